@@ -1,0 +1,17 @@
+"""A test runner for AI code reviewers and their review skills. The names in `__all__` are the public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from riverceval.api import InputError, PlannerRun, ReviewRun, run_eval, run_fixtures, run_planner
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "PlannerRun", "ReviewRun", "run_eval", "run_fixtures", "run_planner"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that each command and the pytest plugin import only what they need.
+    if name in __all__:
+        return getattr(import_module("riverceval.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

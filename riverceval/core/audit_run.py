@@ -1,0 +1,70 @@
+"""The result of an audit, and its JSON."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from riverceval.core.case import Source
+from riverceval.core.metrics import Counts, Ratio
+from riverceval.core.run import Gate, Json, Status, outcome_of, run_json
+
+
+class MutantResult(NamedTuple):
+    skill: str
+    rule: str | None
+    """None for a mutant of the skill's selection."""
+    change: str
+    killed_by: str | None
+    remedy: str
+    """The case that would kill it, in words."""
+    source: Source
+
+    def to_json(self) -> Json:
+        return {
+            "skill": self.skill,
+            "rule": self.rule,
+            "change": self.change,
+            "killed": self.killed_by is not None,
+            "killedBy": self.killed_by,
+            "remedy": None if self.killed_by else self.remedy,
+        }
+
+
+class BlindResult(NamedTuple):
+    name: str
+    counts: Counts
+    passes: list[str]
+    undeserved: list[str]
+    """The cases among `passes` that expect a finding."""
+    remedy: str
+
+    def to_json(self) -> Json:
+        return {"name": self.name, **self.counts.summary(), "passes": self.passes, "remedy": self.remedy}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AuditRun:
+    suites: tuple[str, ...]
+    mutants: tuple[MutantResult, ...]
+    blind: tuple[BlindResult, ...]
+    warnings: tuple[str, ...]
+    gates: tuple[Gate, ...] = ()
+
+    @property
+    def score(self) -> Ratio:
+        return Ratio(sum(mutant.killed_by is not None for mutant in self.mutants), len(self.mutants))
+
+    @property
+    def status(self) -> Status:
+        return outcome_of(self.gates, 0)
+
+    def to_json(self) -> Json:
+        return run_json(
+            "audit",
+            self.status,
+            self.gates,
+            self.warnings,
+            meta={"suites": list(self.suites)},
+            score=self.score.value,
+            mutants=[mutant.to_json() for mutant in self.mutants],
+            blindReviewers=[blind.to_json() for blind in self.blind],
+        )

@@ -1,0 +1,128 @@
+"""Test cases. Every suite format becomes one of these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from riverceval.core.diff import Diff
+from riverceval.core.finding import place_of
+from riverceval.core.text import digest
+
+DEFAULT_PHASE = "midstream"
+DEFAULT_CONTEXTS = ("diff",)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Expected:
+    """A known defect."""
+
+    file: str
+    id: str = ""
+    line: int | None = None
+    end_line: int | None = None
+    tolerance: int = 0
+    min_severity: str | None = None
+    category: str = ""
+    must_include: tuple[str, ...] = ()
+    skill: str = ""
+    summary: str = ""
+    severity_label: str = ""
+
+    @property
+    def place(self) -> str:
+        return place_of(self.file, self.line, self.end_line)
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """A line that is fine, however it looks."""
+
+    file: str
+    line: int
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Repository:
+    """A change in a git repository, with its refs as the suite wrote them."""
+
+    path: Path
+    base: str = ""
+    head: str = ""
+    commit: str = ""
+    url: str = ""
+    """Where `path` is cloned from, when it lies in the cache."""
+    pull: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a case is written."""
+
+    file: str
+    line: int = 1
+    index: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class ReviewCase:
+    name: str
+    source: Source
+    diff: Diff | None
+    repository: Repository | None = None
+    fixture: Path | None = None
+    """A folder that holds `base` and `head`."""
+    phase: str | None = DEFAULT_PHASE
+    """None selects from every phase."""
+    plan_skills: tuple[str, ...] | None = None
+    must_include: tuple[str, ...] = ()
+    must_not_include: tuple[str, ...] = ()
+    min_findings: int = 0
+    max_findings: int | None = None
+    expected: tuple[Expected, ...] | None = None
+    """None is unlabelled, and empty is clean."""
+    silent_on: tuple[Anchor, ...] = ()
+    held_out: bool = False
+    labels: Mapping[str, object] = field(default_factory=dict)
+    mock_response: Path | None = None
+
+    @property
+    def is_guard(self) -> bool:
+        return self.max_findings == 0 or self.expected == ()
+
+    @property
+    def place(self) -> str:
+        return case_place(self.source.index, self.name)
+
+    def fingerprint(self) -> str:
+        """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""
+        answers = [
+            (each.file, each.line, each.end_line, each.tolerance, each.min_severity, sorted(each.must_include))
+            for each in self.expected or ()
+        ]
+        checks = (sorted(self.must_include), sorted(self.must_not_include), self.min_findings, self.max_findings)
+        anchors = sorted((anchor.file, anchor.line) for anchor in self.silent_on)
+        key = (self.expected is None, sorted(map(ascii, answers)), checks, anchors)
+        return digest(ascii(key) + (self.diff.text if self.diff else ""))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class PlannerCase:
+    name: str
+    source: Source
+    diff: Diff
+    phase: str
+    expected_any: tuple[str, ...]
+    expected_top1: tuple[str, ...] = ()
+    expected_none: tuple[str, ...] = ()
+    contexts: tuple[str, ...] = DEFAULT_CONTEXTS
+    dependencies: tuple[str, ...] | None = None
+    """None has them all."""
+
+    def fingerprint(self) -> str:
+        answers = [sorted(ids) for ids in (self.expected_any, self.expected_top1, self.expected_none)]
+        return digest(ascii(answers) + self.diff.text)
+
+
+def case_place(index: int, name: object) -> str:
+    return f'case {index + 1} "{name}"' if isinstance(name, str) and name else f"case {index + 1}"

@@ -1,0 +1,62 @@
+"""A parsed diff. Hunks keep their text whole and split it on demand, so a huge diff stays cheap."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    old_start: int
+    new_start: int
+    body: str
+    """Lines that each start with `+`, `-` or a space."""
+    miscounted: bool = False
+
+    def new_side(self) -> list[str]:
+        """The added and context lines, with their prefix. The first is line `new_start`."""
+        return [line for line in self.body.split("\n") if line[0] != "-"]
+
+    @property
+    def new_end(self) -> int:
+        removed = self.body.count("\n-") + self.body.startswith("-")
+        return self.new_start + self.body.count("\n") - removed
+
+    def numbered(self) -> Iterator[tuple[int | None, str]]:
+        """Each line with its number in the new file. A removed line has none."""
+        number = self.new_start
+        for line in self.body.split("\n"):
+            if line[0] == "-":
+                yield None, line
+            else:
+                yield number, line
+                number += 1
+
+
+@dataclass(frozen=True, slots=True)
+class FileDiff:
+    path: str
+    """The new path, or the old one of a deleted file."""
+    hunks: tuple[Hunk, ...]
+
+    def added(self) -> Iterator[tuple[int, str]]:
+        for hunk in self.hunks:
+            for number, line in enumerate(hunk.new_side(), hunk.new_start):
+                if line[0] == "+":
+                    yield number, line[1:]
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    text: str
+    files: tuple[FileDiff, ...]
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(file.path for file in self.files))
+
+    def shown_lines(self) -> dict[str, list[tuple[int, int]]]:
+        """For each file, the first and last new line of each hunk."""
+        spans: dict[str, list[tuple[int, int]]] = {}
+        for file in self.files:
+            spans.setdefault(file.path, []).extend((hunk.new_start, hunk.new_end) for hunk in file.hunks)
+        return spans

@@ -1,0 +1,90 @@
+"""What a reviewer reports, the severity scale, and the labels inside a message."""
+
+import re
+from dataclasses import dataclass
+
+SEVERITIES = ("info", "low", "medium", "high", "critical")
+CONFIDENCES = ("high", "medium", "low")
+SEVERITY_WORDS = {
+    word: words[0]
+    for words in (
+        ("critical", "blocker", "p0"),
+        ("high", "error", "p1"),
+        ("medium", "major", "warning", "p2"),
+        ("low", "minor", "nit", "note", "p3"),
+        ("info", "none", "p4"),
+    )
+    for word in words
+}
+
+# "Fix:", "**Fix:**" and "**Fix**:" are the same label.
+_LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:[*_]{0,2}")
+_FIRST_WORD = re.compile(r"[\W_]*([A-Za-z0-9]+)")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    file: str
+    line: int | None = None
+    end_line: int | None = None
+    severity: str | None = None
+    confidence: str | None = None
+    message: str = ""
+    skill: str | None = None
+    rule: str | None = None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.file, self.line, self.end_line)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "file": self.file,
+            "line": self.line,
+            "endLine": self.end_line,
+            "severity": self.severity,
+            "confidence": self.confidence,
+            "message": self.message,
+            "skill": self.skill,
+            "rule": self.rule,
+        }
+
+
+def place_of(file: str, line: int | None, end_line: int | None) -> str:
+    if line is None:
+        return file or "(no file)"
+    return f"{file}:{line}" if end_line in (None, line) else f"{file}:{line}-{end_line}"
+
+
+def line_range(first: int | None, last: int | None) -> tuple[int | None, int | None]:
+    """Both ends in order, or neither. Tools write 0 for "no line"."""
+    ends = [end for end in (first, last) if end]
+    return (min(ends), max(ends)) if ends else (None, None)
+
+
+def severity_of(word: str) -> str | None:
+    return SEVERITY_WORDS.get(word.strip().lower())
+
+
+def reaches(severity: str | None, floor: str) -> bool:
+    return severity is not None and SEVERITIES.index(severity) >= SEVERITIES.index(floor)
+
+
+def labels_of(message: str) -> dict[str, str]:
+    """The text after each label. Quoted code may hold a label too, so the last one with text counts."""
+    parts = _LABEL.split(message)
+    labels: dict[str, str] = {}
+    for before, label, text in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+        if not (before[-1:].isascii() and before[-1:].isalpha()):  # "HotFix:" is no label
+            labels[label] = text.strip(" \t\r\n*_-#>") or labels.get(label, "")
+    return labels
+
+
+def plain_labels(message: str) -> str:
+    """The message without Markdown bold around its labels."""
+    return re.sub(r"[*_]{0,2}" + _LABEL.pattern, r"\1:", message)
+
+
+def first_word(text: str) -> str:
+    found = _FIRST_WORD.match(text)
+    return found[1].lower() if found else ""

@@ -1,0 +1,77 @@
+"""Counts, and the ratios that come from them. Counts are summed first and divided last."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Ratio(NamedTuple):
+    hits: float
+    total: float
+
+    @property
+    def value(self) -> float | None:
+        return self.hits / self.total if self.total else None
+
+    @staticmethod
+    def sum(ratios: Iterable["Ratio"]) -> "Ratio":
+        return Ratio(*map(sum, zip((0, 0), *ratios, strict=True)))
+
+
+class Counts(NamedTuple):
+    cases: int = 0
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    labelled: int = 0
+    expected: int = 0
+    found: int = 0
+    matched: int = 0
+    missed: int = 0
+    false_positives: int = 0
+    silence_anchors: int = 0
+    silence_violations: int = 0
+    guards: int = 0
+    guards_tripped: int = 0
+
+    @staticmethod
+    def sum(counts: Iterable["Counts"]) -> "Counts":
+        return Counts(*map(sum, zip(*counts, strict=True)))
+
+    def ratios(self) -> dict[str, Ratio]:
+        return {
+            "passRate": Ratio(self.passed, self.cases),
+            "precision": Ratio(self.matched, self.matched + self.false_positives),
+            "recall": Ratio(self.matched, self.expected),
+            "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),
+            "falsePositiveRate": Ratio(self.silence_violations, self.silence_anchors),
+        }
+
+    def to_json(self) -> dict[str, int]:
+        return dict(zip(COUNT_KEYS, self, strict=True))
+
+    def summary(self) -> dict[str, float | None]:
+        return {**self.to_json(), **{name: ratio.value for name, ratio in self.ratios().items()}}
+
+
+def _camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)
+
+
+COUNT_KEYS = tuple(map(_camel_case, Counts._fields))
+METRIC_NAMES = {
+    "passRate": "pass rate",
+    "f1": "F1",
+    "falsePositiveRate": "false-positive rate",
+}
+
+
+def metric_name(key: str) -> str:
+    return METRIC_NAMES.get(key, key)
+
+
+def percent(value: float | None) -> str:
+    """Never rounds to 100% or 0%, which would claim too much."""
+    if value is None:
+        return "n/a"
+    return f"{value:.0%}" if value in (0, 1) else f"{min(max(value, 0.001), 0.999):.1%}"

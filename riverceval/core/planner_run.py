@@ -1,0 +1,118 @@
+"""The result of the planner runner, and its JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from riverceval.core.case import PlannerCase
+from riverceval.core.metrics import Ratio
+from riverceval.core.run import Gate, Json, Problem, Status, outcome_of, run_json
+from riverceval.core.text import relative
+
+if TYPE_CHECKING:
+    from riverceval.core.comparison import Comparison
+
+
+def plan_ratios(
+    selected: Sequence[str], expected_any: Sequence[str], expected_top1: Sequence[str], *, error: bool = False
+) -> dict[str, Ratio]:
+    """One case's share of each planner metric. A total of 0 leaves the case out of that mean."""
+    ranks = [selected.index(id) + 1 for id in expected_any if id in selected]
+    return {
+        "coverage": Ratio(len(ranks) / len(expected_any) if expected_any else int(not error), 1),
+        "top1Match": Ratio(int(bool(selected) and selected[0] in expected_top1), int(bool(expected_top1))),
+        "strictTop1": Ratio(int(1 in ranks), int(bool(expected_any))),
+        "meanReciprocalRank": Ratio(1 / min(ranks) if ranks else 0, int(bool(expected_any))),
+        "meanSelected": Ratio(len(selected), 1),
+    }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class PlanResult:
+    case: PlannerCase
+    status: Status
+    expected_any: tuple[str, ...]
+    expected_top1: tuple[str, ...]
+    """Both as the case has them, with aliases turned into ids."""
+    impact_tags: tuple[str, ...]
+    selected: tuple[str, ...]
+    why: tuple[str, ...]
+    """What put each of the leading skills in its place."""
+    skipped: Mapping[str, Sequence[str]]
+    """Why each expected skill is missing."""
+    problems: tuple[Problem, ...]
+
+    def ratios(self) -> dict[str, Ratio]:
+        return plan_ratios(self.selected, self.expected_any, self.expected_top1, error=self.status == "error")
+
+    def to_json(self) -> Json:
+        case, ratios = self.case, self.ratios()
+        return {
+            "name": case.name,
+            "status": self.status,
+            "source": {"file": case.source.file, "line": case.source.line},
+            "fingerprint": case.fingerprint(),
+            "phase": case.phase,
+            "changedFiles": case.diff.paths,
+            "impactTags": list(self.impact_tags),
+            "availableContexts": list(case.contexts),
+            "availableDependencies": None if case.dependencies is None else list(case.dependencies),
+            "expectedAny": list(self.expected_any),
+            "expectedTop1": list(self.expected_top1),
+            "expectedNone": list(case.expected_none),
+            "selectedIds": list(self.selected),
+            "top1": self.selected[0] if self.selected else None,
+            "top1Reason": self.why[0] if self.why else None,
+            "coverage": ratios["coverage"].value,
+            "top1Match": ratios["top1Match"].hits if self.expected_top1 else None,
+            "missingExpected": [id for id in self.expected_any if id not in self.selected],
+            "skipped": [{"id": id, "reasons": list(reasons)} for id, reasons in self.skipped.items()],
+            "problems": [problem._asdict() for problem in self.problems],
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PlannerRun:
+    """The result of `planner`."""
+
+    suite: str
+    ranker: str
+    results: tuple[PlanResult, ...]
+    gates: tuple[Gate, ...] = ()
+    warnings: tuple[str, ...] = ()
+    comparison: "Comparison | None" = None
+
+    @property
+    def status(self) -> Status:
+        """`pass`, `fail` or `error`, for which the command exits with 0, 1 or 3."""
+        return outcome_of(self.gates, self.errors)
+
+    @property
+    def errors(self) -> int:
+        return sum(result.status == "error" for result in self.results)
+
+    @cached_property
+    def ratios(self) -> dict[str, Ratio]:
+        by_case = [result.ratios() for result in self.results]
+        return {name: Ratio.sum(ratios[name] for ratios in by_case) for name in by_case[0]}
+
+    def to_json(self) -> Json:
+        """What `--json` prints and `--compare` reads."""
+        document = run_json(
+            "planner",
+            self.status,
+            self.gates,
+            self.warnings,
+            meta={"suite": relative(self.suite), "ranker": self.ranker},
+            summary={
+                "cases": len(self.results),
+                "errors": self.errors,
+                "top1MatchCases": self.ratios["top1Match"].total,
+                **{name: ratio.value for name, ratio in self.ratios.items()},
+            },
+            cases=[result.to_json() for result in self.results],
+        )
+        if self.comparison:
+            document["comparison"] = self.comparison.to_json()
+        return document

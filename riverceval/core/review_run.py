@@ -1,0 +1,160 @@
+"""The result of the review runner, and its JSON."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from riverceval.core.case import ReviewCase
+from riverceval.core.finding import Finding
+from riverceval.core.metrics import Counts, Ratio
+from riverceval.core.review import Stats
+from riverceval.core.run import Gate, Json, Problem, Status, outcome_of, run_json
+from riverceval.core.text import relative
+
+if TYPE_CHECKING:
+    from riverceval.core.comparison import Comparison
+
+USAGE_KEYS = ("inputTokens", "outputTokens", "costUsd")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class CaseResult:
+    """One reviewer on one case, once."""
+
+    case: ReviewCase
+    repeat: int
+    status: Status
+    problems: tuple[Problem, ...]
+    findings: tuple[Finding, ...]
+    pairs: Mapping[int, int]
+    """For each matched expected finding, the index of its finding."""
+    counts: Counts
+    duration_ms: int
+    exit_code: int
+    stats: Stats
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.case.name,
+            "repeat": self.repeat,
+            "status": self.status,
+            "source": {"file": self.case.source.file, "line": self.case.source.line},
+            "fingerprint": self.case.fingerprint(),
+            "heldOut": self.case.held_out,
+            "labels": dict(self.case.labels),
+            "durationMs": self.duration_ms,
+            "stats": dict(self.stats),
+            "counts": {key: count for key, count in self.counts.to_json().items() if count},
+            "problems": [problem._asdict() for problem in self.problems],
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewerResult:
+    """One reviewer on the whole suite."""
+
+    name: str
+    results: tuple[CaseResult, ...]
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts.sum(result.counts for result in self.results)
+
+    def slice(self, *, held_out: bool) -> Counts:
+        return Counts.sum(result.counts for result in self.results if result.case.held_out == held_out)
+
+    def by_case(self) -> dict[str, list[CaseResult]]:
+        repeats = defaultdict(list)
+        for result in self.results:
+            repeats[result.case.name].append(result)
+        return repeats
+
+    def flaky(self) -> list[str]:
+        """The cases whose outcome differs between repeats."""
+        return [
+            name
+            for name, repeats in self.by_case().items()
+            if len({(result.status, result.counts.matched) for result in repeats}) > 1
+        ]
+
+    def recall_by_category(self) -> dict[str, Ratio]:
+        found = defaultdict(list)
+        for result in self.results:
+            for index, expected in enumerate(result.case.expected or ()):
+                if expected.category:
+                    found[expected.category].append(index in result.pairs)
+        return {category: Ratio(sum(hits), len(hits)) for category, hits in sorted(found.items())}
+
+    @property
+    def duration_ms(self) -> int:
+        return sum(result.duration_ms for result in self.results)
+
+    def stat_totals(self) -> dict[str, float]:
+        """The sum of each number that the reviewer reported."""
+        totals: dict[str, float] = defaultdict(int)
+        for result in self.results:
+            for key, value in result.stats.items():
+                if isinstance(value, int | float) and not isinstance(value, bool):
+                    totals[key] += value
+        return dict(totals)
+
+    def to_json(self) -> Json:
+        totals = self.stat_totals()
+        summary = {
+            **self.counts.summary(),
+            "intervals": {name: {"low": low, "high": high} for name, (low, high) in self.intervals.items()},
+            "byCategory": {
+                category: {"expected": ratio.total, "matched": ratio.hits, "recall": ratio.value}
+                for category, ratio in self.recall_by_category().items()
+            },
+            "dev": self.slice(held_out=False).summary(),
+            "heldOut": self.slice(held_out=True).summary(),
+            "flaky": self.flaky(),
+            "durationMs": self.duration_ms,
+            **{key: totals.get(key) for key in USAGE_KEYS},
+        }
+        return {"name": self.name, "summary": summary, "cases": [result.to_json() for result in self.results]}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ReviewRun:
+    """The result of `fixtures`, `eval` or `review`."""
+
+    command: str
+    suite: str
+    reviewers: tuple[ReviewerResult, ...]
+    gates: tuple[Gate, ...] = ()
+    warnings: tuple[str, ...] = ()
+    floor: tuple[str, Counts] | None = None
+    """The better blind reviewer, and its score."""
+    comparison: "Comparison | None" = None
+    """Against the baseline."""
+    between: "Comparison | None" = None
+    """Each further reviewer against the first."""
+
+    @property
+    def status(self) -> Status:
+        """`pass`, `fail` or `error`, for which the command exits with 0, 1 or 3."""
+        return outcome_of(self.gates, sum(reviewer.counts.errors for reviewer in self.reviewers))
+
+    def to_json(self) -> Json:
+        """What `--json` prints and `--compare` reads."""
+        document = run_json(
+            "review",
+            self.status,
+            self.gates,
+            self.warnings,
+            meta={"command": self.command, "suite": relative(self.suite)},
+            reviewers=[reviewer.to_json() for reviewer in self.reviewers],
+        )
+        if self.floor:
+            document["floor"] = {"name": self.floor[0], "summary": self.floor[1].summary()}
+        if self.comparison:
+            document["comparison"] = self.comparison.to_json()
+        if self.between:
+            document["between"] = [pair.to_json() for pair in self.between.pairs]
+        return document

@@ -1,0 +1,114 @@
+"""Skills, their rules, and the catalogue that holds them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import regex
+
+from riverceval.core.globs import Globs
+from riverceval.core.text import suggest
+
+PHASES = ("upstream", "midstream", "downstream")
+LANGUAGES = ("en", "ja")
+MODEL_HINTS = ("cheap", "balanced", "high-accuracy")
+EXCLUDED_TAGS = ("sample", "hello", "policy", "process")
+
+Translations = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Rule:
+    """One entry of a rules.yaml. docs/skills.md explains each key."""
+
+    id: str
+    pattern: str
+    finding: Translations
+    impact: Translations
+    fix: Translations
+    severity: str
+    confidence: str
+    skill_globs: Globs
+    files: Globs = ()
+    exclude_files: Globs = ()
+    keywords: tuple[str, ...] = ()
+    unless: str = ""
+    unless_near: str = ""
+    if_file_has: str = ""
+    unless_file_has: str = ""
+    unless_changed: Globs = ()
+    skip_comments: bool = False
+    block: bool = False
+    block_only: str = ""
+    block_unless: str = ""
+    secret: bool = False
+    max_findings: int | None = None
+
+    def may_match(self, lowered_text: str) -> bool:
+        return not self.keywords or any(map(lowered_text.__contains__, self.keywords))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Skill:
+    id: str
+    path: Path
+    text: str
+    """The whole file."""
+    prompt: str
+    name: str
+    description: str
+    aliases: tuple[str, ...]
+    phases: tuple[str, ...]
+    globs: Globs
+    input_context: tuple[str, ...]
+    dependencies: tuple[str, ...]
+    tags: tuple[str, ...]
+    model_hint: str
+    rules: tuple[Rule, ...] = ()
+    rules_text: str = ""
+
+    def metadata(self) -> dict[str, object]:
+        return {
+            "id": self.id,
+            "name": self.name,
+            "description": self.description,
+            "phase": self.phases,
+            "applyTo": self.globs,
+            "inputContext": self.input_context,
+            "dependencies": self.dependencies,
+            "tags": self.tags,
+            "modelHint": self.model_hint,
+        }
+
+
+class Catalogue:
+    """The skills of one run, found by id or alias."""
+
+    def __init__(self, skills: Iterable[Skill], built_in: Iterable[str] = (), warnings: Iterable[str] = ()) -> None:
+        self.skills = sorted(skills, key=lambda skill: skill.id)
+        self.warnings = list(warnings)
+        self._built_in = set(built_in)
+        self._by_name = {alias: skill for skill in self.skills for alias in skill.aliases}
+        self._by_name.update((skill.id, skill) for skill in self.skills)
+        self._hints: dict[str, str] = {}
+
+    def find(self, name: str) -> Skill | None:
+        return self._by_name.get(name)
+
+    def id_of(self, name: str) -> str:
+        """The id behind an alias. An unknown name stays as it is."""
+        skill = self.find(name)
+        return skill.id if skill else name
+
+    def hint_for(self, unknown: str) -> str:
+        if unknown in self._built_in:
+            return f'"{unknown}" is a built-in skill: add --skills builtin'
+        if unknown not in self._hints:
+            self._hints[unknown] = suggest(unknown, self._by_name) or "`riverceval skills list` shows the ids"
+        return self._hints[unknown]
+
+
+@cache
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    return regex.compile(pattern)

@@ -1,0 +1,65 @@
+"""Small helpers for words, paths and digests."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def strip_colour(text: str) -> str:
+    return _COLOUR_CODE.sub("", text)
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def clean_path(path: str) -> str:
+    """A path inside a repository, in the one spelling that is compared."""
+    path = path.strip().replace("\\", "/")
+    if "./" in path or "//" in path:
+        path = os.path.normpath(path).replace("\\", "/")
+    return path
+
+
+def relative(path: str | os.PathLike[str]) -> str:
+    """The path from the current folder, so that it holds in another checkout."""
+    try:
+        return os.path.relpath(path).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return os.fspath(path)
+
+
+def digest(text: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def slug(name: str) -> str:
+    """A readable file name that is safe everywhere, and that only `name` gives."""
+    return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:48].strip('-')}-{digest(name)[:8]}".lstrip("-")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """'did you mean …?' for the nearest known word, or nothing when none is near."""
+    from difflib import get_close_matches
+
+    by_lowered = {each.lower(): each for each in known}
+    near = get_close_matches(word.lower()[:200], by_lowered, n=1)
+    return f'did you mean "{by_lowered[near[0]]}"?' if near else ""
+
+
+def suggest_or_list(word: str, known: Iterable[str]) -> str:
+    words = list(known)
+    return suggest(word, words) or "use one of: " + clip(", ".join(words), 400)

@@ -1,0 +1,69 @@
+"""The two ways that a run goes wrong: bad input, and a reviewer that fails."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+
+
+class InputError(Exception):
+    """Bad usage or input. It says where, what, and what to do."""
+
+    def __init__(self, cause: str, *, file: str | PathLike[str] = "", place: str = "", hint: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.file, self.place, self.hint = cause, str(file), place, hint
+
+    @property
+    def errors(self) -> Sequence["InputError"]:
+        """Each single error that this one stands for."""
+        return [self]
+
+    @property
+    def headline(self) -> str:
+        where = ", ".join(filter(None, (self.file, self.place)))
+        return f"{where}: {self.cause}" if where else self.cause
+
+    def within(self, file: str | PathLike[str], place: str = "") -> "InputError":
+        """This error, as seen from the file and place that led to it."""
+        return InputError(self.headline, file=file, place=place, hint=self.hint)
+
+    def __str__(self) -> str:
+        return "\n".join(error.headline + (f"\n  {error.hint}" if error.hint else "") for error in self.errors)
+
+
+class _InputErrors(InputError):
+    def __init__(self, errors: Sequence[InputError]) -> None:
+        super().__init__(f"{len(errors)} errors")
+        self._errors = errors
+
+    @property
+    def errors(self) -> Sequence[InputError]:
+        return self._errors
+
+
+def raise_all(errors: Iterable[InputError]) -> None:
+    """Raise the errors as one, if there are any, so that a user can mend them in one go."""
+    single = [each for error in errors for each in error.errors]
+    if single:
+        raise single[0] if len(single) == 1 else _InputErrors(single)
+
+
+class ReviewerError(Exception):
+    """A reviewer or planner gave no usable answer for one case. The other cases go on."""
+
+    def __init__(
+        self,
+        message: str,
+        code: str = "reviewer-failed",
+        stats: Mapping[str, object] | None = None,
+        exit_code: int = -1,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.stats = stats or {}  # a failed call may still have cost tokens
+        self.exit_code = exit_code
+
+
+def missing_extra(extra: str, needed_for: str) -> InputError:
+    return InputError(
+        f'{needed_for} needs the "{extra}" extra, which is not installed',
+        hint=f'pip install "riverceval[{extra}]", or in a clone: pip install ".[{extra}]"',
+    )

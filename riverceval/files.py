@@ -1,0 +1,71 @@
+"""Writes files so that a failure leaves the old ones whole."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from riverceval.errors import InputError
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what a later write would, and leave nothing behind."""
+    with _explained(path):
+        if path.is_dir():
+            raise InputError("cannot be written: it is a folder", file=path, hint="name a file")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError("cannot be written: it is read-only", file=path, hint="choose another path")
+        if not _is_device(path):
+            target = Path(os.path.realpath(path))
+            probe = _temporary(next(parent for parent in target.parents if parent.exists()))
+            probe.touch()
+            probe.unlink()
+
+
+def write_all(contents: Mapping[Path, str]) -> None:
+    """Replace the files, and only once every new text is safely on disk."""
+    staged: dict[Path, Path] = {}
+    try:
+        for path, text in contents.items():
+            with _explained(path):
+                data = text.encode(errors="replace")
+                if _is_device(path):
+                    with path.open("ab") as device:
+                        device.write(data)
+                    continue
+                target = Path(os.path.realpath(path))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                temporary = _temporary(target.parent)
+                staged[temporary] = target
+                with temporary.open("xb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if target.exists():
+                    temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        for temporary, target in staged.items():
+            with _explained(target):
+                temporary.replace(target)
+    finally:
+        for temporary in staged:
+            temporary.unlink(missing_ok=True)
+
+
+def _is_device(path: Path) -> bool:
+    """/dev/stdout, /dev/null or a pipe, which must be written to and never replaced."""
+    return path.exists() and (not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/")))
+
+
+def _temporary(folder: Path) -> Path:
+    return folder / f".riverceval-{os.urandom(6).hex()}.tmp"
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot be written: {error.strerror}", file=path, hint="check the folder, its permissions and free space"
+        ) from None

@@ -1,0 +1,15 @@
+"""Every limit on input. docs/limits.md states them for users."""
+
+MIB = 2**20
+
+DIFF_BYTES = 128 * MIB
+SUITE_BYTES = 64 * MIB
+RUN_BYTES = 256 * MIB
+SKILL_BYTES = 4 * MIB  # also rules, prompts and settings
+OUTPUT_BYTES = 16 * MIB
+STDERR_BYTES = 256 * MIB
+NESTING = 100
+YAML_VALUES = 100_000
+BRACE_EXPANSIONS = 1_000
+PATTERN_REPEATS = 100_000
+PATTERN_SECONDS = 2.0

@@ -1,0 +1,1 @@
+"""Reads every file that users write or save. Outside formats end here."""

@@ -1,0 +1,24 @@
+"""Reads a change out of a git repository."""
+
+from pathlib import Path
+
+from riverceval import git
+from riverceval.core.case import Repository
+from riverceval.core.diff import Diff
+from riverceval.errors import InputError
+from riverceval.loader.diffs import parse_diff
+from riverceval.loader.text import decode
+
+
+def diff_of(repository: Repository) -> Diff:
+    output = git.diff(repository)
+    if not output:
+        raise InputError("the change is empty", hint='check the refs: a range runs from the merge base to "to"')
+    return parse_diff(decode(output, lenient=True), repository.path)
+
+
+def staged_diff(folder: Path) -> Diff:
+    output = git.staged_diff(folder)
+    if not output:
+        raise InputError("nothing is staged", file=folder, hint="stage the change with `git add`")
+    return parse_diff(decode(output, lenient=True), folder)

@@ -1,0 +1,186 @@
+"""Reads unified diffs, from git or typed by hand. Hunk counts are a hint: see docs/cases.md."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from riverceval import limits
+from riverceval.core.diff import Diff, FileDiff, Hunk
+from riverceval.core.text import strip_colour
+from riverceval.errors import InputError
+from riverceval.loader.diff_paths import changed_path
+from riverceval.loader.text import read_text
+
+# Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
+_HEADER = re.compile(
+    r"\n(?:diff --git (?P<git>.+)"
+    r"|--- (?P<old>.+)\n\+\+\+ (?P<new>.+)"
+    r"|(?P<hunk>@@(?:@|\s*-(\d{1,10})(?:,(\d{1,10}))? +\+(\d{1,10})(?:,(\d{1,10}))?)?.*)"
+    r"|(?:rename|copy) to (?P<renamed>.+)"
+    r"|Binary files (?P<binary>.+) differ(?=\n)"
+    r"|diff --(?P<combined>cc|combined) .+)"
+)
+_HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
+_MARKERS_AT_END = re.compile(r"\n--- (.+)\n\+\+\+ (.+)\Z")
+_NO_PREFIX = re.compile(r"\n(?![-+ ])")
+_FIRST_HEADER = re.compile(r"^(?:\x1b\[[0-9;]*m)*(?:diff --|--- \S|@@)", re.MULTILINE)
+_HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
+
+
+def load_diff(path: str | Path) -> Diff:
+    return parse_diff(read_text(path, limits.DIFF_BYTES, lenient=True), path)
+
+
+def parse_diff(text: str, name: str | Path) -> Diff:
+    if not text.startswith("diff --git"):
+        text = _unwrapped(text)
+    text = text.removesuffix("\r")
+    text = text if text.endswith("\n") else text + "\n"
+    files = tuple(_Parser("\n" + text, name).files())
+    if not files:
+        raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
+    return Diff(text, files)
+
+
+class _Parser:
+    def __init__(self, text: str, name: str | Path) -> None:
+        self.text, self.name = text, name
+        self._start_file()
+
+    def _start_file(self, git_line: str = "") -> None:
+        self.git_line, self.old, self.new, self.renamed = git_line, "", "", ""
+        self.hunks: list[Hunk] = []
+
+    def _finish_file(self) -> Iterator[FileDiff]:
+        if self.git_line or self.new:
+            path = changed_path(self.git_line, self.old, self.new, self.renamed)
+            if not path:
+                raise InputError("a file in the diff has no name", file=self.name, hint=_HOW_TO_MAKE_ONE)
+            yield FileDiff(path, tuple(self.hunks))
+
+    def files(self) -> Iterator[FileDiff]:
+        at = 0
+        while header := _HEADER.search(self.text, at):
+            at = header.end()
+            if header["combined"] or header[0].startswith("\n@@@"):
+                raise self._error(
+                    header, "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
+                )
+            if header["git"]:
+                yield from self._finish_file()
+                self._start_file(header["git"])
+                self._refuse_loose_lines(header)
+            elif header["new"]:
+                if self.new or self.hunks or not self._belongs_to_git_line(header):
+                    yield from self._finish_file()
+                    self._start_file()
+                self.old, self.new = header["old"], header["new"]
+                self._refuse_loose_lines(header)
+            elif header["hunk"]:
+                at = self._read_hunk(header)
+            elif header["renamed"] and self.git_line and not (self.new or self.renamed):
+                self.renamed = header["renamed"]
+            elif header["binary"] and (self.new or not self.git_line):  # from plain `diff -r`
+                yield from self._finish_file()
+                self._start_file()
+                self.old, _, self.new = header["binary"].partition(" and ")
+        yield from self._finish_file()
+
+    def _belongs_to_git_line(self, markers: re.Match[str]) -> bool:
+        """False when a file without lines is followed by one that has no `diff --git` line."""
+        return not self.renamed or self.renamed.strip('"') in markers["new"]
+
+    def _refuse_loose_lines(self, header: re.Match[str]) -> None:
+        """Without this, lines typed straight under a header would read as a change with nothing in it."""
+        following = self.text[header.end() : header.end() + 200].lstrip("\n")
+        if following.startswith(("+", "-", " ")) and not following.startswith(("--- ", "-- \n")):
+            raise self._error(header, "the diff's lines have no @@ header", "put one above them: @@ -1,2 +1,3 @@")
+
+    def _read_hunk(self, header: re.Match[str]) -> int:
+        """Store the hunk under this header, and return where it ends."""
+        if not (self.git_line or self.new):
+            raise self._error(header, "this diff hunk belongs to no file", "put `--- a/PATH` and `+++ b/PATH` above it")
+        limit = _HUNK_LIMIT.search(self.text, header.end())
+        region = self.text[header.end() : limit.start() if limit else len(self.text) - 1]
+        before_hunk = limit is not None and limit[0] == "\n@@"
+        old_start, old_count, new_start, new_count = header.group(5, 6, 7, 8)
+        counted = _by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
+        if counted == region and before_hunk and _ends_in_file_header(region):
+            counted = None
+        lines = _by_prefix(region, before_hunk) if counted is None else counted
+        body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines) if "\n\\" in lines else lines)
+        if "\n+" not in body and "\n-" not in body and (not body or re.search(r"\{\+|\[-", region)):
+            raise self._error(header, "this diff hunk has no + or - lines", "make the diff again, without --word-diff")
+        if not new_start:
+            old_start = new_start = self.hunks[-1].new_end + 1 if self.hunks else 1
+        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], miscounted=counted is None))
+        return header.end() + len(lines)
+
+    def _error(self, header: re.Match[str], cause: str, hint: str) -> InputError:
+        line = self.text.count("\n", 0, header.start() + 1)
+        return InputError(cause, file=self.name, place=f"line {line}", hint=hint)
+
+
+def _by_counts(region: str, old: int, new: int) -> str | None:
+    """The hunk's lines, if its counts are used up exactly and no line of a hunk follows."""
+    total = region.count("\n") - region.count("\n\\")
+    if (total - region.count("\n+"), total - region.count("\n-")) == (old, new):
+        return region
+    at = 0
+    while at < len(region) and (old > 0 or new > 0 or region.startswith("\n\\", at)):
+        prefix = region[at + 1 : at + 2]
+        old -= prefix not in ("+", "\\")
+        new -= prefix not in ("-", "\\")
+        at = end if (end := region.find("\n", at + 1)) >= 0 else len(region)
+    rest = "\n" + region[at:].lstrip("\n")
+    is_signature = re.match(r"\n-- ?\n[^-+ ]", rest)
+    goes_on = rest[1:2] in ("+", "-", " ") and not is_signature and not _MARKERS_AT_END.match(rest)
+    return None if old or new or goes_on else region[:at]
+
+
+def _by_prefix(region: str, before_hunk: bool) -> str:
+    """The lines up to the next file's header, less any that trail without a prefix."""
+    if before_hunk and (markers := _MARKERS_AT_END.search(region)):
+        region = region[: markers.start()]
+    last = max(region.rfind("\n" + prefix) for prefix in "+- ")
+    end = region.find("\n", last + 1) if last >= 0 else 0
+    return region if end < 0 else region[:end]
+
+
+def _ends_in_file_header(region: str) -> bool:
+    """Counts that are each one too large would swallow the next file's `--- a/x` and `+++ b/x`."""
+    markers = _MARKERS_AT_END.search(region[-2000:])
+    return markers is not None and markers[1].startswith(("a/", "/dev/null")) and markers[2].startswith("b/")
+
+
+def _unwrapped(text: str) -> str:
+    """The diff without the colour codes or the Markdown that it came in."""
+    first = _FIRST_HEADER.search(text)
+    if first and first[0].startswith("\x1b"):
+        text = strip_colour(text).replace("\r\n", "\n")
+        first = _FIRST_HEADER.search(text)
+    opening = text[: first.start()] if first else text
+    return _fenced_diffs(text) if "```" in opening or "~~~" in opening else text
+
+
+def _fenced_diffs(text: str) -> str:
+    blocks: list[list[str]] = []
+    fence, indent = "", 0
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if fence:
+            # A fence that is indented further is a context line of the diff.
+            closes = (
+                line.strip().startswith(fence) and not line.strip(" `~") and not line.startswith(" " * (indent + 1))
+            )
+            if closes:
+                fence = ""
+            else:
+                blocks[-1].append(line[indent:] if line[:indent].isspace() else line)
+        elif opening := re.match(r"( *)(```+|~~~+)", line):
+            fence, indent = opening[2], len(opening[1])
+            blocks.append([])
+        elif line.startswith("diff --git "):  # a patch whose commit message has fences
+            return "\n".join(lines[number:])
+    diffs = [block for block in map("\n".join, blocks) if re.search(r"^(diff --|\+\+\+ |@@)", block, re.MULTILINE)]
+    return "\n".join(diffs) or text

@@ -1,0 +1,94 @@
+"""Reads saved runs, ours and River Review's, for comparison."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from riverceval import limits
+from riverceval.core.case import Source
+from riverceval.core.comparison import Record, SavedRun
+from riverceval.core.metrics import COUNT_KEYS, Counts, Ratio
+from riverceval.core.planner_run import plan_ratios
+from riverceval.core.run import FORMAT_VERSION, Json, Problem
+from riverceval.errors import InputError
+from riverceval.loader.documents import parse_json
+from riverceval.loader.text import read_text
+from riverceval.loader.validation import validated
+
+_HOW_TO_SAVE = "save one with --out"
+
+
+def load_run(path: Path) -> SavedRun:
+    document = parse_json(read_text(path, limits.RUN_BYTES), path)
+    if not isinstance(document, dict):
+        raise InputError("is not a saved run", file=path, hint=_HOW_TO_SAVE)
+    version = str(document.get("formatVersion", FORMAT_VERSION)).strip()
+    if version != str(FORMAT_VERSION):
+        cause = f"has formatVersion {version}, and this riverceval reads {FORMAT_VERSION}"
+        raise InputError(cause, file=path, hint="upgrade riverceval")
+    # River Review's planner writes no kind.
+    kind = document.setdefault("kind", "planner" if "cases" in document and "summary" in document else None)
+    if kind not in ("planner", "review"):
+        raise InputError("is not a saved run of fixtures, eval or planner", file=path, hint=_HOW_TO_SAVE)
+    return reduce_run(validated(document, f"{kind}-run", path), str(path))
+
+
+def reduce_run(document: Json, file: str) -> SavedRun:
+    if document["kind"] == "planner":
+        return SavedRun(file, "planner", {"planner": {case["name"]: _plan(case) for case in document["cases"]}})
+    reviewers = {}
+    for reviewer in document["reviewers"]:
+        repeats = defaultdict(list)
+        for case in reviewer["cases"]:
+            repeats[case["name"]].append(case)
+        reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in repeats.items()}
+    return SavedRun(file, "review", reviewers)
+
+
+def _review(repeats: list[Json]) -> Record:
+    total = Counts.sum(Counts(*(case.get("counts", {}).get(key, 0) for key in COUNT_KEYS)) for case in repeats)
+    total = total._replace(cases=len(repeats), passed=sum(case["status"] == "pass" for case in repeats))
+    # Averaged, so that runs with different numbers of repeats weigh their cases alike.
+    ratios = {
+        name: Ratio(hits / len(repeats), out_of / len(repeats)) for name, (hits, out_of) in total.ratios().items()
+    }
+    first = repeats[0]
+    return Record(
+        ratios=ratios,
+        watched={
+            "share of passes": ratios["passRate"].hits,
+            "matched": ratios["recall"].hits if total.expected else None,
+        },
+        fingerprint=first.get("fingerprint"),
+        held_out=first.get("heldOut", False),
+        error=any(case["status"] == "error" for case in repeats),
+        source=_source(first),
+        problems=next(filter(None, map(_problems, repeats)), ()),
+    )
+
+
+def _plan(case: Json) -> Record:
+    top1 = case.get("top1Match")
+    passed = case["status"] == "pass" if "status" in case else case["coverage"] == 1 and top1 != 0
+    ratios = {
+        **plan_ratios(case.get("selectedIds", []), case.get("expectedAny", []), []),
+        "coverage": Ratio(case["coverage"], 1),
+        "top1Match": Ratio(top1 or 0, int(top1 is not None)),
+        "passRate": Ratio(int(passed), 1),
+    }
+    return Record(
+        ratios=ratios,
+        watched={"coverage": case["coverage"], "top1Match": top1},
+        fingerprint=case.get("fingerprint"),
+        held_out=False,
+        error=case.get("status") == "error",
+        source=_source(case),
+        problems=_problems(case),
+    )
+
+
+def _source(case: Json) -> Source | None:
+    return Source(case["source"]["file"], case["source"]["line"]) if "source" in case else None
+
+
+def _problems(case: Json) -> tuple[Problem, ...]:
+    return tuple(Problem(problem["code"], problem["message"]) for problem in case.get("problems", ()))

@@ -1,0 +1,126 @@
+"""Runs a user's command within limits on time and output, and leaves nothing of it behind."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval import limits
+from riverceval.core.secrets import hide_in_log
+from riverceval.core.text import strip_colour
+from riverceval.errors import InputError, ReviewerError
+
+TICK_SECONDS = 0.05
+_STDERR_KEPT, _STDERR_SHOWN = 16_384, 600
+
+# Cancellation goes by run, because a cluster worker serves several runs in one process.
+current_run: ContextVar[str] = ContextVar("current_run", default="")
+_cancelled_runs: set[str] = set()
+
+
+class Finished(NamedTuple):
+    stdout: bytes
+    exit_code: int
+    stderr_end: str
+
+    @property
+    def ending(self) -> str:
+        """How it ended, for an error message."""
+        how = f"was killed by signal {-self.exit_code}" if self.exit_code < 0 else f"exited with {self.exit_code}"
+        return f"the command {how}{self.stderr_end}"
+
+
+def cancel(run: str) -> None:
+    _cancelled_runs.add(run)
+
+
+def raise_if_over(started: float, timeout: float) -> None:
+    if current_run.get() in _cancelled_runs:
+        raise ReviewerError("interrupted")
+    if time.monotonic() - started > timeout:
+        raise ReviewerError(f"timed out after {timeout:g} s (--timeout)", "timeout")
+
+
+def require_process_groups() -> None:
+    if os.name != "posix":
+        raise InputError("commands need Linux or macOS", hint="on Windows use WSL, or --reviewer saved:DIR")
+
+
+def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
+    try:
+        with stdin.open("rb") as source:
+            process = subprocess.Popen(
+                command,
+                shell=True,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=cwd,
+                env=env,
+                start_new_session=True,
+            )
+    except (OSError, ValueError) as error:
+        raise ReviewerError(f"the command could not start: {error}") from None
+    stdout, stderr = bytearray(), bytearray()
+    with process:
+        try:
+            _collect(process, stdout, stderr, timeout)
+        except ReviewerError as error:
+            raise ReviewerError(f"{error}{_end_of(stderr)}", error.code) from None
+        finally:
+            _end_group(process)
+    return Finished(bytes(stdout), process.returncode, _end_of(stderr))
+
+
+def _collect(process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: bytearray, timeout: float) -> None:
+    assert process.stdout and process.stderr
+    started, logged = time.monotonic(), 0
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ, stdout)
+        selector.register(process.stderr, selectors.EVENT_READ, stderr)
+        while selector.get_map():
+            raise_if_over(started, timeout)
+            ended = process.poll() is not None
+            ready = selector.select(TICK_SECONDS)
+            if ended:
+                _end_group(process)  # a background child would keep the pipes open
+                if not ready:
+                    break
+            for key, _ in ready:
+                chunk = os.read(key.fd, 2**16)
+                if not chunk:
+                    selector.unregister(key.fileobj)
+                key.data.extend(chunk)
+                logged += len(chunk) if key.data is stderr else 0
+            del stderr[:-_STDERR_KEPT]
+            for stream, size, most in (
+                ("stdout", len(stdout), limits.OUTPUT_BYTES),
+                ("stderr", logged, limits.STDERR_BYTES),
+            ):
+                if size > most:
+                    raise ReviewerError(
+                        f"its output is past the limit of {most // limits.MIB} MiB on {stream}", "limit"
+                    )
+    while process.poll() is None:
+        raise_if_over(started, timeout)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(TICK_SECONDS)
+
+
+def _end_group(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def _end_of(stderr: bytearray) -> str:
+    # Hidden before it is cut, or half a credential could survive.
+    text = hide_in_log(strip_colour(stderr.decode(errors="replace"))).strip()
+    if len(text) > _STDERR_SHOWN:
+        text = "…" + text[-_STDERR_SHOWN:]
+    return f"; stderr: {text}" if text else ""
