@@ -1,0 +1,29 @@
+"""What a reviewer that never reads the code gets away with."""
+
+from collections.abc import Iterator, Sequence
+
+from riverceval.core.audit_run import BlindResult
+from riverceval.core.case import ReviewCase
+from riverceval.core.metrics import Counts
+from riverceval.reviewers.blind import GUESSES, guess
+from riverceval.scoring.checks import Standard, count_matches
+
+_REMEDIES = {
+    "silent": "guard cases should pass silence; give any other case minFindings or an expected finding",
+    "middle-line": "lengthen the diff so that the defect is off the middle, or require a phrase with mustInclude",
+    "every-line": "add harmless lines with expected or maxFindings, or require a phrase with mustInclude",
+    "whole-file": "run with --max-span, or give the expected finding a mustInclude phrase",
+}
+
+
+def try_blind_reviewers(cases: Sequence[ReviewCase], standard: Standard) -> Iterator[BlindResult]:
+    for name in GUESSES:
+        counts = {case: count_matches(case, guess(name, case.diff), standard) for case in cases if case.diff}
+        passed = [case for case, count in counts.items() if count.passed]
+        yield BlindResult(
+            name=name,
+            counts=Counts.sum(counts.values()),
+            passes=[case.name for case in passed],
+            undeserved=[case.name for case in passed if not case.is_guard],
+            remedy=_REMEDIES[name],
+        )

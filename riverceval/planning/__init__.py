@@ -1,0 +1,1 @@
+"""Which skills apply to a change, and in what order."""

@@ -1,0 +1,95 @@
+"""The `content` ranker: BM25 between a change and each skill's own words, helped by impact tags and globs."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from riverceval.core.diff import Diff
+from riverceval.core.globs import expand_braces, matches
+from riverceval.core.skill import Skill
+from riverceval.planning.ranking import EXPLAINED, Ranking
+
+_K1, _B = 1.2, 0.75  # BM25's usual constants
+_TAG_WEIGHT, _GLOB_WEIGHT = 1 / 3, 0.1
+_CHANCE_MATCH = 10
+"""About what one or two stray words score. When no skill does much better, tags decide."""
+_STEM_LETTERS = 6
+
+_JAPANESE = r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]+"  # hiragana is mostly grammar, and is left out
+_WORD = re.compile(rf"[A-Z]+s?(?![a-zà-ÿ])|[A-Z]?[a-zà-ÿ]+|{_JAPANESE}|[^\W\d_A-Za-z\u3040-\u30ff\u3400-\u9fff]+")
+
+
+class ContentRanker:
+    def __init__(self, catalogue: Sequence[Skill]) -> None:
+        # What a skill says about itself counts twice as much as its body.
+        counts = {
+            skill.id: _terms([*[skill.id, skill.name, skill.description, *skill.tags] * 2, skill.prompt])
+            for skill in catalogue
+        }
+        spread = Counter(term for terms in counts.values() for term in terms)
+        rarity = {term: math.log(1 + (len(counts) - found + 0.5) / (found + 0.5)) for term, found in spread.items()}
+        mean_length = sum(terms.total() for terms in counts.values()) / len(counts) or 1
+        self._weights: dict[str, dict[str, float]] = {}
+        for id, terms in counts.items():
+            damping = _K1 * (1 - _B + _B * terms.total() / mean_length)
+            self._weights[id] = {term: rarity[term] * n * (_K1 + 1) / (n + damping) for term, n in terms.items()}
+
+    def __call__(self, skills: Sequence[Skill], diff: Diff, impact: Sequence[str]) -> Ranking:
+        paths = diff.paths
+        change = _terms([*paths, *(line for file in diff.files for _, line in file.added())])
+        words = {skill: self._shared_words(skill, change) for skill in skills}
+        tags = {skill: sorted(set(impact).intersection(skill.tags)) for skill in skills}
+        text = _scaled({skill: math.fsum(words[skill].values()) for skill in skills}, _CHANCE_MATCH)
+        tag_share = _scaled({skill: len(tags[skill]) for skill in skills})
+        glob_share = _scaled({skill: _specificity(skill, paths) for skill in skills})
+        parts = {each: (text[each], _TAG_WEIGHT * tag_share[each], _GLOB_WEIGHT * glob_share[each]) for each in skills}
+        ranked = sorted(skills, key=lambda skill: (-round(sum(parts[skill]), 9), skill.id))
+        return Ranking(ranked, [_why(parts[skill], words[skill], tags[skill]) for skill in ranked[:EXPLAINED]])
+
+    def _shared_words(self, skill: Skill, change: Counter[str]) -> dict[str, float]:
+        weights = self._weights[skill.id]
+        return {term: weights[term] * (1 + math.log(change[term])) for term in weights.keys() & change.keys()}
+
+
+def _terms(texts: Iterable[str]) -> Counter[str]:
+    return Counter(
+        term for text in texts for word in _WORD.findall(unicodedata.normalize("NFKC", text)) for term in _stems(word)
+    )
+
+
+@lru_cache(maxsize=2**16)
+def _stems(word: str) -> tuple[str, ...]:
+    if re.match(_JAPANESE, word):  # it has no spaces, so pairs of characters stand in for words
+        return tuple(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
+    word = word.lower()
+    if len(word) > 3 and not word.endswith("ss"):
+        word = word.removesuffix("s")
+    return (word[:_STEM_LETTERS],) if len(word) > 1 else ()
+
+
+def _specificity(skill: Skill, paths: Sequence[str]) -> int:
+    """The most letters, beyond an extension, that one of the skill's matching globs spells out."""
+    spelt = (len(re.sub(r"\.\w+$|[*/?.]", "", glob)) for glob in _matching_globs(skill, paths))
+    return max(spelt, default=0)
+
+
+def _matching_globs(skill: Skill, paths: Sequence[str]) -> Iterator[str]:
+    for glob in skill.globs:
+        if not glob.startswith("!") and any(matches((glob,), path) for path in paths):
+            yield from (each for each in expand_braces(glob) if any(matches((each,), path) for path in paths))
+
+
+def _scaled(scores: dict[Skill, float], margin: float = 0) -> dict[Skill, float]:
+    best = max(scores.values(), default=0) + margin
+    return {skill: score / best if best else 0 for skill, score in scores.items()}
+
+
+def _why(parts: tuple[float, float, float], words: dict[str, float], tags: list[str]) -> str:
+    strongest = ", ".join(sorted(words, key=lambda term: (-words[term], term))[:4])
+    return (
+        f"score {sum(parts):.2f} = words {parts[0]:.2f} [{strongest}] + tags {parts[1]:.2f} [{', '.join(tags)}] "
+        f"+ glob {parts[2]:.2f}"
+    )

@@ -1,0 +1,19 @@
+"""What every ranker gives."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from riverceval.core.diff import Diff
+from riverceval.core.skill import Skill
+
+EXPLAINED = 3
+
+
+class Ranking(NamedTuple):
+    skills: list[Skill]
+    why: list[str]
+    """For each of the first few."""
+
+
+Ranker = Callable[[Sequence[Skill], Diff, Sequence[str]], Ranking]
+"""Takes the selected skills, the change and its impact tags."""

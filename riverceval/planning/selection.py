@@ -1,0 +1,48 @@
+"""Whether a skill applies to a change, and if not, why."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from riverceval.core.case import DEFAULT_CONTEXTS
+from riverceval.core.globs import matches
+from riverceval.core.skill import EXCLUDED_TAGS, Skill
+from riverceval.core.text import clip
+
+_NEVER_SELECTED = ("routing", "agent")
+
+
+class Situation(NamedTuple):
+    paths: Sequence[str]
+    phase: str | None
+    """None is any phase."""
+    contexts: Sequence[str] = DEFAULT_CONTEXTS
+    dependencies: Sequence[str] | None = None
+    """None has them all."""
+    excluded_tags: Sequence[str] = EXCLUDED_TAGS
+
+
+def select(skills: Iterable[Skill], situation: Situation) -> list[Skill]:
+    return [skill for skill in skills if next(_unmet(skill, situation), None) is None]
+
+
+def reasons_to_skip(skill: Skill, situation: Situation) -> list[str]:
+    return [f"{condition}: {clip(', '.join(details), 200)}" for condition, details in _unmet(skill, situation)]
+
+
+def excluded_by(skill: Skill, excluded_tags: Sequence[str]) -> list[str]:
+    return [tag for tag in skill.tags if tag in excluded_tags or tag in _NEVER_SELECTED]
+
+
+def _unmet(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[str]]]:
+    """The conditions that fail, cheapest first, because selection stops at the first."""
+    if situation.phase and situation.phase not in skill.phases:
+        yield f"the phase is {situation.phase}, and the skill is for", skill.phases
+    if tags := excluded_by(skill, situation.excluded_tags):
+        yield "excluded tag", tags
+    if missing := [each for each in skill.input_context if each not in situation.contexts]:
+        yield "missing inputContext", missing
+    available = situation.dependencies
+    if available is not None and (missing := [each for each in skill.dependencies if each not in available]):
+        yield "missing dependencies", missing
+    if not any(matches(skill.globs, path) for path in situation.paths):
+        yield "no changed file matches applyTo", skill.globs or ["(no globs, and alwaysApply is false)"]

@@ -1,0 +1,48 @@
+"""Builds what a model is asked."""
+
+import re
+from pathlib import Path
+
+from riverceval import limits
+from riverceval.core.diff import Diff
+from riverceval.core.review import Request
+from riverceval.core.text import suggest_or_list
+from riverceval.errors import InputError
+from riverceval.loader.text import read_text
+
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_NAMES = ("skills", "diff", "phase")
+
+
+def load_template(path: Path | None) -> str:
+    path = path or Path(__file__).with_name("prompt.md")
+    template = read_text(path, limits.SKILL_BYTES)
+    used = _PLACEHOLDER.findall(template)
+    for name in used:
+        if name not in _NAMES:
+            raise InputError(f"unknown placeholder {{{{{name}}}}}", file=path, hint=suggest_or_list(name, _NAMES))
+    if "diff" not in used:
+        raise InputError("has no {{diff}}", file=path, hint="add it, or the model never sees the change")
+    return template
+
+
+def fill(template: str, request: Request) -> str:
+    assert request.diff
+    skills = (
+        f'<skill id="{skill.id}">\n'
+        + "\n\n".join(filter(None, (skill.name, skill.description, skill.prompt)))
+        + "\n</skill>"
+        for skill in request.skills
+    )
+    values = {"skills": "\n\n".join(skills), "diff": _numbered(request.diff), "phase": request.phase or "any"}
+    return _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
+
+
+def _numbered(diff: Diff) -> str:
+    lines = []
+    for file in diff.files:
+        lines.append(f"File: {file.path}")
+        for hunk in file.hunks:
+            lines += ["@@", *(f"{number or '':>5} {line}" for number, line in hunk.numbered())]
+        lines.append("")
+    return "\n".join(lines)

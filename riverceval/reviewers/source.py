@@ -1,0 +1,109 @@
+"""The little that rules need to know about source code: lines, comments and blocks."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from riverceval.core.diff import Hunk
+
+_MOST_BLOCK_LINES = 200
+_MOST_BLOCK_COLUMNS = 2_000
+_HASH_COMMENTS = re.compile(
+    r"(?:\.(?:pyi?|rb|sh|bash|zsh|ya?ml|toml|ini|cfg|conf|properties|pl|r|ps1|exs?)|\.env[\w.]*|file)$"
+)
+_STRING = r""""(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`(?:[^`\\]|\\.){0,2000}`"""
+_COMMENTS = {
+    "hash": r"(?<!\S)#.*",
+    "dashes": r"--.*",
+    "markup": r"<!--.*?(?:-->|$)",
+    "slashes": r"(?<![:\\])//.*|/\*.*?(?:\*/|$)|^\s*\*(?:\s.*|/|$)",
+}
+
+
+class Passage:
+    """The new side of one hunk, split only if a rule looks at it."""
+
+    def __init__(self, hunk: Hunk) -> None:
+        self._hunk, self.first_line = hunk, hunk.new_start
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Each with its `+` or space."""
+        return self._hunk.new_side()
+
+    @cached_property
+    def _lowered(self) -> str:
+        return "\n".join(self.lines).lower() + "\n"
+
+    def lines_with(self, keywords: Sequence[str]) -> Iterable[int]:
+        """The indexes of the lines that have one of the keywords, or of all lines when there are none."""
+        if not keywords:
+            return range(len(self.lines))
+        text, found = self._lowered, set()
+        for keyword in keywords:
+            index = start = 0
+            while (at := text.find(keyword, start)) >= 0:
+                index += text.count("\n", start, at)
+                found.add(index)
+                index, start = index + 1, text.index("\n", at) + 1
+        return sorted(found)
+
+
+def in_comment(path: str, line: str, column: int) -> bool:
+    if not line[column:].strip():
+        return False
+    start = len(line) - len(line[column:].lstrip())  # a pattern may begin with the indentation
+    return any(first <= start < last for first, last in _comments(path, line))
+
+
+def block_after(path: str, lines: Sequence[str], opener: int, column: int) -> list[tuple[int, str]] | None:
+    """The code of the block that opens at a place, with line indexes. None when its end is out of sight."""
+    head = lines[opener][1:]
+    column -= head[:column].rstrip().endswith("{") and len(head[:column]) - head.rindex("{", 0, column)
+    end = min(opener + _MOST_BLOCK_LINES, len(lines))
+    texts = ((at, head[column:] if at == opener else lines[at][1:]) for at in range(opener, end))
+    code = ((at, _without_comments(path, text[:_MOST_BLOCK_COLUMNS])) for at, text in texts)
+    block: list[tuple[int, str]] = []
+    for at, text in code:
+        if not block and text.startswith("{") and at <= opener + 1:
+            return _to_closing_brace([(at, text[1:])], code)
+        if text and at > opener and _indent(lines[at][1:]) <= _indent(head):
+            return block
+        if text:
+            block.append((at, text))
+    return block if block and end == len(lines) else None
+
+
+def _to_closing_brace(first: list[tuple[int, str]], rest: Iterable[tuple[int, str]]) -> list[tuple[int, str]] | None:
+    block: list[tuple[int, str]] = []
+    depth = 1
+    for part in first, rest:
+        for at, text in part:
+            for token in re.finditer(_STRING + "|[{}]", text):
+                depth += (token[0] == "{") - (token[0] == "}")
+                if not depth:
+                    return [*block, (at, text[: token.start()].strip())]
+            block.append((at, text.strip()))
+    return None
+
+
+def _without_comments(path: str, line: str) -> str:
+    for first, last in reversed(_comments(path, line)):
+        line = line[:first] + line[last:]
+    return line.strip()
+
+
+def _comments(path: str, line: str) -> list[tuple[int, int]]:
+    if _HASH_COMMENTS.search(path):
+        style = "hash"
+    else:
+        style = (
+            "dashes" if path.endswith((".sql", ".lua")) else "markup" if path.endswith((".md", ".xml")) else "slashes"
+        )
+    if not re.search(_COMMENTS[style], line):
+        return []
+    return [token.span() for token in re.finditer(f"({_COMMENTS[style]})|{_STRING}", line) if token[1]]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,1 @@
+"""The two runners, and where their work executes."""

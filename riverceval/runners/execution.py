@@ -1,0 +1,93 @@
+"""Runs slow calls side by side, on threads or on a Dask cluster, through one code path."""
+
+import heapq
+import os
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from riverceval import processes
+from riverceval.core.review import Reply
+from riverceval.core.run import Problem
+from riverceval.errors import InputError, missing_extra
+from riverceval.runners.attempts import Failure, attempt
+
+DEFAULT_JOBS = 4
+_CONNECT_SECONDS = 10
+
+
+class Task(NamedTuple):
+    call: Callable[[], Reply]
+    exclusive_use_of: Hashable | None = None
+
+
+def execute(
+    tasks: Sequence[Task], *, jobs: int | None, scheduler: str = ""
+) -> Generator[tuple[int, Reply | Failure], None, None]:
+    """Each task's index and outcome, as it comes in. Closing the generator ends whatever still runs."""
+    most = jobs or (len(tasks) if scheduler else DEFAULT_JOBS)
+    run = os.urandom(8).hex()
+    queues: dict[Hashable, deque[int]] = defaultdict(deque)
+    lanes = [task.exclusive_use_of or index for index, task in enumerate(tasks)]
+    for index, lane in enumerate(lanes):
+        queues[lane].append(index)
+    ready = [queue.popleft() for queue in queues.values()]
+    running: dict[Future[Reply | Failure], int] = {}
+    with _cluster(scheduler, run) if scheduler else _threads(most, run) as executor:
+        while ready or running:
+            while ready and len(running) < most:
+                index = heapq.heappop(ready)
+                running[executor.submit(_attempt_in_run, run, tasks[index].call)] = index
+            # With a time-out, because a signal that lands on another thread does not wake this one.
+            for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
+                index = running.pop(future)
+                if queue := queues[lanes[index]]:
+                    heapq.heappush(ready, queue.popleft())
+                yield index, _outcome(future)
+
+
+def _attempt_in_run(run: str, call: Callable[[], Reply]) -> Reply | Failure:
+    processes.current_run.set(run)
+    return attempt(call)
+
+
+def _outcome(future: "Future[Reply | Failure]") -> Reply | Failure:
+    try:
+        return future.result()
+    except Exception as error:  # the task killed its workers, the scheduler is gone, or the disk is full
+        return Failure(Problem("reviewer-failed", f"the call was lost: {type(error).__name__}: {error}"))
+
+
+@contextmanager
+def _threads(count: int, run: str) -> Iterator[Executor]:
+    with ThreadPoolExecutor(count) as executor:
+        try:
+            yield executor
+        finally:
+            processes.cancel(run)
+
+
+@contextmanager
+def _cluster(address: str, run: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise missing_extra("cluster", "--scheduler") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}", hint="start one: dask scheduler") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"the scheduler at {address} has no workers", hint=f"start one: dask worker {address}"
+            ) from None
+        try:
+            yield client.get_executor(pure=False)  # or Dask would fold the repeats into one call
+        finally:
+            with suppress(Exception):  # a cluster that is gone has nothing left to stop
+                client.run(processes.cancel, run, on_error="ignore")

@@ -1,0 +1,122 @@
+"""Checks one review against all that its case declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from riverceval.core.case import Anchor, ReviewCase
+from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, severity_of
+from riverceval.core.metrics import Counts
+from riverceval.core.run import Problem
+from riverceval.core.text import plural
+from riverceval.scoring.explanations import false_positives, misses
+from riverceval.scoring.matching import Matching
+from riverceval.scoring.phrases import says
+
+SILENCE_LINES = 3
+
+
+class Standard(NamedTuple):
+    """How strictly a run checks, beyond what its cases declare."""
+
+    format_check: bool = False
+    max_span: int | None = None
+
+
+class Score(NamedTuple):
+    problems: tuple[Problem, ...]
+    pairs: Mapping[int, int]
+    counts: Counts
+
+
+def score(case: ReviewCase, findings: Sequence[Finding], standard: Standard, unselected: Mapping[str, str]) -> Score:
+    """`unselected` gives the planner's reason for each skill that an expected finding names and that did not run."""
+    problems = list(_declared_problems(case, findings))
+    if standard.format_check:
+        problems += (problem for finding in findings for problem in _format_problems(finding))
+    pairs: Mapping[int, int] = {}
+    if case.expected is not None:
+        matching = Matching(case.expected, findings, standard.max_span)
+        pairs = matching.pairs
+        problems += [*misses(case, matching, unselected), *false_positives(case, findings, matching)]
+    broken = broken_anchors(case, findings)
+    problems += (
+        Problem("silence", f"a finding is within {SILENCE_LINES} lines of {each.file}:{each.line}, which is fine{why}")
+        for each in broken
+        for why in [each.reason and f": {each.reason}"]
+    )
+    return Score(tuple(problems), pairs, _counts(case, len(findings), len(pairs), len(broken), passed=not problems))
+
+
+def count_matches(case: ReviewCase, findings: Sequence[Finding], standard: Standard) -> Counts:
+    """The counts alone, for a reviewer whose every line would otherwise be explained."""
+    matched = len(Matching(case.expected or (), findings, standard.max_span).pairs)
+    broken = len(broken_anchors(case, findings))
+    passed = not broken and matched == len(findings) == len(case.expected or ())
+    return _counts(case, len(findings), matched, broken, passed=passed and not any(_declared_problems(case, findings)))
+
+
+def score_failure(case: ReviewCase, problem: Problem) -> Score:
+    """A reviewer that failed has missed everything, and gets no credit for its silence."""
+    expected = len(case.expected or ())
+    counts = Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
+    return Score((problem,), {}, counts)
+
+
+def broken_anchors(case: ReviewCase, findings: Sequence[Finding]) -> list[Anchor]:
+    return [
+        anchor
+        for anchor in case.silent_on
+        if any(
+            each.line - SILENCE_LINES <= anchor.line <= (each.end_line or each.line) + SILENCE_LINES
+            for each in findings
+            if each.line and each.file == anchor.file
+        )
+    ]
+
+
+def _counts(case: ReviewCase, found: int, matched: int, broken: int, *, passed: bool) -> Counts:
+    labelled, expected, guard = case.expected is not None, len(case.expected or ()), case.is_guard
+    return Counts(
+        cases=1,
+        passed=int(passed),
+        failed=int(not passed),
+        labelled=int(labelled),
+        expected=expected,
+        found=found,
+        matched=matched,
+        missed=expected - matched,
+        false_positives=found - matched if labelled else 0,
+        silence_anchors=len(case.silent_on),
+        silence_violations=broken,
+        guards=int(guard),
+        guards_tripped=int(guard and found > 0),
+    )
+
+
+def _declared_problems(case: ReviewCase, findings: Sequence[Finding]) -> Iterator[Problem]:
+    count = len(findings)
+    if count < case.min_findings:
+        yield Problem("too-few-findings", f"expected at least {plural(case.min_findings, 'finding')}, got {count}")
+    if case.max_findings == 0 and count:
+        yield Problem("guard-tripped", f"expected no findings, got {count}")
+    elif case.max_findings is not None and count > case.max_findings:
+        yield Problem("too-many-findings", f"expected at most {plural(case.max_findings, 'finding')}, got {count}")
+    for phrase in case.must_include:
+        if not any(map(says(phrase), findings)):
+            yield Problem("missing-phrase", f'expected a finding to say "{phrase}"')
+    for phrase in case.must_not_include:
+        if finding := next(filter(says(phrase), findings), None):
+            yield Problem("forbidden-phrase", f'expected no finding to say "{phrase}", but {finding.place} does')
+
+
+def _format_problems(finding: Finding) -> Iterator[Problem]:
+    labels = labels_of(finding.message)
+    lacking = [
+        f'"{label}:"' for label in ("Finding", "Evidence", "Fix", "Severity", "Confidence") if not labels.get(label)
+    ]
+    if lacking:
+        yield Problem("format", f"the finding at {finding.place} has no text for {', '.join(lacking)}")
+    if (severity := labels.get("Severity")) and not severity_of(first_word(severity)):
+        yield Problem("format", f'the finding at {finding.place} has the unknown severity "{severity[:30]}"')
+    if (confidence := labels.get("Confidence")) and first_word(confidence) not in CONFIDENCES:
+        yield Problem("format", f'the finding at {finding.place} has the unknown confidence "{confidence[:30]}"')

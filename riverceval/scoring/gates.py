@@ -1,0 +1,41 @@
+"""The conditions that decide the exit code."""
+
+from collections.abc import Iterable
+
+from riverceval.core.finding import Finding, reaches
+from riverceval.core.metrics import Counts, Ratio, metric_name, percent
+from riverceval.core.run import Gate
+from riverceval.core.text import plural
+
+_ROUNDING = 1e-9  # coverage is a sum of fractions
+_UNRATED = "medium"
+_WHY_NOT_MEASURED = {
+    "precision": "no labelled case has a finding",
+    "recall": "no case has an expected finding",
+    "f1": "no labelled case has a finding or expects one",
+    "falsePositiveRate": "no silence anchor was checked",
+    "top1Match": "no case has expectedTop1",
+    "score": "there are no mutants",
+}
+
+
+def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str = "") -> Gate:
+    """A flag that starts with `--max` is an upper bound."""
+    subject, value = (f"{who}: " if who else "") + metric_name(metric), ratio.value
+    if value is None:
+        return Gate(flag, False, f"{subject} is n/a, because {_WHY_NOT_MEASURED[metric]}, so {flag} cannot hold")
+    if flag.startswith("--max"):
+        passed, relation = value <= bound + _ROUNDING, ("is above", "is within")
+    else:
+        passed, relation = value >= bound - _ROUNDING, ("is below", "meets")
+    return Gate(flag, passed, f"{subject} {percent(value)} {relation[passed]} {flag} {bound:g}")
+
+
+def every_case_gate(counts: Counts, who: str = "") -> Gate:
+    message = f"{counts.passed:,} of {plural(counts.cases, 'case')} passed"
+    return Gate("cases", counts.passed == counts.cases, f"{who}: {message}" if who else message)
+
+
+def severity_gate(findings: Iterable[Finding], floor: str) -> Gate:
+    count = sum(reaches(finding.severity or _UNRATED, floor) for finding in findings)
+    return Gate("--gate", not count, f"{plural(count, 'finding')} at or above --gate {floor}")

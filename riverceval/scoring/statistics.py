@@ -1,0 +1,81 @@
+"""Seeded intervals and a paired test. Both treat a case as the unit, because its findings and repeats go together."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, product
+from operator import mul
+
+from riverceval.core.metrics import Ratio
+
+_SEED = 0
+_RESAMPLES = 1_000
+_MOST_DRAWN = 2_000
+_SHUFFLES = 4_000
+_MOST_ENUMERATED = 12
+
+Row = tuple[Ratio, ...]
+"""One case's share of each of several ratios."""
+
+
+def resample(rows: Sequence[Row]) -> list[list[float | None]]:
+    """The bootstrap: for each column, its value in each of many suites drawn from these cases with replacement."""
+    weights = Counter(rows)
+    distinct = sorted(weights)  # so that the order of the cases decides nothing
+    columns = [tuple(zip(*column, strict=True)) for column in zip(*distinct, strict=True)]
+    population = [index for index, row in enumerate(distinct) for _ in range(weights[row])]
+    whole = _values(columns, [weights[row] for row in distinct])
+    if len(distinct) == 1:
+        return [[value] for value in whole]
+    # A big suite is resampled in part and the spread scaled down, which keeps the time bounded.
+    drawn = min(len(rows), _MOST_DRAWN)
+    scale, chance = math.sqrt(drawn / len(rows)), random.Random(_SEED)
+    samples: list[list[float | None]] = [[] for _ in columns]
+    for _ in range(_RESAMPLES):
+        picks = Counter(chance.choices(population, k=drawn))
+        values = _values(columns, [picks.get(index, 0) for index in range(len(distinct))])
+        for sample, value, centre in zip(samples, values, whole, strict=True):
+            sample.append(value if value is None or centre is None or scale == 1 else centre + (value - centre) * scale)
+    return samples
+
+
+def interval(values: Iterable[float | None]) -> tuple[float, float] | None:
+    """The middle 95%."""
+    known = sorted(value for value in values if value is not None)
+    cut = int(len(known) * 0.025)
+    return (known[cut], known[-1 - cut]) if known else None
+
+
+def difference(before: float | None, after: float | None) -> float | None:
+    return None if before is None or after is None else after - before
+
+
+def paired_p_value(pairs: Sequence[tuple[Ratio, Ratio]]) -> float:
+    """Two-sided: how often swapping before and after within cases moves the ratio as far as it moved."""
+    before, after = Ratio.sum(pair[0] for pair in pairs), Ratio.sum(pair[1] for pair in pairs)
+    moves = sorted((new.hits - old.hits, new.total - old.total) for old, new in pairs if new != old)
+    hit_moves, total_moves = [move[0] for move in moves], [move[1] for move in moves]
+
+    def distance(swapped: Sequence[int]) -> float:
+        hits, total = sum(compress(hit_moves, swapped)), sum(compress(total_moves, swapped))
+        old, new = Ratio(before.hits + hits, before.total + total), Ratio(after.hits - hits, after.total - total)
+        return abs(difference(old.value, new.value) or 0)
+
+    observed = distance(())
+    as_far = [distance(swapped) >= observed - 1e-12 for swapped in _swaps(len(moves))]
+    return sum(as_far) / len(as_far)
+
+
+def _swaps(count: int) -> Iterator[Sequence[int]]:
+    if count <= _MOST_ENUMERATED:
+        yield from product((0, 1), repeat=count)
+        return
+    yield ()  # what was observed is one of the possible outcomes
+    chance, to_bit = random.Random(_SEED), bytes(byte & 1 for byte in range(256))
+    for _ in range(_SHUFFLES - 1):
+        yield chance.randbytes(count).translate(to_bit)
+
+
+def _values(columns: Sequence[Sequence[Sequence[float]]], weights: Sequence[int]) -> list[float | None]:
+    return [Ratio(sum(map(mul, hits, weights)), sum(map(mul, totals, weights))).value for hits, totals in columns]
