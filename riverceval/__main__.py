@@ -1,0 +1,3 @@
+from riverceval.cli.main import main
+
+raise SystemExit(main())

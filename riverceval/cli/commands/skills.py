@@ -1,0 +1,69 @@
+import os
+
+from riverceval.cli.arguments import Arguments
+from riverceval.cli.terminal import say, tell
+from riverceval.core.run import Json
+from riverceval.core.skill import PHASES, Skill
+from riverceval.core.text import clean_path, clip, nfc, plural, relative
+from riverceval.errors import InputError
+from riverceval.loader.skills import load_catalogue
+from riverceval.planning.selection import Situation, reasons_to_skip
+from riverceval.reports.escaping import one_line, without_commands
+from riverceval.reports.formats import json
+from riverceval.reports.formats.text import table_lines
+from riverceval.reports.report import Table
+
+
+def run(arguments: Arguments) -> int:
+    action, *paths = arguments.operands or [""]
+    if not (action == "check" if paths else action == "list"):
+        raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
+    catalogue = load_catalogue(arguments.skills)
+    for warning in catalogue.warnings:
+        tell("warning", warning)
+    document, lines = _check(catalogue.skills, paths, arguments) if paths else _list(catalogue.skills, arguments.phase)
+    if arguments.json:
+        say(json.dump(document), encoding="utf-8")
+    else:
+        say(without_commands("\n".join(lines) + "\n"))
+    return 0
+
+
+def _list(catalogue: list[Skill], phase: str | None) -> tuple[Json, list[str]]:
+    skills = [skill for skill in catalogue if not phase or phase in skill.phases]
+    rows = [[skill.id, _phases(skill), str(len(skill.rules)), clip(skill.description, 60)] for skill in skills]
+    described = [
+        {
+            **skill.metadata(),
+            "aliases": skill.aliases,
+            "path": relative(skill.path),
+            "rules": [r.id for r in skill.rules],
+        }
+        for skill in skills
+    ]
+    closing = f"{plural(len(skills), 'skill')}, {plural(sum(len(skill.rules) for skill in skills), 'rule')}"
+    return {"skills": described}, [
+        *table_lines(Table("", ["skill", "phase", "rules", "description"], rows)),
+        "",
+        closing,
+    ]
+
+
+def _check(skills: list[Skill], written: list[str], arguments: Arguments) -> tuple[Json, list[str]]:
+    paths = [nfc(clean_path(relative(path) if os.path.isabs(path) else path)) for path in written]
+    situation = Situation(paths, arguments.phase, excluded_tags=arguments.excluded_tags)
+    reasons = {skill: reasons_to_skip(skill, situation) for skill in skills}
+    selected = [skill for skill in skills if not reasons[skill]]
+    rows = [[skill.id, _phases(skill), "; ".join(reasons[skill]) or "applies"] for skill in skills]
+    rows.sort(key=lambda row: row[2] == "applies")
+    document = {
+        "paths": paths,
+        "selectedIds": [skill.id for skill in selected],
+        "skipped": [{"id": skill.id, "reasons": why} for skill, why in reasons.items() if why],
+    }
+    closing = one_line(f"{len(selected):,} of {plural(len(skills), 'skill')} selected for {', '.join(paths)}")
+    return document, [*table_lines(Table("", ["skill", "phase", "result"], rows)), "", closing]
+
+
+def _phases(skill: Skill) -> str:
+    return "all" if set(skill.phases) == set(PHASES) else ", ".join(skill.phases)

@@ -1,0 +1,61 @@
+"""Writes to stdout and stderr, whatever they are connected to."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TextIO
+
+from riverceval.errors import InputError
+from riverceval.reports.escaping import one_line, without_commands
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    forced = os.environ.get("FORCE_COLOR", "").lower()
+    wanted = forced not in ("0", "false") if forced else sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    if wanted and os.name == "nt":
+        import colorama
+
+        colorama.just_fix_windows_console()
+    return wanted
+
+
+def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None) -> None:
+    """What the terminal's encoding lacks is escaped. A machine format names its own encoding."""
+    stream = stream or sys.stdout
+    encoding = encoding or stream.encoding
+    try:
+        if encoding == stream.encoding:
+            stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        else:
+            stream.buffer.write(text.encode(encoding, "backslashreplace"))
+        stream.flush()
+    except OSError as error:
+        # Python flushes again on exit, and must not complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):  # that is `| head`, and the exit code still tells the result
+            raise InputError(f"the output cannot be written: {error.strerror}") from None
+
+
+def tell(kind: str, message: str, hint: str = "") -> None:
+    """A warning, error or note on stderr."""
+    say(without_commands(f"{kind}: {one_line(message)}\n" + (hint and f"  {one_line(hint)}\n")), stream=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """A bar that appears only on a terminal, and only once there is something slow to wait for."""
+    bars: list[Any] = []
+    with ExitStack() as stack:
+
+        def update(done: int, total: int) -> None:
+            if not bars and total and sys.stderr.isatty():
+                from tqdm import tqdm
+
+                bars.append(stack.enter_context(tqdm(total=total, unit="call", leave=False)))
+            for bar in bars:
+                bar.update(done - bar.n)
+
+        yield update

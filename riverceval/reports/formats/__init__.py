@@ -1,0 +1,1 @@
+"""From a Report to text. A format never asks which command ran."""

@@ -1,0 +1,32 @@
+"""Workflow commands, which GitHub shows as annotations."""
+
+import os
+
+from riverceval.core.text import clip
+from riverceval.reports.escaping import one_line, printable
+from riverceval.reports.formats.annotations import Annotation, annotations
+from riverceval.reports.report import Report
+
+SUMMARY_BYTES = 2**20
+_MESSAGE_CHARACTERS = 4_000
+_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+
+
+def render(report: Report, folder: str = "") -> str:
+    """`folder` leads from the repository's root to the current folder."""
+    return "".join(_command(each, folder) + "\n" for each in annotations(report))
+
+
+def _command(annotation: Annotation, folder: str) -> str:
+    properties = {
+        "file": annotation.file and os.path.normpath(os.path.join(folder, annotation.file)).replace(os.sep, "/"),
+        "line": annotation.line,
+        "endLine": annotation.end_line if annotation.end_line != annotation.line else None,
+        "title": one_line(annotation.title),
+    }
+    written = ",".join(
+        f"{key}={printable(str(value)).translate(_PROPERTY)}" for key, value in properties.items() if value
+    )
+    message = printable(clip(annotation.message, _MESSAGE_CHARACTERS)).translate(_DATA)
+    return f"::{annotation.level.replace('note', 'notice')} {written}::{message}".replace("##[", "## [")

@@ -1,0 +1,89 @@
+"""Markdown for a pull request comment or a job summary."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from riverceval.core.text import clip
+from riverceval.reports.escaping import one_line
+from riverceval.reports.report import Entry, Report, Table, details, duration
+
+COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters in a comment
+_CUT = "_The rest is left out to fit GitHub's size limit. The HTML and JSON reports have all of it._\n"
+_ICONS = {"PASS": "✅", "DONE": "☑️", "FAIL": "❌", "ERROR": "⚠️"}
+_MOST_DETAILS = 12
+_MOST_ROWS = 200
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# An underscore inside a word is no emphasis. A word with @, # or :// would notify someone or become a link.
+_SPECIAL = re.compile(
+    r"(?P<link>(?<![\w@])@\w[\w/-]*|(?<![\w#])#\d+|\b(?:https?://|www\.)[\w./:%?=&#~+-]+)"
+    r"|[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=:|[a-z_+-]+:)|^[#+=-]|(?<=^\d)[.)]"
+)
+
+
+def render(report: Report, most_bytes: int = COMMENT_BYTES) -> str:
+    blocks: list[str] = []
+    room = most_bytes - len(_CUT)
+    for block in _blocks(report):
+        room -= len(block.encode()) + 2
+        if room < 0:
+            return "\n\n".join([*blocks, _CUT])
+        blocks.append(block)
+    return "\n\n".join(blocks) + "\n"
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(_escaped, one_line(clip(text, 1_000)))
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"`{match[0]}`" if match["link"] else _ENTITIES.get(match[0], "\\" + match[0])
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield f"## {_ICONS[report.verdict]} {report.title}: {report.verdict}"
+    yield f"{escape(report.closing)} ({escape(report.subject)})"
+    yield from (f"> **Warning:** {escape(warning)}" for warning in report.warnings[:_MOST_DETAILS])
+    if report.facts:
+        yield _table(Table("", [label for label, _ in report.facts], [[value for _, value in report.facts]]))
+    for table in report.tables:
+        yield f"### {escape(table.title)}\n\n{_table(table)}"
+    for section in report.sections:
+        yield f"### {escape(section.title)}\n\n" + _bullets(iter(section.lines), _MOST_ROWS // 4)
+    for finding in report.findings:
+        yield f"- **{escape(finding.place)}** ({finding.severity or 'unrated'}): {escape(finding.message)}"
+    for entry in report.failures():
+        word = entry.status.upper()
+        yield f"{_ICONS[word]} **{word}** {escape(report.label(entry))}\n\n" + _bullets(details(entry), _MOST_DETAILS)
+    if report.entries:
+        overview = _table(_overview(report))
+        yield f"<details><summary>All {report.entry_noun.lower()}</summary>\n\n{overview}\n\n</details>"
+
+
+def _overview(report: Report) -> Table:
+    timed = any(entry.duration_ms is not None for entry in report.entries)
+
+    def row(entry: Entry) -> list[str]:
+        stats = ", ".join(f"{key} {value}" for key, value in entry.stats.items())
+        time = "" if entry.duration_ms is None else duration(entry.duration_ms)
+        return [report.label(entry), entry.status, *([time, stats] if timed else [])]
+
+    return Table("", ["name", "status", *(["time", "stats"] if timed else [])], list(map(row, report.entries)))
+
+
+def _table(table: Table) -> str:
+    header, *rows = (
+        "| " + " | ".join(escape(str(cell)) for cell in row) + " |" for row in [table.header, *table.rows[:_MOST_ROWS]]
+    )
+    more = f"\n\nAnd {len(table.rows) - _MOST_ROWS:,} more rows." * (len(table.rows) > _MOST_ROWS)
+    return (
+        "\n".join([header, "|" + " --- |" * len(table.header), *rows])
+        + more
+        + (table.note and f"\n\n{escape(table.note)}")
+    )
+
+
+def _bullets(lines: Iterator[str], most: int) -> str:
+    shown = [f"- {escape(line)}" for line in islice(lines, most)]
+    more = sum(1 for _ in lines)
+    return "\n".join([*shown, f"- and {more:,} more"] if more else shown)

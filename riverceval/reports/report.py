@@ -1,0 +1,125 @@
+"""What every format is made from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from riverceval.core.case import Source
+from riverceval.core.diff import Diff
+from riverceval.core.finding import Finding
+from riverceval.core.run import Gate, Problem, Status
+
+
+class Cell(NamedTuple):
+    """A share between 0 and 1, for formats that can draw it."""
+
+    text: str
+    value: float | None
+    interval: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    note: str = ""
+    detail: bool = False
+    """The terminal shows it only when asked for more."""
+
+
+class Section(NamedTuple):
+    title: str
+    lines: Sequence[str]
+
+
+class Mark(NamedTuple):
+    """A note on some lines of a diff."""
+
+    kind: Literal["matched", "missed", "wrong", "finding", "quiet"]
+    file: str
+    line: int | None
+    end_line: int | None
+    text: str
+
+
+@dataclass(slots=True, kw_only=True, eq=False, repr=False)
+class Entry:
+    """One case, or whatever else passes or fails alone."""
+
+    name: str
+    status: Status
+    group: str = ""
+    source: Source | None = None
+    problems: Sequence[Problem] = ()
+    findings: Sequence[Finding] | None = None
+    """What the reviewer said. None where there was no review."""
+    notes: Sequence[tuple[str, str]] = ()
+    ranking: Sequence[tuple[str, str]] = ()
+    diff: Diff | None = None
+    marks: Sequence[Mark] = ()
+    duration_ms: int | None = None
+    stats: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Report:
+    title: str
+    subject: str
+    """The suite or file that it is about."""
+    status: Status
+    summary: str
+    gates: Sequence[Gate] = ()
+    facts: Sequence[tuple[str, str]] = ()
+    tables: Sequence[Table] = ()
+    sections: Sequence[Section] = ()
+    entries: Sequence[Entry] = ()
+    entry_noun: str = "Cases"
+    findings: Sequence[Finding] = ()
+    """Findings that are themselves the result."""
+    findings_folder: str = ""
+    """From the current folder to where their paths start."""
+    warnings: Sequence[str] = ()
+
+    @property
+    def verdict(self) -> str:
+        """DONE, because a run without gates has not passed anything."""
+        return "DONE" if self.status == "pass" and not self.gates else self.status.upper()
+
+    @property
+    def closing(self) -> str:
+        failed = [gate.message for gate in self.failed_gates if gate.message not in self.summary]
+        return "; ".join([self.summary, *failed])
+
+    @property
+    def failed_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates if not gate.passed]
+
+    def failures(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.status != "pass"]
+
+    def label(self, entry: Entry) -> str:
+        """Its name, with its reviewer's where there are several."""
+        return entry.name if self.entries[0].group == self.entries[-1].group else f"[{entry.group}] {entry.name}"
+
+
+def details(entry: Entry) -> Iterator[str]:
+    """Why an entry failed, in the words that the terminal, JUnit, GitHub and pytest all use."""
+    for problem in entry.problems:
+        message, _, advice = problem.message.partition("\nto record it: ")
+        yield f"{problem.code}: {message}"
+        if advice:
+            yield f"to record it: {advice}"
+    if entry.findings is not None:
+        yield from (f"said: {finding.place}: {finding.message}" for finding in entry.findings)
+        if not entry.findings and entry.problems:
+            yield "said: nothing"
+    yield from (f"{label}: {text}" for label, text in entry.notes)
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f} ms"
+    return f"{milliseconds / 1000:.1f} s" if milliseconds < 120_000 else f"{milliseconds / 60_000:.1f} min"
