@@ -1,7 +1,5 @@
 """Tests the suites themselves. It calls no command and no model."""
 
-from dataclasses import replace
-
 from riverceval.audit import blind, planner_mutants, rule_mutants, warnings
 from riverceval.core.audit_run import AuditRun, BlindResult, MutantResult
 from riverceval.core.case import PlannerCase, ReviewCase
@@ -47,5 +45,5 @@ def run_audit(
     return (
         run
         if min_score is None
-        else replace(run, gates=(threshold_gate("--min-score", "score", run.score, min_score),))
+        else run._replace(gates=(threshold_gate("--min-score", "score", run.score, min_score),))
     )

@@ -18,11 +18,11 @@ _REMEDIES = {
 
 def try_blind_reviewers(cases: Sequence[ReviewCase], standard: Standard) -> Iterator[BlindResult]:
     for name in GUESSES:
-        counts = {case: count_matches(case, guess(name, case.diff), standard) for case in cases if case.diff}
-        passed = [case for case, count in counts.items() if count.passed]
+        scores = [(case, count_matches(case, guess(name, case.diff), standard)) for case in cases if case.diff]
+        passed = [case for case, counts in scores if counts.passed]
         yield BlindResult(
             name=name,
-            counts=Counts.sum(counts.values()),
+            counts=Counts.sum(counts for _, counts in scores),
             passes=[case.name for case in passed],
             undeserved=[case.name for case in passed if not case.is_guard],
             remedy=_REMEDIES[name],

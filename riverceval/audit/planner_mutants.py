@@ -1,7 +1,6 @@
 """Removes each skill, and widens its globs, and sees whether a planner case notices."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from riverceval.core.audit_run import MutantResult
 from riverceval.core.case import Source
@@ -25,7 +24,7 @@ def try_mutants(planner: Planner, passing: Sequence[PlanResult]) -> Iterator[Mut
             skill.id, None, "remove the skill", killer, "add a planner case with it in expectedAny", source
         )
         if not _AS_WIDE_AS_CAN_BE.issuperset(skill.globs) or not skill.globs:
-            wide = replace(skill, globs=EVERY_FILE)
+            wide = skill._replace(globs=EVERY_FILE)
             gaining = (
                 plan
                 for plan in passing

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from riverceval.core.audit_run import MutantResult
@@ -60,8 +59,8 @@ class Tester(NamedTuple):
             for rule in skill.rules:
                 affected = [each for each, lowered_diff in users[skill] if rule.may_match(lowered_diff)]
                 for change, changed, remedy in _mutations(rule):
-                    mutant = replace(
-                        skill, rules=tuple(filter(None, (changed if r is rule else r for r in skill.rules)))
+                    mutant = skill._replace(
+                        rules=tuple(filter(None, (changed if r is rule else r for r in skill.rules)))
                     )
                     killers = (each.case.name for each in affected if not self.passes(_with(each, skill, mutant)))
                     yield MutantResult(skill.id, rule.id, change, next(killers, None), remedy, source)
@@ -72,10 +71,10 @@ def _mutations(rule: Rule) -> Iterator[_Mutation]:
     if rule.files and rule.files != EVERY_FILE:
         wider = EVERY_FILE if set(rule.files) == set(rule.skill_globs) else ()
         remedy = f"{_GUARD}the pattern matches in a file outside `{_shown(rule.files)}`"
-        yield _Mutation("remove files", replace(rule, files=wider), remedy)
+        yield _Mutation("remove files", rule._replace(files=wider), remedy)
     for key, (field, off, remedy) in _CONDITIONS.items():
         if value := getattr(rule, field):
-            yield _Mutation(f"remove {key}", replace(rule, **{field: off}), remedy.format(_shown(value)))
+            yield _Mutation(f"remove {key}", rule._replace(**{field: off}), remedy.format(_shown(value)))
 
 
 def _with(assignment: Assignment, skill: Skill, mutant: Skill) -> Assignment:

@@ -11,8 +11,8 @@ Cases = Sequence[ReviewCase | PlannerCase]
 
 
 def failing_already(cases: Cases, passing: Cases) -> Iterator[str]:
-    passed = set(passing)
-    return (f'"{case.name}" fails already, so it can kill no mutant' for case in cases if case not in passed)
+    passed = {case.name for case in passing}
+    return (f'"{case.name}" fails already, so it can kill no mutant' for case in cases if case.name not in passed)
 
 
 def about_review_suite(

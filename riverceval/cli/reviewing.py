@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from riverceval.cli.arguments import Arguments
@@ -39,8 +38,7 @@ def review_options(arguments: Arguments) -> ReviewOptions:
 
 def suite_job(arguments: Arguments) -> ReviewJob:
     given = vars(arguments)
-    options = replace(
-        review_options(arguments),
+    options = review_options(arguments)._replace(
         standard=Standard(not given.get("no_format_check", True), arguments.max_span),
         repeat=arguments.repeat,
         scheduler=arguments.scheduler or "",

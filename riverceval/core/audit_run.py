@@ -1,6 +1,5 @@
 """The result of an audit, and its JSON."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from riverceval.core.case import Source
@@ -41,8 +40,7 @@ class BlindResult(NamedTuple):
         return {"name": self.name, **self.counts.summary(), "passes": self.passes, "remedy": self.remedy}
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class AuditRun:
+class AuditRun(NamedTuple):
     suites: tuple[str, ...]
     mutants: tuple[MutantResult, ...]
     blind: tuple[BlindResult, ...]

@@ -1,8 +1,9 @@
 """Test cases. Every suite format becomes one of these."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from riverceval.core.diff import Diff
 from riverceval.core.finding import place_of
@@ -12,8 +13,7 @@ DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Expected:
+class Expected(NamedTuple):
     """A known defect."""
 
     file: str
@@ -33,8 +33,7 @@ class Expected:
         return place_of(self.file, self.line, self.end_line)
 
 
-@dataclass(frozen=True, slots=True)
-class Anchor:
+class Anchor(NamedTuple):
     """A line that is fine, however it looks."""
 
     file: str
@@ -42,8 +41,7 @@ class Anchor:
     reason: str = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Repository:
+class Repository(NamedTuple):
     """A change in a git repository, with its refs as the suite wrote them."""
 
     path: Path
@@ -55,17 +53,15 @@ class Repository:
     pull: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(NamedTuple):
     """Where a case is written."""
 
     file: str
     line: int = 1
-    index: int = 0
+    position: int = 0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class ReviewCase:
+class ReviewCase(NamedTuple):
     name: str
     source: Source
     diff: Diff | None
@@ -83,7 +79,7 @@ class ReviewCase:
     """None is unlabelled, and empty is clean."""
     silent_on: tuple[Anchor, ...] = ()
     held_out: bool = False
-    labels: Mapping[str, object] = field(default_factory=dict)
+    labels: Mapping[str, object] = MappingProxyType({})
     mock_response: Path | None = None
 
     @property
@@ -92,7 +88,7 @@ class ReviewCase:
 
     @property
     def place(self) -> str:
-        return case_place(self.source.index, self.name)
+        return case_place(self.source.position, self.name)
 
     def fingerprint(self) -> str:
         """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""
@@ -106,8 +102,7 @@ class ReviewCase:
         return digest(ascii(key) + (self.diff.text if self.diff else ""))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class PlannerCase:
+class PlannerCase(NamedTuple):
     name: str
     source: Source
     diff: Diff

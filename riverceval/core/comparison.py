@@ -1,7 +1,6 @@
 """Saved runs, reduced to what a comparison needs, and the comparison itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from riverceval.core.case import Source
@@ -11,8 +10,7 @@ from riverceval.core.run import Json, Problem
 CHANGES = ("regressed", "improved", "added", "removed", "changed")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Record:
+class Record(NamedTuple):
     """One case of a saved run, averaged over its repeats."""
 
     ratios: Mapping[str, Ratio]
@@ -41,8 +39,7 @@ class Delta(NamedTuple):
     high: float | None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Pair:
+class Pair(NamedTuple):
     """One reviewer against another, or against its earlier self."""
 
     before_name: str

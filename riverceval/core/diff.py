@@ -1,11 +1,10 @@
 """A parsed diff. Hunks keep their text whole and split it on demand, so a huge diff stays cheap."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(NamedTuple):
     old_start: int
     new_start: int
     body: str
@@ -32,8 +31,7 @@ class Hunk:
                 number += 1
 
 
-@dataclass(frozen=True, slots=True)
-class FileDiff:
+class FileDiff(NamedTuple):
     path: str
     """The new path, or the old one of a deleted file."""
     hunks: tuple[Hunk, ...]
@@ -45,8 +43,7 @@ class FileDiff:
                     yield number, line[1:]
 
 
-@dataclass(frozen=True, slots=True)
-class Diff:
+class Diff(NamedTuple):
     text: str
     files: tuple[FileDiff, ...]
 

@@ -1,7 +1,9 @@
 """What a reviewer reports, the severity scale, and the labels inside a message."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 SEVERITIES = ("info", "low", "medium", "high", "critical")
 CONFIDENCES = ("high", "medium", "low")
@@ -22,8 +24,7 @@ _LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}
 _FIRST_WORD = re.compile(r"[\W_]*([A-Za-z0-9]+)")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Finding:
+class Finding(NamedTuple):
     file: str
     line: int | None = None
     end_line: int | None = None
@@ -70,7 +71,8 @@ def reaches(severity: str | None, floor: str) -> bool:
     return severity is not None and SEVERITIES.index(severity) >= SEVERITIES.index(floor)
 
 
-def labels_of(message: str) -> dict[str, str]:
+@lru_cache(maxsize=256)  # several checks ask about the same message
+def labels_of(message: str) -> Mapping[str, str]:
     """The text after each label. Quoted code may hold a label too, so the last one with text counts."""
     parts = _LABEL.split(message)
     labels: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
 import bracex
@@ -54,6 +55,13 @@ def _literal(glob: str) -> str:
 
 @cache
 def _matcher(pattern: str) -> Callable[[str], bool]:
+    # Most globs name a file or a folder at any depth, and those need not wait for wcmatch to load.
+    if pattern == "**":
+        return bool
+    if simple := re.fullmatch(r"\*\*/(?:((?:\*?[\w.-])*\*?)|([\w.-]+)/\*\*)", pattern):
+        name, folder = simple.groups()
+        return lambda path: f"/{folder}/" in f"/{path}" if folder else fnmatchcase(path.rpartition("/")[2], name)
+
     from wcmatch import glob
 
     return glob.compile(pattern, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX).match

@@ -1,9 +1,7 @@
 """The result of the planner runner, and its JSON."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval.core.case import PlannerCase
 from riverceval.core.metrics import Ratio
@@ -28,8 +26,7 @@ def plan_ratios(
     }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class PlanResult:
+class PlanResult(NamedTuple):
     case: PlannerCase
     status: Status
     expected_any: tuple[str, ...]
@@ -72,13 +69,13 @@ class PlanResult:
         }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class PlannerRun:
+class PlannerRun(NamedTuple):
     """The result of `planner`."""
 
     suite: str
     ranker: str
     results: tuple[PlanResult, ...]
+    ratios: Mapping[str, Ratio]
     gates: tuple[Gate, ...] = ()
     warnings: tuple[str, ...] = ()
     comparison: "Comparison | None" = None
@@ -91,11 +88,6 @@ class PlannerRun:
     @property
     def errors(self) -> int:
         return sum(result.status == "error" for result in self.results)
-
-    @cached_property
-    def ratios(self) -> dict[str, Ratio]:
-        by_case = [result.ratios() for result in self.results]
-        return {name: Ratio.sum(ratios[name] for ratios in by_case) for name in by_case[0]}
 
     def to_json(self) -> Json:
         """What `--json` prints and `--compare` reads."""

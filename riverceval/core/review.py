@@ -1,8 +1,8 @@
 """What a reviewer gets and what it gives back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from riverceval.core.case import Repository
 from riverceval.core.diff import Diff
@@ -13,12 +13,11 @@ Stats = Mapping[str, object]
 NO_STATS: Stats = {}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Request:
+class Request(NamedTuple):
     """A case without its answers."""
 
     name: str
-    index: int
+    position: int
     repeat: int
     phase: str | None
     diff: Diff | None
@@ -27,8 +26,7 @@ class Request:
     skills: tuple[Skill, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Reply:
+class Reply(NamedTuple):
     """A reviewer's raw answer. Parsing comes after, so that a stored reply can be scored again."""
 
     text: str = ""
@@ -40,5 +38,5 @@ class Reply:
     """Anything but 0 is an error unless the text has findings."""
     ending: str = ""
     """A command's exit code and last words, for that error."""
-    stats: Stats = field(default_factory=dict)
+    stats: Stats = NO_STATS
     duration_ms: int = 0

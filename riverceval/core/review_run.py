@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
@@ -19,8 +18,7 @@ if TYPE_CHECKING:
 USAGE_KEYS = ("inputTokens", "outputTokens", "costUsd")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class CaseResult:
+class CaseResult(NamedTuple):
     """One reviewer on one case, once."""
 
     case: ReviewCase
@@ -52,17 +50,13 @@ class CaseResult:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class ReviewerResult:
+class ReviewerResult(NamedTuple):
     """One reviewer on the whole suite."""
 
     name: str
     results: tuple[CaseResult, ...]
-    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-
-    @cached_property
-    def counts(self) -> Counts:
-        return Counts.sum(result.counts for result in self.results)
+    counts: Counts
+    intervals: Mapping[str, tuple[float, float]] = MappingProxyType({})
 
     def slice(self, *, held_out: bool) -> Counts:
         return Counts.sum(result.counts for result in self.results if result.case.held_out == held_out)
@@ -120,8 +114,7 @@ class ReviewerResult:
         return {"name": self.name, "summary": summary, "cases": [result.to_json() for result in self.results]}
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ReviewRun:
+class ReviewRun(NamedTuple):
     """The result of `fixtures`, `eval` or `review`."""
 
     command: str

@@ -17,6 +17,7 @@ _IN_CODE = (
     _SECRET_NAME + r"""["']?(?:: ?\w{1,20})? {0,8}(?::=|[:=]) {0,8}["'`](?P<secret>[^\s"'`]{8,})["'`]""",
     r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@]{1,200})@",
 )
+_MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{8}|@|[A_-][\w-]{15}|eyJ"""  # much quicker than the three above
 _IN_LOGS = (
     *_IN_CODE,
     r"\b(?:Bearer|Basic) (?P<secret>(?![a-z]+\b)[\w.~+/=-]{8,})",
@@ -26,7 +27,7 @@ _IN_LOGS = (
 
 def hide_in_code(code: str) -> str:
     """Source code without token shapes, URL passwords and literals given to secret-like names."""
-    return _hide(code, _IN_CODE)
+    return _hide(code, _IN_CODE) if _compiled(_MAY_HOLD_A_SECRET).search(code) else code
 
 
 def hide_in_log(log: str) -> str:

@@ -1,12 +1,13 @@
 """Skills, their rules, and the catalogue that holds them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import regex
 
+from riverceval import limits
 from riverceval.core.globs import Globs
 from riverceval.core.text import suggest
 
@@ -18,8 +19,7 @@ EXCLUDED_TAGS = ("sample", "hello", "policy", "process")
 Translations = Mapping[str, str]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Rule:
+class Rule(NamedTuple):
     """One entry of a rules.yaml. docs/skills.md explains each key."""
 
     id: str
@@ -30,6 +30,7 @@ class Rule:
     severity: str
     confidence: str
     skill_globs: Globs
+    built_in: bool
     files: Globs = ()
     exclude_files: Globs = ()
     keywords: tuple[str, ...] = ()
@@ -45,12 +46,15 @@ class Rule:
     secret: bool = False
     max_findings: int | None = None
 
+    def timeout_for(self, text: str) -> float | None:
+        """A time-out reads the CPU clock, which takes longer than most patterns. Ours cannot run away on short text."""
+        return None if self.built_in and len(text) < 300 else limits.PATTERN_SECONDS
+
     def may_match(self, lowered_text: str) -> bool:
         return not self.keywords or any(map(lowered_text.__contains__, self.keywords))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Skill:
+class Skill(NamedTuple):
     id: str
     path: Path
     text: str
@@ -67,6 +71,9 @@ class Skill:
     model_hint: str
     rules: tuple[Rule, ...] = ()
     rules_text: str = ""
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     def metadata(self) -> dict[str, object]:
         return {

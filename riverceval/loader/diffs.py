@@ -1,7 +1,6 @@
 """Reads unified diffs, from git or typed by hand. Hunk counts are a hint: see docs/cases.md."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from riverceval import limits
@@ -13,15 +12,17 @@ from riverceval.loader.text import read_text
 
 # Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
 _HEADER = re.compile(
-    r"\n(?:diff --git (?P<git>.+)"
+    r"\n(?:diff --git (?P<git>.+)(?:\n(?:index |new file ).*)*"
     r"|--- (?P<old>.+)\n\+\+\+ (?P<new>.+)"
-    r"|(?P<hunk>@@(?:@|\s*-(\d{1,10})(?:,(\d{1,10}))? +\+(\d{1,10})(?:,(\d{1,10}))?)?.*)"
+    r"|(?P<hunk>@@(?!@)(?: *-(\d{1,10})(?:,(\d{1,10}))? +\+(\d{1,10})(?:,(\d{1,10}))?)?.*)"
     r"|(?:rename|copy) to (?P<renamed>.+)"
     r"|Binary files (?P<binary>.+) differ(?=\n)"
-    r"|diff --(?P<combined>cc|combined) .+)"
+    r"|(?P<combined>diff --(?:cc|combined) |@@@))"
 )
 _HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
 _MARKERS_AT_END = re.compile(r"\n--- (.+)\n\+\+\+ (.+)\Z")
+# Lines typed straight under a file's header would otherwise read as a change with nothing in it.
+_LOOSE_LINE = re.compile(r"\n+(?!--- |-- \n)[-+ ]")
 _NO_PREFIX = re.compile(r"\n(?![-+ ])")
 _FIRST_HEADER = re.compile(r"^(?:\x1b\[[0-9;]*m)*(?:diff --|--- \S|@@)", re.MULTILINE)
 _HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
@@ -36,7 +37,7 @@ def parse_diff(text: str, name: str | Path) -> Diff:
         text = _unwrapped(text)
     text = text.removesuffix("\r")
     text = text if text.endswith("\n") else text + "\n"
-    files = tuple(_Parser("\n" + text, name).files())
+    files = tuple(_Parser("\n" + text, name).read())
     if not files:
         raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
     return Diff(text, files)
@@ -45,56 +46,43 @@ def parse_diff(text: str, name: str | Path) -> Diff:
 class _Parser:
     def __init__(self, text: str, name: str | Path) -> None:
         self.text, self.name = text, name
-        self._start_file()
-
-    def _start_file(self, git_line: str = "") -> None:
-        self.git_line, self.old, self.new, self.renamed = git_line, "", "", ""
+        self.files: list[FileDiff] = []
+        self.git_line = self.old = self.new = self.renamed = ""
         self.hunks: list[Hunk] = []
 
-    def _finish_file(self) -> Iterator[FileDiff]:
+    def _next_file(self, git_line: str = "") -> None:
         if self.git_line or self.new:
             path = changed_path(self.git_line, self.old, self.new, self.renamed)
             if not path:
                 raise InputError("a file in the diff has no name", file=self.name, hint=_HOW_TO_MAKE_ONE)
-            yield FileDiff(path, tuple(self.hunks))
+            self.files.append(FileDiff(path, tuple(self.hunks)))
+        self.git_line, self.old, self.new, self.renamed, self.hunks = git_line, "", "", "", []
 
-    def files(self) -> Iterator[FileDiff]:
+    def read(self) -> list[FileDiff]:
         at = 0
         while header := _HEADER.search(self.text, at):
-            at = header.end()
-            if header["combined"] or header[0].startswith("\n@@@"):
+            kind, at = header.lastgroup, header.end()
+            if kind == "hunk":
+                at = self._read_hunk(header)
+            elif kind == "git":
+                self._next_file(header["git"])
+            elif kind == "new":
+                if self.new or self.hunks or (self.renamed and self.renamed.strip('"') not in header["new"]):
+                    self._next_file()
+                self.old, self.new = header["old"], header["new"]
+            elif kind == "renamed" and self.git_line and not (self.new or self.renamed):
+                self.renamed = header["renamed"]
+            elif kind == "binary" and (self.new or not self.git_line):  # from plain `diff -r`
+                self._next_file()
+                self.old, _, self.new = header["binary"].partition(" and ")
+            elif kind == "combined":
                 raise self._error(
                     header, "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
                 )
-            if header["git"]:
-                yield from self._finish_file()
-                self._start_file(header["git"])
-                self._refuse_loose_lines(header)
-            elif header["new"]:
-                if self.new or self.hunks or not self._belongs_to_git_line(header):
-                    yield from self._finish_file()
-                    self._start_file()
-                self.old, self.new = header["old"], header["new"]
-                self._refuse_loose_lines(header)
-            elif header["hunk"]:
-                at = self._read_hunk(header)
-            elif header["renamed"] and self.git_line and not (self.new or self.renamed):
-                self.renamed = header["renamed"]
-            elif header["binary"] and (self.new or not self.git_line):  # from plain `diff -r`
-                yield from self._finish_file()
-                self._start_file()
-                self.old, _, self.new = header["binary"].partition(" and ")
-        yield from self._finish_file()
-
-    def _belongs_to_git_line(self, markers: re.Match[str]) -> bool:
-        """False when a file without lines is followed by one that has no `diff --git` line."""
-        return not self.renamed or self.renamed.strip('"') in markers["new"]
-
-    def _refuse_loose_lines(self, header: re.Match[str]) -> None:
-        """Without this, lines typed straight under a header would read as a change with nothing in it."""
-        following = self.text[header.end() : header.end() + 200].lstrip("\n")
-        if following.startswith(("+", "-", " ")) and not following.startswith(("--- ", "-- \n")):
-            raise self._error(header, "the diff's lines have no @@ header", "put one above them: @@ -1,2 +1,3 @@")
+            if kind in ("git", "new") and _LOOSE_LINE.match(self.text, at):
+                raise self._error(header, "the diff's lines have no @@ header", "put one above them: @@ -1,2 +1,3 @@")
+        self._next_file()
+        return self.files
 
     def _read_hunk(self, header: re.Match[str]) -> int:
         """Store the hunk under this header, and return where it ends."""
@@ -126,6 +114,8 @@ def _by_counts(region: str, old: int, new: int) -> str | None:
     total = region.count("\n") - region.count("\n\\")
     if (total - region.count("\n+"), total - region.count("\n-")) == (old, new):
         return region
+    if old > total or new > total:
+        return None
     at = 0
     while at < len(region) and (old > 0 or new > 0 or region.startswith("\n\\", at)):
         prefix = region[at + 1 : at + 2]
@@ -142,7 +132,7 @@ def _by_prefix(region: str, before_hunk: bool) -> str:
     """The lines up to the next file's header, less any that trail without a prefix."""
     if before_hunk and (markers := _MARKERS_AT_END.search(region)):
         region = region[: markers.start()]
-    last = max(region.rfind("\n" + prefix) for prefix in "+- ")
+    last = max(region.rfind("\n+"), region.rfind("\n-"), region.rfind("\n "))
     end = region.find("\n", last + 1) if last >= 0 else 0
     return region if end < 0 else region[:end]
 

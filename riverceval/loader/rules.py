@@ -1,7 +1,6 @@
 """Reads the rules.yaml beside a SKILL.md."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ def with_rules(skill: Skill, owner: Skill, *, trusted: bool) -> Skill:
     for number, data in enumerate((document if trusted else validated(document, "rules", path))["rules"], 1):
         place = f'rule {number} "{data["id"]}"' if isinstance(data, dict) and "id" in data else f"rule {number}"
         try:
-            rule = _rule(data if trusted else validated(data, "rule", path, place), owner.globs, path, place)
+            rule = _rule(data if trusted else validated(data, "rule", path, place), owner.globs, trusted, path, place)
             if not trusted:
                 _check_patterns(rule, path, place)
             if rules.setdefault(rule.id, rule) is not rule:
@@ -40,10 +39,10 @@ def with_rules(skill: Skill, owner: Skill, *, trusted: bool) -> Skill:
         except InputError as error:
             errors.append(error)
     raise_all(errors)
-    return replace(skill, rules=tuple(rules.values()), rules_text=text)
+    return skill._replace(rules=tuple(rules.values()), rules_text=text)
 
 
-def _rule(data: dict[str, Any], skill_globs: Globs, path: Path, place: str) -> Rule:
+def _rule(data: dict[str, Any], skill_globs: Globs, built_in: bool, path: Path, place: str) -> Rule:
     return Rule(
         id=data["id"].strip(),
         pattern=_pattern(data, "pattern"),
@@ -53,6 +52,7 @@ def _rule(data: dict[str, Any], skill_globs: Globs, path: Path, place: str) -> R
         severity=SEVERITY_WORDS[data["severity"].lower()],
         confidence=data["confidence"],
         skill_globs=skill_globs,
+        built_in=built_in,
         files=read_globs(data.get("files", ()), path, place),
         exclude_files=read_globs(data.get("excludeFiles", ()), path, place),
         keywords=tuple(keyword.lower() for keyword in data.get("keywords", ())),

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -128,7 +127,7 @@ def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
         tags=tuple(tag.lower() for tag in read_words(data.get("tags", ()))),
         model_hint=data.get("modelHint", "balanced"),
     )
-    return replace(skill, globs=EVERY_FILE) if data.get("alwaysApply", not skill.globs) else skill
+    return skill._replace(globs=EVERY_FILE) if data.get("alwaysApply", not skill.globs) else skill
 
 
 def _from_markdown(text: str, path: Path) -> tuple[Any, str]:

@@ -55,25 +55,25 @@ def read_cases(
     """Check every item, but build only the wanted ones, because building reads diffs and may clone."""
     names = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
     chosen = wanted.choose(names, path)
-    file = relative(path)
-    suite: Suite[Case] = Suite(path, [], [])
+    errors: list[tuple[int, InputError]] = []
     first_use: dict[str, int] = {}
-    for index, (item, name, line) in enumerate(zip(items, names, case_lines(text, name_key), strict=True)):
+    checked = {}
+    for index, (item, name) in enumerate(zip(items, names, strict=True)):
         place = case_place(index, name)
         if name and first_use.setdefault(name, index) != index:
             cause = f"case {first_use[name] + 1} has the same {name_key}"
-            suite.errors.append(InputError(cause, file=path, place=place, hint="rename one of them"))
+            errors.append((index, InputError(cause, file=path, place=place, hint="rename one of them")))
         try:
-            data = check(item, place)
+            checked[index] = check(item, place)
         except InputError as error:
-            suite.errors.append(error)
-            continue
+            errors.append((index, error))
+    cases, file, lines = [], relative(path), case_lines(text, name_key)
+    for index in sorted(chosen.intersection(checked)):
         try:
-            if index in chosen:
-                suite.cases.append(build(data, Source(file, line, index)))
+            cases.append(build(checked[index], Source(file, lines[index], index)))
         except InputError as error:
-            suite.errors.extend(each.within(path, place) for each in error.errors)
-    return suite
+            errors.append((index, error.within(path, case_place(index, names[index]))))
+    return Suite(path, cases, [error for _, error in sorted(errors, key=lambda each: each[0])])
 
 
 def cases_file(path: Path) -> Path:

@@ -4,7 +4,6 @@ import codecs
 import os
 import unicodedata
 from pathlib import Path
-from typing import BinaryIO
 
 from riverceval import limits
 from riverceval.core.text import nfc, suggest
@@ -24,8 +23,11 @@ def read_text(path: str | Path, most: int, *, lenient: bool = False) -> str:
 
 def read_bytes(path: str | Path, most: int) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return read_stream(file, path, most)
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            return read_stream(descriptor, path, most)
+        finally:
+            os.close(descriptor)
     except FileNotFoundError:
         respelt = respell(path)
         if respelt != path:
@@ -37,9 +39,9 @@ def read_bytes(path: str | Path, most: int) -> bytes:
         raise InputError("is not a valid path", file=path) from None
 
 
-def read_stream(stream: BinaryIO, name: str | Path, most: int) -> bytes:
+def read_stream(descriptor: int, name: str | Path, most: int) -> bytes:
     chunks, size = [], 0
-    while chunk := stream.read(2**16):  # in pieces, because a pipe or device has no size to ask for
+    while chunk := os.read(descriptor, 2**16):  # in pieces, because a pipe or device has no size to ask for
         size += len(chunk)
         if size > most:
             raise InputError(
@@ -79,6 +81,8 @@ def respell(path: str | Path) -> str | Path:
 
 
 def _encoding_of(data: bytes) -> str:
+    if data[:4].isascii() and b"\0" not in data[:4]:
+        return "utf-8"
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

@@ -1,4 +1,8 @@
-"""Parses YAML as plain data, refusing what is ambiguous or boundless."""
+"""Parses YAML as plain data, refusing what is ambiguous or boundless.
+
+The data is built from PyYAML's events. Its own builder reads `no` as false, lets a repeated key win in silence, has
+no bound on nesting or aliases, and takes twice as long.
+"""
 
 import re
 from pathlib import Path
@@ -10,74 +14,88 @@ from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.loader.documents import repeated_key, tidy, too_deep
 
-_TAG = "tag:yaml.org,2002:"
-_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_TOO_SHORT_TO_OVERFLOW = 2_000
-
-
-class _RepeatedKeyError(Exception):
-    pass
-
-
-class _Loader(_Base):  # type: ignore[misc]
-    """Leaves `no`, `on`, `1.10`, `007` and dates as the text that they look like."""
-
-    yaml_implicit_resolvers: dict[str, object] = {}  # noqa: RUF012
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[str, Any]:
-        seen = set()
-        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise _RepeatedKeyError(key.value, key.start_mark.line)
-                seen.add(key.value)
-        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
-
-
-for _kind, _pattern, _starts in (
-    ("bool", "true|True|TRUE|false|False|FALSE", "tTfF"),
-    ("null", "~|null|Null|NULL|", ["~", "n", "N", ""]),
-    ("int", "0|-?[1-9][0-9]{0,17}", "-0123456789"),
-    ("merge", "<<", "<"),
-):
-    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), list(_starts))
+_Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
     try:
-        if "&" in text or len(text) > _TOO_SHORT_TO_OVERFLOW:
-            _check_size(text, file)
-        return tidy(yaml.load(text, _Loader))
-    except _RepeatedKeyError as error:
-        raise repeated_key(error.args[0], file, first_line + error.args[1]) from None
-    except RecursionError:
-        raise too_deep(file) from None
+        return _Builder(text, file, first_line).document()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(text, error, file, first_line) from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # the last three from `!!int x` and such
+    except yaml.YAMLError as error:
         raise InputError(f"invalid YAML: {str(error).splitlines()[0]}", file=file) from None
 
 
-def _check_size(text: str, file: str | Path) -> None:
-    """Count before building: deep nesting crashes libyaml, and aliases can multiply without end."""
-    total = 0
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, total))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = total - start
-        if len(opened) > limits.NESTING:
-            raise too_deep(file)
-        if total > limits.YAML_VALUES:
-            raise InputError(
-                f"is past the limit of {limits.YAML_VALUES:,} values once its aliases are expanded",
-                file=file,
-                hint="use fewer aliases",
-            )
+class _Builder:
+    def __init__(self, text: str, file: str | Path, first_line: int) -> None:
+        self.next_event, self.file, self.first_line = _Parser(text).get_event, file, first_line
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.size = 0
+
+    def document(self) -> Any:
+        found = None
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent) and (value := self.value(event, 0)) is not None:
+                if found is not None:
+                    raise _refusal("a second document", event)
+                found = value
+        return found
+
+    def value(self, event: Any, depth: int) -> Any:
+        kind, size_before = type(event), self.size
+        if kind is yaml.AliasEvent:
+            if event.anchor not in self.anchors:
+                raise _refusal(f"*{event.anchor} names no earlier anchor", event)
+            value, size = self.anchors[event.anchor]
+            self.size += size
+        elif event.tag and event.tag != "tag:yaml.org,2002:str":
+            raise _refusal(f"the tag {event.tag} means nothing here", event)
+        elif kind is yaml.ScalarEvent:
+            value = _plain(event.value) if event.implicit[0] else tidy(event.value)
+        elif depth >= limits.NESTING:
+            raise too_deep(self.file)
+        else:
+            value = self.mapping(depth + 1) if kind is yaml.MappingStartEvent else self.sequence(depth + 1)
+        self.size += 1
+        if self.size > limits.YAML_VALUES:
+            cause = f"is past the limit of {limits.YAML_VALUES:,} values once its aliases are expanded"
+            raise InputError(cause, file=self.file, hint="use fewer aliases")
+        if event.anchor and kind is not yaml.AliasEvent:
+            self.anchors[event.anchor] = value, self.size - size_before
+        return value
+
+    def sequence(self, depth: int) -> list[Any]:
+        items = []
+        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+            items.append(self.value(event, depth))
+        return items
+
+    def mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+            key = str(self.value(event, depth))
+            if key in mapping:
+                raise repeated_key(key, self.file, self.first_line + event.start_mark.line)
+            mapping[key] = self.value(self.next_event(), depth)
+        merged = mapping.get("<<")
+        for other in merged if isinstance(merged, list) else [merged]:
+            if isinstance(other, dict):
+                mapping = {**other, **mapping}
+                mapping.pop("<<", None)
+        return mapping
+
+
+def _plain(text: str) -> Any:
+    """A value without quotes. `no`, `on`, `1.10`, `007` and dates stay the text that they look like."""
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return _CONSTANTS.get(text.lower(), text) if len(text) <= len("false") else text
+
+
+def _refusal(problem: str, event: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
 
 
 def _syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, first_line: int) -> InputError:

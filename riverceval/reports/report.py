@@ -1,12 +1,12 @@
 """What every format is made from."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from riverceval.core.case import Source
 from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
+from riverceval.core.review import NO_STATS, Stats
 from riverceval.core.run import Gate, Problem, Status
 
 
@@ -45,8 +45,7 @@ class Mark(NamedTuple):
     text: str
 
 
-@dataclass(slots=True, kw_only=True, eq=False, repr=False)
-class Entry:
+class Entry(NamedTuple):
     """One case, or whatever else passes or fails alone."""
 
     name: str
@@ -61,11 +60,10 @@ class Entry:
     diff: Diff | None = None
     marks: Sequence[Mark] = ()
     duration_ms: int | None = None
-    stats: Mapping[str, object] = field(default_factory=dict)
+    stats: Stats = NO_STATS
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Report:
+class Report(NamedTuple):
     title: str
     subject: str
     """The suite or file that it is about."""

@@ -1,8 +1,9 @@
 """Turns `--reviewer` and `--tool` into reviewers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from riverceval.core.case import ReviewCase
 from riverceval.core.text import suggest_or_list
@@ -15,18 +16,17 @@ DEFAULT_TIMEOUT = 30 * 60.0
 DEFAULT_MAX_TOKENS = 8192
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Choices:
+class Choices(NamedTuple):
     specs: Sequence[str] = ("heuristic",)
     """Each is a built-in reviewer, or a name in `tools`."""
-    tools: Mapping[str, str] = field(default_factory=dict)
+    tools: Mapping[str, str] = MappingProxyType({})
     lang: str = "en"
     timeout: float = DEFAULT_TIMEOUT
     isolate: bool = False
     allow_empty: bool = False
     prompt: Path | None = None
     max_tokens: int = DEFAULT_MAX_TOKENS
-    prices: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    prices: Mapping[str, tuple[float, float]] = MappingProxyType({})
     """US dollars for a million tokens in and out, by model."""
 
 

@@ -6,7 +6,6 @@ import shlex
 import tempfile
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -64,7 +63,7 @@ class Command(Reviewer):
             diff.write_bytes(request.diff.text.encode() if request.diff else b"")
             variables = {
                 "MIUCR_EVAL_CASE_ID": request.name,
-                "MIUCR_EVAL_CASE_INDEX": str(request.index),
+                "MIUCR_EVAL_CASE_INDEX": str(request.position),
                 "MIUCR_EVAL_REPO": str(repository.path) if repository else "",
                 "MIUCR_EVAL_FROM": repository.base if repository else "",
                 "MIUCR_EVAL_TO": repository.head if repository else "",
@@ -98,7 +97,7 @@ class Command(Reviewer):
             return git.build_fixture(request.fixture, private)
         repository = request.repository
         if repository and repository.url and not repository.path.exists():  # a worker clones into its own cache
-            repository = replace(repository, path=git.fetch(repository))
+            repository = repository._replace(path=git.fetch(repository))
         if not repository or not self.isolate:
             return repository
         source = repository.path
@@ -108,7 +107,7 @@ class Command(Reviewer):
             git.resolve(source, ref) if re.match(r"\w*HEAD|@|.*@\{", ref) else ref
             for ref in (repository.base, repository.head, repository.commit)
         )
-        return replace(repository, path=private, base=base, head=head, commit=commit)
+        return repository._replace(path=private, base=base, head=head, commit=commit)
 
 
 def _file_of(skill: Skill, project: Path, scratch: Path) -> Path:

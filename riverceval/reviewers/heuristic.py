@@ -9,22 +9,17 @@ from typing import NamedTuple
 import regex
 
 from riverceval import limits
-from riverceval.core.diff import FileDiff
-from riverceval.core.finding import Finding, labels_of
+from riverceval.core.finding import Finding
 from riverceval.core.globs import matches
 from riverceval.core.review import Reply, Request
-from riverceval.core.secrets import HIDDEN, hide_in_code
 from riverceval.core.skill import Rule, Skill, Translations, compiled
-from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
 from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.source import Passage, block_after, in_comment
+from riverceval.reviewers.evidence import Span, quote, secret_span
+from riverceval.reviewers.source import Passage, SourceFile, block_after
 
 _NEAR_LINES = 3
-_EVIDENCE_CHARACTERS = 160
 _SECONDS_PER_CHARACTER = 5e-6  # many times what a sound pattern takes
-
-Span = tuple[int, int]
 
 
 class _Hit(NamedTuple):
@@ -46,32 +41,32 @@ class Heuristic(Reviewer):
 
     def review(self, request: Request) -> Reply:
         assert request.diff
-        files = [(file, [Passage(hunk) for hunk in file.hunks]) for file in request.diff.files]
+        files = list(map(SourceFile, request.diff.files))
         lowered_diff = request.diff.text.lower()
         findings: dict[tuple[str, int, str, str], Finding] = {}
         reported_secrets: dict[tuple[str, int], list[Span]] = defaultdict(list)
-        for skill in request.skills:
-            for rule in skill.rules:
-                if not rule.may_match(lowered_diff):
-                    continue
-                try:
-                    for hit in islice(_hits(rule, files), rule.max_findings):
-                        if rule.secret and not _claim(reported_secrets[hit.file, hit.line], hit.span):
-                            continue
-                        key = (hit.file, hit.line, rule.id, self._say(rule.finding))
-                        findings.setdefault(key, self._finding(skill, rule, hit, request.skills))
-                except (TimeoutError, MemoryError):
-                    raise ReviewerError(
-                        f'the rule "{rule.id}" of "{skill.id}" ran past the time limit of {limits.PATTERN_SECONDS:g} s '
-                        "for a pattern; look for nested or overlapping repeats, such as (a+)+",
-                        "pattern-timeout",
-                    ) from None
+        rules = [(skill, rule) for skill in request.skills for rule in skill.rules if rule.may_match(lowered_diff)]
+        secret_rules = [rule for _, rule in rules if rule.secret]
+        for skill, rule in rules:
+            try:
+                for hit in islice(_hits(rule, files, _Searcher(rule, len(lowered_diff))), rule.max_findings):
+                    if rule.secret and not _claim(reported_secrets[hit.file, hit.line], hit.span):
+                        continue
+                    key = (hit.file, hit.line, rule.id, self._say(rule.finding))
+                    if key not in findings:
+                        findings[key] = self._finding(skill, rule, hit, secret_rules)
+            except (TimeoutError, MemoryError):
+                raise ReviewerError(
+                    f'the rule "{rule.id}" of "{skill.id}" ran past the time limit of {limits.PATTERN_SECONDS:g} s '
+                    "for a pattern; look for nested or overlapping repeats, such as (a+)+",
+                    "pattern-timeout",
+                ) from None
         return Reply(findings=tuple(sorted(findings.values(), key=lambda finding: (finding.file, finding.line))))
 
-    def _finding(self, skill: Skill, rule: Rule, hit: _Hit, skills: Sequence[Skill]) -> Finding:
+    def _finding(self, skill: Skill, rule: Rule, hit: _Hit, secret_rules: Sequence[Rule]) -> Finding:
         impact = self._say(rule.impact)
         message = (
-            f"Finding: {self._say(rule.finding)} Evidence: {_evidence(hit, skills)} {impact and f'Impact: {impact} '}"
+            f"Finding: {self._say(rule.finding)} Evidence: {quote(hit.quoted, hit.span, secret_rules)} {impact and f'Impact: {impact} '}"
             f"Fix: {self._say(rule.fix)} Severity: {rule.severity} Confidence: {rule.confidence}"
         )
         return Finding(
@@ -90,53 +85,55 @@ class Heuristic(Reviewer):
 
 
 class _Searcher:
-    """Runs patterns within a limit for each line, and one for the file that grows with its size."""
+    """Runs a rule's patterns within a limit for each line, and one for the change that grows with its size."""
 
-    def __init__(self, characters: int) -> None:
-        self._deadline = time.thread_time() + limits.PATTERN_SECONDS + characters * _SECONDS_PER_CHARACTER
-        self._last_look = time.monotonic()
+    def __init__(self, rule: Rule, characters: int) -> None:
+        self._rule, self._allowed = rule, limits.PATTERN_SECONDS + characters * _SECONDS_PER_CHARACTER
+        self._last_look, self._cpu_at_first_look = time.monotonic(), 0.0
 
     def __call__(self, pattern: str, text: str) -> "regex.Match[str] | None":
-        # The CPU clock is the fair one on a busy machine, but is too slow to read for each line.
+        # The CPU clock is the fair one on a busy machine, but takes longer to read than most patterns take to run.
         if (now := time.monotonic()) - self._last_look > 0.1:
-            self._last_look = now
-            if time.thread_time() > self._deadline:
+            self._last_look, self._cpu_at_first_look = now, self._cpu_at_first_look or time.thread_time()
+            if time.thread_time() - self._cpu_at_first_look > self._allowed:
                 raise TimeoutError
-        return compiled(pattern).search(text, timeout=limits.PATTERN_SECONDS)
+        return compiled(pattern).search(text, timeout=self._rule.timeout_for(text))
 
 
-def _hits(rule: Rule, files: Sequence[tuple[FileDiff, list[Passage]]]) -> Iterator[_Hit]:
-    if rule.unless_changed and any(matches(rule.unless_changed, file.path) for file, _ in files):
+def _hits(rule: Rule, files: Sequence[SourceFile], search: _Searcher) -> Iterator[_Hit]:
+    if rule.unless_changed and any(matches(rule.unless_changed, file.path) for file in files):
         return
-    for file, passages in files:
-        if matches(rule.files or rule.skill_globs, file.path) and not matches(rule.exclude_files, file.path):
-            search = _Searcher(sum(len(hunk.body) for hunk in file.hunks))
-            hits = [hit for passage in passages for hit in _passage_hits(rule, file.path, passage, search)]
-            if hits and _file_qualifies(rule, passages, search):
-                yield from hits
-
-
-def _file_qualifies(rule: Rule, passages: Sequence[Passage], search: _Searcher) -> bool:
-    def has(pattern: str) -> bool:
-        return any(search(pattern, line[1:]) for passage in passages for line in passage.lines)
-
-    return (not rule.if_file_has or has(rule.if_file_has)) and not (rule.unless_file_has and has(rule.unless_file_has))
-
-
-def _passage_hits(rule: Rule, path: str, passage: Passage, search: _Searcher) -> Iterator[_Hit]:
-    for index in passage.lines_with(rule.keywords):
-        added, text = passage.lines[index][0] == "+", passage.lines[index][1:]
-        match = search(rule.pattern, text) if added or rule.block else None
-        if not match or (rule.unless and search(rule.unless, text)):
+    for file in files:
+        if not matches(rule.files or rule.skill_globs, file.path) or matches(rule.exclude_files, file.path):
             continue
-        if rule.skip_comments and in_comment(path, text, match.start()):
+        if not _file_qualifies(rule, file, search):
             continue
-        nearby = passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]
-        if rule.unless_near and any(search(rule.unless_near, line[1:]) for line in nearby):
-            continue
-        at = _line_in_block(rule, path, passage, index, match.end(), search) if rule.block else index
-        if at is not None:
-            yield _Hit(path, passage.first_line + at, text, _secret_span(match) if rule.secret else match.span())
+        for passage in file.passages():
+            for index in passage.lines_with(rule.keywords):
+                if (rule.block or passage.lines[index][0] == "+") and (
+                    hit := _hit(rule, file.path, passage, index, search)
+                ):
+                    yield hit
+
+
+def _file_qualifies(rule: Rule, file: SourceFile, search: _Searcher) -> bool:
+    if rule.if_file_has and not any(search(rule.if_file_has, line) for line in file.lines()):
+        return False
+    return not (rule.unless_file_has and any(search(rule.unless_file_has, line) for line in file.lines()))
+
+
+def _hit(rule: Rule, path: str, passage: Passage, index: int, search: _Searcher) -> _Hit | None:
+    text = passage.lines[index][1:]
+    match = search(rule.pattern, text)
+    if not match or (rule.unless and search(rule.unless, text)):
+        return None
+    if rule.skip_comments and passage.in_comment(path, index, match.start()):
+        return None
+    at = _line_in_block(rule, path, passage, index, match.end(), search) if rule.block else index
+    nearby = passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]
+    if at is None or (rule.unless_near and any(search(rule.unless_near, line[1:]) for line in nearby)):
+        return None
+    return _Hit(path, passage.first_line + at, text, secret_span(match) if rule.secret else match.span())
 
 
 def _line_in_block(rule: Rule, path: str, passage: Passage, opener: int, column: int, search: _Searcher) -> int | None:
@@ -152,37 +149,7 @@ def _line_in_block(rule: Rule, path: str, passage: Passage, opener: int, column:
     return next((at for at in [opener, *(at for at, text in block if text)] if passage.lines[at][0] == "+"), None)
 
 
-def _secret_span(match: "regex.Match[str]") -> Span:
-    return match.span("secret") if match.groupdict().get("secret") else match.span()
-
-
 def _claim(claimed: list[Span], span: Span) -> bool:
     is_new = not any(start < span[1] and span[0] < end for start, end in claimed)
     claimed.append(span)
     return is_new
-
-
-def _evidence(hit: _Hit, skills: Sequence[Skill]) -> str:
-    """The matched line, cut to a readable length, without any secret that it holds."""
-    start = max(hit.span[0] - _EVIDENCE_CHARACTERS // 2, 0) if len(hit.quoted) > _EVIDENCE_CHARACTERS else 0
-    # Secrets are looked for in a wider window than is shown, so that none is cut in half and missed.
-    before, shown = hit.quoted[max(start - 2_000, 0) : start], hit.quoted[start : max(hit.span[1], start) + 2_000]
-    text, lowered = before + shown, (before + shown).lower()
-    spans = sorted(
-        _secret_span(match)
-        for skill in skills
-        for rule in skill.rules
-        if rule.secret and rule.may_match(lowered)
-        for match in compiled(rule.pattern).finditer(text, timeout=limits.PATTERN_SECONDS)
-    )
-    pieces, at = [], 0
-    for first, last in spans:
-        if last > at:
-            pieces += [text[at:first], HIDDEN * (first >= at)]
-            at = last
-    safe = hide_in_code("".join(pieces) + text[at:])
-    if start:  # hiding has moved the place, so find it again by what stood before it
-        safe = "…" + safe[min(len(before), max(len(safe) - len(shown), 0)) :]
-    evidence = clip(" ".join(safe.split()), _EVIDENCE_CHARACTERS)
-    # Quotes keep an empty line, or one that holds a label of its own, from breaking the message's format.
-    return f"`{evidence}`" if not evidence.strip("*_-#> ") or labels_of(evidence) else evidence

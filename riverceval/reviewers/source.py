@@ -1,10 +1,9 @@
 """The little that rules need to know about source code: lines, comments and blocks."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 
-from riverceval.core.diff import Hunk
+from riverceval.core.diff import FileDiff, Hunk
 
 _MOST_BLOCK_LINES = 200
 _MOST_BLOCK_COLUMNS = 2_000
@@ -12,6 +11,7 @@ _HASH_COMMENTS = re.compile(
     r"(?:\.(?:pyi?|rb|sh|bash|zsh|ya?ml|toml|ini|cfg|conf|properties|pl|r|ps1|exs?)|\.env[\w.]*|file)$"
 )
 _STRING = r""""(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`(?:[^`\\]|\\.){0,2000}`"""
+_DOCSTRING_STARTS = ('"""', "'''", 'r"""')
 _COMMENTS = {
     "hash": r"(?<!\S)#.*",
     "dashes": r"--.*",
@@ -21,19 +21,13 @@ _COMMENTS = {
 
 
 class Passage:
-    """The new side of one hunk, split only if a rule looks at it."""
+    """The new side of one hunk."""
 
     def __init__(self, hunk: Hunk) -> None:
-        self._hunk, self.first_line = hunk, hunk.new_start
-
-    @cached_property
-    def lines(self) -> list[str]:
-        """Each with its `+` or space."""
-        return self._hunk.new_side()
-
-    @cached_property
-    def _lowered(self) -> str:
-        return "\n".join(self.lines).lower() + "\n"
+        self.first_line = hunk.new_start
+        self.lines = hunk.new_side()
+        self._lowered = "\n".join(self.lines).lower() + "\n"
+        self._prose: set[int] | None = None
 
     def lines_with(self, keywords: Sequence[str]) -> Iterable[int]:
         """The indexes of the lines that have one of the keywords, or of all lines when there are none."""
@@ -48,12 +42,47 @@ class Passage:
                 index, start = index + 1, text.index("\n", at) + 1
         return sorted(found)
 
+    def in_comment(self, path: str, index: int, column: int) -> bool:
+        line = self.lines[index][1:]
+        start = len(line) - len(line[column:].lstrip())  # a pattern may begin with the indentation
+        if any(first <= start < last for first, last in _comments(path, line)):
+            return True
+        if self._prose is None:
+            self._prose = set(_long_comment_lines(path, self.lines))
+        return index in self._prose
 
-def in_comment(path: str, line: str, column: int) -> bool:
-    if not line[column:].strip():
-        return False
-    start = len(line) - len(line[column:].lstrip())  # a pattern may begin with the indentation
-    return any(first <= start < last for first, last in _comments(path, line))
+
+class SourceFile:
+    """A changed file, split into lines only if a rule looks at it."""
+
+    def __init__(self, file: FileDiff) -> None:
+        self.path, self._hunks = file
+        self._passages: list[Passage] = []
+
+    def passages(self) -> list[Passage]:
+        self._passages = self._passages or list(map(Passage, self._hunks))
+        return self._passages
+
+    def lines(self) -> Iterator[str]:
+        return (line[1:] for passage in self.passages() for line in passage.lines)
+
+
+def _long_comment_lines(path: str, lines: Sequence[str]) -> Iterator[int]:
+    """The lines of docstrings and of /* */ comments whose start is in sight."""
+    is_python = path.endswith((".py", ".pyi"))
+    closer, previous = "", ""
+    for index, line in enumerate(lines):
+        code = line[1:].strip()
+        if closer:
+            yield index
+            closer = "" if closer in code else closer
+        elif is_python and code.startswith(_DOCSTRING_STARTS) and previous.endswith(":"):
+            yield index
+            quotes = code.lstrip("r")[:3]
+            closer = quotes if code.count(quotes) == 1 else ""
+        elif code.startswith("/*") and "*/" not in code and not _HASH_COMMENTS.search(path):
+            closer = "*/"
+        previous = code or previous
 
 
 def block_after(path: str, lines: Sequence[str], opener: int, column: int) -> list[tuple[int, str]] | None:
@@ -100,7 +129,7 @@ def _comments(path: str, line: str) -> list[tuple[int, int]]:
         style = (
             "dashes" if path.endswith((".sql", ".lua")) else "markup" if path.endswith((".md", ".xml")) else "slashes"
         )
-    if not re.search(_COMMENTS[style], line):
+    if not any(map(line.__contains__, ("#", "/", "*", "--"))):
         return []
     return [token.span() for token in re.finditer(f"({_COMMENTS[style]})|{_STRING}", line) if token[1]]
 

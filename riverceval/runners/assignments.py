@@ -25,7 +25,7 @@ class Assignment(NamedTuple):
         case = self.case
         return Request(
             name=case.name,
-            index=case.source.index,
+            position=case.source.position,
             repeat=repeat,
             phase=case.phase,
             diff=case.diff,

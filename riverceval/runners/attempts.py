@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from riverceval.core.review import NO_STATS, Reply, Stats
@@ -23,7 +22,7 @@ def attempt(call: Callable[[], Reply]) -> Reply | Failure:
         reply = call()
     except ReviewerError as error:
         return failure(error, _ms_since(started))
-    return replace(reply, duration_ms=elapsed) if (elapsed := _ms_since(started)) else reply
+    return reply._replace(duration_ms=elapsed) if (elapsed := _ms_since(started)) else reply
 
 
 def failure(error: ReviewerError, duration_ms: int = 0) -> Failure:

@@ -1,7 +1,6 @@
 """Holds a run against a baseline."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,8 +28,7 @@ def baseline_for(path: Path, suite: Suite[Case], kind: str, reviewers: Iterable[
 def with_comparison(run: Run, baseline: SavedRun, *, significant: bool = False) -> Run:
     # Through its JSON, so that a live run is compared exactly as a saved one would be.
     comparison: Comparison = compare_runs(baseline, reduce_run(run.to_json(), run.suite))
-    return replace(
-        run,
+    return run._replace(
         comparison=comparison,
         gates=(*run.gates, comparison_gate(comparison, significant=significant)),
         warnings=(*run.warnings, *comparison.warnings),

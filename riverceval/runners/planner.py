@@ -1,9 +1,10 @@
 """The planner runner: are the right skills selected, and does the right one come first?"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from riverceval.core.case import PlannerCase
+from riverceval.core.metrics import Ratio
 from riverceval.core.planner_run import PlannerRun, PlanResult
 from riverceval.core.run import Gate, Problem
 from riverceval.core.skill import EXCLUDED_TAGS, Catalogue
@@ -18,8 +19,7 @@ from riverceval.scoring.gates import threshold_gate
 DEFAULT_MIN_TOP1 = 0.9
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class PlannerOptions:
+class PlannerOptions(NamedTuple):
     ranker: str = "tags"
     model_hint: str = "balanced"
     excluded_tags: Sequence[str] = EXCLUDED_TAGS
@@ -80,10 +80,15 @@ class Planner:
         warnings = [f'expectedTop1 names the unknown skill "{name}"; {self.catalogue.hint_for(name)}' for name in stale]
         if not any(case.expected_any or case.expected_top1 or case.expected_none for case in suite.cases):
             warnings.append("no case expects anything, so any selection passes")
+        by_case = [result.ratios() for result in results]
         run = PlannerRun(
-            suite=str(suite.path), ranker=ranker, results=tuple(results), warnings=(*self.catalogue.warnings, *warnings)
+            ratios={name: Ratio.sum(ratios[name] for ratios in by_case) for name in by_case[0]},
+            suite=str(suite.path),
+            ranker=ranker,
+            results=tuple(results),
+            warnings=(*self.catalogue.warnings, *warnings),
         )
-        return replace(run, gates=tuple(self._gates(run)))
+        return run._replace(gates=tuple(self._gates(run)))
 
     def _why_skipped(self, name: str, situation: Situation | None) -> list[str]:
         skill = self.catalogue.find(name)

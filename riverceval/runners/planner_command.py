@@ -4,7 +4,6 @@ import json
 import os
 import tempfile
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -66,7 +65,7 @@ def _result(planner: Planner, case: PlannerCase, outcome: Reply | Failure) -> Pl
             return planner.judge(case, impact, _ids(outcome, planner.catalogue))
         except ReviewerError as error:
             outcome = failure(error)
-    return replace(planner.judge(case, impact, []), status="error", problems=(outcome.problem,), skipped={})
+    return planner.judge(case, impact, [])._replace(status="error", problems=(outcome.problem,), skipped={})
 
 
 def _ids(reply: Reply, catalogue: Catalogue) -> list[str]:

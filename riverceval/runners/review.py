@@ -3,13 +3,14 @@
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from copy import copy
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
+from riverceval.core.metrics import Counts
 from riverceval.core.review import Reply, Request
 from riverceval.core.review_run import CaseResult, ReviewerResult, ReviewRun
 from riverceval.core.run import Gate, Problem
@@ -37,11 +38,10 @@ Progress = Callable[[int, int], None]
 """Told how many slow calls are done, out of how many."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ReviewOptions:
+class ReviewOptions(NamedTuple):
     command: str
-    reviewers: Choices = field(default_factory=Choices)
-    standard: Standard = field(default_factory=Standard)
+    reviewers: Choices = Choices()
+    standard: Standard = Standard()
     phase: str | None = None
     """Overrides that of each case."""
     excluded_tags: Sequence[str] = EXCLUDED_TAGS
@@ -51,7 +51,7 @@ class ReviewOptions:
     recordings: Path | None = None
     replay: bool = False
     how_to_record: str = "run again without --replay"
-    thresholds: Mapping[str, float] = field(default_factory=dict)
+    thresholds: Mapping[str, float] = MappingProxyType({})
     """By the flags in THRESHOLDS."""
     severity_gate: str | None = None
 
@@ -74,7 +74,7 @@ class ReviewJob:
         if options.replay and not options.recordings:
             raise InputError("--replay needs --recordings DIR")
         if options.phase:
-            suite = suite._replace(cases=[replace(case, phase=options.phase) for case in suite.cases])
+            suite = suite._replace(cases=[case._replace(phase=options.phase) for case in suite.cases])
         self.suite, self.options, self.warnings = suite, options, list(catalogue.warnings)
         self.reviewers = make_reviewers(options.reviewers, suite.cases)
         self.assignments = assign(
@@ -120,11 +120,11 @@ class ReviewJob:
         with closing(self._call(calls, progress)) as outcomes:
             for index, outcome in outcomes:
                 results[index] = self._result(self._trials[index], outcome, is_new=True)
+        ordered = tuple(results[index] for index in range(len(results)))
         reviewers = tuple(
-            ReviewerResult(
-                reviewer.name, tuple(results[index] for index in range(first, len(results), len(self.reviewers)))
-            )
+            ReviewerResult(reviewer.name, own, Counts.sum(result.counts for result in own))
             for first, reviewer in enumerate(self.reviewers)
+            for own in [ordered[first :: len(self.reviewers)]]
         )
         run = ReviewRun(
             command=self.options.command,
@@ -178,10 +178,11 @@ class ReviewJob:
                 for done, (position, outcome) in enumerate(outcomes, 1):
                     yield slow[position], outcome
                     progress(done, len(tasks))
-        for index in indexes:
-            trial = self._trials[index]
-            if trial.reviewer.instant:
-                yield index, attempt(partial(trial.reviewer.review, trial.request))
+        # All are reviewed before any is scored: one kind of work at a time is a fifth quicker.
+        trials = ((index, self._trials[index]) for index in indexes)
+        yield from [
+            (at, attempt(partial(each.reviewer.review, each.request))) for at, each in trials if each.reviewer.instant
+        ]
 
     def _result(self, trial: _Trial, outcome: Reply | Failure, *, is_new: bool = False) -> CaseResult:
         case = trial.assignment.case
@@ -223,9 +224,9 @@ def _parsed(reply: Reply, case: ReviewCase) -> Reply | Failure:
     """The reply with its findings. Credentials go first, so that a recording scores as the live reply did."""
     from riverceval.reviewers.parsers import parse_reply
 
-    reply = replace(reply, text=hide_in_reply(reply.text, case.diff.text if case.diff else ""))
+    reply = reply._replace(text=hide_in_reply(reply.text, case.diff.text if case.diff else ""))
     try:
         review = parse_reply(reply)
     except ReviewerError as error:
         return failure(error, reply.duration_ms)
-    return replace(reply, findings=review.findings, stats=review.stats)
+    return reply._replace(findings=review.findings, stats=review.stats)

@@ -1,7 +1,5 @@
 """What a score needs beside it to mean something: its interval, the blind floor, and the other reviewers."""
 
-from dataclasses import replace
-
 from riverceval.core.metrics import Counts
 from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.loader.runs import reduce_run
@@ -15,8 +13,7 @@ def with_context(run: ReviewRun, standard: Standard) -> ReviewRun:
     warnings = list(run.warnings)
     if not run.reviewers[0].counts.labelled:
         warnings.append('no case has "expected", so there is no precision or recall to measure')
-    return replace(
-        run,
+    return run._replace(
         reviewers=tuple(map(_with_intervals, run.reviewers)),
         floor=_floor(run.reviewers[0], standard),
         between=compare_reviewers(reduce_run(run.to_json(), run.suite)) if len(run.reviewers) > 1 else None,
@@ -27,7 +24,7 @@ def with_context(run: ReviewRun, standard: Standard) -> ReviewRun:
 def _with_intervals(reviewer: ReviewerResult) -> ReviewerResult:
     by_case = [Counts.sum(result.counts for result in repeats).ratios() for repeats in reviewer.by_case().values()]
     intervals = map(interval, resample([tuple(ratios.values()) for ratios in by_case]))
-    return replace(reviewer, intervals={name: span for name, span in zip(by_case[0], intervals, strict=True) if span})
+    return reviewer._replace(intervals={name: span for name, span in zip(by_case[0], intervals, strict=True) if span})
 
 
 def _floor(reviewer: ReviewerResult, standard: Standard) -> tuple[str, Counts] | None:

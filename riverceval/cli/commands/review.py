@@ -1,5 +1,4 @@
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from riverceval import git, limits
@@ -23,7 +22,7 @@ from riverceval.runners.review import ReviewJob
 def run(arguments: Arguments) -> int:
     name, diff, repository = _change(arguments)
     case = ReviewCase(name=name, source=Source(name), diff=diff, repository=repository, phase=None)
-    options = replace(review_options(arguments), severity_gate=arguments.gate)
+    options = review_options(arguments)._replace(severity_gate=arguments.gate)
     job = ReviewJob(Suite(Path(name), [case], []), load_catalogue(arguments.skills), options)
     outputs = Outputs(arguments, filter(None, [arguments.diff]), has_miucr=True)
     if arguments.dry_run:
@@ -32,8 +31,8 @@ def run(arguments: Arguments) -> int:
         result = job.run(progress)
     skills = [skill.id for skill in job.assignments[0].skills]
     if not skills:
-        result = replace(
-            result, warnings=(*result.warnings, "no skill applies; `riverceval skills check PATH` says why")
+        result = result._replace(
+            warnings=(*result.warnings, "no skill applies; `riverceval skills check PATH` says why")
         )
     return outputs.finish(
         change_report(result, relative(repository.path if repository else "."), skills), documents_of(result)
@@ -50,7 +49,7 @@ def _change(arguments: Arguments) -> tuple[str, Diff, Repository | None]:
         repository = Repository(path=git.top_level(arguments.repo)) if arguments.repo else None
         if str(arguments.diff) != "-":
             return relative(arguments.diff), load_diff(arguments.diff), repository
-        text = decode(read_stream(sys.stdin.buffer, "stdin", limits.DIFF_BYTES), lenient=True)
+        text = decode(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
         return "stdin", parse_diff(text, "stdin"), repository
     folder = git.top_level(arguments.repo or Path())
     if arguments.staged:

@@ -39,9 +39,8 @@ def change_report(run: ReviewRun, folder: str, skills: Sequence[str]) -> Report:
     results = [(reviewer.name, result) for reviewer in run.reviewers for result in reviewer.results]
     findings = [finding for _, result in results for finding in result.findings]
     case = results[0][1].case
-    entries = [_entry(name, [result]) for name, result in results]
-    for entry in entries:
-        entry.source, entry.notes = None, [("skills", ", ".join(skills) or "none")]
+    notes = [("skills", ", ".join(skills) or "none")]
+    entries = [_entry(name, [result])._replace(source=None, notes=notes) for name, result in results]
     files = plural(len(case.diff.paths) if case.diff else 0, "changed file")
     return Report(
         title="riverceval review",

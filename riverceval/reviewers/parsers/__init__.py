@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from riverceval import limits
@@ -28,7 +27,7 @@ def parse_reply(reply: Reply) -> Review:
     except ReviewerError as error:
         message = "; ".join(filter(None, (hide_in_log(str(error)), reply.ending)))
         raise ReviewerError(message, error.code, reply.stats, reply.exit_code) from None
-    findings = tuple(replace(each, file=_inside(each.file, reply.folders)) for each in review.findings)
+    findings = tuple(each._replace(file=_inside(each.file, reply.folders)) for each in review.findings)
     return Review(findings, {**review.stats, **reply.stats})
 
 

@@ -1,0 +1,47 @@
+"""Quotes the line that a rule matched, cut to a readable length and without any secret that it holds."""
+
+from collections.abc import Sequence
+
+import regex
+
+from riverceval.core.finding import labels_of
+from riverceval.core.secrets import HIDDEN, hide_in_code
+from riverceval.core.skill import Rule, compiled
+from riverceval.core.text import clip
+
+_SHOWN = 160
+_SEARCHED = 2_000
+"""Secrets are looked for this far around the match, so that none is cut in half and missed."""
+
+Span = tuple[int, int]
+
+
+def quote(line: str, match: Span, secret_rules: Sequence[Rule]) -> str:
+    start = max(match[0] - _SEARCHED, 0)
+    text = hide_in_code(_without_secrets(line[start : match[1] + _SEARCHED], secret_rules))
+    if len(line) > _SHOWN and match[0] > _SHOWN // 2:
+        # Hiding has moved the match by as much as it shortened the text before it.
+        lead = len(hide_in_code(_without_secrets(line[start : match[0]], secret_rules)))
+        text = "…" + text[max(lead - _SHOWN // 2, 0) :]
+    evidence = clip(" ".join(text.split()), _SHOWN)
+    # Quotes keep an empty line, or one that holds a label of its own, from breaking the message's format.
+    is_awkward = not evidence.strip("*_-#> ") or (":" in evidence and labels_of(evidence))
+    return f"`{evidence}`" if is_awkward else evidence
+
+
+def secret_span(match: "regex.Match[str]") -> Span:
+    return match.span("secret") if match.groupdict().get("secret") else match.span()
+
+
+def _without_secrets(text: str, rules: Sequence[Rule]) -> str:
+    lowered = text.lower()
+    spans: list[Span] = []
+    for rule in rules:
+        if rule.may_match(lowered):
+            spans += map(secret_span, compiled(rule.pattern).finditer(text, timeout=rule.timeout_for(text)))
+    pieces, at = [], 0
+    for first, last in sorted(spans):
+        if last > at:
+            pieces += [text[at:first], HIDDEN * (first >= at)]
+            at = last
+    return "".join(pieces) + text[at:]
