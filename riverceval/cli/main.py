@@ -16,7 +16,7 @@ def main() -> int:
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # In a bare C locale, Python could neither open a file with a Japanese name nor pass one to a command.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    gc.set_threshold(500_000)  # nearly all that a run allocates lives to its end, so frequent collection is wasted
+    gc.disable()  # nearly all that a run allocates lives to its end, so collecting is wasted
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.default_int_handler)

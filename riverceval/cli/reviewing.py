@@ -1,5 +1,6 @@
 """What `fixtures`, `eval` and `review` share: from arguments to a job, and from a job to its output."""
 
+import gc
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -61,6 +62,8 @@ def run_suite(arguments: Arguments, view: Callable[[ReviewRun], Report]) -> int:
     unused = job.unused_recordings() if arguments.prune else []
     if arguments.dry_run:
         return show_forecast(job, outputs, unused)
+    if not all(reviewer.instant for reviewer in job.reviewers):
+        gc.enable()  # SDKs and Dask do leave cycles behind
     with progress_bar() as progress:
         run = job.run(progress)
     if baseline:

@@ -18,7 +18,7 @@ EVERY_FILE: Globs = ("**",)
 def matches(globs: Globs, path: str) -> bool:
     """Whether one of the globs matches the path, and none that starts with `!` does."""
     wanted, unwanted = _alternatives(globs)
-    return _any_matches(wanted, path) and not _any_matches(unwanted, path)
+    return _any_matches(wanted, path) and not (unwanted and _any_matches(unwanted, path))
 
 
 def expand_braces(glob: str) -> list[str]:

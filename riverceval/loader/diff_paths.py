@@ -7,7 +7,6 @@ from riverceval.core.text import nfc
 
 _NO_FILE = ("/dev/null", "dev/null", "NUL", "nul")
 _QUOTED = r'"(?:[^"\\]|\\(?:[0-3][0-7]{2}|[abfnrtv"\\]))*"'
-_USUAL = re.compile(r"b/([\w-][\w./-]*)")
 _GIT_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
 
 
@@ -15,8 +14,8 @@ def changed_path(git_line: str, old: str, new: str, renamed_to: str) -> str:
     """The new path, or the old one of a deleted file. Each argument is a header's text, or empty."""
     if renamed_to:  # git writes this one without a prefix
         return _decoded(renamed_to)
-    if (usual := _USUAL.fullmatch(new)) and old in ("/dev/null", "a/" + usual[1]) and not git_line.startswith("b/"):
-        return usual[1]
+    if git_line == f"a{new[1:]} {new}" and new.startswith("b/") and "\\" not in new:  # by far the most usual
+        return new[2:]
     old, new = _from_marker(old), _from_marker(new)
     if not (old and new):
         git_old, git_new = _from_git_line(git_line)

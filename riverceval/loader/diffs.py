@@ -96,12 +96,12 @@ class _Parser:
         if counted == region and before_hunk and _ends_in_file_header(region):
             counted = None
         lines = _by_prefix(region, before_hunk) if counted is None else counted
-        body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines) if "\n\\" in lines else lines)
+        body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines)) if _NO_PREFIX.search(lines) else lines
         if "\n+" not in body and "\n-" not in body and (not body or re.search(r"\{\+|\[-", region)):
             raise self._error(header, "this diff hunk has no + or - lines", "make the diff again, without --word-diff")
         if not new_start:
             old_start = new_start = self.hunks[-1].new_end + 1 if self.hunks else 1
-        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], miscounted=counted is None))
+        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], counted is None))
         return header.end() + len(lines)
 
     def _error(self, header: re.Match[str], cause: str, hint: str) -> InputError:
@@ -112,9 +112,10 @@ class _Parser:
 def _by_counts(region: str, old: int, new: int) -> str | None:
     """The hunk's lines, if its counts are used up exactly and no line of a hunk follows."""
     total = region.count("\n") - region.count("\n\\")
-    if (total - region.count("\n+"), total - region.count("\n-")) == (old, new):
+    old_there, new_there = total - region.count("\n+"), total - region.count("\n-")
+    if (old, new) == (old_there, new_there):
         return region
-    if old > total or new > total:
+    if old > old_there or new > new_there:
         return None
     at = 0
     while at < len(region) and (old > 0 or new > 0 or region.startswith("\n\\", at)):

@@ -23,7 +23,8 @@ def read_review_cases(items: list[Any], text: str, path: Path, wanted: Wanted) -
 
     def check(item: Any, place: str) -> dict[str, Any]:
         data: dict[str, Any] = validated(item, "review-case", path, place)
-        raise_all(InputError(cause, file=path, place=place, hint=hint) for cause, hint in _contradictions(data))
+        if faults := list(_contradictions(data)):
+            raise_all(InputError(cause, file=path, place=place, hint=hint) for cause, hint in faults)
         return data
 
     def build(data: dict[str, Any], source: Source) -> ReviewCase:

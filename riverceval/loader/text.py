@@ -9,6 +9,7 @@ from riverceval import limits
 from riverceval.core.text import nfc, suggest
 from riverceval.errors import InputError
 
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -23,7 +24,7 @@ def read_text(path: str | Path, most: int, *, lenient: bool = False) -> str:
 
 def read_bytes(path: str | Path, most: int) -> bytes:
     try:
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(path, _READ_FLAGS)
         try:
             return read_stream(descriptor, path, most)
         finally:

@@ -34,6 +34,8 @@ def secret_span(match: "regex.Match[str]") -> Span:
 
 
 def _without_secrets(text: str, rules: Sequence[Rule]) -> str:
+    if not rules:
+        return text
     lowered = text.lower()
     spans: list[Span] = []
     for rule in rules:

@@ -42,7 +42,7 @@ class Heuristic(Reviewer):
     def review(self, request: Request) -> Reply:
         assert request.diff
         files = list(map(SourceFile, request.diff.files))
-        lowered_diff = request.diff.text.lower()
+        lowered_diff = "\n".join([file.lowered for file in files])
         findings: dict[tuple[str, int, str, str], Finding] = {}
         reported_secrets: dict[tuple[str, int], list[Span]] = defaultdict(list)
         rules = [(skill, rule) for skill in request.skills for rule in skill.rules if rule.may_match(lowered_diff)]
@@ -64,9 +64,9 @@ class Heuristic(Reviewer):
         return Reply(findings=tuple(sorted(findings.values(), key=lambda finding: (finding.file, finding.line))))
 
     def _finding(self, skill: Skill, rule: Rule, hit: _Hit, secret_rules: Sequence[Rule]) -> Finding:
-        impact = self._say(rule.impact)
+        impact, evidence = self._say(rule.impact), quote(hit.quoted, hit.span, secret_rules)
         message = (
-            f"Finding: {self._say(rule.finding)} Evidence: {quote(hit.quoted, hit.span, secret_rules)} {impact and f'Impact: {impact} '}"
+            f"Finding: {self._say(rule.finding)} Evidence: {evidence} {impact and f'Impact: {impact} '}"
             f"Fix: {self._say(rule.fix)} Severity: {rule.severity} Confidence: {rule.confidence}"
         )
         return Finding(
@@ -104,9 +104,7 @@ def _hits(rule: Rule, files: Sequence[SourceFile], search: _Searcher) -> Iterato
     if rule.unless_changed and any(matches(rule.unless_changed, file.path) for file in files):
         return
     for file in files:
-        if not matches(rule.files or rule.skill_globs, file.path) or matches(rule.exclude_files, file.path):
-            continue
-        if not _file_qualifies(rule, file, search):
+        if not (rule.may_match(file.lowered) and _file_qualifies(rule, file, search)):
             continue
         for passage in file.passages():
             for index in passage.lines_with(rule.keywords):
@@ -117,6 +115,8 @@ def _hits(rule: Rule, files: Sequence[SourceFile], search: _Searcher) -> Iterato
 
 
 def _file_qualifies(rule: Rule, file: SourceFile, search: _Searcher) -> bool:
+    if not matches(rule.files or rule.skill_globs, file.path) or matches(rule.exclude_files, file.path):
+        return False
     if rule.if_file_has and not any(search(rule.if_file_has, line) for line in file.lines()):
         return False
     return not (rule.unless_file_has and any(search(rule.unless_file_has, line) for line in file.lines()))

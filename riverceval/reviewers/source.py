@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from riverceval.core.diff import FileDiff, Hunk
 
 _MOST_BLOCK_LINES = 200
 _MOST_BLOCK_COLUMNS = 2_000
-_HASH_COMMENTS = re.compile(
-    r"(?:\.(?:pyi?|rb|sh|bash|zsh|ya?ml|toml|ini|cfg|conf|properties|pl|r|ps1|exs?)|\.env[\w.]*|file)$"
-)
+_HASH_EXTENSIONS = {"py", "pyi", "rb", "sh", "bash", "zsh", "yaml", "yml", "toml", "ini", "cfg", "properties", "ps1"}
+_MAY_HOLD_A_COMMENT = re.compile("[#/*-]")
 _STRING = r""""(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`(?:[^`\\]|\\.){0,2000}`"""
+_PYTHON = (".py", ".pyi")
 _DOCSTRING_STARTS = ('"""', "'''", 'r"""')
 _COMMENTS = {
     "hash": r"(?<!\S)#.*",
@@ -34,7 +35,7 @@ class Passage:
         if not keywords:
             return range(len(self.lines))
         text, found = self._lowered, set()
-        for keyword in keywords:
+        for keyword in filter(text.__contains__, keywords):
             index = start = 0
             while (at := text.find(keyword, start)) >= 0:
                 index += text.count("\n", start, at)
@@ -47,6 +48,8 @@ class Passage:
         start = len(line) - len(line[column:].lstrip())  # a pattern may begin with the indentation
         if any(first <= start < last for first, last in _comments(path, line)):
             return True
+        if "/*" not in self._lowered and not path.endswith(_PYTHON):
+            return False
         if self._prose is None:
             self._prose = set(_long_comment_lines(path, self.lines))
         return index in self._prose
@@ -57,6 +60,7 @@ class SourceFile:
 
     def __init__(self, file: FileDiff) -> None:
         self.path, self._hunks = file
+        self.lowered = "\n".join([hunk.body for hunk in file.hunks]).lower()
         self._passages: list[Passage] = []
 
     def passages(self) -> list[Passage]:
@@ -69,7 +73,7 @@ class SourceFile:
 
 def _long_comment_lines(path: str, lines: Sequence[str]) -> Iterator[int]:
     """The lines of docstrings and of /* */ comments whose start is in sight."""
-    is_python = path.endswith((".py", ".pyi"))
+    is_python = path.endswith(_PYTHON)
     closer, previous = "", ""
     for index, line in enumerate(lines):
         code = line[1:].strip()
@@ -80,7 +84,7 @@ def _long_comment_lines(path: str, lines: Sequence[str]) -> Iterator[int]:
             yield index
             quotes = code.lstrip("r")[:3]
             closer = quotes if code.count(quotes) == 1 else ""
-        elif code.startswith("/*") and "*/" not in code and not _HASH_COMMENTS.search(path):
+        elif code.startswith("/*") and "*/" not in code and _style_of(path) == "slashes":
             closer = "*/"
         previous = code or previous
 
@@ -108,7 +112,7 @@ def _to_closing_brace(first: list[tuple[int, str]], rest: Iterable[tuple[int, st
     depth = 1
     for part in first, rest:
         for at, text in part:
-            for token in re.finditer(_STRING + "|[{}]", text):
+            for token in _tokens("[{}]").finditer(text) if "{" in text or "}" in text else ():
                 depth += (token[0] == "{") - (token[0] == "}")
                 if not depth:
                     return [*block, (at, text[: token.start()].strip())]
@@ -123,15 +127,22 @@ def _without_comments(path: str, line: str) -> str:
 
 
 def _comments(path: str, line: str) -> list[tuple[int, int]]:
-    if _HASH_COMMENTS.search(path):
-        style = "hash"
-    else:
-        style = (
-            "dashes" if path.endswith((".sql", ".lua")) else "markup" if path.endswith((".md", ".xml")) else "slashes"
-        )
-    if not any(map(line.__contains__, ("#", "/", "*", "--"))):
+    if not _MAY_HOLD_A_COMMENT.search(line):
         return []
-    return [token.span() for token in re.finditer(f"({_COMMENTS[style]})|{_STRING}", line) if token[1]]
+    return [token.span() for token in _tokens(_COMMENTS[_style_of(path)]).finditer(line) if token[1]]
+
+
+def _style_of(path: str) -> str:
+    extension = path.rpartition(".")[2]
+    if extension in _HASH_EXTENSIONS or path.endswith("file") or ".env" in path:
+        return "hash"
+    return "dashes" if extension in ("sql", "lua") else "markup" if extension in ("md", "xml") else "slashes"
+
+
+@cache
+def _tokens(pattern: str) -> re.Pattern[str]:
+    """Finds the pattern as group 1, except inside strings."""
+    return re.compile(f"({pattern})|{_STRING}")
 
 
 def _indent(line: str) -> int:

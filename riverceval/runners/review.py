@@ -112,7 +112,7 @@ class ReviewJob:
 
     def run(self, progress: Progress = lambda done, total: None) -> ReviewRun:
         results: dict[int, CaseResult] = {}
-        for index, trial in enumerate(self._trials):
+        for index, trial in enumerate(self._trials if self._recordings else ()):
             if recorded := self._recorded(trial):
                 results[index] = self._result(trial, recorded)
         calls = [index for index in range(len(self._trials)) if index not in results]
