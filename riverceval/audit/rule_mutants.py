@@ -26,7 +26,7 @@ _CONDITIONS: dict[str, tuple[str, Any, str]] = {
     "skipComments": ("skip_comments", False, _GUARD + "the pattern matches inside a comment"),
     "block.only": ("block_only", "", _GUARD + "the block has a line that is not `{}`"),
     "block.unless": ("block_unless", "", _GUARD + "the block has `{}`"),
-    "secret": ("secret", False, "add the matched secret to a firing case's mustNotInclude"),
+    "secret": ("secret", False, "add `[hidden]` to a firing case's mustInclude, on a line that only this rule hides"),
     "maxFindings": ("max_findings", None, "add a case with more than {0} matches and maxFindings {0}"),
 }
 

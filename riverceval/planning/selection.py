@@ -26,7 +26,7 @@ def select(skills: Iterable[Skill], situation: Situation) -> list[Skill]:
 
 
 def reasons_to_skip(skill: Skill, situation: Situation) -> list[str]:
-    return [f"{condition}: {clip(', '.join(details), 200)}" for condition, details in _unmet(skill, situation)]
+    return [f"{condition}: {clip(', '.join(details), 160)}" for condition, details in _unmet(skill, situation)]
 
 
 def excluded_by(skill: Skill, excluded_tags: Sequence[str]) -> list[str]:

@@ -53,8 +53,8 @@ class Entry(NamedTuple):
     group: str = ""
     source: Source | None = None
     problems: Sequence[Problem] = ()
-    findings: Sequence[Finding] | None = None
-    """What the reviewer said. None where there was no review."""
+    said: Sequence[str] = ()
+    """What the reviewer said, as far as that bears on the outcome."""
     notes: Sequence[tuple[str, str]] = ()
     ranking: Sequence[tuple[str, str]] = ()
     diff: Diff | None = None
@@ -110,10 +110,7 @@ def details(entry: Entry) -> Iterator[str]:
         yield f"{problem.code}: {message}"
         if advice:
             yield f"to record it: {advice}"
-    if entry.findings is not None:
-        yield from (f"said: {finding.place}: {finding.message}" for finding in entry.findings)
-        if not entry.findings and entry.problems:
-            yield "said: nothing"
+    yield from (f"said: {text}" for text in entry.said)
     yield from (f"{label}: {text}" for label, text in entry.notes)
 
 

@@ -6,7 +6,7 @@ from riverceval.loader.runs import reduce_run
 from riverceval.reviewers.blind import FLOOR, guess
 from riverceval.scoring.checks import Standard, count_matches
 from riverceval.scoring.comparison import compare_reviewers
-from riverceval.scoring.statistics import interval, resample
+from riverceval.scoring.statistics import share_intervals
 
 
 def with_context(run: ReviewRun, standard: Standard) -> ReviewRun:
@@ -23,8 +23,9 @@ def with_context(run: ReviewRun, standard: Standard) -> ReviewRun:
 
 def _with_intervals(reviewer: ReviewerResult) -> ReviewerResult:
     by_case = [Counts.sum(result.counts for result in repeats).ratios() for repeats in reviewer.by_case().values()]
-    intervals = map(interval, resample([tuple(ratios.values()) for ratios in by_case]))
-    return reviewer._replace(intervals={name: span for name, span in zip(by_case[0], intervals, strict=True) if span})
+    rows = [tuple(ratios.values()) for ratios in by_case]
+    intervals = zip(by_case[0], share_intervals(rows), strict=True)
+    return reviewer._replace(intervals={name: span for name, span in intervals if span})
 
 
 def _floor(reviewer: ReviewerResult, standard: Standard) -> tuple[str, Counts] | None:

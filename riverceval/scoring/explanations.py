@@ -58,7 +58,10 @@ def _nearest_attempt(expected: Expected, here: FileFindings, unpaired: int) -> t
             return "wrong-line", "a finding in that file has no line"
         gap, bit = min(gaps)
         return "wrong-line", f"the finding at {here.findings[bit].place} is {plural(gap, 'line')} off"
-    return "not-found", "no finding is left for it" if here.findings else "nothing was flagged in that file"
+    return (
+        "not-found",
+        "each finding in that file matches something else" if here.findings else "nothing was flagged in that file",
+    )
 
 
 def _is_shown(finding: Finding, shown: Mapping[str, list[tuple[int, int]]]) -> bool:

@@ -47,6 +47,18 @@ def interval(values: Iterable[float | None]) -> tuple[float, float] | None:
     return (known[cut], known[-1 - cut]) if known else None
 
 
+def share_intervals(rows: Sequence[Row]) -> Iterator[tuple[float, float] | None]:
+    """An interval for each column of shares between 0 and 1."""
+    for column, sample in zip(zip(*rows, strict=True), resample(rows), strict=True):
+        share, cases = Ratio.sum(column).value, sum(ratio.total > 0 for ratio in column)
+        if share in (0, 1):
+            # Resampling cannot vary a perfect score. This is the exact bound for that many cases all agreeing.
+            bound = 0.025 ** (1 / cases)
+            yield (bound, 1) if share else (0, 1 - bound)
+        else:
+            yield interval(sample) if cases > 1 else None
+
+
 def difference(before: float | None, after: float | None) -> float | None:
     return None if before is None or after is None else after - before
 

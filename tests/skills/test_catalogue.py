@@ -244,6 +244,8 @@ SAMPLES = [
     *silent(ERRORS, "app.go", "if err != nil {\n\treturn nil, err\n}", "if err != nil {\n\treturn 0, false\n}"),
     *fires("typescript-strict", "ts-suppression", "App.tsx", "// @ts-nocheck", "{/* @ts-expect-error */}"),
     *fires("typescript-strict", "cast-to-any", "app.ts", "const rows = data as any[];", "send(body as any)"),
+    *fires(SECURITY, "secret-literal", "app.py", 'API_KEY = "not-a-real-secret-value"', f'SHOP_KEY = "{"a1" * 10}"'),
+    *silent(SECURITY, "app.py", 'CACHE_KEY = "user-profile-settings-v2"', f'PUBLIC_KEY = "{"a1" * 10}"'),
     *fires("python-typing", "blanket-ignore", "app.py", "x = f()  # type:ignore  # noqa"),
     *fires("leftovers", "debugger-js", "app.ts", "if (broken) debugger", "const stop = () => { debugger; };"),
     *fires("leftovers", "debugger-python", "app.py", "ipdb.set_trace()", "if broken: breakpoint()"),

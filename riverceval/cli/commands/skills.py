@@ -54,7 +54,9 @@ def _check(skills: list[Skill], written: list[str], arguments: Arguments) -> tup
     situation = Situation(paths, arguments.phase, excluded_tags=arguments.excluded_tags)
     reasons = {skill: reasons_to_skip(skill, situation) for skill in skills}
     selected = [skill for skill in skills if not reasons[skill]]
-    rows = [[skill.id, _phases(skill), "; ".join(reasons[skill]) or "applies"] for skill in skills]
+    rows = [
+        [skill.id, _phases(skill), "; ".join(clip(why, 72) for why in reasons[skill]) or "applies"] for skill in skills
+    ]
     rows.sort(key=lambda row: row[2] == "applies")
     document = {
         "paths": paths,

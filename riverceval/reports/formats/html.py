@@ -69,9 +69,9 @@ def _listing(entry: Entry) -> Listing:
             by_file[mark.file].append(mark)
     # A rule may know a secret that the general patterns do not, and its evidence has the line without it.
     safe_lines = {
-        (each.file, each.line): labels_of(each.message).get("Evidence", HIDDEN)
-        for each in entry.findings or ()
-        if each.rule and HIDDEN in each.message
+        (mark.file, mark.line): evidence
+        for mark in entry.marks
+        if HIDDEN in mark.text and HIDDEN in (evidence := labels_of(mark.text).get("Evidence", ""))
     }
     files, room = [], _MOST_LINES
     for file in entry.diff.files if entry.diff else ():

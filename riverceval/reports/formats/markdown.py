@@ -17,7 +17,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # An underscore inside a word is no emphasis. A word with @, # or :// would notify someone or become a link.
 _SPECIAL = re.compile(
     r"(?P<link>(?<![\w@])@\w[\w/-]*|(?<![\w#])#\d+|\b(?:https?://|www\.)[\w./:%?=&#~+-]+)"
-    r"|[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=:|[a-z_+-]+:)|^[#+=-]|(?<=^\d)[.)]"
+    r"|[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=:|[a-z_+-]+:)|^#|^[+-](?=[ -])|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
 )
 
 

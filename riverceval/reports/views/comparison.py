@@ -45,10 +45,10 @@ def tables(comparison: Comparison) -> Iterator[Table]:
 def verdicts(between: Comparison) -> Table:
     metric = between.pairs[0].judged_on
     rows = [
-        [pair.after_name, *_movement(metric, pair.metrics[metric]), f"{pair.verdict} (p = {pair.p_value:.2g})"]
+        [pair.after_name, *_movement(metric, pair.metrics[metric]), pair.verdict, f"{pair.p_value:.2g}"]
         for pair in between.pairs
     ]
-    header = ["reviewer", f"change in {metric_name(metric)}", "95% interval", "verdict"]
+    header = ["reviewer", f"change in {metric_name(metric)}", "95% interval", "verdict", "p"]
     return Table(f"Against {between.pairs[0].before_name}", header, rows)
 
 

@@ -40,14 +40,15 @@ def change_report(run: ReviewRun, folder: str, skills: Sequence[str]) -> Report:
     findings = [finding for _, result in results for finding in result.findings]
     case = results[0][1].case
     notes = [("skills", ", ".join(skills) or "none")]
-    entries = [_entry(name, [result])._replace(source=None, notes=notes) for name, result in results]
+    entries = [_entry(name, [result])._replace(source=None, said=(), notes=notes) for name, result in results]
     files = plural(len(case.diff.paths) if case.diff else 0, "changed file")
     return Report(
         title="riverceval review",
         subject=case.name,
         status=run.status,
         summary=f"{plural(len(findings), 'finding')} in {files}, from {plural(len(skills), 'skill')}"
-        + _errors(Counts.sum(reviewer.counts for reviewer in run.reviewers)),
+        + _errors(Counts.sum(reviewer.counts for reviewer in run.reviewers))
+        + "".join(f"; {gate.message}" for gate in run.gates if findings),
         gates=run.gates,
         tables=[scorecard.usage(run)] if any(reviewer.stat_totals() for reviewer in run.reviewers) else [],
         entries=entries,
@@ -131,13 +132,22 @@ def _entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
         status=result.status,
         source=result.case.source,
         problems=result.problems,
-        findings=None if result.status == "error" else result.findings,
+        said=_said(result),
         notes=[("repeats", _passes(repeats))] if len(repeats) > 1 else (),
         diff=result.case.diff,
         marks=list(_marks(result)),
         duration_ms=result.duration_ms,
         stats=result.stats,
     )
+
+
+def _said(result: CaseResult) -> list[str]:
+    if not result.findings:
+        return ["nothing"] if result.status == "fail" else []
+    # When a case has only missed or over-reported, the findings that matched are beside the point.
+    only_matching = result.problems and len(result.problems) == result.counts.missed + result.counts.false_positives
+    matched = set(result.pairs.values()) if only_matching else set()
+    return [f"{each.place}: {each.message}" for index, each in enumerate(result.findings) if index not in matched]
 
 
 def _marks(result: CaseResult) -> Iterator[Mark]:

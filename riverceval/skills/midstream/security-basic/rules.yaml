@@ -64,26 +64,28 @@ rules:
     severity: critical
     confidence: high
 
-  # The name must end in the secret word, so tokenUrl and PASSWORD_FIELD are silent. The value must look generated,
-  # except for passwords and signing secrets, which people make out of words.
+  # The name must end in the secret word, so tokenUrl and PASSWORD_FIELD are silent. A value under 20 characters must
+  # look generated, except for passwords and signing secrets, which people make out of words. So must any _KEY's.
   - id: secret-literal
     excludeFiles: *not-shipped
-    keywords: [token, secret, pass, pwd, key, bearer]
+    keywords: [token, secret, pass, pwd, key, bearer, credential]
     pattern: |-
       (?xi)
       (?: (?: (?P<worded> pass(?:word|wd|phrase) | (?:jwt|session|signing|cookie)_?secret | secret_?key )
-            | token | secret | [_-](?:pass|pwd) | (?:api|access|private|signing|encryption|auth|master)[_-]?key )
+            | token | secret | [_-](?:pass|pwd) | (?:api|access|private|signing|encryption|auth|master)[_-]?key
+            | (?P<vague> credentials? | (?<!public|site)(?-i:_KEY) ) )
           (?<!(?:page|next|sync|public|publickey)_?token)
           (?:["']\]?)? (?: :[ ]?[\w\[\]| ]{1,24}?[ ]?= | [ ]string[ ]= | [ ]{0,24}:?= | : | (?<=["'])[ ]: )
           [ ]{0,24} (?:\[\]byte\(|[br])? ["'`]
         | ["'`]Bearer[ ] )
       (?= [^\s"'`]{8,500}+ ["'`] )
-      (?! [/.~^<%$@\#] | \d{1,4}\.\d{1,4}\. | (?-i:[A-Z_]{1,60}+\d{0,2})["'`] | \w{2,12}:[/\w]
+      (?! [/.~^<%$@\#] | \d{1,4}\.\d{1,4}\. | (?-i:[A-Z_]{1,24}+\d{0,2})["'`] | \w{2,12}:[/\w]
         | [\w/-]{0,60}+\.[a-z]{2,30}[."'`]
         | [\w-]{0,40}? (?:your|change.?(?:me|this)|replace|placeholder|redacted|xxxx|\*\*\*|\.\.\.)
         | (?!super|my.?secret) (?:[a-z]{1,20}\d?[_-]){0,5} [a-z]{0,20}
           (?:token|(?:password|credential)[a-z_-]{0,30}|_secret|_key) ["'`] )
-      (?(worded) (?=[^\s"'`]{12}|[^\s"'`]{0,11}\d) | (?=[^\s"'`]{12}) (?=[^\s"'`]{0,60}\d|[a-z]{28}) )
+      (?(vague) (?=[a-z]{0,60}\d) (?=[a-z\d]{20}) )
+      (?(worded) (?=[^\s"'`]{12}|[^\s"'`]{0,11}\d) | (?=[^\s"'`]{12}) (?=[^\s"'`]{0,60}\d|[a-z]{16}|[^\s"'`]{20}) )
       (?P<secret> (?-i:[^\s"'`{}<>\x80-\U0010ffff]{8,500}+) ) ["'`]
     unless: *allowed-secret
     skipComments: true

@@ -1,0 +1,135 @@
+"""Measures time and peak memory on generated input. Run it with the project's Python; it takes a few minutes."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "tests/fixtures"
+RUNS = 3
+
+Workload = Callable[[Path], list[str]]
+"""Writes its input into a folder, and returns the arguments to time."""
+
+
+def new_file(path: str, lines: list[str]) -> str:
+    header = f"diff --git a/{path} b/{path}\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n"
+    return header + "".join(f"+{line}\n" for line in lines)
+
+
+def write_cases(folder: Path, cases: list[dict[str, object]]) -> None:
+    (folder / "cases.json").write_text(json.dumps(cases), "utf-8")
+
+
+def own_suite_repeated(suite: str, count: int, folder: Path) -> None:
+    """Each copy gets a diff file and a path of its own, so that no cache can stand in for the work."""
+    originals = json.loads((FIXTURES / suite / "cases.json").read_bytes())
+    diffs = [(FIXTURES / suite / case["diffFile"]).read_text("utf-8") for case in originals]
+    cases = []
+    for number in range(count):
+        index = number % len(originals)
+        (folder / f"{number}.diff").write_text(diffs[index] + new_file(f"notes/{number}.txt", ["text"]), "utf-8")
+        cases.append({**originals[index], "name": f"case {number}", "diffFile": f"{number}.diff"})
+    write_cases(folder, cases)
+
+
+def fixtures(count: int, folder: Path) -> list[str]:
+    own_suite_repeated("review-eval", count, folder)
+    return ["fixtures", "--cases", "."]
+
+
+def planner(count: int, folder: Path) -> list[str]:
+    own_suite_repeated("planner-dataset", count, folder)
+    return ["planner", "."]
+
+
+def many_skills(count: int, folder: Path) -> list[str]:
+    for number in range(count):
+        skill = folder / f"skills/skill-{number}/SKILL.md"
+        skill.parent.mkdir(parents=True)
+        skill.write_text(f"---\napplyTo: ['src/**/*.{{py,x{number}}}']\ntags: [tag{number}]\n---\nReview it.\n")
+    for number in range(100):
+        (folder / f"{number}.diff").write_text(new_file(f"src/module{number}.py", ["x = 1"]))
+    case = {"phase": "midstream", "expectedAny": ["skill-0"]}
+    write_cases(folder, [{**case, "name": str(number), "diffFile": f"{number}.diff"} for number in range(100)])
+    return ["planner", "."]
+
+
+def big_diff(megabytes: int, folder: Path) -> list[str]:
+    lines = (ROOT / "riverceval/loader/skills.py").read_text("utf-8").splitlines()
+    files = megabytes * 10**6 // len(new_file("src/module0.py", lines))
+    with (folder / "big.diff").open("w", encoding="utf-8") as diff:
+        diff.writelines(new_file(f"src/module{number}.py", lines) for number in range(files))
+    return ["review", "--diff", "big.diff"]
+
+
+def minified_line(folder: Path) -> list[str]:
+    piece = 'function f(e,t){try{return e.token=t.key||"select"}catch(n){log(n)}if(e)eval.x=1};'
+    (folder / "line.diff").write_text(new_file("src/bundle.js", [piece * (10**6 // len(piece))]))
+    return ["review", "--diff", "line.diff"]
+
+
+def sleeping_reviewer(folder: Path) -> list[str]:
+    (folder / "a.diff").write_text(new_file("a.py", ["x = 1"]))
+    write_cases(folder, [{"name": str(number), "diffFile": "a.diff", "expected": []} for number in range(200)])
+    return ["eval", "--cases", ".", "--tool", "sleeper=sleep 0.2; echo NO_ISSUES", "--jobs", "8"]
+
+
+def crowded_matching(folder: Path) -> list[str]:
+    """Every range overlaps hundreds of others, so that pairing needs long augmenting paths."""
+    (folder / "a.diff").write_text(new_file("a.py", ["x = 1"]))
+    expected = [{"file": "a.py", "line": 1, "endLine": 1000 - number} for number in range(1000)]
+    write_cases(folder, [{"name": "crowd", "diffFile": "a.diff", "expected": expected}])
+    (folder / "saved").mkdir()
+    (folder / "saved/crowd.json").write_text(json.dumps([{"file": "a.py", "line": line} for line in range(1, 1001)]))
+    return ["eval", "--cases", ".", "--reviewer", "saved:saved", "--min-f1", "1"]
+
+
+def audit(folder: Path) -> list[str]:
+    return ["audit", "--cases", str(FIXTURES / "review-eval"), "--dataset", str(FIXTURES / "planner-dataset")]
+
+
+WORKLOADS: dict[str, Workload] = {
+    **{f"fixtures, {count:,} cases": partial(fixtures, count) for count in (10, 10_000, 100_000)},
+    **{f"planner, {count:,} cases": partial(planner, count) for count in (40, 1_000)},
+    **{f"planner, 100 cases and {count:,} skills": partial(many_skills, count) for count in (100, 1_000)},
+    **{f"review, a {size} MB diff": partial(big_diff, size) for size in (5, 50)},
+    "review, one minified line of 1 MB": minified_line,
+    "eval, 200 calls of 0.2 s with --jobs 8": sleeping_reviewer,
+    "eval, 1,000 findings against 1,000 expected": crowded_matching,
+    "audit of the project's own suites": audit,
+}
+
+
+def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
+    """Seconds and peak MiB of one whole process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "riverceval", *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"riverceval {' '.join(arguments)} exited with {process.returncode}")
+    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main() -> None:
+    print("| Workload | Seconds | Peak MiB |\n|---|---|---|")
+    for name, workload in WORKLOADS.items():
+        if all(word in name for word in sys.argv[1:]):
+            # Input is written in another process, because a child's peak starts from its parent's size.
+            with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
+                arguments = writer.submit(workload, Path(folder)).result()
+                seconds, mebibytes = zip(*(measure(arguments, Path(folder)) for _ in range(RUNS)), strict=True)
+            print(f"| {name} | {statistics.median(seconds):.2f} | {max(mebibytes):.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
