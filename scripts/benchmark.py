@@ -37,7 +37,8 @@ def own_suite_repeated(suite: str, count: int, folder: Path) -> None:
     for number in range(count):
         index = number % len(originals)
         (folder / f"{number}.diff").write_text(diffs[index] + new_file(f"notes/{number}.txt", ["text"]), "utf-8")
-        cases.append({**originals[index], "name": f"case {number}", "diffFile": f"{number}.diff"})
+        case = {key: value for key, value in originals[index].items() if key != "expectedNone"}  # the extra file is new
+        cases.append({**case, "name": f"case {number}", "diffFile": f"{number}.diff"})
     write_cases(folder, cases)
 
 
@@ -48,7 +49,7 @@ def fixtures(count: int, folder: Path) -> list[str]:
 
 def planner(count: int, folder: Path) -> list[str]:
     own_suite_repeated("planner-dataset", count, folder)
-    return ["planner", "."]
+    return ["planner", ".", "--min-top1", "0"]
 
 
 def many_skills(count: int, folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from riverceval.scoring.comparison import SIGNIFICANCE
 from riverceval.scoring.statistics import paired_p_value
 
 SIMULATIONS = 1_000
-LIFT = 0.25
+LIFT = 0.27
 """The share of misses and false alarms that the better reviewer avoids."""
 
 

@@ -23,6 +23,8 @@ def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
     try:
         return _Builder(text, file, first_line).document()
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may reach its own limit first
+            raise too_deep(file) from None
         raise _syntax_error(text, error, file, first_line) from None
     except yaml.YAMLError as error:
         raise InputError(f"invalid YAML: {str(error).splitlines()[0]}", file=file) from None
@@ -102,7 +104,7 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, firs
     lines = text.rstrip("\n").split("\n")
     index = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     cause, hint = error.problem, "check the indentation, brackets and quotes"
-    if glob := re.search(r"(?:^\s*-|:|[\[,])\s*((?:\*[*./]|\*$|!\S*[*/]|\{\S*\}[/.*])[^\s\]]*)", lines[index]):
+    if glob := re.search(r"(?:^\s*-\s|:\s|[\[,])\s*((?:\*[*./]|\*$|![^!\s]*[*/]|\{\S*\}[/.*])[^\s\]]*)", lines[index]):
         cause, hint = f"{glob[1].rstrip(',')} is not in quotes", f'put globs in quotes: "{glob[1].rstrip(",")}"'
     elif "\t" in lines[index]:
         cause, hint = "a tab", "indent with spaces"

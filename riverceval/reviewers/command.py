@@ -75,7 +75,7 @@ class Command(Reviewer):
                 "RIVERCEVAL_PROJECT": str(project),
             }
             folder = repository.path if repository else project
-            environment = {**(git.environment() if repository else os.environ), **variables}
+            environment = {**(git.environment() if repository else os.environ), **variables, "PWD": str(folder)}
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
         text = decode(done.stdout, lenient=True)
         if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (done.exit_code and not text.strip()):

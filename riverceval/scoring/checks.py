@@ -51,7 +51,7 @@ def count_matches(case: ReviewCase, findings: Sequence[Finding], standard: Stand
     """The counts alone, for a reviewer whose every line would otherwise be explained."""
     matched = len(Matching(case.expected or (), findings, standard.max_span).pairs)
     broken = len(broken_anchors(case, findings))
-    passed = not broken and matched == len(findings) == len(case.expected or ())
+    passed = not broken and (case.expected is None or matched == len(findings) == len(case.expected))
     return _counts(case, len(findings), matched, broken, passed=passed and not any(_declared_problems(case, findings)))
 
 

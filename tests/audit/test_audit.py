@@ -1,0 +1,77 @@
+import pytest
+
+from support import SPOT, added
+
+AUDIT = ("audit", "--cases", "cases.json")
+
+
+def survivors(project, *arguments):
+    return [mutant["change"] for mutant in project.json(*arguments)["mutants"] if not mutant["killed"]]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "guard"),
+    [
+        ("unless", "poll", added("src/a.py", "sleep(1)  # poll")),
+        ("files", ["src/*.py"], added("src/a.go", "sleep(1)")),
+        ("excludeFiles", ["src/dev/**"], added("src/dev/a.py", "sleep(1)")),
+        ("skipComments", True, added("src/a.py", "# sleep(1)")),
+        ("unlessChanged", ["tests/**"], added("src/a.py", "sleep(1)") + added("tests/a.py", "x")),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_condition_survives_until_a_guard_case_needs_it(project, key, value, guard):
+    project.rules({key: value})
+    assert survivors(project, *AUDIT) == [f"remove {key}"]
+    assert "add a guard case where" in project.run(*AUDIT, "--min-score", "1", code=1).stdout
+    project.write("guard.diff", guard)
+    project.cases({}, {"diffFile": "guard.diff", "expectNoFindings": True})
+    assert survivors(project, *AUDIT) == []
+
+
+def test_a_case_that_fails_already_kills_nothing(project):
+    project.cases({"mustInclude": ["absent"]})
+    run = project.json(*AUDIT)
+    assert run["score"] == 0
+    assert '"c0" fails already, so it can kill no mutant' in run["warnings"]
+
+
+def test_a_widened_glob_survives_until_a_case_forbids_the_skill(project):
+    project.plans({})
+    assert survivors(project, "audit", "--dataset", "plans") == ["widen applyTo to every file"]
+    project.write("docs.diff", added("README", "x"))
+    project.plans({"diffFile": "../docs.diff", "expectedAny": [], "expectedNone": ["no-sleep"]})
+    assert survivors(project, "audit", "--dataset", "plans") == ["remove the skill"]
+
+
+def test_blind_reviewers_name_the_cases_that_they_pass(project):
+    project.cases({}, {"expected": [{**SPOT, "line": 3}]}, {"mustInclude": ["event"]}, {"maxFindings": 0})
+    assert {each["name"]: each["passes"] for each in project.json(*AUDIT)["blindReviewers"]} == {
+        "silent": ["c3"],
+        "middle-line": ["c0", "c1"],
+        "every-line": ["c0"],
+        "whole-file": ["c0", "c1"],
+    }
+
+
+def test_each_weak_spot_is_a_warning(project):
+    project.write("skills/extra.md", "---\n---\n")
+    project.write("miscounted.diff", project.read("sleeps.diff").replace("+1,5", "+1,9"))
+    project.cases(
+        {"expected": [{**SPOT, "line": 40, "category": "timing"}]}, {"heldOut": True}, {"diffFile": "miscounted.diff"}
+    )
+    project.plans({"expectedTop1": ["extra"]})
+    warnings = "\n".join(project.json(*AUDIT, "--dataset", "plans")["warnings"])
+    for phrase in (
+        "has no guard case",
+        "src/job.py:40",
+        '"c2": its diff has wrong',
+        '"c0", "c1"',
+        '"timing"',
+        "outside expectedAny: extra",
+    ):
+        assert phrase in warnings
+
+
+def test_nothing_to_audit_is_an_error(project):
+    assert "riverceval init" in project.error("audit")

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support import ModelServer, Project
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path_factory):
+    """No test sees the CI around it, or the developer's keys, git settings or cache."""
+    for name in list(os.environ):
+        if name.startswith(("GITHUB_", "OPENAI_", "ANTHROPIC_", "GIT_", "PYTEST_XDIST")) or name.endswith("_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+        server.shutdown()

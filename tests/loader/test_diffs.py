@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from riverceval.errors import InputError
+from riverceval.loader.diffs import parse_diff
+from riverceval.loader.text import decode
+
+HEAD = "--- a/f.sql\n+++ b/f.sql\n"
+GIT = "diff --git a/f.sql b/f.sql\n" + HEAD
+HUNK = "@@ -7,2 +7,2 @@\n keep\n-old\n+new\n"
+SECOND = "--- a/g\n+++ b/g\n@@ -1 +1 @@\n-x\n+y\n"
+NEW, BOTH = [("f.sql", [(8, "new")])], [("f.sql", [(8, "new")]), ("g", [(1, "y")])]
+
+
+def read(text):
+    data = text if isinstance(text, bytes) else text.encode()
+    return [(file.path, list(file.added())) for file in parse_diff(decode(data, lenient=True), "x.diff").files]
+
+
+READABLE = {
+    "counts too small": (GIT + HUNK.replace(",2", ",1"), NEW),
+    "counts too large, then a plain header": (HEAD + HUNK.replace(",2", ",9") + SECOND, BOTH),
+    "counts that would swallow the next header": (HEAD + HUNK.replace(",2", ",3") + SECOND, BOTH),
+    "right counts, then a plain header": (HEAD + HUNK + SECOND, BOTH),
+    "no counts": (GIT + "@@\n keep\n+new\n", [("f.sql", [(2, "new")])]),
+    "context without its space": (GIT + HUNK.replace(" keep", "keep"), NEW),
+    "content like headers": (
+        GIT + "@@ -1 +1 @@\n--- note\n+++ n\n@@ -9 +9 @@\n-a\n+b\n",
+        [("f.sql", [(1, "++ n"), (9, "b")])],
+    ),
+    "no newline marker": (GIT + HUNK.replace("-old\n", "-old\n\\ No newline at end of file\n"), NEW),
+    "odd separators": (GIT + HUNK.replace("keep", "a\fb\rc\u2028d"), NEW),
+    "two mails": (f"Subject: a\n\n{GIT}{HUNK}-- \n2.39\n\nSubject: b\n\n+ point\n---\n{SECOND}", BOTH),
+    "a mail whose message has a fence": (f"Subject: a\n\n```\n+ no\n```\n---\n{GIT}{HUNK}", NEW),
+    "two fences": (f"Text\n```diff\n{GIT}{HUNK}```\n+ prose\n~~~\n{SECOND}~~~\n", BOTH),
+    "an indented fence": ("- item\n" + "".join(f"  {x}\n" for x in f"```\n{GIT}{HUNK}```".split("\n")), NEW),
+    "a fence as context": ("```diff\n" + GIT + HUNK.replace("keep", "```") + "```\n", NEW),
+    "colour codes as content": (GIT + HUNK.replace("new", "\x1b[1m"), [("f.sql", [(8, "\x1b[1m")])]),
+    "backslashes": ("--- a\\db\\f.sql\n+++ b\\db\\f.sql\n" + HUNK, [("db/f.sql", [(8, "new")])]),
+    "two trees": ("--- old/f.sql\t2026-01-01\n+++ new/f.sql\t2026-01-02\n" + HUNK, NEW),
+    "a decomposed name": ("--- a/e\u0301\n+++ b/e\u0301\n" + HUNK, [("é", [(8, "new")])]),
+    "UTF-16 without a mark": ((GIT + HUNK).encode("utf-16-be"), NEW),
+    "a byte that is not UTF-8": ((GIT + HUNK).encode().replace(b"keep", b"\xe9"), NEW),
+}
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_diffs_are_read_as_they_were_meant(name):
+    text, expected = READABLE[name]
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no unified diff"),
+        ("just\nsome + text\n", "no unified diff"),
+        ("diff --cc f\n", "combined"),
+        (GIT + "@@@ -1 -1 +1 @@@\n++x\n", "combined"),
+        (GIT + "+x\n", "no @@ header"),
+        (HUNK, "no file"),
+        (GIT + "@@ -1 +1 @@\n", "no \\+ or - lines"),
+        (GIT + "@@ -1 +1 @@\nx = [-1-]{+2+}\n", "no \\+ or - lines"),
+    ],
+)
+def test_what_would_read_as_an_empty_change_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+FRAGMENTS = [*(GIT + HUNK + SECOND).split("\n"), "```", "\\", "-- ", '+++ "b/\\303', "@@ -0,0 +0,0 @@", "rename to "]
+
+
+@given(st.lists(st.sampled_from([*FRAGMENTS, "Binary files a and b differ", "diff --git  "]) | st.text(max_size=8)))
+def test_any_text_gives_a_diff_or_an_input_error(lines):
+    try:
+        diff = parse_diff("\n".join(lines), "x.diff")
+    except InputError as error:
+        assert error.file == "x.diff"
+    else:
+        assert all(file.path for file in diff.files)
+        assert all(line[0] in "+- " for file in diff.files for hunk in file.hunks for _, line in hunk.numbered())

@@ -1,0 +1,101 @@
+import json
+import shutil
+
+import pytest
+
+from support import EVAL, SKILL, SPOT, Project, codes
+
+COUNTING = "open('calls', 'a').write('x'); print(json.dumps([{**SPOT, 'file': os.path.abspath(SPOT['file'])}]))"
+
+
+@pytest.fixture
+def arguments(project):
+    project.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    project.cases({"expected": [SPOT]}, {"expected": [SPOT], "planSkills": ["other"]})
+    recording = (*EVAL, *project.tool(COUNTING), "--recordings", "tapes")
+    project.run(*recording)
+    return recording
+
+
+def tapes(project):
+    return sorted(project.root.glob("tapes/*/*"))
+
+
+def test_a_replay_holds_in_another_checkout_with_other_line_ends(project, arguments, tmp_path_factory):
+    clone = Project(tmp_path_factory.mktemp("clone"))
+    shutil.copytree(project.root, clone.root, dirs_exist_ok=True)
+    for path in clone.root.rglob("*.*"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert clone.summary(*arguments, "--replay")["matched"] == 2
+    assert clone.read("calls") == "xx"
+
+
+@pytest.mark.parametrize(
+    ("file", "stale", "cause"),
+    [
+        ("skills/other/SKILL.md", ["c1"], 'the skill "other" changed'),
+        ("skills/no-sleep/rules.yaml", ["c0"], 'beside the skill "no-sleep" changed'),
+        ("tool.py", ["c0", "c1"], "the file tool.py changed"),
+        ("sleeps.diff", ["c0", "c1"], "the diff changed"),
+    ],
+)
+def test_an_edit_makes_exactly_its_cases_stale(project, arguments, file, stale, cause):
+    project.write(file, project.read(file) + "# edited\n")
+    errors = [each for each in project.results(*arguments, "--replay", code=3) if each["status"] == "error"]
+    assert [each["name"] for each in errors] == stale
+    message = errors[0]["problems"][0]["message"]
+    assert cause in message
+    assert "to record it: riverceval eval --cases cases.json" in message
+    assert "--replay" not in message
+    assert project.json(*arguments, "--dry-run")["reviewers"][0]["calls"] == len(stale)
+    assert project.read("calls") == "xx"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:50], lambda text: text.replace(": 2}", ": 3}"), lambda text: "[]"]
+)
+def test_a_damaged_recording_is_named_and_never_trusted(project, arguments, damage):
+    tape = tapes(project)[0]
+    tape.write_text(damage(tape.read_text()))
+    result = project.results(*arguments, "--replay", code=3)[0]
+    assert codes(result) == ["damaged-recording"]
+    assert tape.name in result["problems"][0]["message"]
+    assert tape.name in project.run(*arguments).stderr
+    project.run(*arguments, "--replay")
+
+
+def test_a_recording_from_a_later_version_is_not_overwritten(project, arguments):
+    tapes(project)[0].write_text(later := json.dumps({"formatVersion": 2}))
+    assert codes(project.results(*arguments, code=3)[0]) == ["newer-recording"]
+    assert tapes(project)[0].read_text() == later
+
+
+def test_pruning_takes_only_this_suites_unused_recordings(project, arguments):
+    project.write("second.json", project.read("cases.json").replace('"c', '"second'))
+    project.run(*arguments, "--cases", "second.json")
+    project.cases({"expected": [SPOT]})
+    project.error(*arguments, "--prune", "-k", "c0")
+    project.run(*arguments, "--prune", "--dry-run")
+    assert len(tapes(project)) == 4
+    project.run(*arguments, "--prune")
+    assert [path.name.split("-")[0] for path in tapes(project)] == ["c0", "second0", "second1"]
+
+
+def test_neither_failures_nor_credentials_are_stored_and_names_stay_inside(project):
+    project.cases({"name": "../../up", "expected": [SPOT]}, {"expected": []})
+    tool = '../t=[ $MIUCR_EVAL_CASE_INDEX = 0 ] && echo "src/job.py:2: $VENDOR_KEY" || echo prose'
+    project.run(*EVAL, "--tool", tool, "--recordings", "tapes", env={"VENDOR_KEY": "dummy-value-1"}, code=3)
+    (tape,) = tapes(project)
+    assert "src/job.py:2: [hidden]" in tape.read_text()
+
+
+def test_two_runs_share_a_folder(project):
+    project.cases(*[{"expected": []}] * 20)
+    arguments = (*EVAL, "--tool", "t=echo NO_ISSUES", "--recordings", "tapes")
+    assert [run.wait(60) for run in [project.start(*arguments), project.start(*arguments)]] == [0, 0]
+    assert project.summary(*arguments, "--replay")["passed"] == len(tapes(project)) == 20
+
+
+def test_the_heuristic_reviewer_replays_to_the_same_findings(project):
+    arguments = (*EVAL, "--reviewer", "heuristic", "--recordings", "tapes")
+    assert project.results(*arguments) == project.results(*arguments, "--replay")

@@ -1,0 +1,65 @@
+from itertools import permutations
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from riverceval.core.case import Anchor, Expected, ReviewCase, Source
+from riverceval.core.finding import SEVERITIES, Finding
+from riverceval.scoring.checks import Standard, count_matches, score
+from riverceval.scoring.matching import Matching
+
+FILES = st.sampled_from("aab")
+RANGES = st.just([None, None]) | st.lists(st.integers(1, 8), min_size=2, max_size=2).map(sorted)
+LEVELS = st.sampled_from([None, "low", "high"])
+FINDINGS = st.lists(
+    st.builds(lambda file, span, level, text: Finding(file, *span, level, message=text), FILES, RANGES, LEVELS, FILES),
+    max_size=5,
+)
+EXPECTED = st.lists(
+    st.builds(
+        lambda file, span, tolerance, floor, phrases: Expected(file, "", *span, tolerance, floor, "", phrases),
+        *(FILES, RANGES, st.integers(0, 2), LEVELS, st.sampled_from([(), (), ("a",)])),
+    ),
+    max_size=5,
+)
+SPANS = st.none() | st.integers(1, 4)
+
+
+def fits(finding, expected, max_span):
+    if finding is None or finding.file != expected.file:
+        return False
+    lines = set(range(finding.line, finding.end_line + 1)) if finding.line else set()
+    wanted = expected.line and range(expected.line - expected.tolerance, expected.end_line + expected.tolerance + 1)
+    return (
+        (not wanted or bool(lines.intersection(wanted)))
+        and (not max_span or len(lines) <= max_span)
+        and (not expected.min_severity or finding.severity in SEVERITIES[SEVERITIES.index(expected.min_severity) :])
+        and all(phrase in finding.message for phrase in expected.must_include)
+    )
+
+
+@given(EXPECTED, FINDINGS, SPANS)
+def test_the_matching_is_as_large_as_brute_force_finds(expected, findings, max_span):
+    padded = findings + [None] * (len(expected) - len(findings))
+    best = max(
+        sum(fits(finding, each, max_span) for finding, each in zip(order, expected, strict=True))
+        for order in permutations(padded, len(expected))
+    )
+    pairs = Matching(expected, findings, max_span).pairs
+    assert len(pairs) == len(set(pairs.values())) == best
+    assert all(fits(findings[found], expected[wanted], max_span) for wanted, found in pairs.items())
+
+
+@given(EXPECTED, FINDINGS, SPANS, st.randoms(use_true_random=False))
+def test_the_order_of_findings_never_changes_a_score(expected, findings, max_span, chance):
+    case = ReviewCase("c", Source("f"), None, expected=tuple(expected), silent_on=(Anchor("a", 11),))
+    standard = Standard(max_span=max_span)
+    first, second = (score(case, order, standard, {}) for order in (findings, chance.sample(findings, len(findings))))
+    assert first.counts == second.counts == count_matches(case, findings, standard)
+    assert first.pairs.keys() == second.pairs.keys()
+    assert sorted(first.problems) == sorted(second.problems)
+
+
+def test_an_augmenting_path_may_be_longer_than_the_recursion_limit():
+    expected = [Expected("a", line=n, end_line=n + 1) for n in range(1, 1500)] + [Expected("a", line=1, end_line=1)]
+    assert len(Matching(expected, [Finding("a", n, n) for n in range(1, 1501)]).pairs) == 1500

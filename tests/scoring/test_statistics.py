@@ -1,0 +1,45 @@
+import random
+
+import pytest
+
+from riverceval.core.metrics import Ratio
+from riverceval.scoring.statistics import interval, paired_p_value, resample, share_intervals
+
+HIT, MISS = Ratio(1, 1), Ratio(0, 1)
+
+
+@pytest.mark.parametrize(
+    ("up", "down", "p"), [(0, 0, 1), (5, 0, 2 / 32), (6, 0, 2 / 64), (9, 1, 22 / 1024), (15, 5, 0.0414)]
+)
+def test_pass_or_fail_cases_give_the_sign_tests_p_value(up, down, p):
+    pairs = [(MISS, HIT)] * up + [(HIT, MISS)] * down + [(HIT, HIT)] * 20
+    assert paired_p_value(pairs) == pytest.approx(p, abs=0.01 if up > 12 else 1e-9)
+
+
+def test_one_noisy_reviewer_rarely_differs_from_itself():
+    chance = random.Random(1)
+
+    def f1(ease):
+        found = sum(chance.random() < ease for _ in range(3))
+        return Ratio(2 * found, found + 3 + (chance.random() < 0.4))
+
+    suites = ([chance.random() for _ in range(20)] for _ in range(300))
+    false_verdicts = sum(paired_p_value([(f1(ease), f1(ease)) for ease in suite]) <= 0.05 for suite in suites)
+    assert false_verdicts <= 22  # 5% of 300, and two standard errors
+
+
+@pytest.mark.parametrize("cases", [400, 10_000])
+def test_an_interval_is_as_wide_as_theory_says_and_ignores_order(cases):
+    rows = [(HIT,), (MISS,)] * (cases // 2)
+    low, high = interval(resample(rows)[0])
+    assert high - low == pytest.approx(2 * 1.96 * 0.5 / cases**0.5, rel=0.12)
+    assert interval(resample(sorted(rows))[0]) == (low, high)
+
+
+def test_findings_within_a_case_do_not_narrow_the_interval():
+    few, many = ([(Ratio(size, size),), (Ratio(0, size),)] * 5 for size in (1, 50))
+    assert list(share_intervals(few)) == list(share_intervals(many))
+
+
+def test_a_perfect_score_on_few_cases_is_not_certain():
+    assert list(share_intervals([(HIT, Ratio(0, 0))] * 5)) == [(pytest.approx(0.478, abs=1e-3), 1), None]

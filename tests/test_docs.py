@@ -1,0 +1,67 @@
+"""Runs the manual. Each page starts in a fresh `riverceval init`; a fence with a title is written to that file."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from support import COMMAND, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MESSAGE = "Finding: prints Evidence: print Fix: use logger.info Severity: low Confidence: high"
+
+
+def fences(page):
+    return [token for token in MarkdownIt().parse(page.read_text("utf-8")) if token.type == "fence"]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if {f.info for f in fences(p)} & {"console", "python"}], ids=lambda p: p.name
+)
+def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, model):
+    finding = {"file": "src/orders.py", "line": 2, "message": MESSAGE}
+    model.answer = lambda prompt: json.dumps([finding] * ("File: src/orders.py" in prompt))
+    env = {**os.environ, **model.env, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run([*COMMAND, "init"], cwd=tmp_path, check=True, capture_output=True)
+    for fence in fences(page):
+        if title := re.search('title="(.+)"', fence.info):
+            (tmp_path / title[1]).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / title[1]).write_text(fence.content, "utf-8")
+        elif fence.info == "python":
+            subprocess.run([sys.executable, "-c", fence.content], cwd=tmp_path, check=True)
+        elif fence.info == "console":
+            for example in re.split(r"(?m)^\$ ", fence.content)[1:]:
+                command, *shown = example.splitlines()
+                done = subprocess.run(
+                    command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
+                )
+                assert [line for line in shown if line not in done.stdout + done.stderr] == [], (
+                    done.stdout + done.stderr
+                )
+                code = (
+                    2
+                    if "\nerror: " in example
+                    else {"FAIL": 1, "ERROR": 3}.get((shown and shown[-1].split()[0]) or "", 0)
+                )
+                assert done.returncode == code, command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_published_score_of_the_built_in_rules_is_current():
+    command = [*COMMAND, "eval", "--cases", "tests/fixtures/corpus", "--reviewer", "heuristic", "--json"]
+    summary = json.loads(subprocess.check_output(command, cwd=ROOT))["reviewers"][0]["summary"]
+    row = " | ".join(f"{summary[key]:.1%}".replace("100.0", "100") for key in ("precision", "recall", "f1"))
+    assert f"| heuristic | {row} |" in (ROOT / "docs/metrics.md").read_text("utf-8")

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+from support import CHECK
+
+
+def pytest_in(project, *arguments):
+    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    return subprocess.run(command, cwd=project.root, capture_output=True, encoding="utf-8", check=False).stdout
+
+
+def test_cases_are_tests_that_fail_in_the_commands_words(project):
+    project.cases({}, {"name": "a::b", "mustInclude": ["absent"]}, {})
+    project.plans({})
+    project.write("test_own.py", "def test_own(): assert True")
+    suites = ("--riverceval", "cases.json", "--riverceval", "plans")
+    output = pytest_in(project, *suites)
+    assert "1 failed, 4 passed" in output
+    assert project.run(*CHECK, code=1).stdout.split("\n\n")[1] in output
+    assert "1 failed" in (last_failed := pytest_in(project, *suites, "--lf")) and "passed" not in last_failed
+    assert "1 passed, 4 deselected" in pytest_in(project, *suites, "-k", "p0")
+    assert "1 failed, 4 passed" in pytest_in(project, *suites, "-n", "2")
+
+
+def test_a_broken_suite_is_a_collection_error(project):
+    project.cases({"mustinclude": ["x"]})
+    output = pytest_in(project, "--riverceval", "cases.json")
+    assert 'did you mean "mustInclude"' in output
+    assert "1 error" in output
+
+
+def test_without_the_flag_nothing_heavy_is_imported(project):
+    check = (
+        "assert {m for m in sys.modules if m.startswith('riverceval')} == {'riverceval', 'riverceval.pytest_plugin'}"
+    )
+    project.write("test_own.py", f"import sys\ndef test_own(): {check}")
+    assert "1 passed" in pytest_in(project)
