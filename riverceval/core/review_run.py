@@ -77,10 +77,13 @@ class ReviewerResult(NamedTuple):
 
     def recall_by_category(self) -> dict[str, Ratio]:
         found = defaultdict(list)
+        spellings: dict[str, str] = {}
         for result in self.results:
             for index, expected in enumerate(result.case.expected or ()):
                 if expected.category:
-                    found[expected.category].append(index in result.pairs)
+                    found[spellings.setdefault(expected.category.lower(), expected.category)].append(
+                        index in result.pairs
+                    )
         return {category: Ratio(sum(hits), len(hits)) for category, hits in sorted(found.items())}
 
     @property

@@ -24,7 +24,7 @@ _MARKERS_AT_END = re.compile(r"\n--- (.+)\n\+\+\+ (.+)\Z")
 # Lines typed straight under a file's header would otherwise read as a change with nothing in it.
 _LOOSE_LINE = re.compile(r"\n+(?!--- |-- \n)[-+ ]")
 _NO_PREFIX = re.compile(r"\n(?![-+ ])")
-_FIRST_HEADER = re.compile(r"^(?:\x1b\[[0-9;]*m)*(?:diff --|--- \S|@@)", re.MULTILINE)
+_FIRST_HEADER = re.compile(r"^(?:diff --|--- \S|@@)", re.MULTILINE)
 _HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
 
 
@@ -33,6 +33,8 @@ def load_diff(path: str | Path) -> Diff:
 
 
 def parse_diff(text: str, name: str | Path) -> Diff:
+    if text.startswith("\x1b[") or "\n\x1b[" in text:  # no line of a plain diff starts with a colour code
+        text = strip_colour(text).replace("\r\n", "\n")
     if not text.startswith("diff --git"):
         text = _unwrapped(text)
     text = text.removesuffix("\r")
@@ -145,11 +147,8 @@ def _ends_in_file_header(region: str) -> bool:
 
 
 def _unwrapped(text: str) -> str:
-    """The diff without the colour codes or the Markdown that it came in."""
+    """The diff without the Markdown that it came in."""
     first = _FIRST_HEADER.search(text)
-    if first and first[0].startswith("\x1b"):
-        text = strip_colour(text).replace("\r\n", "\n")
-        first = _FIRST_HEADER.search(text)
     opening = text[: first.start()] if first else text
     return _fenced_diffs(text) if "```" in opening or "~~~" in opening else text
 

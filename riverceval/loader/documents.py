@@ -23,7 +23,7 @@ def parse_json(text: str, file: str | Path) -> Any:
     if not text.strip():
         raise InputError("the file is empty", file=file, hint="it should hold JSON")
     try:
-        return tidy(json.loads(text, object_pairs_hook=unique_keys))
+        return tidy(json.loads(text, object_pairs_hook=unique_keys, parse_constant=str))  # so NaN is no number
     except json.JSONDecodeError as error:
         raise _syntax_error(text, error, file) from None
     except RepeatedKeyError:

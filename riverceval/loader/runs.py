@@ -21,7 +21,7 @@ def load_run(path: Path) -> SavedRun:
     document = parse_json(read_text(path, limits.RUN_BYTES), path)
     if not isinstance(document, dict):
         raise InputError("is not a saved run", file=path, hint=_HOW_TO_SAVE)
-    version = str(document.get("formatVersion", FORMAT_VERSION)).strip()
+    version = str(document.get("formatVersion", FORMAT_VERSION)).strip().removesuffix(".0")
     if version != str(FORMAT_VERSION):
         cause = f"has formatVersion {version}, and this riverceval reads {FORMAT_VERSION}"
         raise InputError(cause, file=path, hint="upgrade riverceval")

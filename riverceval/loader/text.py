@@ -62,7 +62,8 @@ def decode(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
         raise InputError(
             f"is not valid {encoding.upper()}", file=name, place=f"line {line}", hint="save the file as UTF-8"
         ) from None
-    return nfc(text.lstrip("\ufeff").replace("\r\n", "\n"))
+    # A lone CR is part of a line, unless the file has no other line ends.
+    return nfc(text.lstrip("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n"))
 
 
 def beside(folder: str, written: str) -> str:

@@ -60,7 +60,7 @@ def _nearest_attempt(expected: Expected, here: FileFindings, unpaired: int) -> t
         return "wrong-line", f"the finding at {here.findings[bit].place} is {plural(gap, 'line')} off"
     return (
         "not-found",
-        "each finding in that file matches something else" if here.findings else "nothing was flagged in that file",
+        "no finding is left to match it" if here.findings else "nothing was flagged in that file",
     )
 
 

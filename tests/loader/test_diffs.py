@@ -37,6 +37,8 @@ READABLE = {
     "an indented fence": ("- item\n" + "".join(f"  {x}\n" for x in f"```\n{GIT}{HUNK}```".split("\n")), NEW),
     "a fence as context": ("```diff\n" + GIT + HUNK.replace("keep", "```") + "```\n", NEW),
     "colour codes as content": (GIT + HUNK.replace("new", "\x1b[1m"), [("f.sql", [(8, "\x1b[1m")])]),
+    "CR line ends": ((GIT + HUNK).replace("\n", "\r"), NEW),
+    "only some lines coloured": (GIT + HUNK.replace("+new", "\x1b[32m+new\x1b[m"), NEW),
     "backslashes": ("--- a\\db\\f.sql\n+++ b\\db\\f.sql\n" + HUNK, [("db/f.sql", [(8, "new")])]),
     "two trees": ("--- old/f.sql\t2026-01-01\n+++ new/f.sql\t2026-01-02\n" + HUNK, NEW),
     "a decomposed name": ("--- a/e\u0301\n+++ b/e\u0301\n" + HUNK, [("é", [(8, "new")])]),

@@ -16,7 +16,7 @@ _FENCE = re.compile(r"(?:^[ \t]*|(?<=[.:] ))(```+|~~~+)[ \t]*(\w*)[ \t]*(?:\n|(?
 
 def json_values(text: str) -> list[Any]:
     """Each JSON value that starts a line or follows another. One that breaks off is an error, not a shorter review."""
-    decode = json.JSONDecoder(object_pairs_hook=unique_keys, strict=False).raw_decode
+    decode = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=str, strict=False).raw_decode
     values, at = [], 0
     while start := _NEXT.match(text, at) or _START.search(text, at):
         try:
