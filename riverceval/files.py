@@ -16,6 +16,8 @@ def check_writable(path: Path) -> None:
             raise InputError("cannot be written: it is a folder", file=path, hint="name a file")
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError("cannot be written: it is read-only", file=path, hint="choose another path")
+        if any(len(os.fsencode(part)) > 255 for part in path.parts):
+            raise InputError("cannot be written: its name is too long", file=path, hint="choose a shorter one")
         if not _is_device(path):
             target = Path(os.path.realpath(path))
             probe = _temporary(next(parent for parent in target.parents if parent.exists()))

@@ -75,6 +75,7 @@ def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], t
             raise ReviewerError(f"{error}{_end_of(stderr)}", error.code) from None
         finally:
             _end_group(process)
+            _end_session(process.pid)
     return Finished(bytes(stdout), process.returncode, _end_of(stderr))
 
 
@@ -116,6 +117,14 @@ def _collect(process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: byte
 def _end_group(process: "subprocess.Popen[bytes]") -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
+
+
+def _end_session(session: int) -> None:
+    """Some programs, such as `timeout`, start a group of their own. Where there is a /proc, they can be found."""
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ())):
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getsid(pid) == session:
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
 
 
 def _end_of(stderr: bytearray) -> str:

@@ -1,6 +1,7 @@
 """`pytest --riverceval PATH` collects each case of a suite as a test. Without the flag, nothing more is imported."""
 
 from collections.abc import Generator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -22,7 +23,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, "Result[pytest.CollectReport]", None]:
     outcome = yield
-    if isinstance(collector, pytest.Session) and (paths := collector.config.getoption("riverceval")):
-        from riverceval.cli.pytest_items import suite_collector
+    if isinstance(collector, pytest.Session) and collector.config.getoption("riverceval"):
+        from riverceval.cli.pytest_items import suite_collector, suites_of
 
-        outcome.get_result().result.extend(suite_collector(collector, path) for path in dict.fromkeys(paths))
+        suites = suites_of(collector.config)
+        outcome.get_result().result.extend(suite_collector(collector, path) for path in suites if not suites[path])
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    """For a suite that is also named as an argument, as in the id of one of its tests."""
+    if file_path.suffix == ".json" and parent.config.getoption("riverceval"):
+        from riverceval.cli.pytest_items import suite_collector, suites_of
+
+        if suites_of(parent.config).get(file_path.resolve()):
+            return suite_collector(parent, file_path)
+    return None

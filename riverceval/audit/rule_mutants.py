@@ -1,5 +1,6 @@
 """Breaks each rule in each way, and sees whether a review case notices."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from riverceval.core.audit_run import MutantResult
 from riverceval.core.case import Source
 from riverceval.core.globs import EVERY_FILE
 from riverceval.core.skill import Catalogue, Rule, Skill
-from riverceval.core.text import clip, relative
+from riverceval.core.text import clip, relative, searchable
 from riverceval.errors import ReviewerError
 from riverceval.reviewers.heuristic import Heuristic
 from riverceval.runners.assignments import Assignment
@@ -51,11 +52,10 @@ class Tester(NamedTuple):
     def try_mutants(self, catalogue: Catalogue, passing: Sequence[Assignment]) -> Iterator[MutantResult]:
         users = defaultdict(list)
         for assignment in passing:
-            lowered_diff = assignment.case.diff.text.lower() if assignment.case.diff else ""
+            lowered_diff = searchable(assignment.case.diff.text) if assignment.case.diff else ""
             for skill in assignment.skills:
                 users[skill].append((assignment, lowered_diff))
         for skill in catalogue.skills:
-            source = Source(relative(skill.path))
             for rule in skill.rules:
                 affected = [each for each, lowered_diff in users[skill] if rule.may_match(lowered_diff)]
                 for change, changed, remedy in _mutations(rule):
@@ -63,7 +63,7 @@ class Tester(NamedTuple):
                         rules=tuple(filter(None, (changed if r is rule else r for r in skill.rules)))
                     )
                     killers = (each.case.name for each in affected if not self.passes(_with(each, skill, mutant)))
-                    yield MutantResult(skill.id, rule.id, change, next(killers, None), remedy, source)
+                    yield MutantResult(skill.id, rule.id, change, next(killers, None), remedy, _source(skill, rule))
 
 
 def _mutations(rule: Rule) -> Iterator[_Mutation]:
@@ -75,6 +75,14 @@ def _mutations(rule: Rule) -> Iterator[_Mutation]:
     for key, (field, off, remedy) in _CONDITIONS.items():
         if value := getattr(rule, field):
             yield _Mutation(f"remove {key}", rule._replace(**{field: off}), remedy.format(_shown(value)))
+
+
+def _source(skill: Skill, rule: Rule) -> Source:
+    rules_file = skill.path.with_name("rules.yaml")
+    found = re.search(rf"id\W+{re.escape(rule.id)}(?![\w-])", skill.rules_text)
+    if not found or not rules_file.exists():  # borrowed from a built-in skill
+        return Source(relative(skill.path))
+    return Source(relative(rules_file), skill.rules_text.count("\n", 0, found.start()) + 1)
 
 
 def _with(assignment: Assignment, skill: Skill, mutant: Skill) -> Assignment:

@@ -53,8 +53,10 @@ def _untested_skills(assignments: Sequence[Assignment], catalogue: Catalogue) ->
 
 
 def _untouched_lines(case: ReviewCase) -> Iterator[str]:
-    if not (case.diff and case.expected):
+    if not case.diff:
         return
+    for path in sorted({anchor.file for anchor in case.silent_on}.difference(case.diff.paths)):
+        yield f'"{case.name}" has a silence anchor in {path}, which is not in the diff'
     touched: dict[str, set[int]] = {path: set() for path in case.diff.paths}
     for file in case.diff.files:
         for hunk in file.hunks:
@@ -63,7 +65,7 @@ def _untouched_lines(case: ReviewCase) -> Iterator[str]:
                 if line[0] != " ":  # a removal touches the line that takes its place
                     touched[file.path].add(number or following)
                 following += number is not None
-    for each in case.expected:
+    for each in case.expected or ():
         lines = touched.get(each.file)
         if lines is None or (
             each.line and not any(each.line <= line <= (each.end_line or each.line) for line in lines)

@@ -16,6 +16,9 @@ def main() -> int:
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # In a bare C locale, Python could neither open a file with a Japanese name nor pass one to a command.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in "stdout", "stderr":
+        if getattr(sys, stream) is None:  # closed by the caller
+            setattr(sys, stream, open(os.devnull, "w"))  # noqa: SIM115
     gc.disable()  # nearly all that a run allocates lives to its end, so collecting is wasted
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:

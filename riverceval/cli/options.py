@@ -40,14 +40,16 @@ OPTIONS = {
     "to": Option("the end of that range (default: HEAD)", "REF"),
     "diff": Option("review a diff file, or - for stdin", "FILE", values.path),
     "repo": Option("the repository (default: the current folder)", "DIR", values.path),
-    "reviewer": Option("heuristic, mock, saved:DIR, openai:MODEL or anthropic:MODEL", "SPEC", str.strip, None, True),
+    "reviewer": Option(
+        "heuristic, mock, saved:DIR, openai:MODEL, anthropic:MODEL, or a blind one", "SPEC", str.strip, None, True
+    ),
     "tool": Option("a shell command as a reviewer", "NAME=COMMAND", values.tool, None, True),
-    "jobs": Option("how many calls run at once (default: 4, or all that a cluster can)", "N", values.count, short="-j"),
+    "jobs": Option("how many calls run at once (default: 4)", "N", values.count, short="-j"),
     "timeout": Option("the time for one call, such as 90s or 1h30m", "TIME", values.duration, "30m"),
     "isolate": Option("give each call a private checkout of the head"),
     "allow-empty": Option("read a command's empty output as a clean review"),
     "repeat": Option("review each case N times", "N", values.count, "1"),
-    "scheduler": Option("run the calls on this Dask cluster", "ADDRESS"),
+    "scheduler": Option("run the calls on this Dask cluster, all at once unless --jobs is given", "ADDRESS"),
     "prompt": Option("a template for models, with {{skills}}, {{diff}} and {{phase}}", "FILE", values.path),
     "max-tokens": Option("the longest reply that a model may give", "N", values.count, "8192"),
     "price": Option("a model's US dollars for a million tokens", "MODEL=IN,OUT", values.price, None, True),
@@ -76,10 +78,15 @@ OPTIONS = {
     "verbose": Option("show passing cases too, and every detail", short="-v"),
     "show-held-out": Option("name the held-out cases, and show their answers"),
     "format": Option(
-        f"{', '.join(values.FORMATS)}; without a path, on stdout", "FORMAT[=PATH]", values.output, None, True, "-o"
+        f"{', '.join(values.FORMATS)} (miucr for reviews only); without a path, on stdout",
+        "FORMAT[=PATH]",
+        values.output,
+        None,
+        True,
+        "-o",
     ),
-    "json": Option("short for --format json"),
-    "out": Option("short for --format json=PATH", "PATH", values.path),
+    "json": Option("print JSON in place of the text"),
+    "out": Option("short for --format json=PATH", "PATH", values.file_to_write),
     "workflow": Option("also write a GitHub Actions workflow"),
 }
 
@@ -153,7 +160,7 @@ COMMANDS = {
         "BEFORE.json [AFTER.json]",
     ),
     "audit": Command(
-        "Test the suites themselves. It uses mutated skills and blind reviewers, and calls no command or model.",
+        "Test the suites themselves. By default, those that fixtures and planner run.",
         ("audit --min-score 1",),
         {
             "what to run": ("cases", "dataset", "skills", "lang", "excluded-tags", "ranker", "model-hint", "max-span"),

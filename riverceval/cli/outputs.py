@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 
 from riverceval.cli.arguments import Arguments
 from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.core.skill import Skill
 from riverceval.errors import InputError
 from riverceval.files import check_writable, write_all
+from riverceval.loader.suite_files import Case, Suite
 from riverceval.reports.formats import json, text
 from riverceval.reports.report import Report
 
@@ -23,7 +25,14 @@ Documents = Mapping[str, Callable[[], object]]
 class Outputs:
     """Made before the run, so that a path which cannot be written costs nothing."""
 
-    def __init__(self, arguments: Arguments, inputs: Iterable[str | Path] = (), *, has_miucr: bool = False) -> None:
+    def __init__(
+        self,
+        arguments: Arguments,
+        inputs: Iterable[str | Path] = (),
+        *,
+        baseline: str | None = None,
+        has_miucr: bool = False,
+    ) -> None:
         wanted = [
             *arguments.format,
             *[("json", None)] * arguments.json,
@@ -44,18 +53,28 @@ class Outputs:
             raise InputError(f"{arguments.command} has no miucr format", hint="use --format json")
         self.verbose = arguments.verbose or getattr(arguments, "report", False)
         self.files: list[tuple[str, Path]] = [(name, path) for name, path in wanted if path]
-        taken = {os.path.realpath(path) for path in inputs}
-        for _, path in self.files:
+        self._baseline = baseline and os.path.realpath(baseline)
+        self._check_paths(inputs)
+
+    def _check_paths(self, inputs: Iterable[str | Path]) -> None:
+        taken = set(map(os.path.realpath, inputs)) if any(os.path.exists(path) for _, path in self.files) else set()
+        outputs = [Path(os.path.realpath(path)) for _, path in self.files]
+        for (name, path), real in zip(self.files, outputs, strict=True):
             check_writable(path)
-            if os.path.realpath(path) in taken:
+            clashes = sum(other.is_relative_to(real) for other in outputs) > 1
+            if clashes or str(real) in taken or (str(real) == self._baseline and name != "json"):
                 raise InputError("is already an input or output of this run", file=path, hint="choose another path")
-            taken.add(os.path.realpath(path))
 
     def finish(self, report: Report, documents: Documents) -> int:
         for warning in report.warnings:
             tell("warning", warning)
+        files = self.files
+        if report.status == "error":  # such a baseline would let anything pass afterwards
+            files = [(name, path) for name, path in files if os.path.realpath(path) != self._baseline]
+            if files != self.files:
+                tell("warning", "the baseline is left as it was, because this run has errors")
         try:
-            write_all({path: self._render(name, report, documents) for name, path in self.files})
+            write_all({path: self._render(name, report, documents) for name, path in files})
         finally:  # a full disk must not cost the result as well
             self._print(report, documents)
         return EXIT_CODES[report.status]
@@ -83,6 +102,15 @@ class Outputs:
             tell("error", f"{report.label(entry)}: {entry.problems[0].message}")
         if is_for_people or report.status != "pass":
             say(text.closing_line(report) + "\n", stream=sys.stderr)
+
+
+def files_of(suite: Suite[Case], skills: Iterable[Skill]) -> Iterator[str | Path]:
+    """The inputs that no report may replace."""
+    yield suite.path
+    for case in suite.cases:
+        yield from (case.source.file, case.diff.origin) if case.diff else ()
+    for skill in skills:
+        yield from (skill.path, skill.path.with_name("rules.yaml"))
 
 
 def _folder_in_workspace() -> str:

@@ -26,13 +26,19 @@ from riverceval.reports.views.planner import planner_report
 from riverceval.reports.views.review import fixtures_report
 
 
-def suite_collector(session: pytest.Session, written: str) -> pytest.Collector:
-    with chdir(session.config.invocation_params.dir):
-        path = values.path(written).resolve()
-    path = cases_file(path) if cases_file(path).exists() else path
-    root = session.config.rootpath
+def suites_of(config: pytest.Config) -> dict[Path, bool]:
+    """Each suite given to --riverceval, and whether it is among pytest's own arguments too."""
+    with chdir(config.invocation_params.dir):
+        paths = [values.path(written).resolve() for written in config.getoption("riverceval")]
+        arguments = {Path(argument.partition("::")[0]).resolve() for argument in config.args}
+    files = [cases_file(path) if cases_file(path).exists() else path for path in paths]
+    return {file: file.is_file() and file in arguments for file in files}
+
+
+def suite_collector(parent: pytest.Collector, path: Path) -> pytest.Collector:
+    root = parent.config.rootpath
     nodeid = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-    return SuiteFile.from_parent(session, path=path, nodeid=nodeid)
+    return SuiteFile.from_parent(parent, path=path, nodeid=nodeid)
 
 
 class SuiteFile(pytest.File):
@@ -68,7 +74,9 @@ class CaseItem(pytest.Item):
 
 def _is_dataset(path: Path) -> bool:
     items = parse_json(read_text(path, limits.SUITE_BYTES), relative(path)) if path.is_file() else None
-    return isinstance(items, list) and any(isinstance(item, dict) and "expectedAny" in item for item in items)
+    return isinstance(items, list) and any(
+        key.lower().endswith("any") for item in items if isinstance(item, dict) for key in item
+    )
 
 
 def _review_checks(path: Path) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:

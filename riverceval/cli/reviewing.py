@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from riverceval.cli.arguments import Arguments
-from riverceval.cli.outputs import Documents, Outputs
+from riverceval.cli.outputs import Documents, Outputs, files_of
 from riverceval.cli.terminal import progress_bar, say, tell
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import FORMAT_VERSION
@@ -53,12 +53,13 @@ def run_suite(arguments: Arguments, view: Callable[[ReviewRun], Report]) -> int:
     if arguments.prune and (arguments.k or arguments.limit or not arguments.recordings):
         raise InputError("--prune needs --recordings and the whole suite", hint="leave out -k and --limit")
     job = suite_job(arguments)
-    outputs = Outputs(arguments, [job.suite.path], has_miucr=True)
     baseline = None
     if arguments.compare:
         from riverceval.runners.baselines import baseline_for, with_comparison
 
         baseline = baseline_for(arguments.compare, job.suite, "review", (each.name for each in job.reviewers))
+    inputs = files_of(job.suite, job.catalogue.skills)
+    outputs = Outputs(arguments, inputs, baseline=baseline.file if baseline else None, has_miucr=True)
     unused = job.unused_recordings() if arguments.prune else []
     if arguments.dry_run:
         return show_forecast(job, outputs, unused)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from riverceval.cli.options import COMMANDS, OPTIONS
-from riverceval.core.text import suggest_or_list
+from riverceval.core.text import nfc, suggest_or_list
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.settings import load_settings
 
@@ -76,4 +76,4 @@ def _texts(value: Any) -> Iterator[str]:
     for name, item in pairs:
         if isinstance(item, bool) or not isinstance(item, str | int | float):
             raise InputError("must be text or a number")
-        yield f"{name}={item}" if name else str(item)
+        yield f"{nfc(name)}={item}" if name else str(item)

@@ -33,6 +33,12 @@ def path(written: str) -> Path:
     return Path(respell(written))
 
 
+def file_to_write(written: str) -> Path:
+    if written.endswith(("/", "\\")):
+        raise _refused(written, "name a file, not a folder")
+    return path(written)
+
+
 def skills(written: str) -> str | Path:
     return "builtin" if written == "builtin" else path(written)
 
@@ -101,4 +107,4 @@ def price(written: str) -> tuple[str, tuple[float, float]]:
 def output(written: str) -> tuple[str, Path | None]:
     name, equals, destination = written.partition("=")
     name = one_of((*FORMATS, "pretty"))(name).replace("pretty", "text")
-    return name, path(destination) if equals and destination != "-" else None
+    return name, file_to_write(destination) if equals and destination != "-" else None

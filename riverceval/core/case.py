@@ -99,7 +99,7 @@ class ReviewCase(NamedTuple):
         checks = (sorted(self.must_include), sorted(self.must_not_include), self.min_findings, self.max_findings)
         anchors = sorted((anchor.file, anchor.line) for anchor in self.silent_on)
         key = (self.expected is None, sorted(map(ascii, answers)), checks, anchors)
-        return digest(ascii(key) + (self.diff.text if self.diff else ""))
+        return digest(ascii(key) + (self.diff.essence() if self.diff else ""))
 
 
 class PlannerCase(NamedTuple):
@@ -116,7 +116,7 @@ class PlannerCase(NamedTuple):
 
     def fingerprint(self) -> str:
         answers = [sorted(ids) for ids in (self.expected_any, self.expected_top1, self.expected_none)]
-        return digest(ascii(answers) + self.diff.text)
+        return digest(ascii(answers) + self.diff.essence())
 
 
 def case_place(index: int, name: object) -> str:

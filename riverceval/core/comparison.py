@@ -6,6 +6,7 @@ from typing import NamedTuple
 from riverceval.core.case import Source
 from riverceval.core.metrics import Ratio
 from riverceval.core.run import Json, Problem
+from riverceval.core.text import plural
 
 CHANGES = ("regressed", "improved", "added", "removed", "changed")
 
@@ -78,6 +79,11 @@ class Comparison(NamedTuple):
 
     def names(self, change: str) -> list[str]:
         return list(dict.fromkeys(name for pair in self.pairs for name in pair.changes[change]))
+
+    @property
+    def headline(self) -> str:
+        regressed, changed = len(self.names("regressed")), len(self.names("changed"))
+        return f"{plural(regressed, 'case')} regressed" + f" ({changed:,} changed and not compared)" * bool(changed)
 
     def to_json(self) -> Json:
         """The worst reviewer's verdict and metrics, with the changed cases of them all."""

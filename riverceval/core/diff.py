@@ -35,6 +35,8 @@ class FileDiff(NamedTuple):
     path: str
     """The new path, or the old one of a deleted file."""
     hunks: tuple[Hunk, ...]
+    fate: str
+    """renamed, deleted, or empty."""
 
     def added(self) -> Iterator[tuple[int, str]]:
         for hunk in self.hunks:
@@ -46,10 +48,17 @@ class FileDiff(NamedTuple):
 class Diff(NamedTuple):
     text: str
     files: tuple[FileDiff, ...]
+    origin: str
+    """The file or repository that it was read from."""
 
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys(file.path for file in self.files))
+
+    def essence(self) -> str:
+        """The change itself, without what differs between two ways of writing the same diff."""
+        hunks = ((file.path, [(hunk.new_start, hunk.body.rstrip()) for hunk in file.hunks]) for file in self.files)
+        return "".join(f"\0{path}" + "".join(f"\0{start}\0{body}" for start, body in own) for path, own in hunks)
 
     def shown_lines(self) -> dict[str, list[tuple[int, int]]]:
         """For each file, the first and last new line of each hunk."""

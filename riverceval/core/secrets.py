@@ -6,23 +6,27 @@ from functools import cache
 
 HIDDEN = "[hidden]"
 
-_SECRET_VARIABLE = r"(?i)(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?|AUTH|PAT)(?:$|_)"
+_SECRET_VARIABLE = r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|ACCESS_KEY|(?:^|_)(?:KEY|PASS|AUTH|PAT)(?:_?\d*)$"
 _TOKEN = (
     r"\b(?P<secret>(?:AKIA|ASIA)[0-9A-Z]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza|npm_|hf_)"
     r"(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}|eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,})"
 )
-_SECRET_NAME = r"(?i:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key)"
+_SECRET_NAME = (
+    r"(?i:(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key)(?:_?(?:base|prod|value))?)"
+)
+_URL_PASSWORD = r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@\\\"]{1,200})@"
+_BEARER = r"\b(?:Bearer|Basic) (?P<secret>(?![a-z]+\b)[\w.~+/=-]{8,})"
 _IN_CODE = (
     _TOKEN,
+    _URL_PASSWORD,
+    _BEARER,
     _SECRET_NAME + r"""["']?(?:: ?\w{1,20})? {0,8}(?::=|[:=]) {0,8}["'`](?P<secret>[^\s"'`]{8,})["'`]""",
-    r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@]{1,200})@",
+    r"""[aA]uth=?\([^,()]{1,60}, ?["'](?P<secret>[^\s"']{4,})["']""",
 )
-_MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{8}|@|[A_-][\w-]{15}|eyJ"""  # much quicker than the three above
-_IN_LOGS = (
-    *_IN_CODE,
-    r"\b(?:Bearer|Basic) (?P<secret>(?![a-z]+\b)[\w.~+/=-]{8,})",
-    _SECRET_NAME + r"""["']?(?:=|: (?=\S{0,40}\d))(?P<secret>[^\s"'&]{6,})""",
-)
+_MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{4}|@|[A_-][\w-]{15}|eyJ|B[ea]"""  # much quicker than those
+_IN_LOGS = (*_IN_CODE, _SECRET_NAME + r"""["']?(?:=|: (?=\S{0,40}\d))(?P<secret>[^\s"'&]{6,})""")
+# Narrower, because a review also suggests code, such as token=os.environ["TOKEN"].
+_IN_REPLIES = (_TOKEN, _URL_PASSWORD, _BEARER, _SECRET_NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])")
 
 
 def hide_in_code(code: str) -> str:
@@ -37,15 +41,20 @@ def hide_in_log(log: str) -> str:
     return _hide(log, _IN_LOGS)
 
 
-def hide_in_reply(reply: str, diff: str) -> str:
+def hide_in_reply(reply: str, public: str) -> str:
     """A reply without the caller's credentials.
 
-    What the diff itself holds stays, so that a case can check that a reviewer does not quote it. So does a plain
-    word, such as the value in POSTGRES_PASSWORD=password, which a message may well use.
+    What `public` holds stays. That is the diff, so that a case can check that a reviewer does not quote it, and the
+    paths of the findings. So does a plain word, as in POSTGRES_PASSWORD=password, which a message may well use.
     """
-    values = [value for value in _environment_secrets() if not value.isalpha() or len(value) >= 16]
-    for value in dict.fromkeys([*values, *_compiled(_TOKEN).findall(reply)]):
-        if value not in diff:
+    shaped = (
+        value
+        for pattern in _IN_REPLIES
+        for value in _compiled(pattern).findall(reply)
+        if re.search(r"\d|[A-Z]{9}", value)
+    )
+    for value in dict.fromkeys([*_environment_secrets(), *shaped]):
+        if len(value) >= (16 if value.isalpha() else 6) and value not in public:
             reply = reply.replace(value, HIDDEN)
     return reply
 

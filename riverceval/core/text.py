@@ -12,6 +12,11 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def searchable(text: str) -> str:
+    """For finding keywords. ASCII, because one emoji would make each copy of a huge diff four times as large."""
+    return (text if text.isascii() else text.encode("ascii", "backslashreplace").decode()).lower()
+
+
 def strip_colour(text: str) -> str:
     return _COLOUR_CODE.sub("", text)
 

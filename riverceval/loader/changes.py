@@ -13,7 +13,9 @@ from riverceval.loader.text import decode
 def diff_of(repository: Repository) -> Diff:
     output = git.diff(repository)
     if not output:
-        raise InputError("the change is empty", hint='check the refs: a range runs from the merge base to "to"')
+        raise InputError(
+            "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
+        )
     return parse_diff(decode(output, lenient=True), repository.path)
 
 

@@ -21,8 +21,7 @@ _HEADER = re.compile(
 )
 _HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
 _MARKERS_AT_END = re.compile(r"\n--- (.+)\n\+\+\+ (.+)\Z")
-# Lines typed straight under a file's header would otherwise read as a change with nothing in it.
-_LOOSE_LINE = re.compile(r"\n+(?!--- |-- \n)[-+ ]")
+_CHANGED_LINE = re.compile(r"\n(?:\+(?!\+\+ )|-(?!-))")
 _NO_PREFIX = re.compile(r"\n(?![-+ ])")
 _FIRST_HEADER = re.compile(r"^(?:diff --|--- \S|@@)", re.MULTILINE)
 _HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
@@ -33,16 +32,18 @@ def load_diff(path: str | Path) -> Diff:
 
 
 def parse_diff(text: str, name: str | Path) -> Diff:
-    if text.startswith("\x1b[") or "\n\x1b[" in text:  # no line of a plain diff starts with a colour code
+    if "\0" in text and "@\0@\0" in text:
+        raise InputError("part of the diff is in UTF-16, and part is not", file=name, hint=_HOW_TO_MAKE_ONE)
+    if "\x1b" in text and (text.startswith("\x1b[") or "\n\x1b[" in text):  # no line of a plain diff starts so
         text = strip_colour(text).replace("\r\n", "\n")
+    text = text.replace("\n\ufeff", "\n")  # where two files were joined
     if not text.startswith("diff --git"):
         text = _unwrapped(text)
-    text = text.removesuffix("\r")
-    text = text if text.endswith("\n") else text + "\n"
-    files = tuple(_Parser("\n" + text, name).read())
+    text = f"\n{text}" if text.endswith("\n") else "\n" + text.removesuffix("\r") + "\n"
+    files = tuple(_Parser(text, name).read())
     if not files:
         raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
-    return Diff(text, files)
+    return Diff(text[1:], files, str(name))
 
 
 class _Parser:
@@ -51,14 +52,19 @@ class _Parser:
         self.files: list[FileDiff] = []
         self.git_line = self.old = self.new = self.renamed = ""
         self.hunks: list[Hunk] = []
+        self.start = 0
 
-    def _next_file(self, git_line: str = "") -> None:
+    def _next_file(self, start: int, git_line: str = "") -> None:
         if self.git_line or self.new:
+            # Lines typed straight under a file's header would otherwise read as a change with nothing in it.
+            if not self.hunks and _CHANGED_LINE.search(self.text[self.start : start].partition("\n-- \n")[0]):
+                raise self._error(self.start, "this file's diff has no @@ header", "add one: @@ -1,2 +1,3 @@")
             path = changed_path(self.git_line, self.old, self.new, self.renamed)
             if not path:
                 raise InputError("a file in the diff has no name", file=self.name, hint=_HOW_TO_MAKE_ONE)
-            self.files.append(FileDiff(path, tuple(self.hunks)))
-        self.git_line, self.old, self.new, self.renamed, self.hunks = git_line, "", "", "", []
+            fate = "renamed" if self.renamed else "deleted" if self.new.startswith("/dev/null") else ""
+            self.files.append(FileDiff(path, tuple(self.hunks), fate))
+        self.start, self.git_line, self.old, self.new, self.renamed, self.hunks = start, git_line, "", "", "", []
 
     def read(self) -> list[FileDiff]:
         at = 0
@@ -67,29 +73,29 @@ class _Parser:
             if kind == "hunk":
                 at = self._read_hunk(header)
             elif kind == "git":
-                self._next_file(header["git"])
+                self._next_file(header.start(), header["git"])
             elif kind == "new":
                 if self.new or self.hunks or (self.renamed and self.renamed.strip('"') not in header["new"]):
-                    self._next_file()
+                    self._next_file(header.start())
                 self.old, self.new = header["old"], header["new"]
             elif kind == "renamed" and self.git_line and not (self.new or self.renamed):
                 self.renamed = header["renamed"]
             elif kind == "binary" and (self.new or not self.git_line):  # from plain `diff -r`
-                self._next_file()
+                self._next_file(header.start())
                 self.old, _, self.new = header["binary"].partition(" and ")
             elif kind == "combined":
                 raise self._error(
-                    header, "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
+                    header.start(), "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
                 )
-            if kind in ("git", "new") and _LOOSE_LINE.match(self.text, at):
-                raise self._error(header, "the diff's lines have no @@ header", "put one above them: @@ -1,2 +1,3 @@")
-        self._next_file()
+        self._next_file(len(self.text))
         return self.files
 
     def _read_hunk(self, header: re.Match[str]) -> int:
         """Store the hunk under this header, and return where it ends."""
         if not (self.git_line or self.new):
-            raise self._error(header, "this diff hunk belongs to no file", "put `--- a/PATH` and `+++ b/PATH` above it")
+            raise self._error(
+                header.start(), "this diff hunk belongs to no file", "put `--- a/PATH` and `+++ b/PATH` above it"
+            )
         limit = _HUNK_LIMIT.search(self.text, header.end())
         region = self.text[header.end() : limit.start() if limit else len(self.text) - 1]
         before_hunk = limit is not None and limit[0] == "\n@@"
@@ -99,15 +105,25 @@ class _Parser:
             counted = None
         lines = _by_prefix(region, before_hunk) if counted is None else counted
         body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines)) if _NO_PREFIX.search(lines) else lines
-        if "\n+" not in body and "\n-" not in body and (not body or re.search(r"\{\+|\[-", region)):
-            raise self._error(header, "this diff hunk has no + or - lines", "make the diff again, without --word-diff")
+        if counted == "":  # @@ -0,0 +0,0 @@, typed for an empty file
+            return header.end()
+        if "\n+" not in body and "\n-" not in body and (not body or re.search(r"\+\}|-\]", region)):
+            raise self._error(
+                header.start(), "this diff hunk has no + or - lines", "make the diff again, without --word-diff"
+            )
+        if counted is None and "\n~\n" in region:
+            raise self._error(header.start(), "this is a word diff", "make the diff again, without --word-diff")
         if not new_start:
+            if re.match(r"@@[^@]*[-+]\d", header["hunk"]):
+                raise self._error(
+                    header.start(), "this diff hunk's header cannot be read", "write it as @@ -1,2 +1,3 @@"
+                )
             old_start = new_start = self.hunks[-1].new_end + 1 if self.hunks else 1
         self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], counted is None))
         return header.end() + len(lines)
 
-    def _error(self, header: re.Match[str], cause: str, hint: str) -> InputError:
-        line = self.text.count("\n", 0, header.start() + 1)
+    def _error(self, at: int, cause: str, hint: str) -> InputError:
+        line = self.text.count("\n", 0, at + 1)
         return InputError(cause, file=self.name, place=f"line {line}", hint=hint)
 
 
@@ -143,7 +159,7 @@ def _by_prefix(region: str, before_hunk: bool) -> str:
 def _ends_in_file_header(region: str) -> bool:
     """Counts that are each one too large would swallow the next file's `--- a/x` and `+++ b/x`."""
     markers = _MARKERS_AT_END.search(region[-2000:])
-    return markers is not None and markers[1].startswith(("a/", "/dev/null")) and markers[2].startswith("b/")
+    return markers is not None and markers[1] in ("a" + markers[2][1:], "/dev/null") and markers[2].startswith("b/")
 
 
 def _unwrapped(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ def parse_json(text: str, file: str | Path) -> Any:
     try:
         return tidy(json.loads(text, object_pairs_hook=unique_keys, parse_constant=str))  # so NaN is no number
     except json.JSONDecodeError as error:
-        raise _syntax_error(text, error, file) from None
+        raise syntax_error(text, error, file) from None
     except RepeatedKeyError:
         key, line = next(_repeated_keys(text))
         raise repeated_key(key, file, line) from None
@@ -38,7 +39,8 @@ def parse_json(text: str, file: str | Path) -> Any:
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        raise RepeatedKeyError("an object has the same key twice")
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise RepeatedKeyError(f'the key "{key}" is repeated')
     return mapping
 
 
@@ -90,7 +92,7 @@ def case_lines(text: str, name_key: str) -> list[int]:
     return lines
 
 
-def _syntax_error(text: str, error: json.JSONDecodeError, file: str | Path) -> InputError:
+def syntax_error(text: str, error: json.JSONDecodeError, file: str | Path) -> InputError:
     cause, at, hint = (
         error.msg.removesuffix(" at").removesuffix(" starting"),
         error.pos,

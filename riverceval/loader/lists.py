@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from riverceval import limits
 from riverceval.core.globs import Globs, expand_braces
 from riverceval.errors import InputError
 
@@ -20,6 +21,9 @@ def read_globs(written: str | Iterable[str], file: Path, place: str = "") -> Glo
         map(_with_slashes, read_words(_split_outside_braces(written) if isinstance(written, str) else written))
     )
     for glob in globs:
+        if len(glob) > limits.GLOB_CHARACTERS or glob.count("(") > limits.NESTING:
+            cause = f"a glob is past the limit of {limits.GLOB_CHARACTERS:,} characters or {limits.NESTING} groups"
+            raise InputError(cause, file=file, place=place, hint="split it into several")
         try:
             if ".." in glob or glob.count(",") >= _TOO_FEW_COMMAS_TO_MATTER:
                 expand_braces(glob)
@@ -40,7 +44,7 @@ def _split_outside_braces(text: str) -> list[str]:
 
 
 def _with_slashes(glob: str) -> str:
-    """A backslash is a Windows separator, unless it escapes a bracket or the glob has slashes too."""
+    """A backslash is a Windows separator, unless it escapes a bracket."""
     if "\\" in glob:
-        glob = re.sub(r"\\(?![][()])" if "/" not in glob else r"\\(?=\w)", "/", glob)
+        glob = re.sub(r"\\(?![][()])", "/", glob)
     return glob.removeprefix("./")

@@ -7,7 +7,7 @@ from typing import Any
 
 from riverceval import limits
 from riverceval.core.case import DEFAULT_CONTEXTS, DEFAULT_PHASE, Anchor, Expected, PlannerCase, ReviewCase, Source
-from riverceval.core.finding import SEVERITY_WORDS, line_range, severity_of
+from riverceval.core.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
 from riverceval.core.text import clean_path, suggest_or_list
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.diffs import load_diff
@@ -124,6 +124,7 @@ def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for phrase in data.get("mustNotInclude", ()):
         if phrase in data.get("mustInclude", ()):
             yield f'"{phrase}" is in both "mustInclude" and "mustNotInclude"', "remove it from one"
-        word = phrase.removeprefix("Severity:").strip()
-        if phrase.startswith("Severity:") and word.isalnum() and not severity_of(word):
-            yield f'"mustNotInclude" has the unknown severity "{word}"', suggest_or_list(word, SEVERITY_WORDS)
+        label, _, word = (part.strip().lower() for part in phrase.partition(":"))
+        levels = {"severity": tuple(SEVERITY_WORDS), "confidence": CONFIDENCES}.get(label)
+        if levels and word.isalnum() and word not in levels:
+            yield f'"mustNotInclude" has the unknown {label} "{word}"', suggest_or_list(word, levels)

@@ -10,6 +10,7 @@ from riverceval import limits
 from riverceval.core.finding import SEVERITY_WORDS
 from riverceval.core.globs import Globs
 from riverceval.core.skill import Rule, Skill, Translations, compiled
+from riverceval.core.text import searchable
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.lists import read_globs
 from riverceval.loader.text import read_text
@@ -31,6 +32,9 @@ def with_rules(skill: Skill, owner: Skill, *, trusted: bool) -> Skill:
     for number, data in enumerate((document if trusted else validated(document, "rules", path))["rules"], 1):
         place = f'rule {number} "{data["id"]}"' if isinstance(data, dict) and "id" in data else f"rule {number}"
         try:
+            if empty := isinstance(data, dict) and [key for key, value in data.items() if value is None]:
+                hint = "put the value in quotes: a # starts a comment"
+                raise InputError(f'"{empty[0]}" is empty', file=path, place=place, hint=hint)
             rule = _rule(data if trusted else validated(data, "rule", path, place), owner.globs, trusted, path, place)
             if not trusted:
                 _check_patterns(rule, path, place)
@@ -55,7 +59,7 @@ def _rule(data: dict[str, Any], skill_globs: Globs, built_in: bool, path: Path, 
         built_in=built_in,
         files=read_globs(data.get("files", ()), path, place),
         exclude_files=read_globs(data.get("excludeFiles", ()), path, place),
-        keywords=tuple(keyword.lower() for keyword in data.get("keywords", ())),
+        keywords=tuple(map(searchable, data.get("keywords", ()))),
         unless=_pattern(data, "unless"),
         unless_near=_pattern(data, "unlessNear"),
         if_file_has=_pattern(data, "ifFileHas"),

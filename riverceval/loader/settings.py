@@ -41,7 +41,11 @@ def _parse(text: str, file: str) -> dict[str, Any]:
     except ValueError as error:
         cause, _, where = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", where)
-        hint = "put Windows paths in single quotes" if "'\\'" in cause or "hex" in cause else "text needs quotes"
+        hint = (
+            "put Windows paths in single quotes"
+            if "'\\'" in cause or "hex" in cause
+            else "check its quotes, commas and brackets"
+        )
         if line and ("overwrite" in cause or "twice" in cause):
             key = text.split("\n")[int(line[1]) - 1].partition("=")[0].strip()
             cause, hint = f'the key "{key}" is repeated', "keep one of the two"

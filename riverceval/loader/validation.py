@@ -101,7 +101,7 @@ def _mended(value: Any, schema: Schema, root: Schema) -> Any:
             if item is not None or key not in known or key in schema.get("required", ())
         }
     if "array" in types and (isinstance(value, list) or (isinstance(value, str) and "string" not in types)):
-        items = value if isinstance(value, list) else [value]
+        items = value if isinstance(value, list) else value.split(",") if "enum" in schema.get("items", ()) else [value]
         return [_mended(item, schema.get("items", {}), root) for item in items]
     if isinstance(value, dict) and isinstance(schema.get("additionalProperties"), dict):
         return {key: _mended(item, schema["additionalProperties"], root) for key, item in value.items()}

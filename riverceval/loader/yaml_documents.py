@@ -21,7 +21,11 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
     try:
-        return _Builder(text, file, first_line).document()
+        builder = _Builder(text, file, first_line)
+        document = builder.document()
+        return tidy(document) if builder.anchors else document  # aliases nest further than the text shows
+    except RecursionError:
+        raise too_deep(file) from None
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may reach its own limit first
             raise too_deep(file) from None
@@ -106,6 +110,8 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, firs
     cause, hint = error.problem, "check the indentation, brackets and quotes"
     if glob := re.search(r"(?:^\s*-\s|:\s|[\[,])\s*((?:\*[*./]|\*$|![^!\s]*[*/]|\{\S*\}[/.*])[^\s\]]*)", lines[index]):
         cause, hint = f"{glob[1].rstrip(',')} is not in quotes", f'put globs in quotes: "{glob[1].rstrip(",")}"'
+    elif re.search(r"\[[^'\"]*\*[*./]", lines[index]):
+        cause, hint = "a glob is not in quotes", 'put each glob in quotes: ["src/**/*.{ts,js}"]'
     elif "\t" in lines[index]:
         cause, hint = "a tab", "indent with spaces"
     elif "escape" in str(cause):

@@ -88,8 +88,10 @@ class Report(NamedTuple):
 
     @property
     def closing(self) -> str:
-        failed = [gate.message for gate in self.failed_gates if gate.message not in self.summary]
-        return "; ".join([self.summary, *failed])
+        # A comparison is mentioned even when it holds, because it may have left cases out.
+        gates = (gate for gate in self.gates if not gate.passed or gate.name == "--compare")
+        messages = [gate.message for gate in gates if gate.message not in self.summary]
+        return "; ".join([self.summary, *messages])
 
     @property
     def failed_gates(self) -> list[Gate]:

@@ -2,9 +2,8 @@
 
 import os
 import re
-import shlex
 import tempfile
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +12,11 @@ from riverceval import git, limits, processes
 from riverceval.core.case import Repository
 from riverceval.core.review import Reply, Request
 from riverceval.core.skill import Skill
-from riverceval.core.text import digest, slug
+from riverceval.core.text import slug
 from riverceval.errors import InputError, ReviewerError
-from riverceval.loader.text import decode, read_bytes, read_text
+from riverceval.loader.text import decode, read_text
 from riverceval.reviewers.base import Reviewer
+from riverceval.reviewers.command_inputs import files_beside, folder_digest, named_files, portable_words
 
 _NOT_THE_TOOLS_OWN_CODE = 126  # the shell could not run it, or it died
 
@@ -37,17 +37,17 @@ class Command(Reviewer):
         return request.repository.path if request.repository and not self.isolate else None
 
     def identity(self, request: Request) -> dict[str, str]:
-        rules = {f'the files beside the skill "{skill.id}"': _companions(skill) for skill in request.skills}
-        return {**self._own_identity, **rules}
+        parts = {f'the files beside the skill "{skill.id}"': files_beside(skill) for skill in request.skills}
+        if request.fixture:
+            parts["the fixture"] = folder_digest(request.fixture / "head")
+        return {**self._own_identity, **parts}
 
     @cached_property
     def _own_identity(self) -> dict[str, str]:
-        # Worked out once, so that a command which writes to a file that it names does not outdate its own recordings.
-        here = re.compile(re.escape(str(self.project)) + r"(?![\w.-])")
         return {
-            "the command": ascii([here.sub(".", word) for word in _words(self.command)]),
+            "the command": ascii(portable_words(self.command, self.project)),
             "--isolate or --allow-empty": f"{self.isolate} {self.allow_empty}",
-            **{f"the file {name}": text for name, text in _named_files(self.command, self.project)},
+            **{f"the file {name}": text for name, text in named_files(self.command, self.project).items()},
         }
 
     def review(self, request: Request) -> Reply:
@@ -122,44 +122,3 @@ def _file_of(skill: Skill, project: Path, scratch: Path) -> Path:
     if skill.rules_text:
         copy.with_name("rules.yaml").write_bytes(skill.rules_text.encode())
     return copy
-
-
-def _companions(skill: Skill) -> str:
-    """What a command may read along with a SKILL.md."""
-    folders = ("references", "prompt", "prompts") if skill.path.name.lower() == "skill.md" else ()
-    paths = sorted(path for folder in folders for path in (skill.path.parent / folder).rglob("[!.]*") if path.is_file())
-    return skill.rules_text + "".join(digest(_text_of(path) or "") for path in paths)
-
-
-def _words(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        return list(lexer)
-    except ValueError:  # an open quote, which the shell will report
-        return command.split()
-
-
-def _named_files(command: str, project: Path) -> Iterator[tuple[str, str]]:
-    """The text files under the project, outside hidden folders, that the command line names as input."""
-    words = _words(command)
-    for previous, word in zip(["", *words], words, strict=False):
-        if previous.endswith(">") or previous == "tee":
-            continue
-        if re.fullmatch(r"-\w*c", previous) or "$(" in word:  # a command inside the command
-            yield from _named_files(word.replace("$(", " ( "), project) if word != command else ()
-        for written in {word, word.partition("=")[2], word.lstrip("@")}:
-            expanded = re.sub(r"^\$\{?(?:PWD|RIVERCEVAL_PROJECT)\}?/", "", written.strip("`"))
-            path = Path(os.path.normpath(project / expanded))
-            if path.is_relative_to(project) and os.path.isfile(path):
-                inside = path.relative_to(project)
-                if not any(part.startswith(".") for part in inside.parts[:-1]) and (text := _text_of(path)) is not None:
-                    yield inside.as_posix(), text
-
-
-def _text_of(path: Path) -> str | None:
-    try:
-        text = decode(read_bytes(path, limits.SUITE_BYTES), lenient=True)
-    except InputError:
-        return None
-    return None if "\0" in text else text

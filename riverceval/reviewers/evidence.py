@@ -7,7 +7,7 @@ import regex
 from riverceval.core.finding import labels_of
 from riverceval.core.secrets import HIDDEN, hide_in_code
 from riverceval.core.skill import Rule, compiled
-from riverceval.core.text import clip
+from riverceval.core.text import clip, searchable
 
 _SHOWN = 160
 _SEARCHED = 2_000
@@ -36,7 +36,7 @@ def secret_span(match: "regex.Match[str]") -> Span:
 def _without_secrets(text: str, rules: Sequence[Rule]) -> str:
     if not rules:
         return text
-    lowered = text.lower()
+    lowered = searchable(text)
     spans: list[Span] = []
     for rule in rules:
         if rule.may_match(lowered):

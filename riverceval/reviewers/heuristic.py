@@ -55,7 +55,7 @@ class Heuristic(Reviewer):
                     key = (hit.file, hit.line, rule.id, self._say(rule.finding))
                     if key not in findings:
                         findings[key] = self._finding(skill, rule, hit, secret_rules)
-            except (TimeoutError, MemoryError):
+            except TimeoutError:
                 raise ReviewerError(
                     f'the rule "{rule.id}" of "{skill.id}" ran past the time limit of {limits.PATTERN_SECONDS:g} s '
                     "for a pattern; look for nested or overlapping repeats, such as (a+)+",
@@ -97,7 +97,10 @@ class _Searcher:
             self._last_look, self._cpu_at_first_look = now, self._cpu_at_first_look or time.thread_time()
             if time.thread_time() - self._cpu_at_first_look > self._allowed:
                 raise TimeoutError
-        return compiled(pattern).search(text, timeout=self._rule.timeout_for(text))
+        try:
+            return compiled(pattern).search(text, timeout=self._rule.timeout_for(text))
+        except MemoryError:  # the other way in which backtracking runs away
+            raise TimeoutError from None
 
 
 def _hits(rule: Rule, files: Sequence[SourceFile], search: _Searcher) -> Iterator[_Hit]:

@@ -33,7 +33,12 @@ async def _ask_openai(client: Any, model: str, prompt: str, max_tokens: int) -> 
     reply = await client.chat.completions.create(model=model, messages=messages, max_completion_tokens=max_tokens)
     choice = reply.choices[0]
     tokens = (getattr(reply.usage, key, None) for key in ("prompt_tokens", "completion_tokens"))
-    return _Answer(choice.message.content or "", choice.finish_reason, choice.message.refusal or "", *tokens)
+    return _Answer(
+        (choice.message.content or "").strip(),
+        str(choice.finish_reason or "stop").lower(),
+        choice.message.refusal or "",
+        *tokens,
+    )
 
 
 async def _ask_anthropic(client: Any, model: str, prompt: str, max_tokens: int) -> _Answer:
@@ -41,7 +46,7 @@ async def _ask_anthropic(client: Any, model: str, prompt: str, max_tokens: int) 
     reply = await client.messages.create(model=model, messages=messages, max_tokens=max_tokens)
     text = "".join(block.text for block in reply.content if block.type == "text")
     tokens = (getattr(reply.usage, key, None) for key in ("input_tokens", "output_tokens"))
-    return _Answer(text, reply.stop_reason, "", *tokens)
+    return _Answer(text, reply.stop_reason or "end_turn", "", *tokens)
 
 
 class _Provider(NamedTuple):
@@ -90,9 +95,7 @@ class Model(Reviewer):
             raise ReviewerError(
                 f"the model refused: {clip(answer.refusal or answer.stopped_by, 300)}", "refusal", stats
             )
-        if answer.stopped_by not in (None, "stop", "eos", "end_turn", "stop_sequence") or not isinstance(
-            answer.text, str
-        ):
+        if answer.stopped_by not in ("stop", "eos", "eos_token", "end_turn", "stop_sequence"):
             raise ReviewerError(f"the model did not finish its review ({answer.stopped_by})", "unreadable", stats)
         return Reply(text=answer.text, stats=stats)
 

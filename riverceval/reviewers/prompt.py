@@ -41,7 +41,7 @@ def fill(template: str, request: Request) -> str:
 def _numbered(diff: Diff) -> str:
     lines = []
     for file in diff.files:
-        lines.append(f"File: {file.path}")
+        lines.append(f"File: {file.path}" + (file.fate and f" ({file.fate})"))
         for hunk in file.hunks:
             lines += ["@@", *(f"{number or '':>5} {line}" for number, line in hunk.numbered())]
         lines.append("")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from riverceval.core.diff import FileDiff, Hunk
+from riverceval.core.text import searchable
 
 _MOST_BLOCK_LINES = 200
 _MOST_BLOCK_COLUMNS = 2_000
@@ -27,7 +28,7 @@ class Passage:
     def __init__(self, hunk: Hunk) -> None:
         self.first_line = hunk.new_start
         self.lines = hunk.new_side()
-        self._lowered = "\n".join(self.lines).lower() + "\n"
+        self._lowered = "\n".join([*(self.lines if hunk.body.isascii() else map(searchable, self.lines)), ""]).lower()
         self._prose: set[int] | None = None
 
     def lines_with(self, keywords: Sequence[str]) -> Iterable[int]:
@@ -59,8 +60,8 @@ class SourceFile:
     """A changed file, split into lines only if a rule looks at it."""
 
     def __init__(self, file: FileDiff) -> None:
-        self.path, self._hunks = file
-        self.lowered = "\n".join([hunk.body for hunk in file.hunks]).lower()
+        self.path, self._hunks = file.path, file.hunks
+        self.lowered = "\n".join([searchable(hunk.body) for hunk in file.hunks])
         self._passages: list[Passage] = []
 
     def passages(self) -> list[Passage]:

@@ -1,12 +1,14 @@
 """Runs slow calls side by side, on threads or on a Dask cluster, through one code path."""
 
 import heapq
+import logging
 import os
+import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from riverceval import processes
 from riverceval.core.review import Reply
@@ -16,6 +18,7 @@ from riverceval.runners.attempts import Failure, attempt
 
 DEFAULT_JOBS = 4
 _CONNECT_SECONDS = 10
+_SECONDS_WITHOUT_WORKERS = 60
 
 
 class Task(NamedTuple):
@@ -39,13 +42,22 @@ def execute(
         while ready or running:
             while ready and len(running) < most:
                 index = heapq.heappop(ready)
-                running[executor.submit(_attempt_in_run, run, tasks[index].call)] = index
+                running[_submitted(executor, run, tasks[index])] = index
             # With a time-out, because a signal that lands on another thread does not wake this one.
             for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
                 if queue := queues[lanes[index]]:
                     heapq.heappush(ready, queue.popleft())
                 yield index, _outcome(future)
+
+
+def _submitted(executor: Executor, run: str, task: Task) -> "Future[Reply | Failure]":
+    try:
+        return executor.submit(_attempt_in_run, run, task.call)
+    except Exception as error:  # the cluster is gone
+        failed: Future[Reply | Failure] = Future()
+        failed.set_exception(error)
+        return failed
 
 
 def _attempt_in_run(run: str, call: Callable[[], Reply]) -> Reply | Failure:
@@ -56,7 +68,9 @@ def _attempt_in_run(run: str, call: Callable[[], Reply]) -> Reply | Failure:
 def _outcome(future: "Future[Reply | Failure]") -> Reply | Failure:
     try:
         return future.result()
-    except Exception as error:  # the task killed its workers, the scheduler is gone, or the disk is full
+    except CancelledError:
+        return Failure(Problem("reviewer-failed", "the call was lost: the cluster has no scheduler or no workers left"))
+    except Exception as error:  # the task killed its workers, or the disk is full
         return Failure(Problem("reviewer-failed", f"the call was lost: {type(error).__name__}: {error}"))
 
 
@@ -75,6 +89,8 @@ def _cluster(address: str, run: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise missing_extra("cluster", "--scheduler") from None
+    for name in "distributed", "tornado":  # their tracebacks say nothing that the lost calls do not
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -86,8 +102,22 @@ def _cluster(address: str, run: str) -> Iterator[Executor]:
             raise InputError(
                 f"the scheduler at {address} has no workers", hint=f"start one: dask worker {address}"
             ) from None
+        finished = threading.Event()
+        threading.Thread(target=_close_when_deserted, args=(client, finished), daemon=True).start()
         try:
             yield client.get_executor(pure=False)  # or Dask would fold the repeats into one call
         finally:
+            finished.set()
             with suppress(Exception):  # a cluster that is gone has nothing left to stop
                 client.run(processes.cancel, run, on_error="ignore")
+
+
+def _close_when_deserted(client: Any, finished: threading.Event) -> None:
+    """Dask would wait for ever for a new worker. Closing the client turns the open calls into errors."""
+    deserted = 0
+    with suppress(Exception):  # without a scheduler, the client closes by itself
+        while deserted < _SECONDS_WITHOUT_WORKERS:
+            if finished.wait(1):
+                return
+            deserted = 0 if client.nthreads() else deserted + 1
+        client.close()

@@ -75,7 +75,7 @@ class ReviewJob:
             raise InputError("--replay needs --recordings DIR")
         if options.phase:
             suite = suite._replace(cases=[case._replace(phase=options.phase) for case in suite.cases])
-        self.suite, self.options, self.warnings = suite, options, list(catalogue.warnings)
+        self.suite, self.catalogue, self.options, self.warnings = suite, catalogue, options, list(catalogue.warnings)
         self.reviewers = make_reviewers(options.reviewers, suite.cases)
         self.assignments = assign(
             suite, catalogue, options.excluded_tags, self.reviewers, each_needs_a_rule=options.command == "fixtures"
@@ -224,9 +224,12 @@ def _parsed(reply: Reply, case: ReviewCase) -> Reply | Failure:
     """The reply with its findings. Credentials go first, so that a recording scores as the live reply did."""
     from riverceval.reviewers.parsers import parse_reply
 
-    reply = reply._replace(text=hide_in_reply(reply.text, case.diff.text if case.diff else ""))
     try:
         review = parse_reply(reply)
+        public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
+        if (text := hide_in_reply(reply.text, public)) != reply.text:
+            reply = reply._replace(text=text)
+            review = parse_reply(reply)
     except ReviewerError as error:
         return failure(error, reply.duration_ms)
     return reply._replace(findings=review.findings, stats=review.stats)

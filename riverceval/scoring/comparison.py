@@ -56,8 +56,7 @@ def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
         pair = comparison.worst
         evidence = f"{metric_name(pair.judged_on)}, p = {pair.p_value:.2g}"
         return Gate("--significant", pair.verdict != "worse", f"the verdict is {pair.verdict} ({evidence})")
-    count = len(comparison.names("regressed"))
-    return Gate("--compare", not count, f"{plural(count, 'case')} regressed")
+    return Gate("--compare", not comparison.names("regressed"), comparison.headline)
 
 
 def _pair(before_name: str, after_name: str, before: Mapping[str, Record], after: Mapping[str, Record]) -> Pair:
@@ -119,6 +118,8 @@ def _values(records: Records, metric: str) -> tuple[float | None, float | None]:
 
 def _warnings(pair: Pair) -> Iterator[str]:
     records = _comparable(pair.before, pair.after, pair.changes["changed"])
+    if errors := sum(old.error for old, _ in records):
+        yield f"the baseline has errors in {plural(errors, 'case')}, which therefore cannot regress: save a new one"
     if not records:
         yield "every case has changed since the baseline, so nothing was compared: save a new baseline"
     dev, held_out = ([each for each in records if each[1].held_out == wanted] for wanted in (False, True))

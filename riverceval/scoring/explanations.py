@@ -32,7 +32,7 @@ def false_positives(case: ReviewCase, findings: Sequence[Finding], matching: Mat
         elif shown is not None and not _is_shown(finding, shown):
             yield Problem("off-diff", f"{finding.place} is flagged, and is not in the diff")
         else:
-            yield Problem("unexpected", f"{finding.place} is flagged, and is not in the answer key")
+            yield Problem("unexpected", f"{finding.place} is flagged, and matches nothing in the answer key")
 
 
 def _nearest_attempt(expected: Expected, here: FileFindings, unpaired: int) -> tuple[str, str]:

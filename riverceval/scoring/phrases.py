@@ -9,7 +9,8 @@ from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of,
 @cache
 def says(phrase: str) -> Callable[[Finding], bool]:
     """The test for one phrase. `Severity: X` and `Confidence: X` go by level, however the finding spells it."""
-    label, _, word = phrase.partition(":")
+    written, _, word = phrase.partition(":")
+    label = written.strip().capitalize()
     if label == "Severity" and (level := severity_of(word)):
         return lambda finding: (severity_of(_stated(finding, label)) or finding.severity) == level
     if label == "Confidence" and (confidence := word.strip().lower()) in CONFIDENCES:

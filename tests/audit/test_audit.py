@@ -75,3 +75,8 @@ def test_each_weak_spot_is_a_warning(project):
 
 def test_nothing_to_audit_is_an_error(project):
     assert "riverceval init" in project.error("audit")
+
+
+def test_the_suite_that_fixtures_would_run_is_audited(project):
+    project.write("riverceval.toml", '[fixtures]\ncases = "cases.json"')
+    assert project.json("audit")["score"] == 1

@@ -32,6 +32,12 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         (parse_yaml, "a: &a [*a]", "no earlier anchor"),
         (parse_yaml, "a: 1\n---\nb: 2", "a second document"),
         (parse_yaml, "[" * 200_000, "100 levels"),
+        (
+            parse_yaml,
+            "".join(f"a{n}: &a{n} {'[' * 60}{f'*a{n - 1}' * bool(n)}{']' * 60}\n" for n in range(3)),
+            "100 levels",
+        ),
+        (parse_yaml, "globs: [src/**/*.{ts,js}]", "not in quotes"),
         (parse_yaml, BOMB, "100,000 values"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

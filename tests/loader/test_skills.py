@@ -80,6 +80,8 @@ def test_a_broken_skill_is_refused(project, text, said):
         ([{"pattern": "\bword"}], "single quotes"),
         ([{"pattern": "(a{5000}){5000}"}], "counted repeats"),
         ([{"severity": "hihg"}], 'did you mean "high"'),
+        ([{"unless": None}], "starts a comment"),
+        ([{"files": "@(" * 200}], "100 groups"),
         ([{}, {}], "same id"),
         ([], "is empty"),
     ],

@@ -1,10 +1,9 @@
 import os
-import resource
 import signal
 
 import pytest
 
-from support import CHECK, EVAL, LABELLED, SPOT, added, codes, git, is_running, wait_until
+from support import CHECK, EVAL, LABELLED, SPOT, added, cap_memory, codes, git, is_running, wait_until
 
 
 def test_case_data_arrives_through_the_environment_only(project):
@@ -58,10 +57,11 @@ print(json.dumps([SPOT]))
     assert result["cases"][0]["problems"][0]["message"].endswith("stderr: denied for [hidden]")
 
 
-def test_a_timeout_leaves_no_process_and_no_folder(project):
+@pytest.mark.parametrize("child", ["sleep 100", "timeout 100 sleep 100"])  # the second starts a group of its own
+def test_a_timeout_leaves_no_process_and_no_folder(project, child):
     scratch = project.root / "tmp"
     scratch.mkdir()
-    tool = ("--tool", "t=sleep 100 & echo $! > pid; wait")
+    tool = ("--tool", f"t={child} & echo $! > pid; wait")
     assert codes(project.results(*CHECK, *tool, "--timeout", "1s", env={"TMPDIR": str(scratch)}, code=3)[0]) == [
         "timeout"
     ]
@@ -71,9 +71,6 @@ def test_a_timeout_leaves_no_process_and_no_folder(project):
 
 @pytest.mark.parametrize("command", ["yes", "yes >&2"])
 def test_endless_output_is_cut_off_within_a_gibibyte(project, command):
-    def cap_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-
     assert codes(project.results(*CHECK, "--tool", f"t={command}", code=3, preexec_fn=cap_memory)[0]) == ["limit"]
 
 

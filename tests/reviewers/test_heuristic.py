@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import CHECK, RULE, SKILL, added, codes
+from support import CHECK, RULE, SKILL, added, cap_memory, codes
 
 CATCH = {"pattern": r"catch \(\w+\) \{|except \w+:", "block": {"only": "^(return;?|pass)$"}}
 
@@ -84,3 +84,11 @@ def test_a_runaway_pattern_is_an_error_of_its_case_alone(project):
     runaway, other = project.results(*CHECK, code=3)
     assert (codes(runaway), other["status"]) == (["pattern-timeout"], "pass")
     assert "sleep-call" in json.dumps(runaway["problems"])
+
+
+def test_a_50_mb_diff_with_an_emoji_fits_in_a_gibibyte(project):
+    project.rules({"keywords": ["sleep"]})
+    project.write(
+        "sleeps.diff", added("src/job.py", *["    total = combine(first, second) + 1"] * 1_250_000, "sleep('😀')")
+    )
+    assert project.results(*CHECK, preexec_fn=cap_memory)[0]["findings"][0]["line"] == 1_250_001

@@ -99,3 +99,12 @@ def test_two_runs_share_a_folder(project):
 def test_the_heuristic_reviewer_replays_to_the_same_findings(project):
     arguments = (*EVAL, "--reviewer", "heuristic", "--recordings", "tapes")
     assert project.results(*arguments) == project.results(*arguments, "--replay")
+
+
+def test_hiding_credentials_leaves_paths_alone(project):
+    project.cases({"expected": [{"file": "auth-service/a.py"}]})
+    tool = "t=echo db://me:dummy0pass@host; echo auth-service/a.py:1: x"
+    assert (
+        project.summary(*EVAL, "--tool", tool, "--recordings", "tapes", env={"PROJECT_KEY": "auth-service"})["f1"] == 1
+    )
+    assert "dummy0pass" not in tapes(project)[0].read_text()

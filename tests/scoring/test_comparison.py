@@ -79,3 +79,18 @@ def test_river_reviews_own_baseline_is_found_beside_the_dataset(project):
     project.run(*arguments)
     project.write("skills/no-sleep/SKILL.md", SKILL.replace("src/", "lib/"))
     assert project.json(*arguments, code=1)["comparison"]["regressed"] == ["p0"]
+
+
+def test_a_diff_written_another_way_is_still_the_same_case(project):
+    project.run(*CHECK, "--out", "base.json")
+    project.write("sleeps.diff", "Subject: x\n\n" + project.read("sleeps.diff") + "\n")
+    project.rules({"pattern": "never"})
+    assert project.json(*CHECK, "--compare", "base.json", code=1)["comparison"]["regressed"] == ["c0"]
+
+
+def test_a_run_with_errors_does_not_replace_its_baseline(project):
+    project.run(*CHECK, "--out", "base.json")
+    before = project.read("base.json")
+    project.run(*CHECK, "--tool", "t=false", "--compare", "base.json", "--out", "base.json", code=3)
+    assert "already an input" in project.error(*CHECK, "--compare", "base.json", "-o", "html=base.json")
+    assert project.read("base.json") == before

@@ -1,6 +1,6 @@
 from riverceval.cli import values
 from riverceval.cli.arguments import Arguments, at_most_one_operand
-from riverceval.cli.outputs import Outputs
+from riverceval.cli.outputs import Outputs, files_of
 from riverceval.core.case import PlannerCase
 from riverceval.core.planner_run import PlannerRun
 from riverceval.errors import InputError
@@ -13,14 +13,17 @@ from riverceval.runners.planner import Planner, PlannerOptions
 
 def run(arguments: Arguments) -> int:
     planner, suite = prepare(arguments)
-    outputs = Outputs(arguments, [suite.path])
+    baseline = None
     if arguments.compare:
         from riverceval.runners.baselines import baseline_for, with_comparison
 
         baseline = baseline_for(arguments.compare, suite, "planner", ["planner"])
-        result = with_comparison(plan(planner, suite, arguments), baseline, significant=arguments.significant)
-    else:
-        result = plan(planner, suite, arguments)
+    outputs = Outputs(
+        arguments, files_of(suite, planner.catalogue.skills), baseline=baseline.file if baseline else None
+    )
+    result = plan(planner, suite, arguments)
+    if baseline:
+        result = with_comparison(result, baseline, significant=arguments.significant)
     return outputs.finish(planner_report(result), {"json": result.to_json})
 
 

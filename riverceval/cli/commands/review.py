@@ -30,10 +30,10 @@ def run(arguments: Arguments) -> int:
     with progress_bar() as progress:
         result = job.run(progress)
     skills = [skill.id for skill in job.assignments[0].skills]
-    if not skills:
-        result = result._replace(
-            warnings=(*result.warnings, "no skill applies; `riverceval skills check PATH` says why")
-        )
+    needs_rules = options.reviewers.specs == ["heuristic"]
+    if not any(skill.rules or not needs_rules for skill in job.assignments[0].skills):
+        warning = f"no skill {'with rules ' * bool(skills)}applies; `riverceval skills check PATH` says why"
+        result = result._replace(warnings=(*result.warnings, warning))
     return outputs.finish(
         change_report(result, relative(repository.path if repository else "."), skills), documents_of(result)
     )

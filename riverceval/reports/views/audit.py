@@ -1,5 +1,8 @@
 """The report of `audit`."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
 from riverceval.core.audit_run import AuditRun, MutantResult
 from riverceval.core.metrics import percent
 from riverceval.core.run import Problem
@@ -34,9 +37,22 @@ def audit_report(run: AuditRun) -> Report:
         gates=run.gates,
         tables=[Table("Blind reviewers", header, rows, note)] if rows else [],
         sections=sections,
-        entries=list(map(_entry, run.mutants)),
+        entries=list(_entries(run.mutants)),
         entry_noun="Mutants",
     )
+
+
+def _entries(mutants: Sequence[MutantResult]) -> Iterator[Entry]:
+    for (skill, _), group in groupby(mutants, key=lambda mutant: (mutant.skill, mutant.rule is None)):
+        own = list(group)
+        rules = list(dict.fromkeys(mutant.rule for mutant in own if mutant.rule))
+        if len(rules) > 1 and not any(mutant.killed_by for mutant in own):  # one cause, so one entry
+            problem = Problem("survived", f"no passing case depends on it; add a firing case for {', '.join(rules)}")
+            yield Entry(
+                name=f"{skill}: all {len(own)} mutants", status="fail", source=own[0].source, problems=[problem]
+            )
+        else:
+            yield from map(_entry, own)
 
 
 def _entry(mutant: MutantResult) -> Entry:

@@ -13,12 +13,15 @@ _TITLES = {"changed": "Not compared, because the diff or the answers changed"}
 
 
 def compare_report(comparison: Comparison, subject: str, gates: Sequence[Gate], *, show_held_out: bool) -> Report:
-    counts = ", ".join(f"{len(comparison.names(change)):,} {change}" for change in CHANGES)
+    others = (
+        f"{len(names):,} {change}" for change in ("improved", "added", "removed") if (names := comparison.names(change))
+    )
+    counts = ", ".join([comparison.headline, *others])
     return Report(
         title="riverceval compare",
         subject=subject,
         status=outcome_of(gates, 0),
-        summary=f"{comparison.worst.verdict}; {counts}",
+        summary=f"{counts}; the verdict is {comparison.worst.verdict}",
         gates=gates,
         tables=list(tables(comparison)),
         sections=list(sections(comparison, show_held_out=show_held_out, changes=CHANGES[1:])),

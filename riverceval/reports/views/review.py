@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.case import Expected
+from riverceval.core.case import Expected, Source
 from riverceval.core.metrics import Counts, percent
 from riverceval.core.review_run import CaseResult, ReviewerResult, ReviewRun
 from riverceval.core.run import Problem
@@ -78,7 +78,7 @@ def _suite_report(run: ReviewRun, summaries: list[str], tables: list[Table], sho
         gates=run.gates,
         tables=tables,
         sections=sections,
-        entries=[entry for reviewer in run.reviewers for entry in _entries(reviewer, show_held_out)],
+        entries=[entry for reviewer in run.reviewers for entry in _entries(reviewer, run.suite, show_held_out)],
         warnings=run.warnings,
     )
 
@@ -101,7 +101,7 @@ def _passes(repeats: Sequence[CaseResult]) -> str:
     return f"passed {sum(result.status == 'pass' for result in repeats)} of {len(repeats)} repeats"
 
 
-def _entries(reviewer: ReviewerResult, show_held_out: bool) -> Iterator[Entry]:
+def _entries(reviewer: ReviewerResult, suite: str, show_held_out: bool) -> Iterator[Entry]:
     hidden = []
     for repeats in reviewer.by_case().values():
         entry = _entry(reviewer.name, repeats)
@@ -118,6 +118,7 @@ def _entries(reviewer: ReviewerResult, show_held_out: bool) -> Iterator[Entry]:
         yield Entry(
             name=plural(len(hidden), "held-out case"),
             group=reviewer.name,
+            source=Source(relative(suite)),
             status="fail" if failed else "pass",
             problems=[Problem("held-out", f"{failed} failed; --show-held-out names them")] if failed else [],
         )
@@ -133,12 +134,22 @@ def _entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
         source=result.case.source,
         problems=result.problems,
         said=_said(result),
-        notes=[("repeats", _passes(repeats))] if len(repeats) > 1 else (),
+        notes=list(_notes(result, repeats)),
         diff=result.case.diff,
         marks=list(_marks(result)),
         duration_ms=result.duration_ms,
         stats=result.stats,
     )
+
+
+def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[str, str]]:
+    if len(repeats) > 1:
+        yield "repeats", _passes(repeats)
+    if result.problems and any(problem.code == "unexpected" for problem in result.problems):
+        yield (
+            "if it is right",
+            'add its "file" and "line" to the expected findings; --recordings scores it again with no call',
+        )
 
 
 def _said(result: CaseResult) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from riverceval import limits
+from riverceval.core.finding import Finding
 from riverceval.core.review import Reply
 from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import clean_path, clip, nfc, strip_colour
@@ -32,13 +33,13 @@ def parse_reply(reply: Reply) -> Review:
 
 
 def _from_text(text: str, wrappings: int = 0) -> Review:
+    if text.lstrip().startswith("<think>"):  # a reasoning model's drafts
+        text = text.partition("</think>")[2]
     if not text.strip():
         raise unreadable("it is empty")
-    blocks, prose = fenced_blocks(text)
-    reviews = [review for block in blocks if (review := _from_json(json_values(block), wrappings))]
-    # A model may restate the empty example, before or after its real answer.
-    review = next((each for each in reversed(reviews) if each.findings), None) or next(iter(reviews), None)
-    review = review or _from_json(json_values(prose), wrappings)
+    # JSON in such a text is evidence that a finding quotes.
+    is_lines = river_text.starts_with_a_finding(text) and not re.search(r'"(?:findings|issues|diagnostics)"\s*:', text)
+    review = None if is_lines else _from_markdown(text, wrappings)
     if review and review.findings:
         return review
     if (from_lines := river_text.parse(text)) and (from_lines.findings or not review):
@@ -48,7 +49,24 @@ def _from_text(text: str, wrappings: int = 0) -> Review:
     return review
 
 
+def _from_markdown(text: str, wrappings: int) -> Review | None:
+    """The JSON in and between the fences. A model may split its answer, restate it, or echo the empty example."""
+    blocks, prose = fenced_blocks(text)
+    reviews = [review for block in blocks if (review := _from_json(json_values(block), wrappings))]
+    try:
+        reviews += filter(None, [_from_json(json_values(prose), wrappings)])
+    except ReviewerError:
+        if not any(review.findings for review in reviews):
+            raise
+    findings: list[Finding] = []
+    for review in reviews:
+        earlier = set(findings)
+        findings += (finding for finding in review.findings if finding not in earlier)
+    return Review(tuple(findings), reviews[-1].stats) if reviews else None
+
+
 def _from_json(values: Sequence[Any], wrappings: int) -> Review | None:
+    values = [value for value in values if not plain.is_log_record(value)]
     if wrapped := claude.unwrap(values):
         if wrappings >= _MOST_WRAPPINGS:
             raise unreadable("it is a result inside a result, too many times")
@@ -67,7 +85,8 @@ def _from_value(value: Any) -> Review | None:
     if plain.is_gate_failure(value):  # miucr prints this after its result
         return plain.parse(value)
     plain.raise_if_failure(value)
-    return next(filter(None, (parse(value) for parse in _PARSERS)), None)
+    reviews = [review for parse in _PARSERS if (review := parse(value))]
+    return max(reviews, key=lambda review: len(review.findings), default=None)
 
 
 def _inside(file: str, folders: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from riverceval import limits
 from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, line_range, severity_of
 from riverceval.core.review import NO_STATS, Stats
 from riverceval.core.text import clip
@@ -38,7 +39,13 @@ def first_of(item: dict[str, Any], *keys: str) -> Any:
 def objects(items: Any, name: str) -> list[dict[str, Any]]:
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise unreadable(f'"{name}" is not a list of objects')
+    check_count(len(items))
     return items
+
+
+def check_count(findings: int) -> None:
+    if findings > limits.FINDINGS:
+        raise ReviewerError(f"its output is past the limit of {limits.FINDINGS:,} findings", "limit")
 
 
 def make_finding(

@@ -4,12 +4,12 @@ import json
 import re
 from typing import Any
 
-from riverceval.loader.documents import tidy, unique_keys
-from riverceval.reviewers.parsers.fields import unreadable
+from riverceval.loader.documents import syntax_error, tidy, unique_keys
+from riverceval.reviewers.parsers.fields import check_count, unreadable
 
 # `[INFO] …` and `[1/3] …` start log lines, not arrays.
 _LOOKS_LIKE_JSON = r"""(?=\{\s*["'}]|\[\s*[\[{\]"]|[{\[]\s*\Z)"""
-_START = re.compile(rf"(?:\A\s*|^){_LOOKS_LIKE_JSON}", re.MULTILINE)
+_START = re.compile(rf"(?:\A\s*|^|: (?=\{{\s*.findings)){_LOOKS_LIKE_JSON}", re.MULTILINE)
 _NEXT = re.compile(rf"\s*{_LOOKS_LIKE_JSON}")
 _FENCE = re.compile(r"(?:^[ \t]*|(?<=[.:] ))(```+|~~~+)[ \t]*(\w*)[ \t]*(?:\n|(?=[{\[]))", re.MULTILINE)
 
@@ -22,10 +22,11 @@ def json_values(text: str) -> list[Any]:
         try:
             value, at = decode(text, start.end())
         except json.JSONDecodeError as error:
-            raise unreadable(f"its JSON is broken at line {error.lineno}: {error.msg}") from None
+            raise unreadable(syntax_error(text, error, "").headline) from None
         except ValueError as error:
             raise unreadable(str(error)[:80]) from None
         values.append(tidy(value))
+        check_count(len(values))
     return values
 
 
@@ -40,12 +41,12 @@ def fenced_blocks(text: str) -> tuple[list[str], str]:
         block, at = (
             (text[opening.end() : closing.start()], closing.end()) if closing else (text[opening.end() :], len(text))
         )
-        if opening[2].lower() in ("", "json", "jsonl", "sarif") and _may_be_a_review(block):
+        if opening[2].lower() in ("", "json", "jsonc", "jsonl", "sarif") and _may_be_a_review(block):
             blocks.append(block)
     return blocks, "".join([*prose, text[at:]])
 
 
 def _may_be_a_review(block: str) -> bool:
     """False for quoted code, such as the package.json that a finding is about."""
-    keys = r'"(?:findings|issues|comments|diagnostics|runs|file|path|result|ok|error)"'
+    keys = r'"(?:findings|issues|comments|diagnostics|runs|file|path|result|ok|error|status)"'
     return bool(_NEXT.match(block)) and bool(re.search(keys, block) or re.fullmatch(r"\s*\[\s*\]\s*", block))

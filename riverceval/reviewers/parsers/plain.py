@@ -19,19 +19,24 @@ def parse(value: Any) -> Review | None:
         return Review(
             tuple(_comment(item) if "body" in item else _finding(item) for item in items if not _is_reply(item))
         )
-    for holder in value, value.get("data"):
-        for key in _LISTS if isinstance(holder, dict) else ():
-            if key in holder:
-                # Go writes an empty list as null. Believe that only from a tool that says it succeeded.
-                succeeded = value.get("ok") is True or value.get("status") == "success"
-                items = [] if holder[key] is None and succeeded else objects(holder[key], key)
-                if not items and isinstance(value.get("content"), str) and value["content"].strip():
-                    raise unreadable(
-                        f'its findings are empty, but it has text in "content": {clip(value["content"], 160)}'
-                    )
-                stats = first_of(holder, "stats") or value.get("stats")
-                return Review(tuple(map(_finding, items)), stats if isinstance(stats, dict) else {})
-    return Review((_finding(value),)) if first_of(value, "file", "path") and "line" in value else None
+    holders = [holder for holder in (value, value.get("data")) if isinstance(holder, dict)]
+    if lists := [(holder, key) for holder in holders for key in _LISTS if key in holder]:
+        holder, key = next((each for each in lists if each[0][each[1]]), lists[0])
+        # Go writes an empty list as null. Believe that only from a tool that says it succeeded.
+        succeeded = _word(value.get("ok")) == "true" or _word(value.get("status")) == "success"
+        items = [] if holder[key] is None and succeeded else objects(holder[key], key)
+        content = first_of(holder, "content") or value.get("content")
+        if not items and isinstance(content, str) and content.strip():
+            raise unreadable(f'its findings are empty, but it has text in "content": {clip(content, 160)}')
+        if not items and value.get("errors"):
+            raise ReviewerError(f"the reviewer reported errors and no findings: {clip(str(value['errors']), 2000)}")
+        stats = first_of(holder, "stats") or value.get("stats")
+        return Review(tuple(map(_finding, items)), stats if isinstance(stats, dict) else {})
+    return None
+
+
+def is_log_record(value: Any) -> bool:
+    return isinstance(value, dict) and "level" in value and not value.keys() & {*_LISTS, "location", "diagnostics"}
 
 
 def is_gate_failure(value: Any) -> bool:
@@ -42,13 +47,18 @@ def raise_if_failure(value: Any) -> None:
     """These look like clean reviews."""
     if not isinstance(value, dict):
         return
-    status = str(value.get("status") or dig(value, "data", "status")).strip().lower()
-    if value.get("ok") is False or value.get("is_error") is True or status in ("failed", "error") or value.get("error"):
-        error = first_of(value, "error", "message", "result") or f"status {status}" * (status != "none") or "no details"
-        details = (
-            ": ".join(str(error[key]) for key in ("code", "message") if key in error) if isinstance(error, dict) else ""
-        )
-        raise ReviewerError(f"the reviewer reported a failure: {clip(details or str(error), 2000)}")
+    raise_if_failure(value.get("data"))
+    ok, success, is_error = (_word(value.get(key)) for key in ("ok", "success", "is_error"))
+    status = _word(value.get("status"))
+    if "false" in (ok, success) or is_error == "true" or status.startswith(("fail", "error")) or value.get("error"):
+        error = first_of(value, "error", "message", "result", "status") or "no details"
+        if isinstance(error, dict):
+            error = ": ".join(str(error[key]) for key in ("code", "message") if key in error) or error
+        raise ReviewerError(f"the reviewer reported a failure: {clip(str(error), 2000)}")
+
+
+def _word(value: Any) -> str:
+    return str(value).strip().lower()
 
 
 def _finding(item: dict[str, Any]) -> Finding:
@@ -63,7 +73,7 @@ def _finding(item: dict[str, Any]) -> Finding:
         or first_of(item, "line")
         or dig(codex, "line_range", "end"),
         [item.get(key) for key in _TEXTS],
-        severity=item.get("severity") or (f"p{priority}" if str(priority).isdigit() else priority),
+        severity=item.get("severity") or (f"p{_word(priority)}" if _word(priority).isdigit() else priority),
         confidence=item.get("confidence"),
         rule=first_of(item, "rule", "ruleId"),
         skill=item.get("skill"),

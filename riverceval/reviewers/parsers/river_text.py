@@ -2,7 +2,7 @@
 
 import re
 
-from riverceval.reviewers.parsers.fields import Review, make_finding
+from riverceval.reviewers.parsers.fields import Review, check_count, make_finding
 
 _PLACE = re.compile(
     r"[ \t]{0,8}(?:[-*] |\d{1,4}\. )?[`*]{0,3}"
@@ -12,30 +12,44 @@ _PLACE = re.compile(
 _LABEL = re.compile(r"[\s*_-]{0,12}(?:Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:")
 
 
+def starts_with_a_finding(text: str) -> bool:
+    return _place(text.lstrip().partition("\n")[0]) is not None
+
+
 def parse(text: str) -> Review | None:
     entries: list[tuple[re.Match[str], list[str]]] = []
-    is_clean = in_message = False
+    is_clean = False
+    aside: list[str] = []  # what follows an empty line is a closing remark, unless a label comes after it
     for line in text.split("\n"):
-        if not _LABEL.match(line) and (place := _PLACE.match(line)) and _could_be_a_path(place["file"]):
+        if place := _place(line):
             entries.append((place, [line[place.end() :]]))
-            in_message = True
+            aside = []
+            check_count(len(entries))
         elif line.strip(" \t`*.") == "NO_ISSUES":
             is_clean = True
-        elif entries and line.strip():
-            # A message goes on with a label, an indented line, or the text that a label has announced.
+        elif entries:
+            aside.append(line)
             lines = entries[-1][1]
-            announced = lines[-1].rstrip(" *_").endswith(":") or lines[-1].lstrip().startswith("```")
-            in_message = bool(_LABEL.match(line)) or (in_message and (line[0] in " \t`" or announced))
-            if in_message:
-                lines.append(line)
+            if line.strip() and (aside[0].strip() or _LABEL.match(line) or lines[-1].rstrip(" *_").endswith(":")):
+                lines += aside
+                aside = []
+    if not entries and re.search(r"\w\.[A-Za-z]\w{0,9}:\d+\s", text):
+        return None  # it names a place in some other way, so it is not clean
     findings = (
         make_finding(place["file"], place["first"], place["last"], ["\n".join(lines)]) for place, lines in entries
     )
     return Review(tuple(findings)) if entries or is_clean else None
 
 
+def _place(line: str) -> re.Match[str] | None:
+    place = None if _LABEL.match(line) else _PLACE.match(line)
+    return place if place and _could_be_a_path(place["file"]) else None
+
+
 def _could_be_a_path(text: str) -> bool:
     """False for a log line's `2026-01-02 10` before `:30:00:`, and for `Error at host` before `:8080:`."""
     if re.match(r"\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d$", text) or not re.search(r"[^\W\d_]", text):
+        return False
+    if re.search(r"(?:localhost|\.(?:com|net|org|io|ai|dev|local|internal))$", text) and "/" not in text:
         return False
     return " " not in text or bool(re.search(r"\.[A-Za-z]\w{0,9}$", text))

@@ -42,7 +42,7 @@ rules:
   - id: known-token
     excludeFiles: *not-shipped
     keywords: [akia, asia, ghp_, gho_, ghu_, ghs_, ghr_, github_pat_, glpat-, xox, k_live_, sk-, aiza, npm_, pypi-,
-               hooks.slack, private key]
+               hooks.slack, private key, .eyj]
     pattern: |-
       (?x) (?<![\w-])
       (?P<secret>
@@ -51,6 +51,7 @@ rules:
         | (?:github_pat_|glpat-|xox[abprs]-\d|[sr]k_live_|pypi-AgE) [\w-]{16,255}
         | sk- (?:(?:proj|ant|svcacct)-[\w-]{24,255} | [A-Za-z0-9]{32,255})
         | AIza [\w-]{35}
+        | eyJ [\w-]{10,500} \.eyJ [\w-]{10,2000} \. [\w-]{20,1000}
         | hooks\.slack\.com/services/T\w{8,12}/B\w{8,12}/\w{20,40}
         | -----BEGIN[ ] (?:[A-Z]{2,9}[ ])? PRIVATE[ ]KEY----- (?: \s*$ | (?:\\r)?\\n [\w+/=\\]{16,8000} )
       )
@@ -73,8 +74,8 @@ rules:
       (?xi)
       (?: (?: (?P<worded> pass(?:word|wd|phrase) | (?:jwt|session|signing|cookie)_?secret | secret_?key )
             | token | secret | [_-](?:pass|pwd) | (?:api|access|private|signing|encryption|auth|master)[_-]?key
-            | (?P<vague> credentials? | (?<!public|site)(?-i:_KEY) ) )
-          (?<!(?:page|next|sync|public|publickey)_?token)
+            | (?P<vague> credentials? | (?<!(?:public|site|cache|idempotency)_?)(?-i:_KEY|_key|Key) ) )
+          (?<!(?:page|next|sync|public|publickey)_?token) (?:_?(?:base|prod|live|value))?
           (?:["']\]?)? (?: :[ ]?[\w\[\]| ]{1,24}?[ ]?= | [ ]string[ ]= | [ ]{0,24}:?= | : | (?<=["'])[ ]: )
           [ ]{0,24} (?:\[\]byte\(|[br])? ["'`]
         | ["'`]Bearer[ ] )
@@ -199,7 +200,7 @@ rules:
     excludeFiles: *not-shipped
     keywords: [shell, os.system, os.popen, getoutput, getstatusoutput]
     pattern: |-
-      (?x) (?<=[,(][ ]?|^\s{0,60}) shell[ ]?=[ ]?True (?=[,)]|$)
+      (?x) (?<=[,(][ ]?|^\s{0,60}) shell[ ]?=[ ]?True (?=[ ]{0,8}(?:[,)\#]|$))
       | \b(?:os\.system|os\.popen|subprocess\.get(?:status)?output|create_subprocess_shell) \( [^)]
     # The whole command is one literal.
     unless: |-
@@ -274,7 +275,7 @@ rules:
     excludeFiles: *not-shipped
     keywords: [eval(, exec(]
     pattern: |-
-      (?x) (?<= (?:^|[=(,\[{:+]|\b(?:return|yield|if|else|not)) \s{0,60} )
+      (?x) (?<= (?:^|[=(,\[{:+]|\b(?:return|yield|if|else|not|in|and|or)) \s{0,60} )
       (?:eval|exec) \( (?! \) | (?:"[^"]{0,200}"|'[^']{0,200}') [,)] | (?:byte)?code,[ ]\w | compile\( )
     unless: *accepted
     skipComments: true
