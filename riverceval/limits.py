@@ -14,4 +14,8 @@ YAML_VALUES = 100_000
 BRACE_EXPANSIONS = 1_000
 GLOB_CHARACTERS = 1_000
 PATTERN_REPEATS = 100_000
-PATTERN_SECONDS = 2.0
+
+
+def pattern_seconds(characters: int) -> float:
+    """The CPU time for a rule on this much text: many times what a sound pattern takes."""
+    return 2 + characters * 5e-6

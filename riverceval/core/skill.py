@@ -48,7 +48,7 @@ class Rule(NamedTuple):
 
     def timeout_for(self, text: str) -> float | None:
         """A time-out reads the CPU clock, which takes longer than most patterns. Ours cannot run away on short text."""
-        return None if self.built_in and len(text) < 300 else limits.PATTERN_SECONDS
+        return None if self.built_in and len(text) < 300 else limits.pattern_seconds(len(text))
 
     def may_match(self, lowered_text: str) -> bool:
         return not self.keywords or any(map(lowered_text.__contains__, self.keywords))

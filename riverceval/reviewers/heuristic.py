@@ -19,7 +19,6 @@ from riverceval.reviewers.evidence import Span, quote, secret_span
 from riverceval.reviewers.source import Passage, SourceFile, block_after
 
 _NEAR_LINES = 3
-_SECONDS_PER_CHARACTER = 5e-6  # many times what a sound pattern takes
 
 
 class _Hit(NamedTuple):
@@ -57,7 +56,7 @@ class Heuristic(Reviewer):
                         findings[key] = self._finding(skill, rule, hit, secret_rules)
             except TimeoutError:
                 raise ReviewerError(
-                    f'the rule "{rule.id}" of "{skill.id}" ran past the time limit of {limits.PATTERN_SECONDS:g} s '
+                    f'the rule "{rule.id}" of "{skill.id}" ran past the time limit '
                     "for a pattern; look for nested or overlapping repeats, such as (a+)+",
                     "pattern-timeout",
                 ) from None
@@ -88,7 +87,7 @@ class _Searcher:
     """Runs a rule's patterns within a limit for each line, and one for the change that grows with its size."""
 
     def __init__(self, rule: Rule, characters: int) -> None:
-        self._rule, self._allowed = rule, limits.PATTERN_SECONDS + characters * _SECONDS_PER_CHARACTER
+        self._rule, self._allowed = rule, limits.pattern_seconds(characters)
         self._last_look, self._cpu_at_first_look = time.monotonic(), 0.0
 
     def __call__(self, pattern: str, text: str) -> "regex.Match[str] | None":
