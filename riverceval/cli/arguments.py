@@ -80,7 +80,7 @@ def _parser(name: str) -> _Parser:
         usage=" ".join(filter(None, ("%(prog)s", command.operands, "[options]"))),
         description=f"{command.summary}\n\nexamples:{examples}",
         epilog=f"Options can also be set in riverceval.toml.\n{_EXIT_CODES}",
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30, width=100),
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )

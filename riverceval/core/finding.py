@@ -21,6 +21,7 @@ SEVERITY_WORDS = {
 
 # "Fix:", "**Fix:**" and "**Fix**:" are the same label.
 _LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:[*_]{0,2}")
+_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _FIRST_WORD = re.compile(r"[\W_]*([A-Za-z0-9]+)")
 
 
@@ -76,9 +77,9 @@ def labels_of(message: str) -> Mapping[str, str]:
     """The text after each label. Quoted code may hold a label too, so the last one with text counts."""
     parts = _LABEL.split(message)
     labels: dict[str, str] = {}
-    for before, label, text in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-        if not (before[-1:].isascii() and before[-1:].isalpha()):  # "HotFix:" is no label
-            labels[label] = text.strip(" \t\r\n*_-#>") or labels.get(label, "")
+    for at in range(1, len(parts), 2):
+        if parts[at - 1][-1:] not in _LETTERS and (text := parts[at + 1].strip(" \t\r\n*_-#>")):  # "HotFix:" is none
+            labels[parts[at]] = text
     return labels
 
 

@@ -98,10 +98,17 @@ class Catalogue:
         self._built_in = set(built_in)
         self._by_name = {alias: skill for skill in self.skills for alias in skill.aliases}
         self._by_name.update((skill.id, skill) for skill in self.skills)
+        self._found: dict[tuple[str, ...], tuple[Skill, ...]] = {}
         self._hints: dict[str, str] = {}
 
     def find(self, name: str) -> Skill | None:
         return self._by_name.get(name)
+
+    def find_all(self, names: tuple[str, ...]) -> tuple[Skill, ...]:
+        """The known ones, each once."""
+        if names not in self._found:
+            self._found[names] = tuple(dict.fromkeys(filter(None, map(self.find, names))))
+        return self._found[names]
 
     def id_of(self, name: str) -> str:
         """The id behind an alias. An unknown name stays as it is."""

@@ -96,35 +96,38 @@ class _Parser:
             raise self._error(
                 header.start(), "this diff hunk belongs to no file", "put `--- a/PATH` and `+++ b/PATH` above it"
             )
-        limit = _HUNK_LIMIT.search(self.text, header.end())
-        region = self.text[header.end() : limit.start() if limit else len(self.text) - 1]
+        start = header.end()
+        limit = _HUNK_LIMIT.search(self.text, start)
+        region = self.text[start : limit.start() if limit else -1]
         before_hunk = limit is not None and limit[0] == "\n@@"
         old_start, old_count, new_start, new_count = header.group(5, 6, 7, 8)
-        counted = _by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
-        if counted == region and before_hunk and _ends_in_file_header(region):
-            counted = None
-        lines = _by_prefix(region, before_hunk) if counted is None else counted
-        body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines)) if _NO_PREFIX.search(lines) else lines
-        if counted == "":  # @@ -0,0 +0,0 @@, typed for an empty file
-            return header.end()
-        if "\n+" not in body and "\n-" not in body and (not body or re.search(r"\+\}|-\]", region)):
-            raise self._error(
-                header.start(), "this diff hunk has no + or - lines", "make the diff again, without --word-diff"
-            )
-        if counted is None and "\n~\n" in region:
-            raise self._error(header.start(), "this is a word diff", "make the diff again, without --word-diff")
+        lines = _by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
+        if lines == "":  # @@ -0,0 +0,0 @@, typed for an empty file
+            return start
+        miscounted = lines is None or (before_hunk and lines == region and _ends_in_file_header(region))
+        if lines is None or miscounted:
+            lines = _by_prefix(region, before_hunk)
+        if (miscounted or "\n+" not in lines) and (fault := _fault_in(header["hunk"], bool(new_start), region)):
+            raise self._error(header.start(), *fault)
         if not new_start:
-            if re.match(r"@@[^@]*[-+]\d", header["hunk"]):
-                raise self._error(
-                    header.start(), "this diff hunk's header cannot be read", "write it as @@ -1,2 +1,3 @@"
-                )
             old_start = new_start = self.hunks[-1].new_end + 1 if self.hunks else 1
-        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], counted is None))
-        return header.end() + len(lines)
+        body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines)) if _NO_PREFIX.search(lines) else lines
+        if not body:
+            raise self._error(header.start(), "this diff hunk has no + or - lines", _HOW_TO_MAKE_ONE)
+        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], miscounted))
+        return start + len(lines)
 
     def _error(self, at: int, cause: str, hint: str) -> InputError:
         line = self.text.count("\n", 0, at + 1)
         return InputError(cause, file=self.name, place=f"line {line}", hint=hint)
+
+
+def _fault_in(header: str, is_numbered: bool, region: str) -> tuple[str, str] | None:
+    if not is_numbered and re.match(r"@@[^@]*[-+]\d", header):
+        return "this diff hunk's header cannot be read", "write it as @@ -1,2 +1,3 @@"
+    if "\n~\n" in region or ("\n+" not in region and "\n-" not in region and ("+}" in region or "-]" in region)):
+        return "this is a word diff", "make the diff again, without --word-diff"
+    return None
 
 
 def _by_counts(region: str, old: int, new: int) -> str | None:

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -67,8 +68,10 @@ def too_deep(file: str | Path) -> InputError:
     return InputError(f"is past the limit of {limits.NESTING} levels of nesting", file=file, hint="flatten it")
 
 
-def case_lines(text: str, name_key: str) -> list[int]:
+def case_lines(text: str, name_key: str, count: int) -> list[int]:
     """The line of each case's name, in valid JSON that is an array of cases or has one under "cases"."""
+    if len(between_names := text.split(f'"{name_key}"')) == count + 1:  # as is usual, nothing else has that key
+        return list(accumulate((piece.count("\n") for piece in between_names[:-1]), initial=1))[1:]
     scan = json.JSONDecoder().raw_decode
 
     def skip_gap(at: int) -> int:

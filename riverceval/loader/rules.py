@@ -1,5 +1,6 @@
 """Reads the rules.yaml beside a SKILL.md."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,11 @@ RULES_FILES = ("rules.yaml", "rules.yml")
 
 def with_rules(skill: Skill, owner: Skill, *, trusted: bool) -> Skill:
     """`skill` with the rules that lie beside `owner`. The built-in rules are trusted, because our tests check them."""
-    path = next((path for name in RULES_FILES if (path := owner.path.parent / name).exists()), None)
-    if path is None:
+    folder = os.path.dirname(owner.path) or "."
+    name = next((name for name in sorted(os.listdir(folder)) if name.lower() in RULES_FILES), None)
+    if name is None:
         return skill
+    path = Path(folder, name)
     text = read_text(path, limits.SKILL_BYTES)
     document = parse_yaml(text, path)
     rules: dict[str, Rule] = {}

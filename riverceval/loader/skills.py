@@ -110,17 +110,18 @@ def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
     warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in misspelt_keys(data, known)]
     if isinstance(data.get("trigger"), dict):  # other tools put a word there
         data = {**data["trigger"], **data}
-    own_name = Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem
     name = data.get("name", "").strip()
     skill = Skill(
-        id=data.get("id", "").strip() or name or own_name,
+        id=data.get("id", "").strip()
+        or name
+        or (Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem),
         path=path,
         text=text,
         prompt=prompt.strip(),
         name=name,
         description=data.get("description", "").strip(),
         aliases=read_words(data.get("aliases", ())),
-        phases=_phases(data, (root.name, *path.relative_to(root).parts[:-1])),
+        phases=_phases(data, path.parts[max(len(root.parts) - 1, 0) : -1]),
         globs=read_globs(next((data[key] for key in _GLOB_KEYS if data.get(key)), ()), path),
         input_context=read_words(data.get("inputContext", ())),
         dependencies=read_words(data.get("dependencies", ())),

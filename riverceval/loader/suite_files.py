@@ -67,7 +67,7 @@ def read_cases(
             checked[index] = check(item, place)
         except InputError as error:
             errors.append((index, error))
-    cases, file, lines = [], relative(path), case_lines(text, name_key)
+    cases, file, lines = [], relative(path), case_lines(text, name_key, len(items))
     for index in sorted(chosen.intersection(checked)):
         try:
             cases.append(build(checked[index], Source(file, lines[index], index)))

@@ -42,7 +42,7 @@ def read_bytes(path: str | Path, most: int) -> bytes:
 
 def read_stream(descriptor: int, name: str | Path, most: int) -> bytes:
     chunks, size = [], 0
-    while chunk := os.read(descriptor, 2**16):  # in pieces, because a pipe or device has no size to ask for
+    while chunk := os.read(descriptor, max(size, 2**12)):  # in pieces, because a pipe or device has no size to ask for
         size += len(chunk)
         if size > most:
             raise InputError(

@@ -1,6 +1,6 @@
 """What every format is made from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from riverceval.core.case import Source
@@ -53,12 +53,13 @@ class Entry(NamedTuple):
     group: str = ""
     source: Source | None = None
     problems: Sequence[Problem] = ()
-    said: Sequence[str] = ()
+    said: Callable[[], Sequence[str]] = tuple
     """What the reviewer said, as far as that bears on the outcome."""
     notes: Sequence[tuple[str, str]] = ()
     ranking: Sequence[tuple[str, str]] = ()
     diff: Diff | None = None
-    marks: Sequence[Mark] = ()
+    marks: Callable[[], Iterable[Mark]] = tuple
+    """This and `said` are made on demand, because most runs show few of their entries."""
     duration_ms: int | None = None
     stats: Stats = NO_STATS
 
@@ -112,7 +113,7 @@ def details(entry: Entry) -> Iterator[str]:
         yield f"{problem.code}: {message}"
         if advice:
             yield f"to record it: {advice}"
-    yield from (f"said: {text}" for text in entry.said)
+    yield from (f"said: {text}" for text in entry.said())
     yield from (f"{label}: {text}" for label, text in entry.notes)
 
 

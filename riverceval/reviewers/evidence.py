@@ -25,7 +25,7 @@ def quote(line: str, match: Span, secret_rules: Sequence[Rule]) -> str:
         text = "…" + text[max(lead - _SHOWN // 2, 0) :]
     evidence = clip(" ".join(text.split()), _SHOWN)
     # Quotes keep an empty line, or one that holds a label of its own, from breaking the message's format.
-    is_awkward = not evidence.strip("*_-#> ") or (":" in evidence and labels_of(evidence))
+    is_awkward = not evidence.strip("*_-#> ") or (":" in evidence and labels_of(evidence + "."))
     return f"`{evidence}`" if is_awkward else evidence
 
 

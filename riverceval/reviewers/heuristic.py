@@ -63,21 +63,13 @@ class Heuristic(Reviewer):
         return Reply(findings=tuple(sorted(findings.values(), key=lambda finding: (finding.file, finding.line))))
 
     def _finding(self, skill: Skill, rule: Rule, hit: _Hit, secret_rules: Sequence[Rule]) -> Finding:
-        impact, evidence = self._say(rule.impact), quote(hit.quoted, hit.span, secret_rules)
+        hiding = secret_rules and [each for each in secret_rules if matches(each.files or each.skill_globs, hit.file)]
+        impact, evidence = self._say(rule.impact), quote(hit.quoted, hit.span, hiding)
         message = (
             f"Finding: {self._say(rule.finding)} Evidence: {evidence} {impact and f'Impact: {impact} '}"
             f"Fix: {self._say(rule.fix)} Severity: {rule.severity} Confidence: {rule.confidence}"
         )
-        return Finding(
-            file=hit.file,
-            line=hit.line,
-            end_line=hit.line,
-            severity=rule.severity,
-            confidence=rule.confidence,
-            message=message,
-            skill=skill.id,
-            rule=rule.id,
-        )
+        return Finding(hit.file, hit.line, hit.line, rule.severity, rule.confidence, message, skill.id, rule.id)
 
     def _say(self, text: Translations) -> str:
         return text.get(self.language) or text.get("en") or next(iter(text.values()))
@@ -91,13 +83,16 @@ class _Searcher:
         self._last_look, self._cpu_at_first_look = time.monotonic(), 0.0
 
     def __call__(self, pattern: str, text: str) -> "regex.Match[str] | None":
+        timeout = self._rule.timeout_for(text)
+        if timeout is None:
+            return compiled(pattern).search(text)
         # The CPU clock is the fair one on a busy machine, but takes longer to read than most patterns take to run.
         if (now := time.monotonic()) - self._last_look > 0.1:
             self._last_look, self._cpu_at_first_look = now, self._cpu_at_first_look or time.thread_time()
             if time.thread_time() - self._cpu_at_first_look > self._allowed:
                 raise TimeoutError
         try:
-            return compiled(pattern).search(text, timeout=self._rule.timeout_for(text))
+            return compiled(pattern).search(text, timeout=timeout)
         except MemoryError:  # the other way in which backtracking runs away
             raise TimeoutError from None
 
@@ -143,12 +138,11 @@ def _line_in_block(rule: Rule, path: str, passage: Passage, opener: int, column:
     block = block_after(path, passage.lines, opener, column)
     if block is None:
         return None
-    code = [text for _, text in block if text]
-    if rule.block_only and not all(search(rule.block_only, text) for text in code):
+    if rule.block_only and not all(search(rule.block_only, code) for _, code in block):
         return None
-    if rule.block_unless and any(search(rule.block_unless, text) for text in code):
+    if rule.block_unless and any(search(rule.block_unless, code) for _, code in block):
         return None
-    return next((at for at in [opener, *(at for at, text in block if text)] if passage.lines[at][0] == "+"), None)
+    return next((at for at, _ in [(opener, ""), *block] if passage.lines[at][0] == "+"), None)
 
 
 def _claim(claimed: list[Span], span: Span) -> bool:

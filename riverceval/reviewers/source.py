@@ -93,32 +93,24 @@ def _long_comment_lines(path: str, lines: Sequence[str]) -> Iterator[int]:
 def block_after(path: str, lines: Sequence[str], opener: int, column: int) -> list[tuple[int, str]] | None:
     """The code of the block that opens at a place, with line indexes. None when its end is out of sight."""
     head = lines[opener][1:]
-    column -= head[:column].rstrip().endswith("{") and len(head[:column]) - head.rindex("{", 0, column)
-    end = min(opener + _MOST_BLOCK_LINES, len(lines))
-    texts = ((at, head[column:] if at == opener else lines[at][1:]) for at in range(opener, end))
-    code = ((at, _without_comments(path, text[:_MOST_BLOCK_COLUMNS])) for at, text in texts)
+    column = len(head[:column].rstrip().removesuffix("{"))  # the pattern may or may not have taken the brace
     block: list[tuple[int, str]] = []
-    for at, text in code:
-        if not block and text.startswith("{") and at <= opener + 1:
-            return _to_closing_brace([(at, text[1:])], code)
-        if text and at > opener and _indent(lines[at][1:]) <= _indent(head):
+    depth = 0  # stays 0 for a block that goes by indentation
+    for at in range(opener, min(opener + _MOST_BLOCK_LINES, len(lines))):
+        line = head[column:] if at == opener else lines[at][1:]
+        code = _without_comments(path, line[:_MOST_BLOCK_COLUMNS])
+        if not (depth or block) and code.startswith("{") and at <= opener + 1:
+            depth, code = 1, code[1:].lstrip()
+        elif not depth and code and at > opener and _indent(line) <= _indent(head):
             return block
-        if text:
-            block.append((at, text))
-    return block if block and end == len(lines) else None
-
-
-def _to_closing_brace(first: list[tuple[int, str]], rest: Iterable[tuple[int, str]]) -> list[tuple[int, str]] | None:
-    block: list[tuple[int, str]] = []
-    depth = 1
-    for part in first, rest:
-        for at, text in part:
-            for token in _tokens("[{}]").finditer(text) if "{" in text or "}" in text else ():
+        if depth and ("{" in code or "}" in code):
+            for token in _tokens("[{}]").finditer(code):
                 depth += (token[0] == "{") - (token[0] == "}")
                 if not depth:
-                    return [*block, (at, text[: token.start()].strip())]
-            block.append((at, text.strip()))
-    return None
+                    return [*block, (at, last)] if (last := code[: token.start()].strip()) else block
+        if code:
+            block.append((at, code))
+    return block if block and not depth and len(lines) - opener <= _MOST_BLOCK_LINES else None
 
 
 def _without_comments(path: str, line: str) -> str:

@@ -1,6 +1,6 @@
 """Gives each review case its skills, and refuses a case that would test nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from riverceval.core.case import ReviewCase
@@ -48,14 +48,15 @@ def assign(
     uses_rules = any(isinstance(reviewer, Heuristic) for reviewer in reviewers)
     reader = next((reviewer.name for reviewer in reviewers if reviewer.needs_diff), None)
     for case in suite.cases:
-        faults = list(_unknown_skills(case, catalogue))
-        if not faults:
-            assignments.append(_assignment(case, catalogue, excluded_tags))
-            if reader and not case.diff:
-                faults.append((f"it has no change for {reader} to review", 'give it "repo" and refs, or a "fixture"'))
-            elif uses_rules:
-                faults += _missing_rules(assignments[-1], each_needs_a_rule)
-        errors += (InputError(cause, file=suite.path, place=case.place, hint=hint) for cause, hint in faults)
+        assignment = _assignment(case, catalogue, excluded_tags)
+        faults = _unknown_skills(case, catalogue)
+        if reader and not case.diff:
+            faults.append((f"it has no change for {reader} to review", 'give it "repo" and refs, or a "fixture"'))
+        elif uses_rules and not faults:
+            faults = _missing_rules(assignment, each_needs_a_rule)
+        for cause, hint in faults:
+            errors.append(InputError(cause, file=suite.path, place=case.place, hint=hint))
+        assignments.append(assignment)
     raise_all(errors)
     if uses_rules and not any(skill.rules for skill in catalogue.skills):
         raise InputError("no skill has rules, so the heuristic reviewer would check nothing", hint=_NO_RULES_HINT)
@@ -63,31 +64,29 @@ def assign(
 
 
 def _assignment(case: ReviewCase, catalogue: Catalogue, excluded_tags: Sequence[str]) -> Assignment:
-    named = {each.skill: skill for each in case.expected or () if (skill := catalogue.find(each.skill))}
-    if case.plan_skills is not None:
-        skills = tuple(dict.fromkeys(filter(None, map(catalogue.find, case.plan_skills))))
-        return Assignment(
-            case, skills, {name: "it is not in planSkills" for name in named if named[name] not in skills}
-        )
-    situation = Situation(case.diff.paths if case.diff else (), case.phase, excluded_tags=excluded_tags)
-    skills = tuple(select(catalogue.skills, situation))
-    reasons = {
-        name: "; ".join(reasons_to_skip(skill, situation)) for name, skill in named.items() if skill not in skills
-    }
-    return Assignment(case, skills, reasons)
+    situation = None
+    if case.plan_skills is None:
+        situation = Situation(case.diff.paths if case.diff else (), case.phase, excluded_tags=excluded_tags)
+    skills = tuple(select(catalogue.skills, situation)) if situation else catalogue.find_all(case.plan_skills or ())
+    unselected = {}
+    for expected in case.expected or ():
+        if (skill := catalogue.find(expected.skill)) and skill not in skills:
+            reasons = reasons_to_skip(skill, situation) if situation else ["it is not in planSkills"]
+            unselected[expected.skill] = "; ".join(reasons)
+    return Assignment(case, skills, unselected)
 
 
-def _unknown_skills(case: ReviewCase, catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    for name in (*(case.plan_skills or ()), *(each.skill for each in case.expected or () if each.skill)):
-        if not catalogue.find(name):
-            yield f'unknown skill "{name}"', catalogue.hint_for(name)
+def _unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[tuple[str, str]]:
+    names = list(case.plan_skills or ())
+    if case.expected:
+        names += (each.skill for each in case.expected if each.skill)
+    return [(f'unknown skill "{name}"', catalogue.hint_for(name)) for name in names if not catalogue.find(name)]
 
 
-def _missing_rules(assignment: Assignment, needs_a_rule: bool) -> Iterator[tuple[str, str]]:
-    case, skills = assignment.case, assignment.skills
-    if case.plan_skills:
-        yield from (
-            (f'the skill "{skill.id}" has no rules to run', _NO_RULES_HINT) for skill in skills if not skill.rules
-        )
-    elif needs_a_rule and not any(skill.rules for skill in skills):
-        yield "no skill with rules applies to it, so it would test nothing", 'name the skill under test in "planSkills"'
+def _missing_rules(assignment: Assignment, needs_a_rule: bool) -> list[tuple[str, str]]:
+    without = [skill.id for skill in assignment.skills if not skill.rules]
+    if assignment.case.plan_skills:
+        return [(f'the skill "{id}" has no rules to run', _NO_RULES_HINT) for id in without]
+    if needs_a_rule and len(without) == len(assignment.skills):
+        return [("no skill with rules applies to it, so it would test nothing", 'name its skill in "planSkills"')]
+    return []

@@ -13,6 +13,7 @@ from riverceval.scoring.matching import Matching
 from riverceval.scoring.phrases import says
 
 SILENCE_LINES = 3
+_REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
 class Standard(NamedTuple):
@@ -32,18 +33,17 @@ def score(case: ReviewCase, findings: Sequence[Finding], standard: Standard, uns
     """`unselected` gives the planner's reason for each skill that an expected finding names and that did not run."""
     problems = list(_declared_problems(case, findings))
     if standard.format_check:
-        problems += (problem for finding in findings for problem in _format_problems(finding))
+        for finding in findings:
+            problems += _format_problems(finding)
     pairs: Mapping[int, int] = {}
     if case.expected is not None:
         matching = Matching(case.expected, findings, standard.max_span)
         pairs = matching.pairs
         problems += [*misses(case, matching, unselected), *false_positives(case, findings, matching)]
-    broken = broken_anchors(case, findings)
-    problems += (
-        Problem("silence", f"a finding is within {SILENCE_LINES} lines of {each.file}:{each.line}, which is fine{why}")
-        for each in broken
-        for why in [each.reason and f": {each.reason}"]
-    )
+    broken = broken_anchors(case, findings) if case.silent_on else []
+    for file, line, reason in broken:
+        message = f"a finding is within {SILENCE_LINES} lines of {file}:{line}, which is fine"
+        problems.append(Problem("silence", f"{message}: {reason}" if reason else message))
     return Score(tuple(problems), pairs, _counts(case, len(findings), len(pairs), len(broken), passed=not problems))
 
 
@@ -111,9 +111,7 @@ def _declared_problems(case: ReviewCase, findings: Sequence[Finding]) -> Iterato
 
 def _format_problems(finding: Finding) -> Iterator[Problem]:
     labels = labels_of(finding.message)
-    lacking = [
-        f'"{label}:"' for label in ("Finding", "Evidence", "Fix", "Severity", "Confidence") if not labels.get(label)
-    ]
+    lacking = [f'"{label}:"' for label in _REQUIRED_LABELS if not labels.get(label)]
     if lacking:
         yield Problem("format", f"the finding at {finding.place} has no text for {', '.join(lacking)}")
     if (severity := labels.get("Severity")) and not severity_of(first_word(severity)):

@@ -69,7 +69,7 @@ def test_diffs_are_read_as_they_were_meant(name):
         (GIT + "@@ -1 +1 @@\n x = \n-1\n+2\n~\n y\n", "word diff"),
         ((GIT + HUNK).encode() + SECOND.encode("utf-16"), "UTF-16"),
         (GIT + "@@ -1 +1 @@\n", "no \\+ or - lines"),
-        (GIT + "@@ -1 +1 @@\nx = [-1-]{+2+}\n", "no \\+ or - lines"),
+        (GIT + "@@ -1 +1 @@\nx = [-1-]{+2+}\n", "word diff"),
     ],
 )
 def test_what_would_read_as_an_empty_change_is_refused(text, cause):

@@ -73,5 +73,5 @@ def test_escapes_cannot_bring_in_another_normal_form_or_half_a_character():
 
 def test_each_case_is_found_on_the_line_of_its_name():
     cases = [{"note": "]}", "id": "a"}, {"id": "b"}]
-    assert case_lines(json.dumps(cases, indent=1), "id") == [4, 7]
-    assert case_lines(json.dumps({"about": {"cases": 1}, "cases": cases}, indent=1), "id") == [8, 11]
+    assert case_lines(json.dumps(cases, indent=1), "id", 2) == [4, 7]
+    assert case_lines(json.dumps({"about": {"id": 1}, "cases": cases}, indent=1), "id", 2) == [8, 11]

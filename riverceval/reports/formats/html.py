@@ -62,7 +62,8 @@ def render(report: Report) -> str:
 
 
 def _listing(entry: Entry) -> Listing:
-    marks = sorted(entry.marks, key=lambda mark: _MARK_ORDER.index(mark.kind))[:_MOST_MARKS]
+    every_mark = sorted(entry.marks(), key=lambda mark: _MARK_ORDER.index(mark.kind))
+    marks = every_mark[:_MOST_MARKS]
     by_file = defaultdict(list)
     for mark in marks:
         if mark.line:
@@ -70,7 +71,7 @@ def _listing(entry: Entry) -> Listing:
     # A rule may know a secret that the general patterns do not, and its evidence has the line without it.
     safe_lines = {
         (mark.file, mark.line): evidence
-        for mark in entry.marks
+        for mark in every_mark
         if HIDDEN in mark.text and HIDDEN in (evidence := labels_of(mark.text).get("Evidence", ""))
     }
     files, room = [], _MOST_LINES
@@ -82,7 +83,7 @@ def _listing(entry: Entry) -> Listing:
     if entry.diff and (more := len(entry.diff.files) - len(files)):
         files.append((f"and {more:,} more files", []))
     placed = {mark for _, rows in files for row in rows for mark in row.marks}
-    return Listing(files, [mark for mark in marks if mark not in placed], len(entry.marks) - len(marks))
+    return Listing(files, [mark for mark in marks if mark not in placed], len(every_mark) - len(marks))
 
 
 def _rows(file: FileDiff, marks: list[Mark], room: int, safe_lines: dict[tuple[str, int | None], str]) -> Iterator[Row]:

@@ -1,6 +1,8 @@
 """The reports of `fixtures`, `eval` and `review`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 
 from riverceval.core.case import Expected, Source
 from riverceval.core.metrics import Counts, percent
@@ -40,7 +42,7 @@ def change_report(run: ReviewRun, folder: str, skills: Sequence[str]) -> Report:
     findings = [finding for _, result in results for finding in result.findings]
     case = results[0][1].case
     notes = [("skills", ", ".join(skills) or "none")]
-    entries = [_entry(name, [result])._replace(source=None, said=(), notes=notes) for name, result in results]
+    entries = [_entry(name, [result])._replace(source=None, said=tuple, notes=notes) for name, result in results]
     files = plural(len(case.diff.paths) if case.diff else 0, "changed file")
     return Report(
         title="riverceval review",
@@ -126,17 +128,17 @@ def _entries(reviewer: ReviewerResult, suite: str, show_held_out: bool) -> Itera
 
 def _entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
     """A case is shown by its worst repeat."""
-    result = min(repeats, key=lambda each: ("error", "fail", "pass").index(each.status))
+    result = min(repeats, key=attrgetter("status"))  # error, fail, pass
     return Entry(
         name=result.case.name,
         group=reviewer,
         status=result.status,
         source=result.case.source,
         problems=result.problems,
-        said=_said(result),
+        said=partial(_said, result),
         notes=list(_notes(result, repeats)),
         diff=result.case.diff,
-        marks=list(_marks(result)),
+        marks=partial(_marks, result),
         duration_ms=result.duration_ms,
         stats=result.stats,
     )
