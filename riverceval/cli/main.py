@@ -25,6 +25,10 @@ def main() -> int:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         return _run(sys.argv[1:])
+    except ModuleNotFoundError as error:
+        print(f"error: {sys.executable} lacks the package {error.name}", file=sys.stderr)
+        print("  install riverceval with pip; or in a clone, run scripts/run and activate .venv", file=sys.stderr)
+        return _BAD_INPUT
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return _INTERRUPTED

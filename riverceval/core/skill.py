@@ -51,7 +51,10 @@ class Rule(NamedTuple):
         return None if self.built_in and len(text) < 300 else limits.pattern_seconds(len(text))
 
     def may_match(self, lowered_text: str) -> bool:
-        return not self.keywords or any(map(lowered_text.__contains__, self.keywords))
+        for keyword in self.keywords:  # a loop, because this is the hottest line and any() takes twice as long
+            if keyword in lowered_text:
+                return True
+        return not self.keywords
 
 
 class Skill(NamedTuple):

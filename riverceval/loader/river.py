@@ -34,7 +34,7 @@ def read_review_cases(items: list[Any], text: str, path: Path, wanted: Wanted) -
             source=source,
             diff=load_diff(beside(folder, data["diffFile"])),
             phase=data.get("phase", DEFAULT_PHASE),
-            plan_skills=read_words(data["planSkills"]) if "planSkills" in data else None,
+            plan_skills=tuple(map(str.strip, data["planSkills"])) if "planSkills" in data else None,
             must_include=tuple(data.get("mustInclude", ())),
             must_not_include=tuple(data.get("mustNotInclude", ())),
             min_findings=least,

@@ -68,7 +68,8 @@ def decode(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
 
 def beside(folder: str, written: str) -> str:
     """A path that a suite wrote, perhaps with backslashes or stray spaces."""
-    return os.path.join(folder, written.strip().replace("\\", "/"))
+    path = written.strip().replace("\\", "/")
+    return os.path.join(folder, path) if folder else path
 
 
 def respell(path: str | Path) -> str | Path:

@@ -28,7 +28,7 @@ class Passage:
     def __init__(self, hunk: Hunk) -> None:
         self.first_line = hunk.new_start
         self.lines = hunk.new_side()
-        self._lowered = "\n".join([*(self.lines if hunk.body.isascii() else map(searchable, self.lines)), ""]).lower()
+        self._lowered = "\n".join(self.lines if hunk.body.isascii() else map(searchable, self.lines)).lower() + "\n"
         self._prose: set[int] | None = None
 
     def lines_with(self, keywords: Sequence[str]) -> Iterable[int]:
@@ -36,7 +36,7 @@ class Passage:
         if not keywords:
             return range(len(self.lines))
         text, found = self._lowered, set()
-        for keyword in filter(text.__contains__, keywords):
+        for keyword in keywords:
             index = start = 0
             while (at := text.find(keyword, start)) >= 0:
                 index += text.count("\n", start, at)

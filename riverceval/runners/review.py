@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
 from riverceval.core.metrics import Counts
-from riverceval.core.review import Reply, Request
+from riverceval.core.review import Reply
 from riverceval.core.review_run import CaseResult, ReviewerResult, ReviewRun
 from riverceval.core.run import Gate, Problem
 from riverceval.core.secrets import hide_in_reply
@@ -28,6 +28,7 @@ from riverceval.scoring.checks import Standard, score, score_failure
 
 if TYPE_CHECKING:
     from riverceval.reviewers.recordings import Recordings, Slot
+    from riverceval.runners.execution import Task
 
 THRESHOLDS = {
     "--min-recall": "recall",
@@ -63,9 +64,15 @@ class _Trial(NamedTuple):
     repeat: int
     slot: "Slot | None"
 
-    @property
-    def request(self) -> Request:
-        return self.assignment.request(self.repeat)
+    def call(self) -> Reply:
+        return self.reviewer.review(self.assignment.request(self.repeat))
+
+    def as_task(self) -> "Task":
+        """Holds the request alone, so that the answers never travel to a worker."""
+        from riverceval.runners.execution import Task
+
+        request = self.assignment.request(self.repeat)
+        return Task(partial(self.reviewer.review, request), self.reviewer.exclusive_use_of(request))
 
 
 class ReviewJob:
@@ -170,10 +177,9 @@ class ReviewJob:
     def _call(self, indexes: Sequence[int], progress: Progress) -> Generator[tuple[int, Reply | Failure], None, None]:
         slow = [index for index in indexes if not self._trials[index].reviewer.instant]
         if slow or (indexes and self.options.scheduler):
-            from riverceval.runners.execution import Task, execute
+            from riverceval.runners.execution import execute
 
-            requests = ((self._trials[index].reviewer, self._trials[index].request) for index in slow)
-            tasks = [Task(partial(who.review, request), who.exclusive_use_of(request)) for who, request in requests]
+            tasks = [self._trials[index].as_task() for index in slow]
             progress(0, len(tasks))
             with closing(execute(tasks, jobs=self.options.jobs, scheduler=self.options.scheduler)) as outcomes:
                 for done, (position, outcome) in enumerate(outcomes, 1):
@@ -184,8 +190,7 @@ class ReviewJob:
         for index in indexes:
             if self._trials[index].reviewer.instant:
                 alike[self._trials[index].assignment.case.plan_skills].append(index)
-        trials = ((index, self._trials[index]) for group in alike.values() for index in group)
-        yield from [(index, attempt(partial(trial.reviewer.review, trial.request))) for index, trial in trials]
+        yield from [(index, attempt(self._trials[index].call)) for group in alike.values() for index in group]
 
     def _result(self, trial: _Trial, outcome: Reply | Failure, *, is_new: bool = False) -> CaseResult:
         case = trial.assignment.case

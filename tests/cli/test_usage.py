@@ -3,13 +3,14 @@ import pty
 import resource
 import signal
 import subprocess
+import sys
 import termios
 
 import pytest
 
 from riverceval.cli.options import COMMANDS
 
-from support import CHECK, COMMAND, EVAL
+from support import CHECK, COMMAND, EVAL, ROOT
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -102,3 +103,9 @@ def test_init_never_overwrites(project):
     assert project.read("new/skills/no-print-calls/SKILL.md") == "mine"
     assert "riverceval fixtures" in project.read("new/.github/workflows/riverceval.yml")
     assert not (project.root / "new/riverceval.toml").exists()
+
+
+def test_a_python_without_the_dependencies_says_so(project):
+    command = [sys.executable, "-S", "-m", "riverceval", "fixtures"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert (done.returncode, "scripts/run" in done.stderr) == (2, True)

@@ -122,13 +122,18 @@ def test_stats_and_cost_are_kept():
     assert parse(wrapped).stats == {"costUsd": 0.5, "inputTokens": 7}
 
 
-@pytest.mark.parametrize("output_format", ["sarif", "rdjson", "concise"])
-def test_a_real_linter_needs_no_wrapper(project, output_format):
+@pytest.mark.parametrize(
+    "linter",
+    [
+        *(f"ruff check --isolated --select F821 --output-format {name}" for name in ("sarif", "rdjson", "concise")),
+        "mypy src",
+    ],
+)
+def test_real_linters_need_no_wrapper(project, linter):
     project.write("fixtures/f/base/src/job.py", "x = 1\n")
-    project.write("fixtures/f/head/src/job.py", "x = 1\nimport os\n")
+    project.write("fixtures/f/head/src/job.py", "x = 1\ny = undefined\n")
     project.write("cases.json", {"cases": [{"id": "f", "fixture": "f", "expected": [SPOT]}]})
-    ruff = f"{shlex.quote(sys.executable)} -m ruff check --isolated --select F401 --output-format {output_format}"
-    assert project.summary(*EVAL, "--tool", f"ruff={ruff}")["f1"] == 1
+    assert project.summary(*EVAL, "--tool", f"lint={shlex.quote(sys.executable)} -m {linter}")["f1"] == 1
 
 
 def shuffled(value, draw):
