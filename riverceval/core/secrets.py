@@ -54,7 +54,7 @@ def hide_in_reply(reply: str, public: str) -> str:
         if re.search(r"\d|[A-Z]{9}", value)
     )
     for value in dict.fromkeys([*_environment_secrets(), *shaped]):
-        if len(value) >= (16 if value.isalpha() else 6) and value not in public:
+        if len(value) >= (16 if value.isalpha() or value.isdigit() else 6) and value not in public:
             reply = reply.replace(value, HIDDEN)
     return reply
 

@@ -51,7 +51,7 @@ class Rule(NamedTuple):
         return None if self.built_in and len(text) < 300 else limits.pattern_seconds(len(text))
 
     def may_match(self, lowered_text: str) -> bool:
-        for keyword in self.keywords:  # a loop, because this is the hottest line and any() takes twice as long
+        for keyword in self.keywords:  # a loop, because it is quicker than any() and this is the hottest line
             if keyword in lowered_text:
                 return True
         return not self.keywords

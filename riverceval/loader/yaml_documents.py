@@ -1,7 +1,7 @@
 """Parses YAML as plain data, refusing what is ambiguous or boundless.
 
-The data is built from PyYAML's events. Its own builder reads `no` as false, lets a repeated key win in silence, has
-no bound on nesting or aliases, and takes twice as long.
+The data is built from PyYAML's events. Its own builder reads `no` as false, lets a repeated key win in silence, and
+has no bound on aliases.
 """
 
 import re

@@ -185,7 +185,7 @@ class ReviewJob:
                 for done, (position, outcome) in enumerate(outcomes, 1):
                     yield slow[position], outcome
                     progress(done, len(tasks))
-        # Doing like work together is a quarter quicker: cases with the same skills in a row, and scoring after.
+        # Doing like work together is quicker: cases with the same skills in a row, and scoring after.
         alike: dict[tuple[str, ...] | None, list[int]] = defaultdict(list)
         for index in indexes:
             if self._trials[index].reviewer.instant:

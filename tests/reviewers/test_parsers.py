@@ -15,16 +15,16 @@ from support import EVAL, LABELLED, SPOT
 ONE = {"file": "a b.py", "line": 3, "severity": "High", "message": "m"}
 PLAIN = json.dumps({"findings": [ONE]})
 FOUND, RANGE = [("a b.py", 3, 3, "high")], [("a b.py", 3, 5, "high")]
-PLACE = {"physicalLocation": {"artifactLocation": {"uri": "file:///work/a%20b.py"}, "region": {"startLine": 3}}}
+PLACE = {"physicalLocation": {"artifactLocation": {"uri": "file:///checkout/a%20b.py"}, "region": {"startLine": 3}}}
 RULES = {"driver": {"rules": [{"id": "R", "defaultConfiguration": {"level": "error"}}]}}
 RESULT = {"ruleId": "R", "message": {"text": "m"}, "locations": [PLACE]}
 DIAGNOSTIC = {"location": {"path": "a b.py", "range": {"start": {"line": 3}, "end": {"line": 5}}}, "message": "m"}
-CODEX = {"absolute_file_path": "/work/a b.py", "line_range": {"start": 3, "end": 5}}
+CODEX = {"absolute_file_path": "/checkout/a b.py", "line_range": {"start": 3, "end": 5}}
 GATE = json.dumps({"ok": False, "error": {"code": "review.gate_failed"}})
 
 
 def parse(output):
-    return parse_reply(Reply(text=output if isinstance(output, str) else json.dumps(output), folders=("/work",)))
+    return parse_reply(Reply(text=output if isinstance(output, str) else json.dumps(output), folders=("/checkout",)))
 
 
 READABLE = {
