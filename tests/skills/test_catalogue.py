@@ -246,7 +246,7 @@ SAMPLES = [
     *fires("typescript-strict", "cast-to-any", "app.ts", "const rows = data as any[];", "send(body as any)"),
     *fires(SECURITY, "secret-literal", "app.py", 'API_KEY = "not-a-real-secret-value"', f'SHOP_KEY = "{"a1" * 10}"'),
     *silent(SECURITY, "app.py", 'CACHE_KEY = "user-profile-settings-v2"', f'PUBLIC_KEY = "{"a1" * 10}"'),
-    *fires(SECURITY, "secret-literal", "app.js", *(f'{name} = "{"a1" * 12}"' for name in ("shopKey", "SECRET_KEY_BASE"))),
+    *fires(SECURITY, "secret-literal", "app.js", f'shopKey = "{"a1" * 12}"', f'SECRET_KEY_BASE = "{"a1" * 12}"'),
     *fires(SECURITY, "shell-python", "app.py", "    shell=True  # the command has a pipe"),
     *fires(SECURITY, "eval-python", "app.py", "for row in eval(text):"),
     *fires("python-typing", "blanket-ignore", "app.py", "x = f()  # type:ignore  # noqa"),
