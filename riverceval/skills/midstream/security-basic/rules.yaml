@@ -67,18 +67,20 @@ rules:
 
   # The name must end in the secret word, so tokenUrl and PASSWORD_FIELD are silent. A value under 20 characters must
   # look generated, except for passwords and signing secrets, which people make out of words. So must any _KEY's.
+  # The pattern finds a quote and looks back for the name, which is quicker than trying every name at every column.
   - id: secret-literal
     excludeFiles: *not-shipped
     keywords: [token, secret, pass, pwd, key, bearer, credential]
     pattern: |-
       (?xi)
-      (?: (?: (?P<worded> pass(?:word|wd|phrase) | (?:jwt|session|signing|cookie)_?secret | secret_?key )
-            | token | secret | [_-](?:pass|pwd) | (?:api|access|private|signing|encryption|auth|master)[_-]?key
-            | (?P<vague> credentials? | (?<!(?:public|site|cache|idempotency)_?)(?-i:_KEY|_key|Key) ) )
-          (?<!(?:page|next|sync|public|publickey)_?token) (?:_?(?:base|prod|live|value))?
-          (?:["']\]?)? (?: :[ ]?[\w\[\]| ]{1,24}?[ ]?= | [ ]string[ ]= | [ ]{0,24}:?= | : | (?<=["'])[ ]: )
-          [ ]{0,24} (?:\[\]byte\(|[br])? ["'`]
-        | ["'`]Bearer[ ] )
+      ["'`]
+      (?: Bearer[ ]
+        | (?<= (?: (?P<worded> pass(?:word|wd|phrase) | (?:jwt|session|signing|cookie)_?secret | secret_?key )
+                 | token | secret | [_-](?:pass|pwd) | (?:api|access|private|signing|encryption|auth|master)[_-]?key
+                 | (?P<vague> credentials? | (?<!(?:public|site|cache|idempotency)_?)(?-i:_KEY|_key|Key) ) )
+               (?<!(?:page|next|sync|public|publickey)_?token) (?:_?(?:base|prod|live|value))?
+               (?:["']\]?)? (?: :[ ]?[\w\[\]| ]{1,24}?[ ]?= | [ ]string[ ]= | [ ]{0,24}:?= | : | (?<=["'])[ ]: )
+               [ ]{0,24} (?:\[\]byte\(|[br])? ["'`] ) )
       (?= [^\s"'`]{8,500}+ ["'`] )
       (?! [/.~^<%$@\#] | \d{1,4}\.\d{1,4}\. | (?-i:[A-Z_]{1,24}+\d{0,2})["'`] | \w{2,12}:[/\w]
         | [\w/-]{0,60}+\.[a-z]{2,30}[."'`]
