@@ -101,9 +101,8 @@ def _expected(data: dict[str, Any]) -> Expected:
 
 def _bounds(data: dict[str, Any]) -> tuple[int, int | None]:
     most = 0 if data.get("expectNoFindings") else data.get("maxFindings")
-    return int(data.get("minFindings", 0 if most == 0 or "expected" in data else 1)), None if most is None else int(
-        most
-    )
+    least = data.get("minFindings", 0 if most == 0 or "expected" in data else 1)
+    return int(least), None if most is None else int(most)
 
 
 def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
