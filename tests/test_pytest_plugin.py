@@ -5,7 +5,7 @@ from support import CHECK
 
 
 def pytest_in(project, *arguments):
-    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    command = [sys.executable, "-m", "pytest", "-q", "--assert=plain", *arguments]  # plain starts sooner
     return subprocess.run(command, cwd=project.root, capture_output=True, encoding="utf-8", check=False).stdout
 
 
