@@ -58,12 +58,13 @@ class Tester(NamedTuple):
         for skill in catalogue.skills:
             for rule in skill.rules:
                 affected = [each for each, lowered_diff in users[skill] if rule.may_match(lowered_diff)]
+                source = _source(skill, rule)
                 for change, changed, remedy in _mutations(rule):
                     mutant = skill._replace(
                         rules=tuple(filter(None, (changed if r is rule else r for r in skill.rules)))
                     )
                     killers = (each.case.name for each in affected if not self.passes(_with(each, skill, mutant)))
-                    yield MutantResult(skill.id, rule.id, change, next(killers, None), remedy, _source(skill, rule))
+                    yield MutantResult(skill.id, rule.id, change, next(killers, None), remedy, source)
 
 
 def _mutations(rule: Rule) -> Iterator[_Mutation]:

@@ -20,7 +20,7 @@ SEVERITY_WORDS = {
 }
 
 # "Fix:", "**Fix:**" and "**Fix**:" are the same label.
-_LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:[*_]{0,2}")
+LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:[*_]{0,2}")
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _FIRST_WORD = re.compile(r"[\W_]*([A-Za-z0-9]+)")
 
@@ -38,6 +38,11 @@ class Finding(NamedTuple):
     @property
     def place(self) -> str:
         return place_of(self.file, self.line, self.end_line)
+
+    @property
+    def origin(self) -> str:
+        """skill/rule, as far as they are known."""
+        return "/".join(filter(None, (self.skill, self.rule)))
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -75,7 +80,7 @@ def reaches(severity: str | None, floor: str) -> bool:
 @lru_cache(maxsize=256)  # several checks ask about the same message
 def labels_of(message: str) -> Mapping[str, str]:
     """The text after each label. Quoted code may hold a label too, so the last one with text counts."""
-    parts = _LABEL.split(message)
+    parts = LABEL.split(message)
     labels: dict[str, str] = {}
     for at in range(1, len(parts), 2):
         if parts[at - 1][-1:] not in _LETTERS and (text := parts[at + 1].strip(" \t\r\n*_-#>")):  # "HotFix:" is none
@@ -85,7 +90,7 @@ def labels_of(message: str) -> Mapping[str, str]:
 
 def plain_labels(message: str) -> str:
     """The message without Markdown bold around its labels."""
-    return re.sub(r"[*_]{0,2}" + _LABEL.pattern, r"\1:", message)
+    return re.sub(r"[*_]{0,2}" + LABEL.pattern, r"\1:", message)
 
 
 def first_word(text: str) -> str:

@@ -54,6 +54,10 @@ def load_catalogue(folders: Sequence[str | Path] = ()) -> Catalogue:
     return Catalogue(skills.values(), built_in, warnings)
 
 
+def read_skill_text(path: Path) -> str:
+    return read_text(path, limits.SKILL_BYTES).replace("\r", "\n")
+
+
 @cache
 def _built_in_skills() -> list[Skill]:
     skills = (_read_skill(path, BUILT_IN, []) for path in _skill_files(BUILT_IN, []))
@@ -98,7 +102,7 @@ def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
         and not read_text(path, limits.SUITE_BYTES, lenient=True).lstrip().startswith("---")
     ):
         return None
-    text = read_text(path, limits.SKILL_BYTES).replace("\r", "\n")
+    text = read_skill_text(path)
     data, prompt = _from_markdown(text, path) if is_markdown else _from_yaml(text, path)
     known = schema_of("skill")["properties"]
     if not is_markdown and isinstance(data, dict) and not data.keys() & known.keys() and not prompt:

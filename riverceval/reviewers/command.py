@@ -8,13 +8,14 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from riverceval import git, limits, processes
+from riverceval import git, processes
 from riverceval.core.case import Repository
 from riverceval.core.review import Reply, Request
 from riverceval.core.skill import Skill
 from riverceval.core.text import slug
 from riverceval.errors import InputError, ReviewerError
-from riverceval.loader.text import decode, read_text
+from riverceval.loader.skills import read_skill_text
+from riverceval.loader.text import decode
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.command_inputs import files_beside, folder_digest, named_files, portable_words
 
@@ -114,7 +115,7 @@ def _file_of(skill: Skill, project: Path, scratch: Path) -> Path:
     """The skill's own file, or a copy on a worker that lacks it or has another version."""
     path = project / skill.path
     with suppress(InputError):
-        if read_text(path, limits.SKILL_BYTES).replace("\r", "\n") == skill.text:
+        if read_skill_text(path) == skill.text:
             return path
     copy = scratch / slug(skill.id) / path.name
     copy.parent.mkdir()

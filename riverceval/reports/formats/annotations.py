@@ -25,7 +25,7 @@ def annotations(report: Report) -> Iterator[Annotation]:
         level = {"critical": "error", "high": "error", "low": "note", "info": "note"}.get(
             each.severity or "", "warning"
         )
-        rule = "/".join(filter(None, (each.skill, each.rule))) or "finding"
+        rule = each.origin or "finding"
         title = clip(labels_of(each.message).get("Finding") or rule, 200)
         yield Annotation(level, each.file, each.line, each.end_line, rule, title, each.message or title, each.severity)
     level = "warning" if report.status == "pass" else "error"  # a miss that trips no gate has not failed the step

@@ -78,9 +78,8 @@ class _Page:
     def finding(self, finding: Finding) -> list[str]:
         place = place_of(self.report.findings_folder + finding.file, finding.line, None)
         severity = self.paint("FAIL" if reaches(finding.severity, "high") else "warn", finding.severity or "unrated")
-        origin = "/".join(filter(None, (finding.skill, finding.rule)))
         head = f"{self.paint('bold', one_line(place))}: {severity}" + (
-            self.paint("dim", f" [{one_line(origin)}]") if origin else ""
+            self.paint("dim", f" [{one_line(finding.origin)}]") if finding.origin else ""
         )
         parts = re.split(r" (?=(?:Evidence|Impact|Fix|Severity):)", one_line(plain_labels(finding.message)))
         return [head, *(f"  {part}" for part in parts if part)]

@@ -21,8 +21,7 @@ def fixtures_report(run: ReviewRun, *, show_held_out: bool) -> Report:
             f"{counts.guards_tripped:,} of {plural(counts.guards, 'guard case')} tripped"
         )
 
-    tables = [scorecard.usage(run)] if any(reviewer.stat_totals() for reviewer in run.reviewers) else []
-    return _suite_report(run, list(map(summary, run.reviewers)), tables, show_held_out)
+    return _suite_report(run, list(map(summary, run.reviewers)), scorecard.usage(run), show_held_out)
 
 
 def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
@@ -52,7 +51,7 @@ def change_report(run: ReviewRun, folder: str, skills: Sequence[str]) -> Report:
         + _errors(Counts.sum(reviewer.counts for reviewer in run.reviewers))
         + "".join(f"; {gate.message}" for gate in run.gates if findings),
         gates=run.gates,
-        tables=[scorecard.usage(run)] if any(reviewer.stat_totals() for reviewer in run.reviewers) else [],
+        tables=scorecard.usage(run),
         entries=entries,
         findings=findings,
         findings_folder="" if folder == "." else folder + "/",

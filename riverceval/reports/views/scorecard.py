@@ -26,8 +26,7 @@ def tables(run: ReviewRun) -> Iterator[Table]:
         yield Table("Recall by category", ["category", *(reviewer.name for reviewer in run.reviewers)], rows)
     if run.reviewers[0].slice(held_out=True).cases:
         yield _slices(run)
-    if any(reviewer.stat_totals() for reviewer in run.reviewers):
-        yield usage(run)
+    yield from usage(run)
 
 
 def share(ratio: Ratio, interval: tuple[float, float] | None = None) -> Cell:
@@ -35,8 +34,11 @@ def share(ratio: Ratio, interval: tuple[float, float] | None = None) -> Cell:
     return Cell(percent(ratio.value) + span, ratio.value, interval)
 
 
-def usage(run: ReviewRun) -> Table:
+def usage(run: ReviewRun) -> list[Table]:
+    """The table of what the reviewers reported, or none when they reported no number."""
     totals = [reviewer.stat_totals() for reviewer in run.reviewers]
+    if not any(totals):
+        return []
     keys = sorted(dict.fromkeys(key for each in totals for key in each), key=lambda key: key not in _STAT_NAMES)[
         :_MOST_STATS
     ]
@@ -45,7 +47,7 @@ def usage(run: ReviewRun) -> Table:
         for reviewer, own in zip(run.reviewers, totals, strict=True)
     ]
     header = ["reviewer", "time", *(_STAT_NAMES.get(key, key) for key in keys)]
-    return Table("Usage", header, rows, "Totals over all cases. A recorded reply counts as it did when it was made.")
+    return [Table("Usage", header, rows, "Totals over all cases. A recorded reply counts as it did when it was made.")]
 
 
 def _scores(run: ReviewRun) -> Table:

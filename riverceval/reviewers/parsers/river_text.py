@@ -2,6 +2,7 @@
 
 import re
 
+from riverceval.core.finding import LABEL
 from riverceval.reviewers.parsers.fields import Review, check_count, make_finding
 
 _PLACE = re.compile(
@@ -9,7 +10,7 @@ _PLACE = re.compile(
     r"(?P<file>(?:[A-Za-z]:[\\/])?[^\s:`*\"{][^:`*\"]{0,1000}):(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?(?::[0-9]+)?"
     r"[`*]{0,3}:[`*]{0,3}(?:\s|$|(?=[A-Za-z]))"
 )
-_LABEL = re.compile(r"[\s*_-]{0,12}(?:Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:")
+_LABEL = re.compile(r"[\s*_-]{0,12}" + LABEL.pattern)
 
 
 def starts_with_a_finding(text: str) -> bool:
