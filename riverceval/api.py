@@ -9,8 +9,8 @@ from riverceval.core.skill import LANGUAGES, PHASES
 from riverceval.core.text import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.inputs import DEFAULT_CASES, DEFAULT_DATASET, load_inputs
-from riverceval.loader.river import load_dataset
 from riverceval.loader.suites import load_suite
+from riverceval.loader.suites.river import load_dataset
 from riverceval.planning.rankers import RANKERS
 from riverceval.reviewers.choices import Choices
 from riverceval.runners.baselines import baseline_for, with_comparison

@@ -5,7 +5,7 @@ from riverceval.core.audit_run import AuditRun, BlindResult, MutantResult
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.skill import Catalogue
 from riverceval.core.text import relative
-from riverceval.loader.suite_files import Suite
+from riverceval.loader.suites.reading import Suite
 from riverceval.reviewers.heuristic import Heuristic
 from riverceval.runners.assignments import assign
 from riverceval.runners.planner import Planner, PlannerOptions

@@ -11,7 +11,7 @@ from riverceval.cli.terminal import say, tell, wants_colour
 from riverceval.core.skill import Skill
 from riverceval.errors import InputError
 from riverceval.files import check_writable, write_all
-from riverceval.loader.suite_files import Case, Suite
+from riverceval.loader.suites.reading import Case, Suite
 from riverceval.reports.formats import json, text
 from riverceval.reports.report import Report
 

@@ -17,7 +17,7 @@ from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.text import relative
 from riverceval.errors import InputError
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suite_files import cases_file
+from riverceval.loader.suites.reading import cases_file
 from riverceval.loader.text import read_text
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats.text import failure_text

@@ -14,8 +14,8 @@ from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import plural, suggest
 from riverceval.errors import InputError
 from riverceval.loader.inputs import DEFAULT_CASES, load_inputs
-from riverceval.loader.suite_files import Wanted
 from riverceval.loader.suites import load_suite
+from riverceval.loader.suites.reading import Wanted
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.formats import json
 from riverceval.reports.report import Report

@@ -50,6 +50,8 @@ class Diff(NamedTuple):
     files: tuple[FileDiff, ...]
     origin: str
     """The file or repository that it was read from."""
+    head: str = ""
+    """The id of the commit that it leads to, when it was read from git."""
 
     @property
     def paths(self) -> list[str]:

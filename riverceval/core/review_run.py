@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
 from riverceval.core.metrics import Counts, Ratio
-from riverceval.core.review import Stats
+from riverceval.core.reply import Stats
 from riverceval.core.run import Gate, Json, Problem, Status, outcome_of, run_json
 from riverceval.core.text import relative
 

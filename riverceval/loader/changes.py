@@ -16,7 +16,8 @@ def diff_of(repository: Repository) -> Diff:
         raise InputError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
-    return parse_diff(decode(output, lenient=True), repository.path)
+    head = git.resolve(repository.path, repository.commit or repository.head)
+    return parse_diff(decode(output, lenient=True), repository.path)._replace(head=head)
 
 
 def staged_diff(folder: Path) -> Diff:

@@ -6,7 +6,7 @@ from pathlib import Path
 from riverceval.core.skill import Catalogue
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.suite_files import EVERY_CASE, Case, Suite, Wanted
+from riverceval.loader.suites.reading import EVERY_CASE, Case, Suite, Wanted
 
 DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
 DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from riverceval.core.case import Source
 from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
-from riverceval.core.review import NO_STATS, Stats
+from riverceval.core.reply import NO_STATS, Stats
 from riverceval.core.run import Gate, Problem, Status
 
 

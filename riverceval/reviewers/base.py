@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
-from riverceval.core.review import Reply, Request, Stats
+from riverceval.core.reply import Reply, Stats
+from riverceval.core.request import Request
 
 
 class Reviewer(ABC):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
-from riverceval.core.review import Reply, Request
+from riverceval.core.reply import Reply
+from riverceval.core.request import Request
 from riverceval.reviewers.base import Reviewer
 
 _MESSAGE = "Finding: Something is off. Evidence: See above. Fix: Look again. Severity: critical Confidence: high"

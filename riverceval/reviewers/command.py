@@ -8,9 +8,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from riverceval import git, processes
+from riverceval import git
+from riverceval.calls import processes
 from riverceval.core.case import Repository
-from riverceval.core.review import Reply, Request
+from riverceval.core.reply import Reply
+from riverceval.core.request import Request
 from riverceval.core.skill import Skill
 from riverceval.core.text import slug
 from riverceval.errors import InputError, ReviewerError

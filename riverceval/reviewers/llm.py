@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from riverceval import processes
-from riverceval.core.review import Reply, Request, Stats
+from riverceval.calls import processes
+from riverceval.core.reply import Reply, Stats
+from riverceval.core.request import Request
 from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import clip
 from riverceval.errors import InputError, ReviewerError, missing_extra

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from riverceval import limits
 from riverceval.core.diff import Diff
-from riverceval.core.review import Request
+from riverceval.core.request import Request
 from riverceval.core.text import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.text import read_text

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from riverceval import limits
-from riverceval.core.review import Reply, Request
+from riverceval.core.reply import Reply
+from riverceval.core.request import Request
 from riverceval.core.run import Json
 from riverceval.core.text import digest, relative, slug
 from riverceval.errors import InputError, ReviewerError

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from riverceval import limits
 from riverceval.core.case import ReviewCase
-from riverceval.core.review import Reply, Request
+from riverceval.core.reply import Reply
+from riverceval.core.request import Request
 from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError, ReviewerError
 from riverceval.loader.text import read_text

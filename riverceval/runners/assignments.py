@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from riverceval.core.case import ReviewCase
-from riverceval.core.review import Request
+from riverceval.core.request import Request
 from riverceval.core.skill import Catalogue, Skill
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.suite_files import Suite
+from riverceval.loader.suites.reading import Suite
 from riverceval.planning.selection import Situation, reasons_to_skip, select
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.heuristic import Heuristic

@@ -9,7 +9,7 @@ from riverceval.core.planner_run import PlannerRun
 from riverceval.core.review_run import ReviewRun
 from riverceval.errors import InputError
 from riverceval.loader.runs import load_run, reduce_run
-from riverceval.loader.suite_files import Case, Suite
+from riverceval.loader.suites.reading import Case, Suite
 from riverceval.scoring.comparison import compare_runs, comparison_gate, paired_reviewers
 
 Run = TypeVar("Run", PlannerRun, ReviewRun)

@@ -9,7 +9,7 @@ from riverceval.core.planner_run import PlannerRun, PlanResult
 from riverceval.core.run import Gate, Problem
 from riverceval.core.skill import EXCLUDED_TAGS, Catalogue
 from riverceval.core.text import plural
-from riverceval.loader.suite_files import Suite
+from riverceval.loader.suites.reading import Suite
 from riverceval.planning.impact import impact_tags
 from riverceval.planning.rankers import make_ranker
 from riverceval.planning.ranking import Ranker

@@ -7,22 +7,22 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from riverceval import processes
+from riverceval.calls import processes
+from riverceval.calls.attempts import Failure, failure
+from riverceval.calls.execution import Task, execute
 from riverceval.core.case import PlannerCase
 from riverceval.core.planner_run import PlannerRun, PlanResult
-from riverceval.core.review import Reply
+from riverceval.core.reply import Reply
 from riverceval.core.secrets import hide_in_log
 from riverceval.core.skill import Catalogue
 from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
-from riverceval.loader.suite_files import Suite
+from riverceval.loader.suites.reading import Suite
 from riverceval.loader.text import decode
+from riverceval.parsers.fields import unreadable
+from riverceval.parsers.json_text import json_values
 from riverceval.planning.impact import impact_tags
 from riverceval.planning.selection import excluded_by
-from riverceval.reviewers.parsers.fields import unreadable
-from riverceval.reviewers.parsers.json_text import json_values
-from riverceval.runners.attempts import Failure, failure
-from riverceval.runners.execution import Task, execute
 from riverceval.runners.planner import Planner
 
 

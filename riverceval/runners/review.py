@@ -9,26 +9,26 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
+from riverceval.calls.attempts import Failure, attempt, failure
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
 from riverceval.core.metrics import Counts
-from riverceval.core.review import Reply
+from riverceval.core.reply import Reply
 from riverceval.core.review_run import CaseResult, ReviewerResult, ReviewRun
 from riverceval.core.run import Gate, Problem
 from riverceval.core.secrets import hide_in_reply
 from riverceval.core.skill import EXCLUDED_TAGS, Catalogue
 from riverceval.errors import InputError, ReviewerError
-from riverceval.loader.suite_files import Suite
+from riverceval.loader.suites.reading import Suite
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.choices import Choices, make_reviewers
 from riverceval.runners.assignments import Assignment, assign
-from riverceval.runners.attempts import Failure, attempt, failure
 from riverceval.scoring import gates
 from riverceval.scoring.checks import Standard, score, score_failure
 
 if TYPE_CHECKING:
+    from riverceval.calls.execution import Task
     from riverceval.reviewers.recordings import Recordings, Slot
-    from riverceval.runners.execution import Task
 
 THRESHOLDS = {
     "--min-recall": "recall",
@@ -69,7 +69,7 @@ class _Trial(NamedTuple):
 
     def as_task(self) -> "Task":
         """Holds the request alone, so that the answers never travel to a worker."""
-        from riverceval.runners.execution import Task
+        from riverceval.calls.execution import Task
 
         request = self.assignment.request(self.repeat)
         return Task(partial(self.reviewer.review, request), self.reviewer.exclusive_use_of(request))
@@ -177,7 +177,7 @@ class ReviewJob:
     def _call(self, indexes: Sequence[int], progress: Progress) -> Generator[tuple[int, Reply | Failure], None, None]:
         slow = [index for index in indexes if not self._trials[index].reviewer.instant]
         if slow or (indexes and self.options.scheduler):
-            from riverceval.runners.execution import execute
+            from riverceval.calls.execution import execute
 
             tasks = [self._trials[index].as_task() for index in slow]
             progress(0, len(tasks))
@@ -230,7 +230,7 @@ class ReviewJob:
 
 def _parsed(reply: Reply, case: ReviewCase) -> Reply | Failure:
     """The reply with its findings. Credentials go first, so that a recording scores as the live reply did."""
-    from riverceval.reviewers.parsers import parse_reply
+    from riverceval.parsers import parse_reply
 
     try:
         review = parse_reply(reply)

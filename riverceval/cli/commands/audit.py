@@ -7,9 +7,9 @@ from riverceval.cli.settings import settings_for
 from riverceval.cli.terminal import tell
 from riverceval.errors import InputError
 from riverceval.loader.inputs import DEFAULT_CASES, DEFAULT_DATASET, INIT_HINT
-from riverceval.loader.river import load_dataset
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites import load_suite
+from riverceval.loader.suites.river import load_dataset
 from riverceval.reports.views.audit import audit_report
 from riverceval.runners.planner import PlannerOptions
 from riverceval.scoring.checks import Standard

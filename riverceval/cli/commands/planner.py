@@ -5,8 +5,8 @@ from riverceval.core.case import PlannerCase
 from riverceval.core.planner_run import PlannerRun
 from riverceval.errors import InputError
 from riverceval.loader.inputs import DEFAULT_DATASET, load_inputs
-from riverceval.loader.river import load_dataset
-from riverceval.loader.suite_files import Suite, Wanted
+from riverceval.loader.suites.reading import Suite, Wanted
+from riverceval.loader.suites.river import load_dataset
 from riverceval.reports.views.planner import planner_report
 from riverceval.runners.planner import Planner, PlannerOptions
 

@@ -13,7 +13,7 @@ from riverceval.errors import InputError
 from riverceval.loader.changes import diff_of, staged_diff
 from riverceval.loader.diffs import load_diff, parse_diff
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.suite_files import Suite
+from riverceval.loader.suites.reading import Suite
 from riverceval.loader.text import decode, read_stream
 from riverceval.reports.views.review import change_report
 from riverceval.runners.review import ReviewJob

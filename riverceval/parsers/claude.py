@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from riverceval.core.review import Reply
+from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
-from riverceval.reviewers.parsers.fields import dig
-from riverceval.reviewers.parsers.plain import raise_if_failure
+from riverceval.parsers.fields import dig
+from riverceval.parsers.plain import raise_if_failure
 
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 

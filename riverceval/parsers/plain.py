@@ -5,7 +5,7 @@ from typing import Any
 from riverceval.core.finding import Finding
 from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
-from riverceval.reviewers.parsers.fields import Review, dig, first_of, make_finding, objects, unreadable
+from riverceval.parsers.fields import Review, dig, first_of, make_finding, objects, unreadable
 
 _LISTS = ("findings", "issues", "comments")
 _TEXTS = ("title", "message", "rationale", "description", "body", "content", "suggestion")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from riverceval.core.finding import Finding
-from riverceval.reviewers.parsers.fields import Review, dig, make_finding, objects
+from riverceval.parsers.fields import Review, dig, make_finding, objects
 
 
 def parse(value: Any) -> Review | None:

@@ -1,29 +1,12 @@
-"""What a reviewer gets and what it gives back."""
+"""What a model or a command gives back."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
-from riverceval.core.case import Repository
-from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
-from riverceval.core.skill import Skill
 
 Stats = Mapping[str, object]
 NO_STATS: Stats = {}
-
-
-class Request(NamedTuple):
-    """A case without its answers."""
-
-    name: str
-    position: int
-    repeat: int
-    phase: str | None
-    diff: Diff | None
-    repository: Repository | None
-    fixture: Path | None
-    skills: tuple[Skill, ...]
 
 
 class Reply(NamedTuple):

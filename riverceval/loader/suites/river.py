@@ -13,7 +13,7 @@ from riverceval.errors import InputError, raise_all
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
 from riverceval.loader.lists import read_words
-from riverceval.loader.suite_files import EVERY_CASE, Suite, Wanted, cases_file, read_cases
+from riverceval.loader.suites.reading import EVERY_CASE, Suite, Wanted, cases_file, read_cases
 from riverceval.loader.text import beside, read_text
 from riverceval.loader.validation import validated
 

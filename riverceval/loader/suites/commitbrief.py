@@ -10,8 +10,8 @@ from riverceval.core.text import clean_path, nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
-from riverceval.loader.river import read_anchor
-from riverceval.loader.suite_files import Suite, Wanted
+from riverceval.loader.suites.reading import Suite, Wanted
+from riverceval.loader.suites.river import read_anchor
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import refuse_misspelt_keys, schema_of, validated
 

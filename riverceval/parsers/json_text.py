@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from riverceval.loader.documents import syntax_error, tidy, unique_keys
-from riverceval.reviewers.parsers.fields import check_count, unreadable
+from riverceval.parsers.fields import check_count, unreadable
 
 # `[INFO] …` and `[1/3] …` start log lines, not arrays.
 _LOOKS_LIKE_JSON = r"""(?=\{\s*["'}]|\[\s*[\[{\]"]|[{\[]\s*\Z)"""

@@ -12,12 +12,12 @@ from riverceval.core.globs import EVERY_FILE
 from riverceval.core.skill import PHASES, Catalogue, Skill
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.lists import read_globs, read_words
-from riverceval.loader.rules import RULES_FILES, with_rules
+from riverceval.loader.skills.rules import RULES_FILES, with_rules
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import misspelt_keys, schema_of, validated
 from riverceval.loader.yaml_documents import parse_yaml
 
-BUILT_IN = Path(__file__).parent.parent / "skills"
+BUILT_IN = Path(__file__).parents[2] / "skills"
 _OTHER_FOLDERS = {"references", "fixtures", "golden", "eval", "prompt", "prompts"}
 _OTHER_FILES = {"readme.md", "registry.yaml", "registry.yml", *RULES_FILES}
 _GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs")

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.core.review import Reply
+from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
-from riverceval.reviewers.parsers import parse_reply
+from riverceval.parsers import parse_reply
 
 from support import EVAL, LABELLED, SPOT
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from riverceval.core.review import NO_STATS, Reply, Stats
+from riverceval.core.reply import NO_STATS, Reply, Stats
 from riverceval.core.run import Problem
 from riverceval.errors import ReviewerError
 

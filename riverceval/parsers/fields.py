@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from riverceval import limits
 from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, line_range, severity_of
-from riverceval.core.review import NO_STATS, Stats
+from riverceval.core.reply import NO_STATS, Stats
 from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
 
@@ -14,6 +14,8 @@ from riverceval.errors import ReviewerError
 class Review(NamedTuple):
     findings: tuple[Finding, ...]
     stats: Stats = NO_STATS
+    warnings: tuple[str, ...] = ()
+    """What was repaired or not understood. They name no case, so that a run can count each once."""
 
 
 def unreadable(why: str) -> ReviewerError:

@@ -10,11 +10,11 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from riverceval import processes
-from riverceval.core.review import Reply
+from riverceval.calls import processes
+from riverceval.calls.attempts import Failure, attempt
+from riverceval.core.reply import Reply
 from riverceval.core.run import Problem
 from riverceval.errors import InputError, missing_extra
-from riverceval.runners.attempts import Failure, attempt
 
 DEFAULT_JOBS = 4
 _CONNECT_SECONDS = 10

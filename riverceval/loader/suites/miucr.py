@@ -13,7 +13,7 @@ from riverceval.core.finding import line_range
 from riverceval.core.text import clean_path
 from riverceval.errors import InputError
 from riverceval.loader.changes import diff_of
-from riverceval.loader.suite_files import Suite, Wanted, read_cases
+from riverceval.loader.suites.reading import Suite, Wanted, read_cases
 from riverceval.loader.text import beside, respell
 from riverceval.loader.validation import refuse_misspelt_keys, schema_of, validated
 

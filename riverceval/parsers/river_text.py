@@ -3,7 +3,7 @@
 import re
 
 from riverceval.core.finding import LABEL
-from riverceval.reviewers.parsers.fields import Review, check_count, make_finding
+from riverceval.parsers.fields import Review, check_count, make_finding
 
 _PLACE = re.compile(
     r"[ \t]{0,8}(?:[-*] |\d{1,4}\. )?[`*]{0,3}"

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from riverceval.core.finding import Finding
 from riverceval.core.text import nfc
 from riverceval.errors import ReviewerError
-from riverceval.reviewers.parsers.fields import Review, dig, make_finding, objects, unreadable
+from riverceval.parsers.fields import Review, dig, make_finding, objects, unreadable
 
 
 def parse(value: Any) -> Review | None:

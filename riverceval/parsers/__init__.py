@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from riverceval import limits
+from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
-from riverceval.core.review import Reply
+from riverceval.core.reply import Reply
 from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import clean_path, clip, nfc, strip_colour
 from riverceval.errors import ReviewerError
-from riverceval.reviewers.parsers import claude, plain, reviewdog, river_text, sarif
-from riverceval.reviewers.parsers.fields import Review, unreadable
-from riverceval.reviewers.parsers.json_text import fenced_blocks, json_values
+from riverceval.parsers import claude, plain, reviewdog, river_text, sarif
+from riverceval.parsers.fields import Review, unreadable
+from riverceval.parsers.json_text import fenced_blocks, json_values
 
 _PARSERS = (sarif.parse, reviewdog.parse, plain.parse)
 _MOST_WRAPPINGS = 3
 
 
-def parse_reply(reply: Reply) -> Review:
+def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "") -> Review:
+    """`diff` is the change that was reviewed. With `author`, only that login's GitHub comments count."""
     try:
         review = _from_text(nfc(strip_colour(reply.text)).replace("\r\n", "\n").lstrip("\ufeff"))
         if reply.exit_code and not review.findings:

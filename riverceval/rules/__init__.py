@@ -1,0 +1,1 @@
+"""The rule engine: findings from patterns, with no model."""
