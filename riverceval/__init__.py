@@ -4,10 +4,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from riverceval.api import InputError, PlannerRun, ReviewRun, run_eval, run_fixtures, run_planner
+    from riverceval.api import (
+        AuditRun,
+        CompareRun,
+        Forecast,
+        InputError,
+        PlannerRun,
+        ReviewRun,
+        compare,
+        run_audit,
+        run_eval,
+        run_fixtures,
+        run_planner,
+        run_review,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "PlannerRun", "ReviewRun", "run_eval", "run_fixtures", "run_planner"]
+__all__ = [
+    "AuditRun",
+    "CompareRun",
+    "Forecast",
+    "InputError",
+    "PlannerRun",
+    "ReviewRun",
+    "compare",
+    "run_audit",
+    "run_eval",
+    "run_fixtures",
+    "run_planner",
+    "run_review",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -25,6 +25,10 @@ class InputError(Exception):
         """This error, as seen from the file and place that led to it."""
         return InputError(self.headline, file=file, place=place, hint=self.hint)
 
+    def to_json(self) -> dict[str, object]:
+        errors = [{"file": e.file, "place": e.place, "cause": e.cause, "hint": e.hint} for e in self.errors]
+        return {"kind": "error", "errors": errors}
+
     def __str__(self) -> str:
         return "\n".join(error.headline + (f"\n  {error.hint}" if error.hint else "") for error in self.errors)
 
@@ -38,10 +42,13 @@ class _InputErrors(InputError):
     def errors(self) -> Sequence[InputError]:
         return self._errors
 
+    def within(self, file: str | PathLike[str], place: str = "") -> InputError:
+        return _InputErrors([error.within(file, place) for error in self._errors])
+
 
 def raise_all(errors: Iterable[InputError]) -> None:
     """Raise the errors as one, if there are any, so that a user can mend them in one go."""
-    single = [each for error in errors for each in error.errors]
+    single = list({str(each): each for error in errors for each in error.errors}.values())
     if single:
         raise single[0] if len(single) == 1 else _InputErrors(single)
 
@@ -55,9 +62,11 @@ class ReviewerError(Exception):
         code: str = "reviewer-failed",
         stats: Mapping[str, object] | None = None,
         exit_code: int = -1,
+        *,
+        hint: str = "",
     ) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.hint = code, hint
         self.stats = stats or {}  # a failed call may still have cost tokens
         self.exit_code = exit_code
 

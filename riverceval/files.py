@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from riverceval.errors import InputError
@@ -37,13 +37,9 @@ def write_all(contents: Mapping[Path, str]) -> None:
                         device.write(data)
                     continue
                 target = Path(os.path.realpath(path))
-                target.parent.mkdir(parents=True, exist_ok=True)
                 temporary = _temporary(target.parent)
                 staged[temporary] = target
-                with temporary.open("xb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
+                _write_to_disk(temporary, data)
                 if target.exists():
                     temporary.chmod(stat.S_IMODE(target.stat().st_mode))
         for temporary, target in staged.items():
@@ -51,7 +47,34 @@ def write_all(contents: Mapping[Path, str]) -> None:
                 temporary.replace(target)
     finally:
         for temporary in staged:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def write_new(path: Path, text: str) -> bool:
+    """Write a whole file, unless there is one already. Of two processes at once, one gets True."""
+    temporary = _temporary(path.parent)
+    try:
+        with _explained(path):
+            _write_to_disk(temporary, text.encode(errors="replace"))
+            try:
+                os.link(temporary, path)
+            except OSError:
+                if path.exists():
+                    return False
+                temporary.replace(path)  # a file system without links
+            return True
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _write_to_disk(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _is_device(path: Path) -> bool:

@@ -8,7 +8,8 @@ from support import CHECK
 def test_the_functions_give_what_the_commands_do(project, monkeypatch, capsys):
     monkeypatch.chdir(project.root)
     project.plans({})
-    assert riverceval.run_planner("plans").to_json() == project.json("planner", "plans")
+    ours, theirs = riverceval.run_planner("plans").to_json(), project.json("planner", "plans")
+    assert ours == {**theirs, "meta": {**theirs["meta"], "startedAt": ours["meta"]["startedAt"]}}
     project.run(*CHECK, "--out", "base.json")
     project.rules({"pattern": "never"})
     run = riverceval.run_fixtures("cases.json", compare="base.json")

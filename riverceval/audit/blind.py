@@ -6,7 +6,7 @@ from riverceval.core.audit_run import BlindResult
 from riverceval.core.case import ReviewCase
 from riverceval.core.metrics import Counts
 from riverceval.reviewers.blind import GUESSES, guess
-from riverceval.scoring.checks import Standard, count_matches
+from riverceval.scoring.checks import Strictness, count_matches
 
 _REMEDIES = {
     "silent": "guard cases should pass silence; give any other case minFindings or an expected finding",
@@ -16,9 +16,9 @@ _REMEDIES = {
 }
 
 
-def try_blind_reviewers(cases: Sequence[ReviewCase], standard: Standard) -> Iterator[BlindResult]:
+def try_blind_reviewers(cases: Sequence[ReviewCase], strictness: Strictness) -> Iterator[BlindResult]:
     for name in GUESSES:
-        scores = [(case, count_matches(case, guess(name, case.diff), standard)) for case in cases if case.diff]
+        scores = [(case, count_matches(case, guess(name, case.diff), strictness)) for case in cases if case.diff]
         passed = [case for case, counts in scores if counts.passed]
         yield BlindResult(
             name=name,

@@ -8,15 +8,15 @@ from riverceval.core.globs import EVERY_FILE
 from riverceval.core.planner_run import PlanResult
 from riverceval.core.skill import Catalogue, Skill
 from riverceval.core.text import relative
+from riverceval.pipeline.planner import Planner
 from riverceval.planning.selection import excluded_by, select
-from riverceval.runners.planner import Planner
 
 _AS_WIDE_AS_CAN_BE = {"**", "**/*"}
 
 
 def try_mutants(planner: Planner, passing: Sequence[PlanResult]) -> Iterator[MutantResult]:
     for skill in planner.catalogue.skills:
-        if excluded_by(skill, planner.options.excluded_tags):
+        if excluded_by(skill, planner.config.excluded_tags):
             continue  # it is never selected, so no case could notice
         source = Source(relative(skill.path))
         killer = _killer(planner, skill, None, (plan for plan in passing if skill.id in plan.selected))
@@ -38,5 +38,5 @@ def try_mutants(planner: Planner, passing: Sequence[PlanResult]) -> Iterator[Mut
 
 def _killer(planner: Planner, skill: Skill, mutant: Skill | None, affected: Iterable[PlanResult]) -> str | None:
     skills = filter(None, (mutant if each is skill else each for each in planner.catalogue.skills))
-    mutated = Planner(Catalogue(skills), planner.options, planner.ranker)
+    mutated = Planner(Catalogue(skills), planner.config, planner.ranker)
     return next((plan.case.name for plan in affected if mutated.plan(plan.case).status != "pass"), None)

@@ -11,9 +11,9 @@ from riverceval.core.globs import EVERY_FILE
 from riverceval.core.skill import Catalogue, Rule, Skill
 from riverceval.core.text import clip, relative, searchable
 from riverceval.errors import ReviewerError
+from riverceval.pipeline.plan import Assignment
 from riverceval.reviewers.heuristic import Heuristic
-from riverceval.runners.assignments import Assignment
-from riverceval.scoring.checks import Standard, score
+from riverceval.scoring.checks import Strictness, check
 
 _GUARD = "add a guard case where "
 # For each condition: its field, the value that turns it off, and the case that needs it.
@@ -40,14 +40,14 @@ class _Mutation(NamedTuple):
 
 class Tester(NamedTuple):
     reviewer: Heuristic
-    standard: Standard
+    strictness: Strictness
 
     def passes(self, assignment: Assignment) -> bool:
         try:
             findings = self.reviewer.review(assignment.request()).findings or ()
         except ReviewerError:
             return False
-        return not score(assignment.case, findings, self.standard, assignment.unselected).problems
+        return not check(assignment.case, findings, self.strictness, assignment.unselected).problems
 
     def try_mutants(self, catalogue: Catalogue, passing: Sequence[Assignment]) -> Iterator[MutantResult]:
         users = defaultdict(list)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.skill import Catalogue
-from riverceval.runners.assignments import Assignment
+from riverceval.pipeline.plan import Assignment
 
 Cases = Sequence[ReviewCase | PlannerCase]
 

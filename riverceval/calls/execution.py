@@ -8,41 +8,32 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval.calls import processes
-from riverceval.calls.attempts import Failure, attempt
-from riverceval.core.reply import Reply
+from riverceval.calls.call import Call, attempt
+from riverceval.core.reply import Failure, Outcome, Reply
 from riverceval.core.run import Problem
 from riverceval.errors import InputError, missing_extra
 
-DEFAULT_JOBS = 4
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60
 
 
-class Task(NamedTuple):
-    call: Callable[[], Reply]
-    exclusive_use_of: Hashable | None = None
-
-
-def execute(
-    tasks: Sequence[Task], *, jobs: int | None, scheduler: str = ""
-) -> Generator[tuple[int, Reply | Failure], None, None]:
-    """Each task's index and outcome, as it comes in. Closing the generator ends whatever still runs."""
-    most = jobs or (len(tasks) if scheduler else DEFAULT_JOBS)
+def execute(calls: Sequence[Call], *, at_once: int, scheduler: str = "") -> Generator[tuple[int, Outcome], None, None]:
+    """Each call's index and outcome, as it comes in. Closing the generator ends whatever still runs."""
     run = os.urandom(8).hex()
     queues: dict[Hashable, deque[int]] = defaultdict(deque)
-    lanes = [task.exclusive_use_of or index for index, task in enumerate(tasks)]
+    lanes = [call.exclusive_use_of or index for index, call in enumerate(calls)]
     for index, lane in enumerate(lanes):
         queues[lane].append(index)
     ready = [queue.popleft() for queue in queues.values()]
-    running: dict[Future[Reply | Failure], int] = {}
-    with _cluster(scheduler, run) if scheduler else _threads(most, run) as executor:
+    running: dict[Future[Outcome], int] = {}
+    with _cluster(scheduler, run) if scheduler else _threads(at_once, run) as executor:
         while ready or running:
-            while ready and len(running) < most:
+            while ready and len(running) < at_once:
                 index = heapq.heappop(ready)
-                running[_submitted(executor, run, tasks[index])] = index
+                running[_submitted(executor, run, calls[index].ask)] = index
             # With a time-out, because a signal that lands on another thread does not wake this one.
             for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
@@ -51,21 +42,21 @@ def execute(
                 yield index, _outcome(future)
 
 
-def _submitted(executor: Executor, run: str, task: Task) -> "Future[Reply | Failure]":
+def _submitted(executor: Executor, run: str, ask: Callable[[], Reply]) -> "Future[Outcome]":
     try:
-        return executor.submit(_attempt_in_run, run, task.call)
+        return executor.submit(_attempt_in_run, run, ask)
     except Exception as error:  # the cluster is gone
-        failed: Future[Reply | Failure] = Future()
+        failed: Future[Outcome] = Future()
         failed.set_exception(error)
         return failed
 
 
-def _attempt_in_run(run: str, call: Callable[[], Reply]) -> Reply | Failure:
+def _attempt_in_run(run: str, call: Callable[[], Reply]) -> Outcome:
     processes.current_run.set(run)
     return attempt(call)
 
 
-def _outcome(future: "Future[Reply | Failure]") -> Reply | Failure:
+def _outcome(future: "Future[Outcome]") -> Outcome:
     try:
         return future.result()
     except CancelledError:

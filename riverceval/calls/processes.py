@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,9 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from riverceval import limits
+from riverceval.core.reply import Reply
 from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import strip_colour
 from riverceval.errors import InputError, ReviewerError
+from riverceval.loader.text import decode
 
 TICK_SECONDS = 0.05
 _STDERR_KEPT, _STDERR_SHOWN = 16_384, 600
@@ -28,6 +31,8 @@ class Finished(NamedTuple):
     stdout: bytes
     exit_code: int
     stderr_end: str
+    stderr: str
+    """As much of its end as is kept."""
 
     @property
     def ending(self) -> str:
@@ -50,6 +55,17 @@ def raise_if_over(started: float, timeout: float) -> None:
 def require_process_groups() -> None:
     if os.name != "posix":
         raise InputError("commands need Linux or macOS", hint="on Windows use WSL, or --reviewer saved:DIR")
+
+
+def ask_command(command: str, question: str, timeout: float) -> Reply:
+    """For a command that reads one question and prints one answer, in the current folder."""
+    with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
+        stdin = Path(scratch, "question.json")
+        stdin.write_bytes(question.encode())
+        done = run_shell(command, stdin=stdin, cwd=Path.cwd(), env=os.environ, timeout=timeout)
+    if done.exit_code:
+        raise ReviewerError(done.ending, exit_code=done.exit_code)
+    return Reply(text=decode(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")
 
 
 def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
@@ -76,7 +92,7 @@ def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], t
         finally:
             _end_group(process)
             _end_session(process.pid)
-    return Finished(bytes(stdout), process.returncode, _end_of(stderr))
+    return Finished(bytes(stdout), process.returncode, _end_of(stderr), strip_colour(stderr.decode(errors="replace")))
 
 
 def _collect(process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: bytearray, timeout: float) -> None:

@@ -1,21 +1,21 @@
-"""Reads the command line, and fills in what it leaves out from the settings and the defaults."""
+"""Reads the command line into a Config."""
 
 import argparse
+import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from riverceval import __version__
-from riverceval.cli.options import COMMANDS, OPTIONS, Option, flag, opposite
-from riverceval.cli.settings import settings_for
+from riverceval.config import Config
+from riverceval.config.assembly import configure
+from riverceval.config.commands import COMMANDS
+from riverceval.config.options import OPTIONS, field, flag, opposite
+from riverceval.config.settings import Layer, read_settings
+from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import suggest, suggest_or_list
 from riverceval.errors import InputError
 
-Arguments = argparse.Namespace
-"""Each option by its name with underscores, and `command`, `operands`, `settings`, `flags` and `argv`."""
-
 _EXIT_CODES = "exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 a reviewer failed, 130 interrupted"
-# Naming one of a group on the command line sets aside all that the settings say about the group.
-_ALTERNATIVES = ({"tool", "reviewer"}, {"staged", "commit", "from", "to", "diff"})
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,35 +23,52 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(message, hint=f"see `{self.prog} --help`")
 
 
-def parse(argv: Sequence[str]) -> Arguments:
+class _InTypedOrder(argparse.Action):
+    """Keeps every flag, so that none replaces an earlier one unseen."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        namespace.typed.append((self.dest, self.const if self.nargs == 0 else values))
+
+
+def parse(argv: Sequence[str]) -> tuple[Config, list[str]]:
+    """The config, and the operands of `skills` or `init`."""
     command = _command_of(argv)
-    names = COMMANDS[command].options
-    parsed, rest = _parser(command).parse_known_args(argv[1:])
-    for word in rest:
+    parsed, rest = _parser(command).parse_known_args(argv[1:], argparse.Namespace(typed=[]))
+    operands = _operands(command, rest)
+    given = Layer.empty()
+    for name, written in parsed.typed:
+        given.add(name, written, flag(name))
+    if command == "planner" and operands:
+        given.add("dataset", operands, "the dataset")
+    settings = read_settings()
+    config = configure(command, given, settings, prints=True)
+    if command == "compare":
+        config = config.replace(runs=tuple(operands))
+    if config.replay:
+        words = ["riverceval", *(word for word in argv if word != "--replay")]
+        if any(layer.values.get("replay") for layer in settings.values()):
+            words.append("--no-replay")
+        config = config.replace(how_to_record=hide_in_log(shlex.join(words)))
+    return config, operands
+
+
+def asks_for_json(argv: Sequence[str]) -> bool:
+    """For an error that comes before there is a Config."""
+    words = f" {' '.join(argv)} "
+    return any(f" {form} " in words for form in ("--json", "-o json", "-ojson", "--format json", "--format=json"))
+
+
+def _operands(command: str, words: Sequence[str]) -> list[str]:
+    see_help = f"see `riverceval {command} --help`"
+    for word in words:
         if word.startswith("-") and word != "--":
-            hint = suggest(word.partition("=")[0], map(flag, names)) or f"see `riverceval {command} --help`"
-            raise InputError(f"{command} has no option {word.partition('=')[0]}", hint=hint)
-        if not COMMANDS[command].operands:
-            raise InputError(f'unexpected argument "{word}"', hint=f"see `riverceval {command} --help`")
-    flags = {name: _read(name, written) for name, written in vars(parsed).items()}
-    settings = settings_for(command)
-    kept = dict(settings.values)
-    for group in _ALTERNATIVES:
-        if group & flags.keys():
-            kept = {name: value for name, value in kept.items() if name not in group}
-    if "format" in flags or flags.get("json"):  # stdout is the flag's, but the settings' files are still written
-        kept = {**kept, "json": False, "format": [each for each in kept.get("format", ()) if each[1]]}
-    chosen = {**{name: _default(OPTIONS[name]) for name in names}, **kept, **flags}
-    if flags.get("significant") and "compare" in names and not chosen["compare"]:
-        raise InputError("--significant needs --compare PATH")
-    return Arguments(
-        **{name.replace("-", "_"): chosen[name] for name in names},
-        command=command,
-        operands=[word for word in rest if word != "--"],
-        settings=settings,
-        flags=set(flags),
-        argv=list(argv),
-    )
+            written = word.partition("=")[0]
+            hint = suggest(written, map(flag, COMMANDS[command].options)) or see_help
+            raise InputError(f"{command} has no option {written}", hint=hint)
+    operands = [word for word in words if word != "--"]
+    if extra := operands[1:] if command == "init" else [] if COMMANDS[command].operands else operands:
+        raise InputError(f'unexpected argument "{extra[0]}"', hint=see_help)
+    return operands
 
 
 def _command_of(argv: Sequence[str]) -> str:
@@ -89,39 +106,21 @@ def _parser(name: str) -> _Parser:
         for key in names:
             option = OPTIONS[key]
             spellings = [*filter(None, [option.short]), flag(key)]
-            help = (
-                option.help
-                + "; repeatable" * option.repeatable
-                + (f" (default: {option.default})" if option.default else "")
-            )
             if option.metavar:
-                action = "append" if option.repeatable else "store"
-                group.add_argument(*spellings, dest=key, action=action, metavar=option.metavar, help=help)
+                group.add_argument(
+                    *spellings, dest=key, action=_InTypedOrder, metavar=option.metavar, help=_help(name, key)
+                )
             else:
-                group.add_argument(*spellings, dest=key, action="store_true", help=help)
-                group.add_argument(flag(opposite(key)), dest=key, action="store_false", help=argparse.SUPPRESS)
+                switch: dict[str, Any] = {"dest": key, "action": _InTypedOrder, "nargs": 0}
+                group.add_argument(*spellings, const=True, help=option.help, **switch)
+                group.add_argument(flag(opposite(key)), const=False, help=argparse.SUPPRESS, **switch)
     return parser
 
 
-def _read(name: str, written: Any) -> Any:
+def _help(command: str, name: str) -> str:
     option = OPTIONS[name]
-    try:
-        if not option.metavar:
-            return written
-        return list(map(option.read, written)) if option.repeatable else option.read(written)
-    except InputError as error:
-        raise InputError(f"{flag(name)} {error.cause}", hint=error.hint) from None
-
-
-def _default(option: Option) -> object:
-    if option.default:
-        return option.read(option.default)
-    return [] if option.repeatable else None if option.metavar else False
-
-
-def at_most_one_operand(arguments: Arguments) -> str | None:
-    if len(arguments.operands) > 1:
-        raise InputError(
-            f'unexpected argument "{arguments.operands[1]}"', hint=f"see `riverceval {arguments.command} --help`"
-        )
-    return next(iter(arguments.operands), None)
+    text = f"{option.help}; repeatable" if option.repeatable else option.help
+    default = COMMANDS[command].preset.get(field(name), getattr(Config, field(name), None))
+    if isinstance(default, tuple):
+        default = ",".join(default)
+    return f"{text} (default: {default})" if default else text

@@ -9,7 +9,6 @@ from importlib import import_module
 from riverceval.errors import InputError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
-_MOST_ERRORS_SHOWN = 1_000
 
 
 def main() -> int:
@@ -37,20 +36,21 @@ def main() -> int:
 
 
 def _run(argv: list[str]) -> int:
-    from riverceval.cli.arguments import parse
-    from riverceval.cli.terminal import tell
+    # Imported here, so that a missing dependency gets its message.
+    from riverceval.cli.arguments import asks_for_json, parse
+    from riverceval.cli.terminal import show_errors
 
+    as_json = asks_for_json(argv)
     try:
-        arguments = parse(argv)
-        return int(import_module(f"riverceval.cli.commands.{arguments.command}").run(arguments))
-    except InputError as error:
-        errors = error.errors
-    except OSError as error:
-        errors = [InputError(error.strerror or str(error), file=error.filename or "")]
+        config, operands = parse(argv)
+        as_json = config.stdout == "json"
+        module = config.command if config.command in ("init", "skills") else "run"
+        return int(import_module(f"riverceval.cli.commands.{module}").run(config, operands))
+    except InputError as raised:
+        error = raised
+    except OSError as raised:
+        error = InputError(raised.strerror or str(raised), file=raised.filename or "")
     except MemoryError:
-        errors = [InputError("out of memory", hint="split the suite, or use --limit")]
-    for each in errors[:_MOST_ERRORS_SHOWN]:
-        tell("error", each.headline, each.hint)
-    if len(errors) > _MOST_ERRORS_SHOWN:
-        tell("error", f"and {len(errors) - _MOST_ERRORS_SHOWN:,} more")
+        error = InputError("out of memory", hint="split the suite, or use --limit")
+    show_errors(error, as_json=as_json)
     return _BAD_INPUT

@@ -1,29 +1,24 @@
 """The pytest plugin's tests. Each runs one case as the command would, with the same settings and the same words."""
 
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from riverceval import limits
-from riverceval.cli import values
-from riverceval.cli.arguments import parse
-from riverceval.cli.commands import planner
-from riverceval.cli.reviewing import suite_job
+from riverceval.api import planner, suites
+from riverceval.api.keywords import config_from
+from riverceval.config import values
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.text import relative
 from riverceval.errors import InputError
-from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.reading import cases_file
-from riverceval.loader.text import read_text
+from riverceval.loader.suites.river import is_dataset
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats.text import failure_text
 from riverceval.reports.report import Report
-from riverceval.reports.views.planner import planner_report
-from riverceval.reports.views.review import fixtures_report
 
 
 def suites_of(config: pytest.Config) -> dict[Path, bool]:
@@ -45,7 +40,7 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
             with chdir(self.config.invocation_params.dir):
-                checks = list(_planner_checks(self.path) if _is_dataset(self.path) else _review_checks(self.path))
+                checks = list(_checks(self.path))
         except InputError as error:
             raise self.CollectError(without_commands(printable(str(error)))) from None
         for case, check in checks:
@@ -65,6 +60,8 @@ class CaseItem(pytest.Item):
                 report = self._check()
         except InputError as error:
             raise pytest.fail.Exception(without_commands(printable(str(error))), pytrace=False) from None
+        for warning in report.warnings:
+            self.warn(pytest.PytestWarning(without_commands(printable(warning))))
         if report.failures():
             pytest.fail(failure_text(report), pytrace=False)
 
@@ -72,25 +69,9 @@ class CaseItem(pytest.Item):
         return self.path, self._line - 1, self.name
 
 
-def _is_dataset(path: Path) -> bool:
-    items = parse_json(read_text(path, limits.SUITE_BYTES), relative(path)) if path.is_file() else None
-    return isinstance(items, list) and any(
-        key.lower().endswith("any") for item in items if isinstance(item, dict) for key in item
-    )
-
-
-def _review_checks(path: Path) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
-    arguments = parse(["fixtures", f"--cases={relative(path)}"])
-    job = suite_job(arguments)
-    for assignment in job.assignments:
-        yield assignment.case, partial(lambda one: fixtures_report(job.only(one).run(), show_held_out=True), assignment)
-
-
-def _planner_checks(path: Path) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
-    arguments = parse(["planner", f"--dataset={relative(path)}"])
-    judge, suite = planner.prepare(arguments)
-    for case in suite.cases:
-        yield (
-            case,
-            partial(lambda one: planner_report(planner.plan(judge, one, arguments)), suite._replace(cases=[case])),
-        )
+def _checks(path: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
+    if is_dataset(path):
+        return planner.single_checks(config_from("planner", {"dataset": relative(path), "settings": True}))
+    config = config_from("fixtures", {"cases": relative(path), "show_held_out": True, "settings": True})
+    how_to_record = shlex.join(["riverceval", "fixtures", f"--cases={relative(path)}", "--no-replay"])
+    return suites.single_checks(config.replace(how_to_record=how_to_record))

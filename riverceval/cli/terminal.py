@@ -3,11 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
 from riverceval.errors import InputError
 from riverceval.reports.escaping import one_line, without_commands
+from riverceval.reports.formats import json
+
+_MOST_ERRORS_SHOWN = 1_000
 
 
 def wants_colour() -> bool:
@@ -44,6 +47,16 @@ def tell(kind: str, message: str, hint: str = "") -> None:
     say(without_commands(f"{kind}: {one_line(message)}\n" + (hint and f"  {one_line(hint)}\n")), stream=sys.stderr)
 
 
+def show_errors(error: InputError, *, as_json: bool = False) -> None:
+    for each in error.errors[:_MOST_ERRORS_SHOWN]:
+        tell("error", each.headline, each.hint)
+    if len(error.errors) > _MOST_ERRORS_SHOWN:
+        tell("error", f"and {len(error.errors) - _MOST_ERRORS_SHOWN:,} more")
+    if as_json:
+        with suppress(InputError):  # stdout may be the very thing that failed
+            say(json.dump(error.to_json()), encoding="utf-8")
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
     """A bar that appears only on a terminal, and only once there is something slow to wait for."""
@@ -51,6 +64,9 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     with ExitStack() as stack:
 
         def update(done: int, total: int) -> None:
+            if total and not done:  # another round of calls
+                stack.close()
+                bars.clear()
             if not bars and total and sys.stderr.isatty():
                 from tqdm import tqdm
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from riverceval.core.case import Source
+from riverceval.core.frozen import Frozen
 from riverceval.core.metrics import Counts, Ratio
-from riverceval.core.run import Gate, Json, Status, outcome_of, run_json
+from riverceval.core.run import Gate, Json, Origin, Status, outcome_of, run_json
 
 
 class MutantResult(NamedTuple):
@@ -40,8 +41,11 @@ class BlindResult(NamedTuple):
         return {"name": self.name, **self.counts.summary(), "passes": self.passes, "remedy": self.remedy}
 
 
-class AuditRun(NamedTuple):
+class AuditRun(Frozen):
+    """The result of `audit`."""
+
     suites: tuple[str, ...]
+    origin: Origin
     mutants: tuple[MutantResult, ...]
     blind: tuple[BlindResult, ...]
     warnings: tuple[str, ...]
@@ -61,7 +65,7 @@ class AuditRun(NamedTuple):
             self.status,
             self.gates,
             self.warnings,
-            meta={"suites": list(self.suites)},
+            meta={"suites": list(self.suites), **self.origin.to_json()},
             score=self.score.value,
             mutants=[mutant.to_json() for mutant in self.mutants],
             blindReviewers=[blind.to_json() for blind in self.blind],

@@ -32,6 +32,21 @@ class Expected(NamedTuple):
     def place(self) -> str:
         return place_of(self.file, self.line, self.end_line)
 
+    def to_json(self) -> dict[str, object]:
+        return {
+            "file": self.file or None,
+            "line": self.line,
+            "endLine": self.end_line,
+            "tolerance": self.tolerance,
+            "id": self.id or None,
+            "summary": self.summary or None,
+            "category": self.category or None,
+            "severity": self.severity_label or None,
+            "minSeverity": self.min_severity,
+            "mustInclude": list(self.must_include),
+            "skill": self.skill or None,
+        }
+
 
 class Anchor(NamedTuple):
     """A line that is fine, however it looks."""
@@ -59,6 +74,10 @@ class Source(NamedTuple):
     file: str
     line: int = 1
     position: int = 0
+    suite: str = ""
+    """The suite's file or folder."""
+    name: str = ""
+    """The case's name there. In a run it is longer when another suite has the same one."""
 
 
 class ReviewCase(NamedTuple):
@@ -87,8 +106,17 @@ class ReviewCase(NamedTuple):
         return self.max_findings == 0 or self.expected == ()
 
     @property
+    def has_checks(self) -> bool:
+        has_bounds = self.min_findings > 0 or self.max_findings is not None
+        return (
+            has_bounds
+            or self.expected is not None
+            or bool(self.must_include or self.must_not_include or self.silent_on)
+        )
+
+    @property
     def place(self) -> str:
-        return case_place(self.source.position, self.name)
+        return case_place(self.source.position, self.source.name)
 
     def fingerprint(self) -> str:
         """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""

@@ -4,19 +4,25 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from riverceval.core.case import Source
+from riverceval.core.frozen import Frozen
 from riverceval.core.metrics import Ratio
-from riverceval.core.run import Json, Problem
+from riverceval.core.run import Gate, Json, Problem, Status, outcome_of
 from riverceval.core.text import plural
 
-CHANGES = ("regressed", "improved", "added", "removed", "changed")
+LEFT_OUT = {"added": "added", "removed": "removed", "changed": "changed", "errored": "with errors", "notRun": "not run"}
+"""The reasons for which a case is not compared, each with its words in the closing line."""
+CHANGES = ("regressed", "improved", *LEFT_OUT)
+_VERDICTS_WORST_FIRST = ("worse", "inconclusive", "better")
 
 
 class Record(NamedTuple):
     """One case of a saved run, averaged over its repeats."""
 
     ratios: Mapping[str, Ratio]
-    watched: Mapping[str, float | None]
-    """The case has regressed when one of these falls."""
+    flaws: Mapping[str, float]
+    """The case has regressed when one of these rises. One that is not listed is 0."""
+    details: Mapping[str, float] | None
+    """Further flaws, which count only when both runs have saved them."""
     fingerprint: str | None
     """Of the case's diff and answers. River Review's files have none."""
     held_out: bool
@@ -24,12 +30,21 @@ class Record(NamedTuple):
     source: Source | None
     problems: tuple[Problem, ...]
 
+    def moves_since(self, old: "Record") -> dict[str, tuple[float, float]]:
+        """Each flaw that differs, before and after."""
+        before, after = dict(old.flaws), dict(self.flaws)
+        if old.details is not None and self.details is not None:
+            before, after = {**before, **old.details}, {**after, **self.details}
+        moves = {name: (before.get(name, 0), after.get(name, 0)) for name in {**before, **after}}
+        return {name: move for name, move in moves.items() if abs(move[0] - move[1]) > 1e-9}
+
 
 class SavedRun(NamedTuple):
     file: str
     kind: str
     reviewers: Mapping[str, Mapping[str, Record]]
     """Records by reviewer and case. A planner run has one "reviewer"."""
+    suite_count: int = 1
 
 
 class Delta(NamedTuple):
@@ -72,22 +87,48 @@ class Comparison(NamedTuple):
     baseline: str
     pairs: tuple[Pair, ...]
     warnings: tuple[str, ...]
+    reviewers_gone: tuple[str, ...] = ()
+    reviewers_new: tuple[str, ...] = ()
 
     @property
     def worst(self) -> Pair:
-        return min(self.pairs, key=lambda pair: ("worse", "inconclusive", "better").index(pair.verdict))
+        return min(self.pairs, key=lambda pair: _VERDICTS_WORST_FIRST.index(pair.verdict))
 
     def names(self, change: str) -> list[str]:
         return list(dict.fromkeys(name for pair in self.pairs for name in pair.changes[change]))
 
     @property
     def headline(self) -> str:
-        regressed, changed = len(self.names("regressed")), len(self.names("changed"))
-        return f"{plural(regressed, 'case')} regressed" + f" ({changed:,} changed and not compared)" * bool(changed)
+        return plural(len(self.names("regressed")), "case") + f" regressed{self.left_out}"
+
+    @property
+    def left_out(self) -> str:
+        """What was not compared, in brackets, or nothing."""
+        parts = [f"{count:,} {words}" for change, words in LEFT_OUT.items() if (count := len(self.names(change)))]
+        if reviewers := len(self.reviewers_gone) + len(self.reviewers_new):
+            parts.append(f"{plural(reviewers, 'reviewer')} in only one run")
+        return f" (not compared: {', '.join(parts)})" if parts else ""
 
     def to_json(self) -> Json:
         """The worst reviewer's verdict and metrics, with the changed cases of them all."""
         document = {**self.worst.to_json(), **{change: self.names(change) for change in CHANGES}}
         if len(self.pairs) > 1:
             document["reviewers"] = [pair.to_json() for pair in self.pairs]
-        return {**document, "warnings": list(self.warnings)}
+        left_out = [*self.reviewers_gone, *self.reviewers_new]
+        return {**document, "reviewersNotCompared": left_out, "warnings": list(self.warnings)}
+
+
+class CompareRun(Frozen):
+    """The result of `compare`."""
+
+    subject: str
+    comparison: Comparison
+    gates: tuple[Gate, ...]
+
+    @property
+    def status(self) -> Status:
+        """`pass` or `fail`, for which the command exits with 0 or 1."""
+        return outcome_of(self.gates, 0)
+
+    def to_json(self) -> Json:
+        return self.comparison.to_json()

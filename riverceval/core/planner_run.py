@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval.core.case import PlannerCase
+from riverceval.core.frozen import Frozen
 from riverceval.core.metrics import Ratio
-from riverceval.core.run import Gate, Json, Problem, Status, outcome_of, run_json
-from riverceval.core.text import relative
+from riverceval.core.run import Gate, Json, Origin, Problem, Status, outcome_of, run_json
 
 if TYPE_CHECKING:
     from riverceval.core.comparison import Comparison
@@ -65,20 +65,25 @@ class PlanResult(NamedTuple):
             "top1Match": ratios["top1Match"].hits if self.expected_top1 else None,
             "missingExpected": [id for id in self.expected_any if id not in self.selected],
             "skipped": [{"id": id, "reasons": list(reasons)} for id, reasons in self.skipped.items()],
-            "problems": [problem._asdict() for problem in self.problems],
+            "problems": [problem.to_json() for problem in self.problems],
         }
 
 
-class PlannerRun(NamedTuple):
+class PlannerRun(Frozen):
     """The result of `planner`."""
 
-    suite: str
+    suites: tuple[str, ...]
+    origin: Origin
     ranker: str
     results: tuple[PlanResult, ...]
     ratios: Mapping[str, Ratio]
     gates: tuple[Gate, ...] = ()
     warnings: tuple[str, ...] = ()
     comparison: "Comparison | None" = None
+
+    @property
+    def suite(self) -> str:
+        return ", ".join(self.suites)
 
     @property
     def status(self) -> Status:
@@ -96,7 +101,7 @@ class PlannerRun(NamedTuple):
             self.status,
             self.gates,
             self.warnings,
-            meta={"suite": relative(self.suite), "ranker": self.ranker},
+            meta={"suite": self.suite, "suites": list(self.suites), "ranker": self.ranker, **self.origin.to_json()},
             summary={
                 "cases": len(self.results),
                 "errors": self.errors,

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from riverceval.core.finding import Finding
+from riverceval.core.run import Problem
+from riverceval.errors import ReviewerError
 
 Stats = Mapping[str, object]
 NO_STATS: Stats = {}
@@ -23,3 +25,40 @@ class Reply(NamedTuple):
     """A command's exit code and last words, for that error."""
     stats: Stats = NO_STATS
     duration_ms: int = 0
+    replayed: bool = False
+    """It comes from a recording, and cost nothing now."""
+    warnings: tuple[str, ...] = ()
+
+
+class Failure(NamedTuple):
+    """In place of a reply, when there is no usable one."""
+
+    problem: Problem
+    stats: Stats = NO_STATS
+    duration_ms: int = 0
+    exit_code: int = -1
+    replayed: bool = False
+
+    @staticmethod
+    def of(error: ReviewerError, duration_ms: int = 0) -> "Failure":
+        return Failure(Problem(error.code, str(error), error.hint), error.stats, duration_ms, error.exit_code)
+
+
+Outcome = Reply | Failure
+
+
+class Price(NamedTuple):
+    """US dollars for a million tokens."""
+
+    of_input: float
+    of_output: float
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.of_input + output_tokens * self.of_output) / 1e6
+
+
+def with_cost(stats: Stats, price: Price | None) -> Stats:
+    used_in, used_out = stats.get("inputTokens"), stats.get("outputTokens")
+    if price and isinstance(used_in, int) and isinstance(used_out, int):
+        return {**stats, "costUsd": price.cost(used_in, used_out)}
+    return stats

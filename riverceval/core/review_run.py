@@ -1,16 +1,17 @@
 """The result of the review runner, and its JSON."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
+from riverceval.core.frozen import Frozen
 from riverceval.core.metrics import Counts, Ratio
 from riverceval.core.reply import Stats
-from riverceval.core.run import Gate, Json, Problem, Status, outcome_of, run_json
-from riverceval.core.text import relative
+from riverceval.core.run import Gate, Json, Origin, Problem, Status, digests_of, outcome_of, run_json
+from riverceval.core.skill import Skill
 
 if TYPE_CHECKING:
     from riverceval.core.comparison import Comparison
@@ -23,6 +24,7 @@ class CaseResult(NamedTuple):
 
     case: ReviewCase
     repeat: int
+    skills: tuple[Skill, ...]
     status: Status
     problems: tuple[Problem, ...]
     findings: tuple[Finding, ...]
@@ -31,7 +33,10 @@ class CaseResult(NamedTuple):
     counts: Counts
     duration_ms: int
     exit_code: int
+    ending: str
+    """How a command ended that gave findings and an exit code other than 0."""
     stats: Stats
+    replayed: bool
 
     def to_json(self) -> Json:
         return {
@@ -42,18 +47,28 @@ class CaseResult(NamedTuple):
             "fingerprint": self.case.fingerprint(),
             "heldOut": self.case.held_out,
             "labels": dict(self.case.labels),
+            "skills": [skill.id for skill in self.skills],
+            "replayed": self.replayed,
             "durationMs": self.duration_ms,
             "stats": dict(self.stats),
+            **({"ending": self.ending} if self.ending else {}),
             "counts": {key: count for key, count in self.counts.to_json().items() if count},
-            "problems": [problem._asdict() for problem in self.problems],
+            "problems": [problem.to_json() for problem in self.problems],
+            "expected": [expected.to_json() for expected in self.case.expected or ()],
             "findings": [finding.to_json() for finding in self.findings],
+            "matches": [{"expected": index, "finding": self.pairs[index]} for index in sorted(self.pairs)],
         }
 
 
 class ReviewerResult(NamedTuple):
-    """One reviewer on the whole suite."""
+    """One variant on the whole suite."""
 
     name: str
+    setup: Json
+    """Its reviewer and model settings."""
+    skills: Sequence[Skill]
+    makes_calls: bool
+    """False for saved output, whose cost was paid elsewhere."""
     results: tuple[CaseResult, ...]
     counts: Counts
     intervals: Mapping[str, tuple[float, float]] = MappingProxyType({})
@@ -99,6 +114,19 @@ class ReviewerResult(NamedTuple):
                     totals[key] += value
         return dict(totals)
 
+    @property
+    def replayed(self) -> int:
+        return sum(result.replayed for result in self.results)
+
+    def cost(self, *, spent_now: bool) -> float | None:
+        """What this run paid, or else what its recordings and saved output once cost. None when no cost is known."""
+        costs = [
+            cost if spent_now == (self.makes_calls and not result.replayed) else 0
+            for result in self.results
+            if isinstance(cost := result.stats.get("costUsd"), int | float)
+        ]
+        return sum(costs) if costs else None
+
     def to_json(self) -> Json:
         totals = self.stat_totals()
         summary = {
@@ -113,16 +141,21 @@ class ReviewerResult(NamedTuple):
             "flaky": self.flaky(),
             "durationMs": self.duration_ms,
             **{key: totals.get(key) for key in USAGE_KEYS},
+            "replayed": self.replayed,
+            "spentUsd": self.cost(spent_now=True),
+            "recordedUsd": self.cost(spent_now=False),
         }
         return {"name": self.name, "summary": summary, "cases": [result.to_json() for result in self.results]}
 
 
-class ReviewRun(NamedTuple):
+class ReviewRun(Frozen):
     """The result of `fixtures`, `eval` or `review`."""
 
     command: str
-    suite: str
+    suites: tuple[str, ...]
+    origin: Origin
     reviewers: tuple[ReviewerResult, ...]
+    has_recordings: bool = False
     gates: tuple[Gate, ...] = ()
     warnings: tuple[str, ...] = ()
     floor: tuple[str, Counts] | None = None
@@ -131,6 +164,10 @@ class ReviewRun(NamedTuple):
     """Against the baseline."""
     between: "Comparison | None" = None
     """Each further reviewer against the first."""
+
+    @property
+    def suite(self) -> str:
+        return ", ".join(self.suites)
 
     @property
     def status(self) -> Status:
@@ -144,7 +181,13 @@ class ReviewRun(NamedTuple):
             self.status,
             self.gates,
             self.warnings,
-            meta={"command": self.command, "suite": relative(self.suite)},
+            meta={
+                "command": self.command,
+                "suite": self.suite,
+                "suites": list(self.suites),
+                **self.origin.to_json(),
+                "reviewers": {each.name: {**each.setup, "skills": digests_of(each.skills)} for each in self.reviewers},
+            },
             reviewers=[reviewer.to_json() for reviewer in self.reviewers],
         )
         if self.floor:

@@ -1,17 +1,36 @@
-"""What the results of every runner share."""
+"""What the results of every command share."""
 
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from riverceval.core.skill import Skill
+from riverceval.core.text import digest
 
 FORMAT_VERSION = 1
 
 Json = dict[str, Any]
 Status = Literal["pass", "fail", "error"]
+WORST_FIRST: tuple[Status, ...] = ("error", "fail", "pass")
+
+
+class Result(Protocol):
+    def to_json(self) -> Json: ...
 
 
 class Problem(NamedTuple):
     code: str
     message: str
+    hint: str = ""
+    """What to do about it. For a missing recording, the command that makes it."""
+
+    @property
+    def advice(self) -> str:
+        label = "to record it" if self.code.endswith("-recording") else "hint"
+        return f"{label}: {self.hint}" if self.hint else ""
+
+    def to_json(self) -> Json:
+        document = {"code": self.code, "message": self.message}
+        return {**document, "hint": self.hint} if self.hint else document
 
 
 class Gate(NamedTuple):
@@ -20,6 +39,21 @@ class Gate(NamedTuple):
     name: str
     passed: bool
     message: str
+
+
+class Origin(NamedTuple):
+    """When a run was made, and from what."""
+
+    started_at: str = ""
+    commit: str | None = None
+    skills: Sequence[Skill] = ()
+
+    def to_json(self) -> Json:
+        return {"startedAt": self.started_at, "commit": self.commit, "skills": digests_of(self.skills)}
+
+
+def digests_of(skills: Iterable[Skill]) -> dict[str, str]:
+    return {skill.id: digest(f"{skill.text}\0{skill.rules_text}") for skill in skills}
 
 
 def outcome_of(gates: Iterable[Gate], errors: int) -> Status:

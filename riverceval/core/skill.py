@@ -78,6 +78,12 @@ class Skill(NamedTuple):
     def __hash__(self) -> int:
         return hash(self.id)
 
+    @property
+    def prompt_folders(self) -> list[Path]:
+        """Where a SKILL.md keeps the rest of its text."""
+        names = ("references", "prompt", "prompts") if self.path.name.lower() == "skill.md" else ()
+        return [self.path.parent / name for name in names]
+
     def metadata(self) -> dict[str, object]:
         return {
             "id": self.id,
@@ -95,7 +101,15 @@ class Skill(NamedTuple):
 class Catalogue:
     """The skills of one run, found by id or alias."""
 
-    def __init__(self, skills: Iterable[Skill], built_in: Iterable[str] = (), warnings: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        skills: Iterable[Skill],
+        built_in: Iterable[str] = (),
+        warnings: Iterable[str] = (),
+        folders: Iterable[str | Path] = (),
+    ) -> None:
+        self.folders = list(folders)
+        """Where they were found, or `builtin`."""
         self.skills = sorted(skills, key=lambda skill: skill.id)
         self.warnings = list(warnings)
         self._built_in = set(built_in)

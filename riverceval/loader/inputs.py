@@ -1,30 +1,100 @@
-"""A suite together with its skills, so that the errors of both are reported at once."""
+"""Suites together with their skills, so that the errors of all are reported at once."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Generic, NamedTuple
 
 from riverceval.core.skill import Catalogue
+from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.suites.reading import EVERY_CASE, Case, Suite, Wanted
+from riverceval.loader.skills.rules import RULES_FILES
+from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file
 
-DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
-DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")
 INIT_HINT = "name your own suite, or run `riverceval init` for a working example"
+
+SkillFolders = tuple[str | Path, ...]
+
+
+class Inputs(NamedTuple, Generic[Case]):
+    suites: list[Suite[Case]]
+    cases: list[Case]
+    catalogues: Mapping[SkillFolders, Catalogue]
+    errors: list[InputError]
+    """Of single cases. They wait, so that those which need the skills can join them."""
+
+    @property
+    def suite_names(self) -> tuple[str, ...]:
+        return tuple(relative(suite.path) for suite in self.suites)
+
+    def files(self) -> Iterator[str | Path]:
+        """Every file and folder that a run of these suites reads, whichever cases it picks."""
+        for suite in self.suites:
+            yield from suite.files()
+        yield from files_of_skills(self.catalogues.values())
+
+
+def files_of_skills(catalogues: Iterable[Catalogue]) -> Iterator[Path]:
+    for catalogue in catalogues:
+        for skill in catalogue.skills:
+            yield from (skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders)
+
+
+def or_default(paths: Sequence[Path], default: Path) -> Sequence[Path]:
+    if not paths and not default.exists():
+        raise InputError("there is no suite in the default place", file=default, hint=INIT_HINT)
+    return paths or [default]
 
 
 def load_inputs(
-    load: Callable[[Path, Wanted], Suite[Case]], path: Path, skills: Sequence[str | Path], wanted: Wanted = EVERY_CASE
-) -> tuple[Suite[Case], Catalogue]:
-    if path in (DEFAULT_CASES, DEFAULT_DATASET) and not path.exists():
-        raise InputError("there is no suite in the default place", file=path, hint=INIT_HINT)
-    suite: Suite[Case]
-    try:
-        suite = load(path, wanted)
-    except InputError as error:
-        suite = Suite(path, [], [error])
-    try:
-        catalogue = load_catalogue(skills)
-    except InputError as error:
-        raise_all([*suite.errors, error])
-    return suite if suite.cases else suite.checked(), catalogue
+    load: Callable[[Path, CaseFilter], Suite[Case]],
+    paths: Sequence[Path],
+    skill_sets: Iterable[SkillFolders],
+    case_filter: CaseFilter = EVERY_CASE,
+) -> Inputs[Case]:
+    suites: list[Suite[Case]] = []
+    errors: list[InputError] = []
+    for path in {os.path.realpath(cases_file(path)): path for path in paths}.values():
+        try:
+            suites.append(load(path, case_filter.after(sum(len(suite.cases) for suite in suites))))
+            errors += suites[-1].errors
+        except InputError as error:
+            errors.append(error)
+    catalogues = load_catalogues(skill_sets, errors)
+    cases = _with_unique_names(suites)
+    if not cases:
+        raise_all(errors)
+        cause = f'no case has "{case_filter.keyword}" in its name'
+        raise InputError(cause, file=suites[0].path, hint="check the text given to -k")
+    return Inputs(suites, cases, catalogues, errors)
+
+
+def load_catalogues(
+    skill_sets: Iterable[SkillFolders], earlier_errors: Sequence[InputError] = ()
+) -> dict[SkillFolders, Catalogue]:
+    catalogues, errors = {}, []
+    for folders in dict.fromkeys(skill_sets):
+        try:
+            catalogues[folders] = load_catalogue(folders)
+        except InputError as error:
+            errors.append(error)
+    raise_all([*earlier_errors, *errors] if errors else [])
+    return catalogues
+
+
+def names_in(suites: Sequence[Suite[Case]]) -> Iterator[tuple[Suite[Case], str, str]]:
+    """Each case's suite, its name there, and its name in the run, which has the suite's too where two share it."""
+    uses = Counter(name for suite in suites for name in suite.names)
+    for suite in suites:
+        yield from (
+            (suite, name, f"{name} ({relative(suite.path)})" if uses[name] > 1 else name) for name in suite.names
+        )
+
+
+def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
+    if len(suites) == 1:
+        return suites[0].cases
+    names = {(suite.path, name): unique for suite, name, unique in names_in(suites)}
+    return [case._replace(name=names[suite.path, case.name]) for suite in suites for case in suite.cases]

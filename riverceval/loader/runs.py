@@ -4,11 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from riverceval import limits
+from riverceval.core import flaws
 from riverceval.core.case import Source
 from riverceval.core.comparison import Record, SavedRun
 from riverceval.core.metrics import COUNT_KEYS, Counts, Ratio
 from riverceval.core.planner_run import plan_ratios
-from riverceval.core.run import FORMAT_VERSION, Json, Problem
+from riverceval.core.run import FORMAT_VERSION, WORST_FIRST, Json, Problem
 from riverceval.errors import InputError
 from riverceval.loader.documents import parse_json
 from riverceval.loader.text import read_text
@@ -18,7 +19,10 @@ _HOW_TO_SAVE = "save one with --out"
 
 
 def load_run(path: Path) -> SavedRun:
-    document = parse_json(read_text(path, limits.RUN_BYTES), path)
+    return read_run(parse_json(read_text(path, limits.RUN_BYTES), path), str(path))
+
+
+def read_run(document: object, path: str) -> SavedRun:
     if not isinstance(document, dict):
         raise InputError("is not a saved run", file=path, hint=_HOW_TO_SAVE)
     version = str(document.get("formatVersion", FORMAT_VERSION)).strip().removesuffix(".0")
@@ -29,24 +33,29 @@ def load_run(path: Path) -> SavedRun:
     kind = document.setdefault("kind", "planner" if "cases" in document and "summary" in document else None)
     if kind not in ("planner", "review"):
         raise InputError("is not a saved run of fixtures, eval or planner", file=path, hint=_HOW_TO_SAVE)
-    return reduce_run(validated(document, f"{kind}-run", path), str(path))
+    return reduce_run(validated(document, f"{kind}-run", path), path)
 
 
 def reduce_run(document: Json, file: str) -> SavedRun:
+    suites = document["meta"].get("suites") if isinstance(document.get("meta"), dict) else None
+    suite_count = len(suites) if isinstance(suites, list) else 1
     if document["kind"] == "planner":
-        return SavedRun(file, "planner", {"planner": {case["name"]: _plan(case) for case in document["cases"]}})
+        records = {case["name"]: _plan(case) for case in document["cases"]}
+        return SavedRun(file, "planner", {"planner": records}, suite_count)
     reviewers = {}
     for reviewer in document["reviewers"]:
         repeats = defaultdict(list)
         for case in reviewer["cases"]:
             repeats[case["name"]].append(case)
         reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in repeats.items()}
-    return SavedRun(file, "review", reviewers)
+    return SavedRun(file, "review", reviewers, suite_count)
 
 
 def _review(repeats: list[Json]) -> Record:
     total = Counts.sum(Counts(*(case.get("counts", {}).get(key, 0) for key in COUNT_KEYS)) for case in repeats)
     total = total._replace(cases=len(repeats), passed=sum(case["status"] == "pass" for case in repeats))
+    if total.guards:  # the first release did not count these
+        total = total._replace(false_positives=total.found)
     # Averaged, so that runs with different numbers of repeats weigh their cases alike.
     ratios = {
         name: Ratio(hits / len(repeats), out_of / len(repeats)) for name, (hits, out_of) in total.ratios().items()
@@ -54,15 +63,13 @@ def _review(repeats: list[Json]) -> Record:
     first = repeats[0]
     return Record(
         ratios=ratios,
-        watched={
-            "share of passes": ratios["passRate"].hits,
-            "matched": ratios["recall"].hits if total.expected else None,
-        },
+        flaws=_mean([flaws.of_review(case) for case in repeats]),
+        details=_mean([flaws.of_matches(case) for case in repeats]) if "matches" in first else None,
         fingerprint=first.get("fingerprint"),
         held_out=first.get("heldOut", False),
         error=any(case["status"] == "error" for case in repeats),
         source=_source(first),
-        problems=next(filter(None, map(_problems, repeats)), ()),
+        problems=_problems(min(repeats, key=lambda case: WORST_FIRST.index(case["status"]))),
     )
 
 
@@ -77,13 +84,19 @@ def _plan(case: Json) -> Record:
     }
     return Record(
         ratios=ratios,
-        watched={"coverage": case["coverage"], "top1Match": top1},
+        flaws=flaws.of_plan(case),
+        details=flaws.of_selection(case) if {"selectedIds", "expectedAny"} <= case.keys() else None,
         fingerprint=case.get("fingerprint"),
         held_out=False,
         error=case.get("status") == "error",
         source=_source(case),
         problems=_problems(case),
     )
+
+
+def _mean(repeats: list[dict[str, float]]) -> dict[str, float]:
+    names = dict.fromkeys(name for each in repeats for name in each)
+    return {name: sum(each.get(name, 0) for each in repeats) / len(repeats) for name in names}
 
 
 def _source(case: Json) -> Source | None:

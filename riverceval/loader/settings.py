@@ -9,6 +9,8 @@ from riverceval.errors import InputError
 from riverceval.loader.documents import tidy, too_deep
 from riverceval.loader.text import read_text
 
+SETTINGS_FILES = ("riverceval.toml", "pyproject.toml")
+
 
 class Settings(NamedTuple):
     file: str

@@ -7,7 +7,7 @@ from riverceval.core.case import Source
 from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
 from riverceval.core.reply import NO_STATS, Stats
-from riverceval.core.run import Gate, Problem, Status
+from riverceval.core.run import Gate, Problem, Result, Status
 
 
 class Cell(NamedTuple):
@@ -65,11 +65,15 @@ class Entry(NamedTuple):
 
 
 class Report(NamedTuple):
+    run: Result
+    """For the formats that hold all of it."""
     title: str
     subject: str
     """The suite or file that it is about."""
     status: Status
     summary: str
+    spending: str = ""
+    """What was replayed, and what it cost."""
     gates: Sequence[Gate] = ()
     facts: Sequence[tuple[str, str]] = ()
     tables: Sequence[Table] = ()
@@ -81,6 +85,7 @@ class Report(NamedTuple):
     findings_folder: str = ""
     """From the current folder to where their paths start."""
     warnings: Sequence[str] = ()
+    verbose: bool = False
 
     @property
     def verdict(self) -> str:
@@ -90,9 +95,9 @@ class Report(NamedTuple):
     @property
     def closing(self) -> str:
         # A comparison is mentioned even when it holds, because it may have left cases out.
-        gates = (gate for gate in self.gates if not gate.passed or gate.name == "--compare")
+        gates = (gate for gate in self.gates if not gate.passed or gate.name in ("--compare", "--significant"))
         messages = [gate.message for gate in gates if gate.message not in self.summary]
-        return "; ".join([self.summary, *messages])
+        return "; ".join(filter(None, [self.summary, *messages, self.spending]))
 
     @property
     def failed_gates(self) -> list[Gate]:
@@ -100,6 +105,10 @@ class Report(NamedTuple):
 
     def failures(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.status != "pass"]
+
+    def failures_beside_findings(self) -> list[Entry]:
+        """Where findings are the result, a change that they have failed needs no remark of its own."""
+        return [entry for entry in self.failures() if entry.status == "error" or not self.findings]
 
     def label(self, entry: Entry) -> str:
         """Its name, with its reviewer's where there are several."""
@@ -109,10 +118,9 @@ class Report(NamedTuple):
 def details(entry: Entry) -> Iterator[str]:
     """Why an entry failed, in the words that the terminal, JUnit, GitHub and pytest all use."""
     for problem in entry.problems:
-        message, _, advice = problem.message.partition("\nto record it: ")
-        yield f"{problem.code}: {message}"
-        if advice:
-            yield f"to record it: {advice}"
+        yield f"{problem.code}: {problem.message}"
+        if problem.hint:
+            yield problem.advice
     yield from (f"said: {text}" for text in entry.said())
     yield from (f"{label}: {text}" for label, text in entry.notes)
 
@@ -121,3 +129,7 @@ def duration(milliseconds: float) -> str:
     if milliseconds < 1000:
         return f"{milliseconds:.0f} ms"
     return f"{milliseconds / 1000:.1f} s" if milliseconds < 120_000 else f"{milliseconds / 60_000:.1f} min"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"

@@ -1,25 +1,55 @@
-"""What the runner needs from a reviewer."""
+"""What the pipeline needs from a reviewer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
 
-from riverceval.core.reply import Reply, Stats
+from riverceval.core.reply import Reply
 from riverceval.core.request import Request
+from riverceval.core.run import Json
 
 
 class Reviewer(ABC):
     name: str
+    """What it is called unless its variant has a name."""
     instant = True
-    """It answers in this process at once, so it needs no thread, worker or time-out."""
+    """It answers in this process at once, and makes no call."""
     needs_diff = True
+    runs_rules = False
+    needs_skills = False
+    """It is told nothing but the skills, so a case without any tests none."""
 
     @abstractmethod
     def review(self, request: Request) -> Reply:
         """Raises ReviewerError when there is no usable answer."""
 
+    def setup(self) -> Json:
+        """How it is set up, for the saved run."""
+        return {"reviewer": self.name}
+
     def identity(self, request: Request) -> dict[str, str]:
         """What its reply depends on besides the request. A recording is stale when one of these changes."""
         return {}
+
+    def earlier_identity(self, request: Request) -> dict[str, str]:
+        """The identity as the first release worked it out."""
+        return self.identity(request)
+
+    def prompt_for(self, request: Request) -> str | None:
+        """What a model would be sent."""
+        return None
+
+    def files_read(self) -> Iterable[Path]:
+        """No report may replace these."""
+        return ()
+
+    def files_made(self) -> Sequence[str]:
+        """The parts of its identity that its own calls have brought into being."""
+        return ()
+
+    def warnings(self) -> Iterable[str]:
+        """Asked after its replies were recorded."""
+        return ()
 
     def prepare(self) -> None:  # noqa: B027
         """Raise InputError if it could not be called here. A replay never asks."""
@@ -27,6 +57,3 @@ class Reviewer(ABC):
     def exclusive_use_of(self, request: Request) -> Hashable | None:
         """Two reviews that name the same thing never run at once."""
         return None
-
-    def priced(self, stats: Stats) -> Stats:
-        return stats

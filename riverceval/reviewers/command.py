@@ -3,23 +3,25 @@
 import os
 import re
 import tempfile
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from riverceval import git
 from riverceval.calls import processes
+from riverceval.config import Config, VariantConfig
 from riverceval.core.case import Repository
 from riverceval.core.reply import Reply
 from riverceval.core.request import Request
+from riverceval.core.run import Json
 from riverceval.core.skill import Skill
 from riverceval.core.text import slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.loader.skills import read_skill_text
 from riverceval.loader.text import decode
 from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.command_inputs import files_beside, folder_digest, named_files, portable_words
+from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
+from riverceval.reviewers.crashes import has_crash_report
 
 _NOT_THE_TOOLS_OWN_CODE = 126  # the shell could not run it, or it died
 
@@ -28,10 +30,14 @@ class Command(Reviewer):
     instant = False
     needs_diff = False
 
-    def __init__(self, name: str, command: str, *, timeout: float, isolate: bool, allow_empty: bool) -> None:
-        self.name, self.command = name, command
-        self.timeout, self.isolate, self.allow_empty = timeout, isolate, allow_empty
+    def __init__(self, variant: VariantConfig, config: Config) -> None:
+        self.name, self.command = variant.name, variant.command
+        self.timeout, self.isolate, self.allow_empty = config.timeout, config.isolate, config.allow_empty
         self.project = Path.cwd()
+        self._inputs = CommandInputs(variant.command, self.project, variant.inputs)
+
+    def setup(self) -> Json:
+        return {"reviewer": "command"}  # its words may hold a credential
 
     def prepare(self) -> None:
         processes.require_process_groups()
@@ -40,17 +46,33 @@ class Command(Reviewer):
         return request.repository.path if request.repository and not self.isolate else None
 
     def identity(self, request: Request) -> dict[str, str]:
+        in_project = not request.fixture and (not request.repository or self.exclusive_use_of(request) == self.project)
+        return {**self._identity_without_files(request), **self._inputs.texts(runs_in_project=in_project)}
+
+    def earlier_identity(self, request: Request) -> dict[str, str]:
+        return {**self._identity_without_files(request), **self._inputs.earlier_texts}
+
+    def files_read(self) -> Iterable[Path]:
+        return self._inputs.files()
+
+    def files_made(self) -> Sequence[str]:
+        return self._inputs.made()
+
+    def warnings(self) -> Iterator[str]:
+        for name in self._inputs.changed():
+            yield (
+                f"{name} changed while {self.name} ran, so its new recordings are stale already; "
+                f"if the command writes there, list what it reads as `inputs` under [reviewers.{self.name}]"
+            )
+
+    def _identity_without_files(self, request: Request) -> dict[str, str]:
         parts = {f'the files beside the skill "{skill.id}"': files_beside(skill) for skill in request.skills}
         if request.fixture:
             parts["the fixture"] = folder_digest(request.fixture / "head")
-        return {**self._own_identity, **parts}
-
-    @cached_property
-    def _own_identity(self) -> dict[str, str]:
         return {
-            "the command": ascii(portable_words(self.command, self.project)),
+            "the command": ascii(self._inputs.words),
             "--isolate or --allow-empty": f"{self.isolate} {self.allow_empty}",
-            **{f"the file {name}": text for name, text in named_files(self.command, self.project).items()},
+            **parts,
         }
 
     def review(self, request: Request) -> Reply:
@@ -80,18 +102,27 @@ class Command(Reviewer):
             folder = repository.path if repository else project
             environment = {**(git.environment() if repository else os.environ), **variables, "PWD": str(folder)}
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
+            hint = self._hint_on_scripts(folder, project)
         text = decode(done.stdout, lenient=True)
-        if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (done.exit_code and not text.strip()):
-            raise ReviewerError(done.ending, exit_code=done.exit_code)
-        if not text.strip() and not self.allow_empty:
-            cause = f"the command printed nothing (use --allow-empty if that means clean){done.stderr_end}"
-            raise ReviewerError(cause, "unreadable", exit_code=0)
+        crashed = has_crash_report(done.stderr) or has_crash_report(text)
+        if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (done.exit_code and (crashed or not text.strip())):
+            raise ReviewerError(done.ending, exit_code=done.exit_code, hint=hint)
+        if not text.strip() and (crashed or not self.allow_empty):
+            hint = hint or ("" if crashed else "use --allow-empty if that means clean")
+            raise ReviewerError(f"the command printed nothing{done.stderr_end}", "unreadable", exit_code=0, hint=hint)
         return Reply(
             text=text if text.strip() else "NO_ISSUES",
             folders=(str(folder),),
             exit_code=done.exit_code,
             ending=done.ending if done.exit_code or done.stderr_end else "",
+            warnings=(f"a crash was reported, though {done.ending}",) if has_crash_report(done.stderr) else (),
         )
+
+    def _hint_on_scripts(self, folder: Path, project: Path) -> str:
+        for word in self._inputs.words:
+            if os.path.isfile(project / word) and not os.path.exists(folder / word):
+                return f'it runs in the case\'s repository, so write "$RIVERCEVAL_PROJECT/{word.removeprefix("./")}"'
+        return ""
 
     def _workplace(self, request: Request, private: Path) -> Repository | None:
         if request.fixture:

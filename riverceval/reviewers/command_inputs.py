@@ -1,45 +1,137 @@
-"""What a command's reply depends on, as far as its words show. These go into the key of a recording."""
+"""The files that a command's reply depends on: those that its variant lists, or else those that its words name."""
 
+import glob
 import os
 import re
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from riverceval import limits
+from riverceval.core.globs import expand_braces
 from riverceval.core.skill import Skill
 from riverceval.core.text import digest, nfc
 from riverceval.errors import InputError
-from riverceval.loader.text import read_text
+from riverceval.loader.text import read_bytes, read_text
+from riverceval.reviewers.command_words import Mention, mentions, portable_words
 
-_PROJECT = re.compile(r"\$\{?(?:PWD|RIVERCEVAL_PROJECT)\b\}?|\$\(pwd\)|`pwd`")
-_BEFORE_AN_OUTPUT = re.compile(r".*>|tee|-o|--out(?:put)?(?:-file)?")
-
-
-def portable_words(command: str, project: Path) -> list[str]:
-    """The command's words, with the project's location taken out."""
-    logical = os.environ.get("PWD", "")  # which differs below a symbolic link
-    spellings = {str(project), *[logical] * (os.path.isabs(logical) and os.path.realpath(logical) == str(project))}
-    here = re.compile(f"(?:{'|'.join(map(re.escape, sorted(spellings, reverse=True)))})(?![\\w.-])")
-    return [here.sub("$PWD", word) for word in _words(_PROJECT.sub("$PWD", command))]
+_EARLIER_BEFORE_AN_OUTPUT = re.compile(r".*>|tee|-o|--out(?:put)?(?:-file)?")
+_BEFORE_AN_OUTPUT = re.compile(
+    r"(?i).*>|tee|touch|mkdir|-o|-*(?:\w+[-_])?(?:out|output|logs?|cache|tmp|temp)(?:[-_]?(?:file|dir|path|to))?"
+)
+_NOT_SOURCES = {".git", ".venv", "node_modules", "__pycache__"}
+_OUR_OWN_JSON = re.compile(r'\{\s*"formatVersion": \d+,\s*"kind"')
+_VARIABLE = re.compile(r"\$\{?\w+\}?")
 
 
-def named_files(command: str, project: Path) -> dict[str, str]:
-    """The text of each file under the project, outside hidden folders, that the command names and does not write."""
-    mentions = list(_mentions(portable_words(command, project), project))
-    files = {}
-    for path in {path for path, _ in mentions} - {path for path, is_output in mentions if is_output}:
-        if path.is_relative_to(project) and os.path.isfile(path):
-            inside = path.relative_to(project)
-            if not any(part.startswith(".") for part in inside.parts[:-1]) and (text := _text_of(path)) is not None:
-                files[nfc(inside.as_posix())] = text
-    return files
+class CommandInputs:
+    def __init__(self, command: str, project: Path, listed: Sequence[str] | None) -> None:
+        self.words, self._project = portable_words(command, project), project
+        self._listed = None if listed is None else [project / each.strip().replace("\\", "/") for each in listed]
+        self._at_start: dict[bool, dict[str, str]] = {}
+        self._absent: list[Path] = []
+        for pattern in self._listed or ():
+            if not any(_expanded(pattern)):
+                hint = "`inputs` lists the files, folders and globs that the command reads"
+                raise InputError(
+                    "is among a reviewer's inputs, but no file is there", file=self._shown(pattern), hint=hint
+                )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"words": self.words}  # a cluster worker needs none of the files' texts
+
+    def texts(self, *, runs_in_project: bool) -> dict[str, str]:
+        """By a name such as "the file lint.py", and as they were before the first call."""
+        if runs_in_project not in self._at_start:
+            self._at_start[runs_in_project] = self._read(runs_in_project)
+            self._absent += (path for path in self._named(runs_in_project) if not os.path.exists(path))
+        return self._at_start[runs_in_project]
+
+    @cached_property
+    def earlier_texts(self) -> dict[str, str]:
+        """The first release saw only plain files, under the project and outside hidden folders."""
+        named = list(mentions(self.words, self._project))
+        outputs = {each.path for each in named if _EARLIER_BEFORE_AN_OUTPUT.fullmatch(each.after)}
+        texts = {}
+        for path in {each.path for each in named} - outputs:
+            if path.is_relative_to(self._project) and os.path.isfile(path):
+                is_hidden = any(part.startswith(".") for part in path.relative_to(self._project).parts[:-1])
+                if not is_hidden and (text := _text_of(path)) is not None:
+                    texts[self._name(path)] = text
+        return texts
+
+    def files(self) -> Iterator[Path]:
+        return (file for path in self._named(runs_in_project=True) for file, _ in self._contents(path))
+
+    def made(self) -> list[str]:
+        """What was not there before the command first ran is its output."""
+        return [self._name(path) for path in self._absent if os.path.exists(path)]
+
+    def changed(self) -> list[str]:
+        now = {where: self._read(where) for where in self._at_start}
+        return sorted(
+            {name for where, texts in self._at_start.items() for name in texts if texts[name] != now[where].get(name)}
+        )
+
+    def _read(self, runs_in_project: bool) -> dict[str, str]:
+        texts = {}
+        for path in self._named(runs_in_project):
+            contents = sorted(self._contents(path))
+            if contents and os.path.isfile(path):
+                texts[self._name(path)] = contents[0][1]
+            elif contents:
+                texts[self._name(path)] = ascii(sorted((self._shown(file), digest(text)) for file, text in contents))
+        return texts
+
+    def _named(self, runs_in_project: bool) -> set[Path]:
+        if self._listed is not None:
+            return set(self._listed)
+        named = list(mentions(self.words, self._project))
+        outputs = {each.path for each in named if _BEFORE_AN_OUTPUT.fullmatch(each.after) or each.after == "cd"}
+        guesses = (self._guess(each, runs_in_project) for each in named if each.path not in outputs)
+        return {path for path in guesses if path}
+
+    def _guess(self, mention: Mention, runs_in_project: bool) -> Path | None:
+        path, project = mention.path, self._project
+        is_near = path.is_relative_to(project) or mention.written.removeprefix("$PWD/").startswith("../")
+        if (
+            not is_near
+            or project.is_relative_to(path)
+            or not re.search(r"\w", _VARIABLE.sub("", path.name + mention.written))
+        ):
+            return None
+        if os.path.isfile(path):
+            return path
+        if not (runs_in_project or mention.written.startswith("$PWD")):
+            return None  # a folder of the case's repository, which the diff stands for
+        if mention.after == "-m" and not os.path.exists(path):  # a Python module, or the package that holds it
+            package = path.with_name(path.name.partition(".")[0] or path.name)
+            return package if os.path.isdir(package) else package.with_name(package.name + ".py")
+        return project / _VARIABLE.sub("*", os.path.relpath(path, project))
+
+    def _contents(self, path: Path) -> Iterator[tuple[Path, str]]:
+        for file in _expanded(path):
+            text = _text_of(file)
+            if self._listed is not None:
+                yield file, read_bytes(file, limits.RUN_BYTES).hex() if text is None else text
+            elif text is not None and self._may_be_an_input(file) and (file == path or not _OUR_OWN_JSON.match(text)):
+                yield file, text
+
+    def _may_be_an_input(self, file: Path) -> bool:
+        return file.suffix != ".log" and _NOT_SOURCES.isdisjoint(self._shown(file).split("/"))
+
+    def _name(self, path: Path) -> str:
+        kind = "file" if os.path.isfile(path) else "folder" if os.path.isdir(path) else "files"
+        return f"the {kind} {self._shown(path)}"
+
+    def _shown(self, path: Path) -> str:
+        return nfc(Path(os.path.relpath(path, self._project)).as_posix())
 
 
 def files_beside(skill: Skill) -> str:
     """What a command may read along with a SKILL.md."""
-    folders = ("references", "prompt", "prompts") if skill.path.name.lower() == "skill.md" else ()
-    return skill.rules_text + "".join(folder_digest(skill.path.parent / folder) for folder in folders)
+    return skill.rules_text + "".join(map(folder_digest, skill.prompt_folders))
 
 
 def folder_digest(folder: Path) -> str:
@@ -47,28 +139,21 @@ def folder_digest(folder: Path) -> str:
     return "".join(sorted(digest(_text_of(path) or "") for path in paths))
 
 
-def _mentions(words: list[str], project: Path) -> Iterator[tuple[Path, bool]]:
-    """Each path that a word could be, and whether the command writes to it."""
-    folders = [project]
-    for previous, word in zip(["", *words], words, strict=False):
-        is_script = re.fullmatch(r"-\w*c", previous)
-        if (is_script or "$(" in word) and len(inner := _words(word if is_script else word.replace("$(", " ( "))) > 1:
-            yield from _mentions(inner, project)  # a command inside the command
-        option, _, value = word.partition("=")
-        for before, written in (previous, word.strip("`@")), (option, value):
-            written = written.replace("$PWD", str(project))
-            paths = [Path(os.path.normpath(folder / written)) for folder in folders]
-            yield from ((path, bool(_BEFORE_AN_OUTPUT.fullmatch(before))) for path in paths)
-            folders += paths[-1:] * (before == "cd")
-
-
-def _words(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        return list(lexer)
-    except ValueError:  # an open quote, which the shell will report
-        return command.split()
+def _expanded(pattern: Path) -> Iterator[Path]:
+    """The files that a path or a glob stands for."""
+    if os.path.exists(pattern):
+        found = [str(pattern)]
+    else:
+        here = Path.cwd()  # which may itself hold a bracket
+        globs = expand_braces(os.path.relpath(pattern, here))
+        found = [os.path.normpath(here / match) for each in globs for match in glob.glob(each, recursive=True)]
+    for path in found:
+        if os.path.isfile(path):
+            yield Path(path)
+        for folder, subfolders, names in os.walk(path):
+            subfolders[:] = [name for name in subfolders if name[0] != "." and name not in _NOT_SOURCES]
+            files = (Path(folder, name) for name in names if name[0] != ".")
+            yield from filter(Path.is_file, files)
 
 
 def _text_of(path: Path) -> str | None:

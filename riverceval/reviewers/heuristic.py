@@ -8,6 +8,7 @@ from riverceval.rules.engine import apply_rules
 
 class Heuristic(Reviewer):
     name = "heuristic"
+    runs_rules = True
 
     def __init__(self, language: str = "en") -> None:
         self.language = language

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from riverceval import limits
@@ -26,6 +26,9 @@ class Saved(Reviewer):
             return {"the saved output": self.review(request).text}
         except ReviewerError:
             return {}
+
+    def files_read(self) -> Iterable[Path]:
+        return (path for paths in self._files.values() for path in paths)
 
     def review(self, request: Request) -> Reply:
         files = self._files.get(request.name, ())

@@ -9,6 +9,7 @@ from riverceval.core.metrics import Counts
 from riverceval.core.run import Problem
 from riverceval.core.text import plural
 from riverceval.scoring.explanations import false_positives, misses
+from riverceval.scoring.gates import severity_gate
 from riverceval.scoring.matching import Matching
 from riverceval.scoring.phrases import says
 
@@ -16,50 +17,55 @@ SILENCE_LINES = 3
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
-class Standard(NamedTuple):
+class Strictness(NamedTuple):
     """How strictly a run checks, beyond what its cases declare."""
 
     format_check: bool = False
     max_span: int | None = None
+    severity_gate: str | None = None
 
 
-class Score(NamedTuple):
+class Checked(NamedTuple):
     problems: tuple[Problem, ...]
     pairs: Mapping[int, int]
     counts: Counts
 
 
-def score(case: ReviewCase, findings: Sequence[Finding], standard: Standard, unselected: Mapping[str, str]) -> Score:
+def check(
+    case: ReviewCase, findings: Sequence[Finding], strictness: Strictness, unselected: Mapping[str, str]
+) -> Checked:
     """`unselected` gives the planner's reason for each skill that an expected finding names and that did not run."""
     problems = list(_declared_problems(case, findings))
-    if standard.format_check:
+    if strictness.format_check:
         for finding in findings:
             problems += _format_problems(finding)
+    if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:
+        problems.append(Problem("gate", gate.message))
     pairs: Mapping[int, int] = {}
     if case.expected is not None:
-        matching = Matching(case.expected, findings, standard.max_span)
+        matching = Matching(case.expected, findings, strictness.max_span)
         pairs = matching.pairs
         problems += [*misses(case, matching, unselected), *false_positives(case, findings, matching)]
     broken = broken_anchors(case, findings) if case.silent_on else []
     for file, line, reason in broken:
         message = f"a finding is within {SILENCE_LINES} lines of {file}:{line}, which is fine"
         problems.append(Problem("silence", f"{message}: {reason}" if reason else message))
-    return Score(tuple(problems), pairs, _counts(case, len(findings), len(pairs), len(broken), passed=not problems))
+    return Checked(tuple(problems), pairs, _counts(case, len(findings), len(pairs), len(broken), passed=not problems))
 
 
-def count_matches(case: ReviewCase, findings: Sequence[Finding], standard: Standard) -> Counts:
+def count_matches(case: ReviewCase, findings: Sequence[Finding], strictness: Strictness) -> Counts:
     """The counts alone, for a reviewer whose every line would otherwise be explained."""
-    matched = len(Matching(case.expected or (), findings, standard.max_span).pairs)
+    matched = len(Matching(case.expected or (), findings, strictness.max_span).pairs)
     broken = len(broken_anchors(case, findings))
     passed = not broken and (case.expected is None or matched == len(findings) == len(case.expected))
     return _counts(case, len(findings), matched, broken, passed=passed and not any(_declared_problems(case, findings)))
 
 
-def score_failure(case: ReviewCase, problem: Problem) -> Score:
+def check_failure(case: ReviewCase, problem: Problem) -> Checked:
     """A reviewer that failed has missed everything, and gets no credit for its silence."""
     expected = len(case.expected or ())
     counts = Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
-    return Score((problem,), {}, counts)
+    return Checked((problem,), {}, counts)
 
 
 def broken_anchors(case: ReviewCase, findings: Sequence[Finding]) -> list[Anchor]:
@@ -85,7 +91,7 @@ def _counts(case: ReviewCase, found: int, matched: int, broken: int, *, passed: 
         found=found,
         matched=matched,
         missed=expected - matched,
-        false_positives=found - matched if labelled else 0,
+        false_positives=found - matched if labelled or guard else 0,
         silence_anchors=len(case.silent_on),
         silence_violations=broken,
         guards=int(guard),

@@ -1,8 +1,8 @@
 """Compares runs case by case, and says what the evidence supports."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
-from riverceval.core.comparison import CHANGES, Comparison, Delta, Pair, Record, SavedRun
+from riverceval.core.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair, Record, SavedRun
 from riverceval.core.metrics import Ratio, metric_name
 from riverceval.core.run import Gate
 from riverceval.core.text import plural
@@ -12,22 +12,21 @@ from riverceval.scoring.statistics import difference, interval, paired_p_value, 
 SIGNIFICANCE = 0.05
 _ROUNDING = 1e-9
 
+Cases = Mapping[str, Record]
 Records = Sequence[tuple[Record, Record]]
 
 
-def compare_runs(before: SavedRun, after: SavedRun) -> Comparison:
+def compare_runs(before: SavedRun, after: SavedRun, in_the_suites: Container[str] = ()) -> Comparison:
+    """A case that only `before` has was removed, unless it is still `in_the_suites`."""
     if before.kind != after.kind:
         raise InputError(f"is a {after.kind} run, and {before.file} is a {before.kind} run", file=after.file)
     names = paired_reviewers(before, {name: list(cases) for name, cases in after.reviewers.items()})
-    pairs = [_pair(old, new, before.reviewers[old], after.reviewers[new]) for old, new in names]
-    alone = [
-        name
-        for side, run in enumerate((before, after))
-        for name in run.reviewers
-        if all(name != n[side] for n in names)
-    ]
-    warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in alone]
-    return Comparison(before.file, tuple(pairs), (*warnings, *(line for pair in pairs for line in _warnings(pair))))
+    pairs = [_pair(old, new, before.reviewers[old], after.reviewers[new], in_the_suites) for old, new in names]
+    gone = tuple(name for name in before.reviewers if name not in dict(names))
+    new = tuple(name for name in after.reviewers if name not in dict(names).values())
+    warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in (*gone, *new)]
+    warnings += (line for pair in pairs for line in _warnings(pair))
+    return Comparison(before.file, tuple(pairs), tuple(warnings), gone, new)
 
 
 def compare_reviewers(run: SavedRun) -> Comparison:
@@ -35,7 +34,7 @@ def compare_reviewers(run: SavedRun) -> Comparison:
     (first, records), *others = run.reviewers.items()
     if not others:
         raise InputError("has only one reviewer", file=run.file, hint="name a second run to compare it with")
-    return Comparison(run.file, tuple(_pair(first, name, records, theirs) for name, theirs in others), ())
+    return Comparison(run.file, tuple(_pair(first, name, records, theirs, ()) for name, theirs in others), ())
 
 
 def paired_reviewers(baseline: SavedRun, cases: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
@@ -52,25 +51,34 @@ def paired_reviewers(baseline: SavedRun, cases: Mapping[str, Sequence[str]]) -> 
 
 
 def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
+    flag = "--significant" if significant else "--compare"
+    if not all(pair.paired for pair in comparison.pairs):
+        whose = " of some reviewers" if any(pair.paired for pair in comparison.pairs) else ""
+        return Gate(flag, False, f"no case{whose} could be compared{comparison.left_out}")
+    if comparison.reviewers_gone and comparison.reviewers_new:
+        gone, new = comparison.reviewers_gone[0], comparison.reviewers_new[0]
+        return Gate(flag, False, f'{comparison.headline}, but "{new}" may be "{gone}" renamed: save a new baseline')
+    worst = comparison.worst
     if significant:
-        pair = comparison.worst
-        evidence = f"{metric_name(pair.judged_on)}, p = {pair.p_value:.2g}"
-        return Gate("--significant", pair.verdict != "worse", f"the verdict is {pair.verdict} ({evidence})")
-    return Gate("--compare", not comparison.names("regressed"), comparison.headline)
+        evidence = f"{metric_name(worst.judged_on)}, p = {worst.p_value:.2g}"
+        return Gate(flag, worst.verdict != "worse", f"the verdict is {worst.verdict} ({evidence}){comparison.left_out}")
+    return Gate(flag, not comparison.names("regressed"), comparison.headline)
 
 
-def _pair(before_name: str, after_name: str, before: Mapping[str, Record], after: Mapping[str, Record]) -> Pair:
+def _pair(before_name: str, after_name: str, before: Cases, after: Cases, in_the_suites: Container[str]) -> Pair:
     changes: dict[str, list[str]] = {change: [] for change in CHANGES}
-    changes["removed"] = [name for name in before if name not in after]
+    for name in before:
+        if name not in after:
+            changes["notRun" if name in in_the_suites else "removed"].append(name)
     for name, new in after.items():
         if change := _change(before.get(name), new):
             changes[change].append(name)
-    records = _comparable(before, after, changes["changed"])
+    records = _comparable(before, after, changes)
     labelled = all(any(pair[side].ratios.get("recall", Ratio(0, 0)).total for pair in records) for side in (0, 1))
     judged_on = "f1" if labelled else "passRate"
-    metrics = _deltas(records, list(next(iter(after.values())).ratios))
-    p_value = paired_p_value([(old.ratios[judged_on], new.ratios[judged_on]) for old, new in records])
-    delta = metrics[judged_on].delta
+    p_value, verdict = _verdict(records, judged_on)
+    if verdict == "better" and _verdict(records, "passRate")[1] == "worse":  # as when everything is flagged
+        verdict = "inconclusive"
     return Pair(
         before_name=before_name,
         after_name=after_name,
@@ -78,11 +86,17 @@ def _pair(before_name: str, after_name: str, before: Mapping[str, Record], after
         after=after,
         paired=len(records),
         changes=changes,
-        metrics=metrics,
+        metrics=_deltas(records, list(next(iter(after.values())).ratios)),
         judged_on=judged_on,
         p_value=p_value,
-        verdict="inconclusive" if p_value > SIGNIFICANCE or not delta else "better" if delta > 0 else "worse",
+        verdict=verdict,
     )
+
+
+def _verdict(records: Records, metric: str) -> tuple[float, str]:
+    p_value = paired_p_value([(old.ratios[metric], new.ratios[metric]) for old, new in records])
+    delta = difference(*_values(records, metric))
+    return p_value, "inconclusive" if p_value > SIGNIFICANCE or not delta else "better" if delta > 0 else "worse"
 
 
 def _change(old: Record | None, new: Record) -> str | None:
@@ -90,13 +104,15 @@ def _change(old: Record | None, new: Record) -> str | None:
         return "added"
     if old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint:
         return "changed"
-    moves = [difference(value, new.watched[name]) or 0 for name, value in old.watched.items()]
-    return "regressed" if min(moves) < -_ROUNDING else "improved" if max(moves) > _ROUNDING else None
+    if old.error or new.error:
+        return "errored"
+    moves = new.moves_since(old).values()
+    return "regressed" if any(after > before for before, after in moves) else "improved" if moves else None
 
 
-def _comparable(before: Mapping[str, Record], after: Mapping[str, Record], changed: Iterable[str]) -> Records:
-    left_out = set(changed)
-    return [(before[name], new) for name, new in after.items() if name in before and name not in left_out]
+def _comparable(before: Cases, after: Cases, changes: Mapping[str, list[str]]) -> Records:
+    left_out = {name for change in LEFT_OUT for name in changes[change]}
+    return [(before[name], new) for name, new in after.items() if name not in left_out]
 
 
 def _deltas(records: Records, metrics: Sequence[str]) -> dict[str, Delta]:
@@ -117,11 +133,11 @@ def _values(records: Records, metric: str) -> tuple[float | None, float | None]:
 
 
 def _warnings(pair: Pair) -> Iterator[str]:
-    records = _comparable(pair.before, pair.after, pair.changes["changed"])
-    if errors := sum(old.error for old, _ in records):
-        yield f"the baseline has errors in {plural(errors, 'case')}, which therefore cannot regress: save a new one"
-    if not records:
-        yield "every case has changed since the baseline, so nothing was compared: save a new baseline"
+    records = _comparable(pair.before, pair.after, pair.changes)
+    if errors := sum(pair.before[name].error for name in pair.changes["errored"]):
+        yield f"the baseline has errors in {plural(errors, 'case')}, which cannot be compared: save a new one"
+    if not records and pair.changes["changed"]:
+        yield "the cases have changed since the baseline, so nothing was compared: save a new baseline"
     dev, held_out = ([each for each in records if each[1].held_out == wanted] for wanted in (False, True))
     dev_gain, held_out_gain = (difference(*_values(part, pair.judged_on)) or 0 for part in (dev, held_out))
     if held_out and dev_gain > _ROUNDING >= held_out_gain:

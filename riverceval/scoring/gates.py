@@ -21,7 +21,7 @@ _WHY_NOT_MEASURED = {
 
 def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str = "") -> Gate:
     """A flag that starts with `--max` is an upper bound."""
-    subject, value = (f"{who}: " if who else "") + metric_name(metric), ratio.value
+    subject, value = _of(who, metric_name(metric)), ratio.value
     if value is None:
         return Gate(flag, False, f"{subject} is n/a, because {_WHY_NOT_MEASURED[metric]}, so {flag} cannot hold")
     if flag.startswith("--max"):
@@ -33,9 +33,13 @@ def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str 
 
 def every_case_gate(counts: Counts, who: str = "") -> Gate:
     message = f"{counts.passed:,} of {plural(counts.cases, 'case')} passed"
-    return Gate("cases", counts.passed == counts.cases, f"{who}: {message}" if who else message)
+    return Gate("cases", counts.passed == counts.cases, _of(who, message))
 
 
-def severity_gate(findings: Iterable[Finding], floor: str) -> Gate:
+def severity_gate(findings: Iterable[Finding], floor: str, who: str = "") -> Gate:
     count = sum(reaches(finding.severity or _UNRATED, floor) for finding in findings)
-    return Gate("--gate", not count, f"{plural(count, 'finding')} at or above --gate {floor}")
+    return Gate("--gate", not count, _of(who, f"{plural(count, 'finding')} at or above --gate {floor}"))
+
+
+def _of(who: str, message: str) -> str:
+    return f"{who}: {message}" if who else message

@@ -43,10 +43,10 @@ def test_an_edit_makes_exactly_its_cases_stale(project, arguments, file, stale, 
     project.write(file, project.read(file) + "# edited\n")
     errors = [each for each in project.results(*arguments, "--replay", code=3) if each["status"] == "error"]
     assert [each["name"] for each in errors] == stale
-    message = errors[0]["problems"][0]["message"]
-    assert cause in message
-    assert "to record it: riverceval eval --cases cases.json" in message
-    assert "--replay" not in message
+    (problem,) = errors[0]["problems"]
+    assert cause in problem["message"]
+    assert problem["hint"].startswith("riverceval eval --cases cases.json")
+    assert "--replay" not in problem["hint"]
     assert project.json(*arguments, "--dry-run")["reviewers"][0]["calls"] == len(stale)
     assert project.read("calls") == "xx"
 
@@ -72,7 +72,7 @@ def test_a_recording_from_a_later_version_is_not_overwritten(project, arguments)
 
 def test_pruning_takes_only_this_suites_unused_recordings(project, arguments):
     project.write("second.json", project.read("cases.json").replace('"c', '"second'))
-    project.run(*arguments, "--cases", "second.json")
+    project.run("eval", "--cases", "second.json", *arguments[len(EVAL) :])
     project.cases({"expected": [SPOT]})
     project.error(*arguments, "--prune", "-k", "c0")
     project.run(*arguments, "--prune", "--dry-run")
@@ -98,7 +98,9 @@ def test_two_runs_share_a_folder(project):
 
 def test_the_heuristic_reviewer_replays_to_the_same_findings(project):
     arguments = (*EVAL, "--reviewer", "heuristic", "--recordings", "tapes")
-    assert project.results(*arguments) == project.results(*arguments, "--replay")
+    assert [{**each, "replayed": True} for each in project.results(*arguments)] == project.results(
+        *arguments, "--replay"
+    )
 
 
 def test_hiding_credentials_leaves_paths_alone(project):

@@ -41,7 +41,7 @@ def test_a_switch_can_be_turned_off_and_report_files_are_still_written(project):
         ("[planner]\nrepeat = 2", '[planner]: unknown key "repeat"'),
         ("[eval]\nmin-f1 = 90", "fraction"),
         ("verbose = 3", "true or false"),
-        ("cases = ['a', 'b']", "one value"),
+        ("prompt = ['a', 'b']", "one value"),
         ("jobs = 1\njobs = 2", 'line 2: invalid TOML: the key "jobs" is repeated'),
         ("a = " + "[" * 5000, "nesting"),
     ],

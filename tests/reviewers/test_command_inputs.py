@@ -1,6 +1,11 @@
 import pytest
 
-from riverceval.reviewers.command_inputs import named_files, portable_words
+from riverceval.reviewers.command_inputs import CommandInputs
+from riverceval.reviewers.command_words import portable_words
+
+
+def named_files(command, project):
+    return CommandInputs(command, project, None).earlier_texts
 
 
 @pytest.mark.parametrize(
@@ -19,7 +24,7 @@ def test_the_files_that_a_command_reads_are_found(project, command, named):
     for name in "tools/a.py", "b.toml", ".venv/python":
         project.write(name, "text")
     project.write("binary", b"ELF \0\0")
-    assert named_files(command, project.root).keys() == named
+    assert named_files(command, project.root).keys() == {f"the file {name}" for name in named}
 
 
 def test_the_projects_location_is_no_part_of_a_command(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from riverceval.core.case import Anchor, Expected, ReviewCase, Source
 from riverceval.core.finding import SEVERITIES, Finding
-from riverceval.scoring.checks import Standard, count_matches, score
+from riverceval.scoring.checks import Strictness, check, count_matches
 from riverceval.scoring.matching import Matching
 
 FILES = st.sampled_from("aab")
@@ -53,9 +53,9 @@ def test_the_matching_is_as_large_as_brute_force_finds(expected, findings, max_s
 @given(EXPECTED, FINDINGS, SPANS, st.randoms(use_true_random=False))
 def test_the_order_of_findings_never_changes_a_score(expected, findings, max_span, chance):
     case = ReviewCase("c", Source("f"), None, expected=tuple(expected), silent_on=(Anchor("a", 11),))
-    standard = Standard(max_span=max_span)
-    first, second = (score(case, order, standard, {}) for order in (findings, chance.sample(findings, len(findings))))
-    assert first.counts == second.counts == count_matches(case, findings, standard)
+    strictness = Strictness(max_span=max_span)
+    first, second = (check(case, order, strictness, {}) for order in (findings, chance.sample(findings, len(findings))))
+    assert first.counts == second.counts == count_matches(case, findings, strictness)
     assert first.pairs.keys() == second.pairs.keys()
     assert sorted(first.problems) == sorted(second.problems)
 

@@ -25,7 +25,7 @@ def test_one_noisy_reviewer_rarely_differs_from_itself():
 
     suites = ([chance.random() for _ in range(20)] for _ in range(300))
     false_verdicts = sum(paired_p_value([(f1(ease), f1(ease)) for ease in suite]) <= 0.05 for suite in suites)
-    assert false_verdicts <= 22  # 5% of 300, and two standard errors
+    assert false_verdicts <= 22  # 5% of 300, and two strictness errors
 
 
 @pytest.mark.parametrize("cases", [400, 10_000])

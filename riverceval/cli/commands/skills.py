@@ -1,7 +1,7 @@
 import os
 
-from riverceval.cli.arguments import Arguments
 from riverceval.cli.terminal import say, tell
+from riverceval.config import Config
 from riverceval.core.run import Json
 from riverceval.core.skill import PHASES, Skill
 from riverceval.core.text import clean_path, clip, nfc, plural, relative
@@ -14,15 +14,15 @@ from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
 
 
-def run(arguments: Arguments) -> int:
-    action, *paths = arguments.operands or [""]
+def run(config: Config, operands: list[str]) -> int:
+    action, *paths = operands or [""]
     if not (action == "check" if paths else action == "list"):
         raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
-    catalogue = load_catalogue(arguments.skills)
+    catalogue = load_catalogue(config.skills)
     for warning in catalogue.warnings:
         tell("warning", warning)
-    document, lines = _check(catalogue.skills, paths, arguments) if paths else _list(catalogue.skills, arguments.phase)
-    if arguments.json:
+    document, lines = _check(catalogue.skills, paths, config) if paths else _list(catalogue.skills, config.phase)
+    if config.stdout == "json":
         say(json.dump(document), encoding="utf-8")
     else:
         say(without_commands("\n".join(lines) + "\n"))
@@ -49,9 +49,9 @@ def _list(catalogue: list[Skill], phase: str | None) -> tuple[Json, list[str]]:
     ]
 
 
-def _check(skills: list[Skill], written: list[str], arguments: Arguments) -> tuple[Json, list[str]]:
+def _check(skills: list[Skill], written: list[str], config: Config) -> tuple[Json, list[str]]:
     paths = [nfc(clean_path(relative(path) if os.path.isabs(path) else path)) for path in written]
-    situation = Situation(paths, arguments.phase, excluded_tags=arguments.excluded_tags)
+    situation = Situation(paths, config.phase, excluded_tags=config.excluded_tags)
     reasons = {skill: reasons_to_skip(skill, situation) for skill in skills}
     selected = [skill for skill in skills if not reasons[skill]]
     rows = [

@@ -51,7 +51,7 @@ def load_catalogue(folders: Sequence[str | Path] = ()) -> Catalogue:
             cause = "holds no skills" if root.exists() else "no such folder"
             errors.append(InputError(cause, file=root, hint="a skill is NAME/SKILL.md; or use --skills builtin"))
     raise_all([*errors, *_repeated_names(list(skills.values()))])
-    return Catalogue(skills.values(), built_in, warnings)
+    return Catalogue(skills.values(), built_in, warnings, folders)
 
 
 def read_skill_text(path: Path) -> str:

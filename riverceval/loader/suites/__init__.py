@@ -1,28 +1,41 @@
-"""Opens a review suite of any format, telling them apart by shape."""
+"""Opens a review suite. A format is a module here with a `read_suite`, and a row below that knows it by its shape."""
 
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from riverceval import limits
 from riverceval.core.case import ReviewCase
 from riverceval.errors import InputError
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.reading import EVERY_CASE, Suite, Wanted, cases_file
-from riverceval.loader.suites.river import read_review_cases
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file
 from riverceval.loader.text import read_text
 
 
-def load_suite(path: Path, wanted: Wanted = EVERY_CASE) -> Suite[ReviewCase]:
-    if path.is_dir() and not cases_file(path).exists():
-        from riverceval.loader.suites.commitbrief import read_corpus
+class SuiteFormat(NamedTuple):
+    module: str
+    """Imported on use, because some need git, which is slow to load."""
+    detect: Callable[[Path, Any], bool]
+    """Takes the path, and the JSON in it unless it is a folder."""
 
-        return read_corpus(path, wanted)
-    path = cases_file(path)
-    text = read_text(path, limits.SUITE_BYTES)
-    document = parse_json(text, path)
-    if isinstance(document, list):
-        return read_review_cases(document, text, path, wanted)
-    if isinstance(document, dict) and isinstance(document.get("cases"), list):
-        from riverceval.loader.suites.miucr import read_miucr_cases
 
-        return read_miucr_cases(document["cases"], text, path, wanted)
+SUITE_FORMATS = (
+    SuiteFormat("commitbrief", lambda path, document: path.is_dir()),
+    SuiteFormat("river", lambda path, document: isinstance(document, list)),
+    SuiteFormat("miucr", lambda path, document: isinstance(document, dict) and isinstance(document.get("cases"), list)),
+)
+
+
+def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[ReviewCase]:
+    if cases_file(path).exists():
+        path = cases_file(path)
+    text = "" if path.is_dir() else read_text(path, limits.SUITE_BYTES)
+    document = None if path.is_dir() else parse_json(text, path)
+    for module, detect in SUITE_FORMATS:
+        if detect(path, document):
+            suite: Suite[ReviewCase] = import_module(f"{__name__}.{module}").read_suite(
+                document, text, path, case_filter
+            )
+            return suite
     raise InputError("is not a suite", file=path, hint='it should be a JSON array of cases, or {"cases": [...]}')

@@ -10,16 +10,17 @@ from riverceval.core.text import clean_path, nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.reading import Suite, Wanted
+from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.loader.suites.river import read_anchor
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import refuse_misspelt_keys, schema_of, validated
 
 _DEFAULT_TOLERANCE = 3
+_FILES = ("input.diff", "expected.json", "mock_response.json")
 _READ_KEYS = ("held_out", "expected_findings", "must_stay_silent_on")
 
 
-def read_corpus(path: Path, wanted: Wanted) -> Suite[ReviewCase]:
+def read_suite(document: None, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     # A folder with only an answer key counts too, so that a misnamed diff is an error and not a lost case.
     folders = sorted(
         (each for each in path.iterdir() if (each / "input.diff").exists() or (each / "expected.json").exists()),
@@ -29,8 +30,9 @@ def read_corpus(path: Path, wanted: Wanted) -> Suite[ReviewCase]:
         raise InputError(
             "the folder has no cases", file=path, hint="it needs a cases.json, or folders with an input.diff"
         )
-    suite: Suite[ReviewCase] = Suite(path, [], [])
-    for index in sorted(wanted.choose([nfc(folder.name) for folder in folders], path)):
+    names = [nfc(folder.name) for folder in folders]
+    suite: Suite[ReviewCase] = Suite(path, names, [], [], lambda: [each / name for each in folders for name in _FILES])
+    for index in sorted(case_filter.choose(names, path)):
         try:
             suite.cases.append(_case(folders[index], index))
         except InputError as error:
@@ -48,7 +50,7 @@ def _case(folder: Path, index: int) -> ReviewCase:
     data = validated(data, "commitbrief-case", key_file)
     return ReviewCase(
         name=nfc(folder.name),
-        source=Source(relative(key_file), 1, index),
+        source=Source(relative(key_file), 1, index, relative(folder.parent), nfc(folder.name)),
         diff=load_diff(folder / "input.diff"),
         expected=tuple(map(_expected, data.get("expected_findings", ()))),
         silent_on=tuple(map(read_anchor, data.get("must_stay_silent_on", ()))),

@@ -13,13 +13,13 @@ from riverceval.core.finding import line_range
 from riverceval.core.text import clean_path
 from riverceval.errors import InputError
 from riverceval.loader.changes import diff_of
-from riverceval.loader.suites.reading import Suite, Wanted, read_cases
+from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
 from riverceval.loader.text import beside, respell
 from riverceval.loader.validation import refuse_misspelt_keys, schema_of, validated
 
 
-def read_miucr_cases(items: list[Any], text: str, path: Path, wanted: Wanted) -> Suite[ReviewCase]:
-    schema = schema_of("miucr-case")
+def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+    items, schema = document["cases"], schema_of("miucr-case")
 
     def check(item: Any, place: str) -> dict[str, Any]:
         if isinstance(item, dict):
@@ -43,7 +43,10 @@ def read_miucr_cases(items: list[Any], text: str, path: Path, wanted: Wanted) ->
             labels={key: value for key, value in data.items() if key not in schema["properties"]},
         )
 
-    return read_cases(items, text, path, wanted, name_key="id", check=check, build=build)
+    def files_of(data: dict[str, Any]) -> list[Path]:
+        return [path.parent / "fixtures" / clean_path(data["fixture"])] if "fixture" in data else []
+
+    return read_cases(items, text, path, case_filter, name_key="id", check=check, build=build, files_of=files_of)
 
 
 def _fault_in(data: dict[str, Any]) -> tuple[str, str] | None:

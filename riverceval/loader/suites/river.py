@@ -1,6 +1,7 @@
 """River Review's two formats: review cases and planner cases."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,17 +9,17 @@ from typing import Any
 from riverceval import limits
 from riverceval.core.case import DEFAULT_CONTEXTS, DEFAULT_PHASE, Anchor, Expected, PlannerCase, ReviewCase, Source
 from riverceval.core.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
-from riverceval.core.text import clean_path, suggest_or_list
+from riverceval.core.text import clean_path, relative, suggest_or_list
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
 from riverceval.loader.lists import read_words
-from riverceval.loader.suites.reading import EVERY_CASE, Suite, Wanted, cases_file, read_cases
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases
 from riverceval.loader.text import beside, read_text
 from riverceval.loader.validation import validated
 
 
-def read_review_cases(items: list[Any], text: str, path: Path, wanted: Wanted) -> Suite[ReviewCase]:
+def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     folder = os.path.dirname(path)
 
     def check(item: Any, place: str) -> dict[str, Any]:
@@ -45,10 +46,26 @@ def read_review_cases(items: list[Any], text: str, path: Path, wanted: Wanted) -
             labels={key: data[key] for key in ("description", "tags") if key in data},
         )
 
-    return read_cases(items, text, path, wanted, name_key="name", check=check, build=build)
+    return read_cases(
+        items,
+        text,
+        path,
+        case_filter,
+        name_key="name",
+        check=check,
+        build=build,
+        files_of=lambda data: [beside(folder, data["diffFile"])],
+    )
 
 
-def load_dataset(path: Path, wanted: Wanted = EVERY_CASE) -> Suite[PlannerCase]:
+def is_dataset(path: Path) -> bool:
+    """By a key that only planner cases have, also when it is misspelt. A key such as `x-company` is the user's own."""
+    items = parse_json(read_text(path, limits.SUITE_BYTES), relative(path)) if path.is_file() else None
+    cases = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return any(re.fullmatch(r"(?i)expect\w*[ _-]?(any|top1|none)", key) for case in cases for key in case)
+
+
+def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[PlannerCase]:
     path = cases_file(path)
     folder = os.path.dirname(path)
     text = read_text(path, limits.SUITE_BYTES)
@@ -76,7 +93,16 @@ def load_dataset(path: Path, wanted: Wanted = EVERY_CASE) -> Suite[PlannerCase]:
             dependencies=read_words(data["availableDependencies"]) if "availableDependencies" in data else None,
         )
 
-    return read_cases(items, text, path, wanted, name_key="name", check=check, build=build)
+    return read_cases(
+        items,
+        text,
+        path,
+        case_filter,
+        name_key="name",
+        check=check,
+        build=build,
+        files_of=lambda data: [beside(folder, data["diffFile"])],
+    )
 
 
 def read_anchor(data: dict[str, Any]) -> Anchor:

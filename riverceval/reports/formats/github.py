@@ -1,7 +1,5 @@
 """Workflow commands, which GitHub shows as annotations."""
 
-import os
-
 from riverceval.core.text import clip
 from riverceval.reports.escaping import one_line, printable
 from riverceval.reports.formats.annotations import Annotation, annotations
@@ -13,14 +11,13 @@ _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 
 
-def render(report: Report, folder: str = "") -> str:
-    """`folder` leads from the repository's root to the current folder."""
-    return "".join(_command(each, folder) + "\n" for each in annotations(report))
+def render(report: Report) -> str:
+    return "".join(_command(each) + "\n" for each in annotations(report))
 
 
-def _command(annotation: Annotation, folder: str) -> str:
+def _command(annotation: Annotation) -> str:
     properties = {
-        "file": annotation.file and os.path.normpath(os.path.join(folder, annotation.file)).replace(os.sep, "/"),
+        "file": annotation.file,
         "line": annotation.line,
         "endLine": annotation.end_line if annotation.end_line != annotation.line else None,
         "title": one_line(annotation.title),

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from riverceval.core.diff import FileDiff
 from riverceval.core.finding import labels_of, place_of
+from riverceval.core.run import WORST_FIRST
 from riverceval.core.secrets import HIDDEN, hide_in_code
 from riverceval.core.text import clip
 from riverceval.reports.escaping import markup_without_commands, printable
@@ -51,7 +52,7 @@ def render(report: Report) -> str:
     environment.tests["share"] = lambda cell: isinstance(cell, Cell) and cell.value is not None
     page = environment.get_template("report.html").render(
         report=report,
-        entries=sorted(report.entries, key=lambda entry: ("error", "fail", "pass").index(entry.status)),
+        entries=sorted(report.entries, key=lambda entry: WORST_FIRST.index(entry.status)),
         counts=Counter(entry.status for entry in report.entries),
         listing=_listing,
         duration=duration,

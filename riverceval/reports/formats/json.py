@@ -3,6 +3,12 @@
 import json
 import re
 
+from riverceval.reports.report import Report
+
+
+def render(report: Report) -> str:
+    return dump(report.run.to_json())
+
 
 def dump(document: object) -> str:
     text = json.dumps(document, indent=2, ensure_ascii=False)

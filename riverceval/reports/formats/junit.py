@@ -38,7 +38,7 @@ def _case(entry: Entry, suite: str) -> Element:
     if entry.source:
         case.set("file", one_line(entry.source.file))
     if entry.status != "pass":
-        code, message = entry.problems[0]
+        code, message, _ = entry.problems[0]
         outcome = SubElement(
             case, "error" if entry.status == "error" else "failure", type=one_line(code), message=one_line(message)
         )

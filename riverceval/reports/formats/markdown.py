@@ -52,7 +52,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f"### {escape(section.title)}\n\n" + _bullets(iter(section.lines), _MOST_ROWS // 4)
     for finding in report.findings:
         yield f"- **{escape(finding.place)}** ({finding.severity or 'unrated'}): {escape(finding.message)}"
-    for entry in report.failures():
+    for entry in report.failures_beside_findings():
         word = entry.status.upper()
         yield f"{_ICONS[word]} **{word}** {escape(report.label(entry))}\n\n" + _bullets(details(entry), _MOST_DETAILS)
     if report.entries:

@@ -7,11 +7,18 @@ from riverceval.core.finding import Finding, labels_of
 from riverceval.core.metrics import Counts
 from riverceval.core.review_run import CaseResult, ReviewerResult, ReviewRun
 from riverceval.core.run import Json
+from riverceval.reports.formats.json import dump
+from riverceval.reports.report import Report
 
 _PER_TOOL = ("cases", "expected", "matched", "precision", "recall", "f1", "failed_cases")
 
 
-def envelope(run: ReviewRun) -> Json:
+def render(report: Report) -> str:
+    assert isinstance(report.run, ReviewRun)
+    return dump(_envelope(report.run))
+
+
+def _envelope(run: ReviewRun) -> Json:
     command = "review" if run.command == "review" else "eval"
     summary, data = _review(run) if command == "review" else _eval(run)
     return {

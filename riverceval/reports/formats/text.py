@@ -14,14 +14,14 @@ _MOST_DETAILS = 12
 _MOST_CHARACTERS = 1_000
 
 
-def render(report: Report, *, colour: bool = False, verbose: bool = False) -> str:
-    page = _Page(report, colour, verbose)
+def render(report: Report, *, colour: bool = False) -> str:
+    page = _Page(report, colour)
     blocks = ("\n".join(block) for block in page.blocks())
     return without_commands("\n\n".join(filter(None, blocks))) + "\n"
 
 
 def failure_text(report: Report) -> str:
-    page = _Page(report, colour=False, verbose=False)
+    page = _Page(report, colour=False)
     return without_commands("\n".join(line for entry in report.failures() for line in page.entry(entry)))
 
 
@@ -38,8 +38,8 @@ def table_lines(table: Table) -> list[str]:
 
 
 class _Page:
-    def __init__(self, report: Report, colour: bool, verbose: bool) -> None:
-        self.report, self.colour, self.verbose = report, colour, verbose
+    def __init__(self, report: Report, colour: bool) -> None:
+        self.report, self.colour, self.verbose = report, colour, report.verbose
 
     def paint(self, style: str, text: str) -> str:
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self.colour else text
@@ -58,7 +58,7 @@ class _Page:
         for section in report.sections:
             yield [self.paint("bold", one_line(section.title)), *(f"  {one_line(line)}" for line in section.lines)]
         yield from map(self.finding, report.findings)
-        yield from map(self.entry, sorted(report.failures(), key=lambda entry: entry.status == "error"))
+        yield from map(self.entry, sorted(report.failures_beside_findings(), key=lambda entry: entry.status == "error"))
         yield [f"{self.paint(report.verdict, report.verdict)} {one_line(report.closing)}"]
 
     def entry(self, entry: Entry) -> list[str]:

@@ -29,6 +29,7 @@ def audit_report(run: AuditRun) -> Report:
         sections.append(Section("Suite warnings", run.warnings))
     killed, total = map(int, run.score)
     return Report(
+        run=run,
         title="riverceval audit",
         subject=", ".join(run.suites),
         status=run.status,

@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.comparison import CHANGES, Comparison, Delta, Pair
+from riverceval.core.comparison import CHANGES, CompareRun, Comparison, Delta, Pair
 from riverceval.core.metrics import metric_name, percent
-from riverceval.core.run import Gate, Problem, Status, outcome_of
+from riverceval.core.run import Problem, Status
 from riverceval.core.text import plural, relative
 from riverceval.reports.report import Entry, Report, Section, Table
 
 _NOT_SHARES = ("meanSelected", "meanReciprocalRank")
-_TITLES = {"changed": "Not compared, because the diff or the answers changed"}
+_TITLES = {
+    "changed": "Not compared, because the diff or the answers changed",
+    "errored": "Not compared, because of an error in one of the runs",
+}
+_LISTED = tuple(change for change in CHANGES if change != "notRun")
 
 
-def compare_report(comparison: Comparison, subject: str, gates: Sequence[Gate], *, show_held_out: bool) -> Report:
-    others = (
-        f"{len(names):,} {change}" for change in ("improved", "added", "removed") if (names := comparison.names(change))
-    )
-    counts = ", ".join([comparison.headline, *others])
+def compare_report(run: CompareRun, *, show_held_out: bool) -> Report:
+    comparison = run.comparison
+    improved = f", {len(names):,} improved" if (names := comparison.names("improved")) else ""
     return Report(
+        run=run,
         title="riverceval compare",
-        subject=subject,
-        status=outcome_of(gates, 0),
-        summary=f"{counts}; the verdict is {comparison.worst.verdict}",
-        gates=gates,
+        subject=run.subject,
+        status=run.status,
+        summary=f"{comparison.headline}{improved}; the verdict is {comparison.worst.verdict}",
+        gates=run.gates,
         tables=list(tables(comparison)),
-        sections=list(sections(comparison, show_held_out=show_held_out, changes=CHANGES[1:])),
+        sections=list(sections(comparison, show_held_out=show_held_out, changes=_LISTED[1:])),
         entries=[entry for pair in comparison.pairs for entry in _entries(pair, show_held_out)],
         warnings=comparison.warnings,
     )
@@ -32,6 +35,8 @@ def compare_report(comparison: Comparison, subject: str, gates: Sequence[Gate], 
 
 def tables(comparison: Comparison) -> Iterator[Table]:
     for pair in comparison.pairs:
+        if not pair.paired:
+            continue
         rows = [
             [metric_name(name), _value(name, delta.before), _value(name, delta.after), *_movement(name, delta)]
             for name, delta in pair.metrics.items()
@@ -55,18 +60,18 @@ def verdicts(between: Comparison) -> Table:
     return Table(f"Against {between.pairs[0].before_name}", header, rows)
 
 
-def sections(comparison: Comparison, *, show_held_out: bool, changes: Sequence[str] = CHANGES) -> Iterator[Section]:
+def sections(comparison: Comparison, *, show_held_out: bool, changes: Sequence[str] = _LISTED) -> Iterator[Section]:
     for change in reversed(changes):  # regressions last, where the eye lands
         for pair in comparison.pairs:
             if names := pair.changes[change]:
                 shown = [
-                    name for name in names if show_held_out or not (pair.after.get(name) or pair.before[name]).held_out
+                    f"{name}: {_what_got_worse(pair, name)}" if change == "regressed" else name
+                    for name in names
+                    if show_held_out or not (pair.after.get(name) or pair.before[name]).held_out
                 ]
                 hidden = [plural(len(names) - len(shown), "held-out case")] if len(shown) < len(names) else []
-                title = _TITLES.get(change, change.capitalize()) + f" under {pair.after_name}" * (
-                    len(comparison.pairs) > 1
-                )
-                yield Section(f"{title} ({len(names):,})", shown + hidden)
+                whose = f" under {pair.after_name}" if len(comparison.pairs) > 1 else ""
+                yield Section(f"{_TITLES.get(change, change.capitalize())}{whose} ({len(names):,})", shown + hidden)
 
 
 def _entries(pair: Pair, show_held_out: bool) -> Iterator[Entry]:
@@ -77,13 +82,7 @@ def _entries(pair: Pair, show_held_out: bool) -> Iterator[Entry]:
             continue
         problems = list(new.problems) if new.error or name in regressed else []
         if name in regressed:
-            old = pair.before[name].watched
-            moves = (
-                f"{key} {old[key]:.3g} -> {now:.3g}"
-                for key, now in new.watched.items()
-                if None not in (now, old[key]) and now != old[key]
-            )
-            problems.insert(0, Problem("regressed", ", ".join(moves)))
+            problems.insert(0, Problem("regressed", _what_got_worse(pair, name)))
         if new.error and not problems:
             problems.append(Problem("reviewer-failed", "the reviewer failed on this case"))
         status: Status = "error" if new.error else "fail" if problems else "pass"
@@ -91,6 +90,11 @@ def _entries(pair: Pair, show_held_out: bool) -> Iterator[Entry]:
     if hidden:
         problem = Problem("regressed", "--show-held-out names them")
         yield Entry(name=plural(hidden, "held-out case"), group=pair.after_name, status="fail", problems=[problem])
+
+
+def _what_got_worse(pair: Pair, name: str) -> str:
+    moves = pair.after[name].moves_since(pair.before[name]).items()
+    return ", ".join(f"{flaw} {before:.3g} -> {after:.3g}" for flaw, (before, after) in moves if after > before)
 
 
 def _value(metric: str, value: float | None) -> str:

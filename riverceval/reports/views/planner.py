@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from riverceval.core.metrics import percent
 from riverceval.core.planner_run import PlannerRun, PlanResult
-from riverceval.core.text import plural, relative
+from riverceval.core.text import plural
 from riverceval.reports.report import Cell, Entry, Report, Section, Table
 
 
@@ -28,8 +28,9 @@ def planner_report(run: PlannerRun) -> Report:
         sections += comparison.sections(run.comparison, show_held_out=True)
     summary = f"{plural(cases, 'case')}, coverage {percent(ratios['coverage'].value)}, top1Match {percent(top1.value)}"
     return Report(
+        run=run,
         title="riverceval planner",
-        subject=relative(run.suite),
+        subject=run.suite,
         status=run.status,
         summary=summary + (f", {plural(run.errors, 'error')}" if run.errors else ""),
         gates=run.gates,
@@ -67,7 +68,7 @@ def _entry(result: PlanResult) -> Entry:
         problems=result.problems,
         notes=notes,
         ranking=[
-            (id, "; ".join(filter(None, ("expected" * (id in result.expected_any), why))))
+            (id, "; ".join(filter(None, ("expected" if id in result.expected_any else "", why))))
             for id, why in zip_longest(result.selected, result.why, fillvalue="")
         ],
         diff=result.case.diff,

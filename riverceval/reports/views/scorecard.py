@@ -47,6 +47,10 @@ def usage(run: ReviewRun) -> list[Table]:
         for reviewer, own in zip(run.reviewers, totals, strict=True)
     ]
     header = ["reviewer", "time", *(_STAT_NAMES.get(key, key) for key in keys)]
+    if "costUsd" in keys and any(reviewer.cost(spent_now=False) for reviewer in run.reviewers):
+        header.append("of it spent now")
+        for row, reviewer in zip(rows, run.reviewers, strict=True):
+            row.append(_amount("costUsd", reviewer.cost(spent_now=True)))
     return [Table("Usage", header, rows, "Totals over all cases. A recorded reply counts as it did when it was made.")]
 
 
@@ -76,7 +80,7 @@ def _slices(run: ReviewRun) -> Table:
         return [name, *(share(counts.ratios()[metric]) for metric in _SCORES[:3])]
 
     rows = [
-        row(f"{reviewer.name}, " * (len(run.reviewers) > 1) + name, reviewer.slice(held_out=held_out))
+        row(f"{reviewer.name}, {name}" if len(run.reviewers) > 1 else name, reviewer.slice(held_out=held_out))
         for reviewer in run.reviewers
         for name, held_out in (("dev", False), ("held-out", True))
     ]

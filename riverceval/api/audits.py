@@ -1,0 +1,76 @@
+"""`audit`: the suites as `fixtures` and `planner` would run them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
+from riverceval.audit import Audited, audit_planner_cases, audit_review_cases
+from riverceval.calls.caller import Progress
+from riverceval.config import DEFAULT_CASES, DEFAULT_DATASET, Config
+from riverceval.core.audit_run import AuditRun
+from riverceval.errors import InputError, raise_all
+from riverceval.loader.inputs import INIT_HINT, Inputs, load_inputs
+from riverceval.loader.suites import load_suite
+from riverceval.loader.suites.reading import Case, CaseFilter, Suite
+from riverceval.loader.suites.river import load_dataset
+from riverceval.pipeline.plan import unknown_skills
+from riverceval.reports.views.audit import audit_report
+from riverceval.scoring.gates import threshold_gate
+
+
+def perform(config: Config, progress: Progress) -> Finished:
+    fixtures, planner = config.audited
+    errors: list[InputError] = []
+    review = _load(load_suite, fixtures.cases, DEFAULT_CASES, fixtures, errors)
+    dataset = _load(load_dataset, planner.dataset, DEFAULT_DATASET, planner, errors)
+    if review:
+        errors += (
+            InputError(cause, file=case.source.suite, place=case.place, hint=hint)
+            for case in review.cases
+            for cause, hint in unknown_skills(case, review.catalogues[fixtures.skills])
+        )
+    raise_all(errors)
+    loaded = [inputs for inputs in (review, dataset) if inputs]
+    if not loaded:
+        raise InputError("there is no suite to audit in the default places", hint=INIT_HINT)
+    check_report_paths(config, lambda: [path for inputs in loaded for path in inputs.files()])
+    skills = [skill for inputs in loaded for catalogue in inputs.catalogues.values() for skill in catalogue.skills]
+    origin = origin_of(config, skills)
+    parts: list[Audited] = []
+    if review:
+        parts.append(audit_review_cases(review.cases, review.catalogues[fixtures.skills], fixtures))
+    if dataset:
+        parts.append(audit_planner_cases(dataset.cases, dataset.catalogues[planner.skills], planner))
+    run = AuditRun(
+        suites=tuple(name for inputs in loaded for name in inputs.suite_names),
+        origin=origin,
+        mutants=tuple(mutant for part in parts for mutant in part.mutants),
+        blind=tuple(blind for part in parts for blind in part.blind),
+        warnings=tuple(dict.fromkeys(warning for part in parts for warning in part.warnings)),
+    )
+    if config.min_score is not None:
+        run = run.replace(gates=(threshold_gate("--min-score", "score", run.score, config.min_score),))
+    finished = finish(config, audit_report(run))
+    if review and dataset:
+        return finished
+    skipped = f"there is no {'planner dataset' if review else 'review suite'} to audit, so it is skipped"
+    return finished._replace(notes=[("note", skipped), *finished.notes])
+
+
+def _load(
+    load: Callable[[Path, CaseFilter], Suite[Case]],
+    paths: Sequence[Path],
+    default: Path,
+    config: Config,
+    errors: list[InputError],
+) -> Inputs[Case] | None:
+    """Adds to `errors`, so that those of both suites are reported at once."""
+    if not (paths or default.exists()):
+        return None
+    try:
+        inputs = load_inputs(load, paths or [default], [config.skills])
+    except InputError as error:
+        errors.append(error)
+        return None
+    errors += inputs.errors
+    return inputs

@@ -1,0 +1,54 @@
+"""Holds a run against a baseline, and says when it must not replace that baseline."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from riverceval.config import Config
+from riverceval.core.comparison import Comparison, SavedRun
+from riverceval.core.planner_run import PlannerRun
+from riverceval.core.review_run import ReviewRun
+from riverceval.errors import InputError
+from riverceval.loader.inputs import Inputs, names_in
+from riverceval.loader.runs import load_run, reduce_run
+from riverceval.loader.suites.reading import Case
+from riverceval.scoring.comparison import compare_runs, comparison_gate, paired_reviewers
+
+Run = TypeVar("Run", PlannerRun, ReviewRun)
+
+_HOW_TO_ACCEPT = "--out alone, without --compare, accepts the new results"
+
+
+def load_baseline(config: Config, inputs: Inputs[Case], kind: str, reviewers: Iterable[str]) -> SavedRun:
+    """Read before the run, so that a baseline which cannot be compared costs no call."""
+    path = config.compare or Path()
+    folders: list[Path] = [suite.path if suite.path.is_dir() else suite.path.parent for suite in inputs.suites]
+    places = [path, *(folder / path for folder in folders)]
+    baseline = load_run(next((place for place in places if place.exists()), path))
+    if baseline.kind != kind:
+        raise InputError(f"is a {baseline.kind} run, not a {kind} run", file=baseline.file, hint="save one with --out")
+    paired_reviewers(baseline, dict.fromkeys(reviewers, tuple(case.name for case in inputs.cases)))
+    return baseline
+
+
+def with_comparison(run: Run, baseline: SavedRun, inputs: Inputs[Case], config: Config) -> Run:
+    in_the_suites = {name for _, _, name in names_in(inputs.suites)}
+    # Through its JSON, so that a live run is compared exactly as a saved one would be.
+    comparison: Comparison = compare_runs(baseline, reduce_run(run.to_json(), run.suite), in_the_suites)
+    return run.replace(
+        comparison=comparison,
+        gates=(*run.gates, comparison_gate(comparison, significant=config.significant)),
+        warnings=(*run.warnings, *comparison.warnings),
+    )
+
+
+def why_keep(baseline: SavedRun, run: Run, config: Config) -> str:
+    """Why the run must not replace the baseline that it was compared with, or nothing."""
+    assert run.comparison
+    if run.status == "error":
+        return "this run has errors"
+    if run.comparison.names("regressed") or not comparison_gate(run.comparison, significant=False).passed:
+        return f"the comparison does not hold; {_HOW_TO_ACCEPT}"
+    if config.is_partial or run.comparison.reviewers_gone or len(run.suites) < baseline.suite_count:
+        return f"this run covers only a part of it; {_HOW_TO_ACCEPT}"
+    return ""

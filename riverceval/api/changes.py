@@ -1,0 +1,71 @@
+"""`review`: variants on one change."""
+
+import sys
+from pathlib import Path
+
+from riverceval import git, limits
+from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
+from riverceval.api.reviewing import dry_run, files_read_by, run_plan
+from riverceval.calls.caller import Caller, Progress
+from riverceval.config import Config
+from riverceval.core.case import Repository, ReviewCase, Source
+from riverceval.core.diff import Diff
+from riverceval.core.text import relative
+from riverceval.errors import InputError
+from riverceval.loader.changes import diff_of, staged_diff
+from riverceval.loader.diffs import load_diff, parse_diff
+from riverceval.loader.inputs import files_of_skills, load_catalogues
+from riverceval.loader.text import decode, read_stream
+from riverceval.pipeline.plan import Trial, plan
+from riverceval.reports.views.change import change_report
+from riverceval.reviewers.variants import make_variants, skills_of
+
+
+def perform(config: Config, progress: Progress) -> Finished:
+    name, diff, repository = _change(config)
+    case = ReviewCase(name=name, source=Source(name, name=name), diff=diff, repository=repository, phase=None)
+    catalogues = load_catalogues(skills_of(variant, config) for variant in config.variants)
+    planned = plan([case], make_variants(config, catalogues, [case]), config)
+    planned.warnings.extend(filter(None, map(_why_idle, planned.trials)))
+    caller = Caller(config, progress)
+    check_report_paths(
+        config,
+        lambda: [
+            *filter(None, [config.diff]),
+            *files_of_skills(catalogues.values()),
+            *files_read_by(planned, [case], caller),
+        ],
+    )
+    if config.dry_run:
+        return Finished(dry_run(planned, caller))
+    run = run_plan(planned, caller, (name,), origin_of(config, planned.variants[0].catalogue.skills))
+    finished = finish(config, change_report(run, relative(repository.path if repository else ".")))
+    return finished._replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
+
+
+def _why_idle(trial: Trial) -> str:
+    skills = trial.assignment.skills
+    if skills and (any(skill.rules for skill in skills) or not trial.variant.reviewer.runs_rules):
+        return ""
+    return f"no skill {'with rules ' if skills else ''}applies; `riverceval skills check PATH` says why"
+
+
+def _change(config: Config) -> tuple[str, Diff, Repository | None]:
+    base, head, commit = config.from_, config.to, config.commit
+    if sum(map(bool, (config.staged, commit, base, config.diff))) != 1 or (head and not base):
+        raise InputError("name one change to review", hint="use --staged, --commit REF, --from A --to B or --diff FILE")
+    if config.isolate and not (commit or base):
+        raise InputError("--isolate needs a commit to check out", hint="use --commit, or --from and --to")
+    if config.diff:
+        repository = Repository(path=git.top_level(config.repo)) if config.repo else None
+        if str(config.diff) != "-":
+            return relative(config.diff), load_diff(config.diff), repository
+        text = decode(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
+        return "stdin", parse_diff(text, "stdin"), repository
+    folder = git.top_level(config.repo or Path())
+    if config.staged:
+        return "the staged change", staged_diff(folder), Repository(path=folder)
+    repository = (
+        Repository(path=folder, commit=commit) if commit else Repository(path=folder, base=base, head=head or "HEAD")
+    )
+    return commit or f"{base}...{repository.head}", diff_of(repository), repository

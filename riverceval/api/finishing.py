@@ -1,0 +1,87 @@
+"""The start and the end of every run: its report paths are checked first, and its reports are written last."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval import limits
+from riverceval.config import Config
+from riverceval.core.run import Origin, Result
+from riverceval.core.skill import Skill
+from riverceval.errors import InputError, raise_all
+from riverceval.files import check_writable, write_all
+from riverceval.loader.baselines import good_baseline_kind
+from riverceval.loader.settings import SETTINGS_FILES
+from riverceval.reports.formats import render
+from riverceval.reports.report import Report
+
+_KINDS = {"fixtures": "suite", "eval": "suite", "planner": "planner"}
+
+
+class Finished(NamedTuple):
+    run: Result
+    report: Report | None = None
+    """None for a dry run."""
+    notes: Sequence[tuple[str, str]] = ()
+    """What became of files. Each is a `note` or a `warning`, and its text."""
+    unwritten: Sequence[InputError] = ()
+    """They wait, so that a full disk does not cost the result as well."""
+    kept_baseline: bool = False
+
+    def raise_if_unwritten(self) -> None:
+        raise_all(self.unwritten)
+
+
+def origin_of(config: Config, skills: Sequence[Skill]) -> Origin:
+    commit = None
+    if config.stdout != "text" or config.files:  # the text does not show it, and git would slow a short run by a tenth
+        from riverceval.git.head import current_commit
+
+        commit = current_commit()
+    return Origin(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), commit, skills)
+
+
+def check_report_paths(config: Config, files_read: Callable[[], Iterable[str | Path]], baseline: str = "") -> None:
+    """Before the run, so that a path which cannot be written costs no call. A folder stands for all that is in it."""
+    if not config.files:
+        return
+    taken = {Path(os.path.realpath(each)) for each in (*SETTINGS_FILES, *files_read())}
+    targets = [Path(os.path.realpath(path)) for _, path in config.files]
+    for (format, path), target in zip(config.files, targets, strict=True):
+        check_writable(path)
+        clashes = sum(other.is_relative_to(target) for other in targets) > 1
+        is_baseline = bool(baseline) and target == Path(os.path.realpath(baseline))
+        if clashes or not taken.isdisjoint((target, *target.parents)) or (is_baseline and format != "json"):
+            raise InputError("is already an input or output of this run", file=path, hint="choose another path")
+        kind = good_baseline_kind(path)
+        if kind and (format != "json" or kind != _KINDS.get(config.command)):
+            cause = f"holds a baseline of {'planner' if kind == 'planner' else 'fixtures or eval'}, which would be lost"
+            raise InputError(cause, file=path, hint="choose another path, or delete it first")
+
+
+def finish(config: Config, report: Report, *, keep: str = "", why: str = "") -> Finished:
+    """Writes the report files, except over the baseline `keep`, or over a good baseline with a useless run."""
+    report = report._replace(verbose=config.verbose or config.report)
+    texts, notes, kept_baseline = {}, [], False
+    for format, path in config.files:
+        text = render(format, report)
+        is_too_large = format == "json" and len(text.encode(errors="replace")) > limits.RUN_BYTES
+        too_large = f"this run is past the limit of {limits.RUN_BYTES // limits.MIB} MiB for reading it back"
+        if keep and os.path.realpath(path) == os.path.realpath(keep):
+            reason = why
+        elif (is_too_large or report.status == "error") and good_baseline_kind(path):
+            reason = too_large if is_too_large else "this run has errors; to save it, choose another path"
+        else:
+            texts[path] = text
+            if is_too_large:
+                notes.append(("warning", f"{path} can never be compared, because {too_large}; split the suite"))
+            continue
+        kept_baseline = True
+        notes.append(("warning", f"the baseline {path} is left as it was, because {reason}"))
+    try:
+        write_all(texts)
+    except InputError as error:
+        return Finished(report.run, report, notes, [error], kept_baseline=True)
+    return Finished(report.run, report, notes, kept_baseline=kept_baseline)

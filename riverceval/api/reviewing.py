@@ -1,0 +1,66 @@
+"""What `fixtures`, `eval` and `review` share: from a plan to a run, through the stages."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from riverceval.calls.caller import Caller
+from riverceval.config.variants import model_of
+from riverceval.core.case import ReviewCase
+from riverceval.core.review_run import ReviewRun
+from riverceval.core.run import Origin, Result
+from riverceval.errors import InputError
+from riverceval.pipeline.collect import collect
+from riverceval.pipeline.gate import gate
+from riverceval.pipeline.parse import parse
+from riverceval.pipeline.plan import Plan
+from riverceval.pipeline.score import score, warnings_of
+from riverceval.reviewers.variants import make_reviewer
+from riverceval.scoring.checks import Strictness
+
+
+def run_plan(planned: Plan, caller: Caller, suites: tuple[str, ...], origin: Origin) -> ReviewRun:
+    config, trials = caller.config, planned.trials
+    strictness = Strictness(not config.no_format_check, config.max_span, config.gate)
+    reviews = parse(trials, collect(trials, caller), config.author)
+    reviewers = score(trials, reviews, strictness)
+    warnings = [*planned.warnings, *caller.warnings, *warnings_of(trials, reviews)]
+    if config.recordings and not config.replay:
+        warnings += (line for variant in planned.variants for line in variant.reviewer.warnings())
+    run = ReviewRun(
+        command=config.command,
+        suites=suites,
+        origin=origin,
+        reviewers=reviewers,
+        has_recordings=bool(config.recordings),
+        gates=gate(reviewers, config),
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+    if config.scorecard:
+        from riverceval.pipeline.scorecard import with_context  # the statistics are slow to load
+
+        return with_context(run, strictness)
+    return run
+
+
+def dry_run(planned: Plan, caller: Caller, unused: Sequence[Path] = ()) -> Result:
+    from riverceval.core.forecast import Forecast
+    from riverceval.pipeline.forecast import forecast
+
+    warnings = tuple(planned.warnings)
+    return Forecast(reviewers=forecast(planned.trials, caller), prune=tuple(map(str, unused)), warnings=warnings)
+
+
+def files_read_by(planned: Plan, cases: Sequence[ReviewCase], caller: Caller) -> Iterator[Path]:
+    """Those of the idle variants too, because another run of this suite reads them."""
+    config = caller.config
+    yield from filter(None, [config.prompt, *(each.prompt for each in (*config.variants, *config.idle_variants))])
+    for variant in planned.variants:
+        yield from variant.reviewer.files_read()
+    for idle in config.idle_variants:
+        yield from (Path(folder) for folder in idle.skills if folder != "builtin")
+        if not model_of(idle):
+            with suppress(InputError):
+                yield from make_reviewer(idle, config, cases).files_read()
+    if config.recordings:
+        yield from caller.recordings.files()

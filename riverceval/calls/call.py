@@ -1,0 +1,73 @@
+"""One question to a model, a command or a built-in reviewer."""
+
+import os
+import time
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval.core.reply import Failure, Outcome, Reply
+from riverceval.core.text import digest, nfc
+from riverceval.errors import ReviewerError
+
+
+class Key(NamedTuple):
+    """All that a recording of the reply is found by."""
+
+    who: str
+    case: str
+    repeat: int
+    suite: str
+    owner: str
+    """Which runs may prune it."""
+    inputs: Mapping[str, str]
+    """A digest of each thing that the reply depends on, by a name that reads well in "… changed"."""
+    earlier_inputs: Mapping[str, str]
+    """The same as the first release worked them out, which saw fewer files."""
+
+
+class Recordable(NamedTuple):
+    key: Key
+    vet: Callable[[Reply], Reply]
+    """The reply as it may be stored. Raises ReviewerError for one that cannot be read."""
+    files_made: Callable[[], Sequence[str]] = tuple
+    """The inputs that turn out to be outputs."""
+
+
+class Call(NamedTuple):
+    ask: Callable[[], Reply]
+    """Raises ReviewerError. It may travel to a worker, so it holds no more than the one who is asked may see."""
+    prepare: Callable[[], None]
+    """Raises InputError if it could not be asked from here."""
+    instant: bool = False
+    """It answers in this process at once, so it needs no thread, worker or time-out."""
+    exclusive_use_of: Hashable | None = None
+    """Two calls that name the same thing never run at once."""
+    recordable: Recordable | None = None
+
+
+def digests(parts: Mapping[str, str]) -> dict[str, str]:
+    return {name: digest(text) for name, text in sorted(parts.items())}
+
+
+def owner_of(folder: Path, suite: str, skill_folders: Iterable[str | Path], phase: str | None) -> str:
+    """Paths start at the recordings, so that it is the same from any current folder and in any checkout."""
+    suite, *skills = (
+        path if path == "builtin" else nfc(Path(os.path.relpath(os.path.realpath(path), folder.resolve())).as_posix())
+        for path in (suite, *skill_folders)
+    )
+    return f"{suite} with the skills {', '.join(sorted(skills))}" + (f" in the phase {phase}" if phase else "")
+
+
+def attempt(ask: Callable[[], Reply]) -> Outcome:
+    """One timed call, whose failure is a value."""
+    started = time.perf_counter()
+    try:
+        reply = ask()
+    except ReviewerError as error:
+        return Failure.of(error, _ms_since(started))
+    return reply._replace(duration_ms=elapsed) if (elapsed := _ms_since(started)) else reply
+
+
+def _ms_since(started: float) -> int:
+    return int((time.perf_counter() - started) * 1000)

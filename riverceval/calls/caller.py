@@ -1,0 +1,145 @@
+"""Answers calls from the recordings where it can, and makes the rest."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Hashable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from riverceval.calls.call import Call, Key, Recordable, attempt
+from riverceval.config import DEFAULT_JOBS, Config
+from riverceval.core.reply import Failure, Outcome, Reply
+from riverceval.core.run import Problem
+from riverceval.errors import InputError, ReviewerError
+
+if TYPE_CHECKING:
+    from riverceval.calls.recordings import Recordings
+
+Progress = Callable[[int, int], None]
+"""Told how many slow calls are done, out of how many."""
+
+
+def no_progress(done: int, total: int) -> None:
+    pass
+
+
+class Caller:
+    def __init__(self, config: Config, progress: Progress = no_progress) -> None:
+        self.config, self._progress = config, progress
+        self.warnings: list[str] = []
+        self.unwritten: list[InputError] = []
+        """Recordings that could not be stored. Their replies are still scored."""
+        self._damaged: set[Path] = set()
+        self._store: Recordings | None = None
+        if config.recordings:
+            from riverceval.calls import recordings
+
+            self._store = recordings.Recordings(config.recordings)
+
+    @property
+    def recordings(self) -> "Recordings":
+        assert self._store
+        return self._store
+
+    def answer(self, calls: Sequence[Call]) -> list[Outcome]:
+        outcomes = [self.recorded(call) for call in calls]
+        alike: dict[Hashable, list[int]] = defaultdict(list)  # calls with one recording are made once
+        for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):
+            if outcome is None:
+                alike[self.recordings.path_of(call.recordable.key) if call.recordable else index].append(index)
+            elif isinstance(outcome, Reply) and call.recordable and not self.config.replay:
+                self._claim(call.recordable.key)
+        groups = list(alike.values())
+        wanted = [calls[group[0]] for group in groups]
+        self._prepare(wanted)
+        with closing(self._make(wanted)) as made:
+            for position, outcome in made:
+                first, *others = groups[position]
+                outcomes[first] = kept = self._kept(calls[first], outcome)
+                for index in others:
+                    outcomes[index] = self._kept(calls[index], kept)._replace(replayed=True)
+        return [outcome for outcome in outcomes if outcome]
+
+    def recorded(self, call: Call) -> Outcome | None:
+        """What the recordings say of a call. None means that it must be made."""
+        if not call.recordable:
+            return None
+        key, config = call.recordable.key, self.config
+        try:
+            reply = self.recordings.load(key)
+            if config.replay and not reply:
+                return self._from_earlier_release(key) or self._unrecorded(
+                    "no-recording", self.recordings.why_missing(key)
+                )
+        except ReviewerError as error:
+            if error.code == "newer-recording":
+                return Failure.of(error)
+            if config.replay:
+                return self._unrecorded(error.code, str(error))
+            self.warnings.append(f"{error}; it is recorded again")
+            self._damaged.add(self.recordings.path_of(key))
+            return None
+        return None if config.refresh else reply
+
+    def _from_earlier_release(self, key: Key) -> Reply | None:
+        reply = self.recordings.load_earlier(key)
+        if reply and (unseen := sorted(key.inputs.keys() - key.earlier_inputs.keys())):
+            self.warnings.append(
+                f"recordings of {key.who} by an earlier riverceval did not see {', '.join(unseen)}, and so miss any "
+                f"edit there; to record them again: {self.config.how_to_record}"
+            )
+        return reply
+
+    def _unrecorded(self, code: str, cause: str) -> Failure:
+        return Failure(Problem(code, cause, self.config.how_to_record))
+
+    def _prepare(self, calls: Sequence[Call]) -> None:
+        for who in dict.fromkeys(call.recordable.key.who for call in calls if call.recordable):
+            self.recordings.check_writable(who)
+        if not self.config.scheduler:  # a worker has its own keys and packages
+            for prepare in dict.fromkeys(call.prepare for call in calls):
+                prepare()
+
+    def _make(self, calls: Sequence[Call]) -> Generator[tuple[int, Outcome], None, None]:
+        config = self.config
+        slow = [index for index, call in enumerate(calls) if not call.instant]
+        if slow or (calls and config.scheduler):
+            from riverceval.calls.execution import execute  # its threads and logging are slow to load
+
+            at_once = config.jobs or (len(slow) if config.scheduler else DEFAULT_JOBS)
+            self._progress(0, len(slow))
+            with closing(
+                execute([calls[index] for index in slow], at_once=at_once, scheduler=config.scheduler)
+            ) as made:
+                for done, (position, outcome) in enumerate(made, 1):
+                    yield slow[position], outcome
+                    self._progress(done, len(slow))
+        yield from ((index, attempt(call.ask)) for index, call in enumerate(calls) if call.instant)
+
+    def _kept(self, call: Call, outcome: Outcome) -> Outcome:
+        """Stores a readable reply at once, so that a run which is stopped can resume."""
+        if isinstance(outcome, Failure) or not call.recordable:
+            return outcome
+        try:
+            return self._stored(call.recordable, call.recordable.vet(outcome))
+        except ReviewerError as error:
+            return Failure.of(error, outcome.duration_ms)
+        except InputError as error:
+            self.unwritten.append(error)
+            return outcome
+
+    def _stored(self, recordable: Recordable, reply: Reply) -> Reply:
+        key = recordable.key
+        replace = self.config.refresh or self.recordings.path_of(key) in self._damaged
+        if self.recordings.store(key, reply, recordable.files_made(), replace=replace):
+            return reply
+        # Another run was quicker. Its reply stays and is scored here too, so that both runs replay.
+        first = self.recordings.load(key) or reply
+        self._claim(key)
+        return first._replace(replayed=False)
+
+    def _claim(self, key: Key) -> None:
+        try:
+            self.recordings.claim(key)
+        except InputError as error:  # such as a folder that is shared read-only
+            self.warnings.append(f"another suite may prune a recording that this one uses: {error.cause}")

@@ -1,0 +1,27 @@
+"""Each command that makes a run. The API does the work, and this shows it."""
+
+import gc
+
+from riverceval.api.commands import perform
+from riverceval.cli.printing import show
+from riverceval.cli.terminal import progress_bar, show_errors
+from riverceval.config import Config
+
+_EXIT_CODES = {"pass": 0, "fail": 1, "error": 3}
+_NOT_WRITTEN = 2
+
+
+def run(config: Config, operands: list[str]) -> int:
+    with progress_bar() as show_progress:
+
+        def on_progress(done: int, total: int) -> None:
+            gc.enable()  # SDKs and Dask do leave cycles behind
+            show_progress(done, total)
+
+        finished = perform(config, on_progress)
+    show(finished, config)
+    for error in finished.unwritten:
+        show_errors(error)
+    if finished.unwritten:
+        return _NOT_WRITTEN
+    return _EXIT_CODES[finished.report.status] if finished.report else 0

@@ -1,0 +1,64 @@
+"""Shows a finished run on stdout and stderr, and in a GitHub job."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, cast
+
+from riverceval.api.finishing import Finished
+from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.config import Config
+from riverceval.reports.escaping import one_line, without_commands
+from riverceval.reports.formats import FORMATS, json, render, text
+from riverceval.reports.report import Report
+
+if TYPE_CHECKING:
+    from riverceval.core.forecast import Forecast
+
+_MOST_ERRORS_REPEATED = 20
+
+
+def show(finished: Finished, config: Config) -> None:
+    if not finished.report:
+        _show_forecast(cast("Forecast", finished.run), config)
+        return
+    report, stdout = finished.report, config.stdout or "text"
+    for kind, message in [*(("warning", warning) for warning in report.warnings), *finished.notes]:
+        tell(kind, message)
+    is_for_people = FORMATS[stdout].for_people
+    if config.annotate or os.environ.get("GITHUB_ACTIONS", "").lower() == "true":
+        # GitHub reads commands on either stream, so a machine format can keep stdout to itself.
+        say(render("github", report), stream=sys.stdout if is_for_people else sys.stderr)
+        _append_job_summary(report)
+    if stdout == "text":
+        say(text.render(report, colour=wants_colour()))
+        return
+    if not is_for_people:
+        say(render(stdout, report), encoding="utf-8")
+    for entry in [entry for entry in report.entries if entry.status == "error"][:_MOST_ERRORS_REPEATED]:
+        tell("error", f"{report.label(entry)}: {entry.problems[0].message}", entry.problems[0].advice)
+    if is_for_people or report.status != "pass":
+        say(text.closing_line(report) + "\n", stream=sys.stderr)
+
+
+def _show_forecast(forecast: "Forecast", config: Config) -> None:
+    from riverceval.reports.views.forecast import forecast_lines
+
+    for warning in forecast.warnings:
+        tell("warning", warning)
+    if config.stdout == "json":
+        say(json.dump(forecast.to_json()), encoding="utf-8")
+    else:
+        say(without_commands("".join(one_line(line) + "\n" for line in forecast_lines(forecast))))
+
+
+def _append_job_summary(report: Report) -> None:
+    from riverceval.reports.formats import github, markdown
+
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "ab") as summary:
+                room = github.SUMMARY_BYTES - summary.tell() - 50_000  # some is left for the rest of the step
+                if room > 1_000:
+                    summary.write(("\n" + markdown.render(report, room)).encode(errors="replace"))
+        except OSError as error:
+            tell("warning", f"the job summary {path} cannot be written: {error.strerror}")

@@ -1,0 +1,133 @@
+"""What a run is asked to do. Flags, settings and keywords all become one Config, and every default stands here."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval.core.frozen import Frozen
+from riverceval.core.reply import Price
+from riverceval.core.run import Result
+from riverceval.core.skill import EXCLUDED_TAGS
+
+DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
+DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")
+DEFAULT_JOBS = 4
+DEFAULT_MIN_TOP1 = 0.9
+
+SkillFolders = tuple[str | Path, ...]
+"""Folders, or `builtin`. With none, the loader looks in the usual place."""
+
+
+class VariantConfig(Frozen):
+    """Who is tested. What it does not set for itself comes from the Config."""
+
+    name: str = ""
+    """Empty when it goes by its reviewer's name."""
+    reviewer: str = ""
+    command: str = ""
+    inputs: tuple[str, ...] | None = None
+    """The files, folders and globs that the command reads. None guesses them from its words."""
+    skills: SkillFolders = ()
+    prompt: Path | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    base_url: str = ""
+    api_key_env: str = ""
+    price: Price | None = None
+
+
+class ReportFile(NamedTuple):
+    format: str
+    path: Path
+
+
+class Config(Frozen):
+    """Most fields are the option of the same name."""
+
+    command: str
+    warnings: tuple[str, ...] = ()
+
+    # What to run
+    cases: tuple[Path, ...] = ()
+    dataset: tuple[Path, ...] = ()
+    k: str = ""
+    limit: int | None = None
+    skills: SkillFolders = ()
+    phase: str | None = None
+    lang: str = "en"
+    excluded_tags: tuple[str, ...] = EXCLUDED_TAGS
+    runs: tuple[str | Path | Result, ...] = ()
+    """For `compare`: saved runs, or runs that were just made."""
+    audited: tuple["Config", ...] = ()
+    """For an audit: how `fixtures` and `planner` would run."""
+
+    # The change to review
+    staged: bool = False
+    commit: str = ""
+    from_: str = ""
+    to: str = ""
+    diff: Path | None = None
+    repo: Path | None = None
+    empty_ok: bool = False
+    disable: tuple[str, ...] = ()
+
+    # Who reviews
+    variants: tuple[VariantConfig, ...] = ()
+    idle_variants: tuple[VariantConfig, ...] = ()
+    """Those that the settings define and this run does not use."""
+    jobs: int | None = None
+    """None is DEFAULT_JOBS here, and no limit on a cluster."""
+    timeout: float = 30 * 60
+    isolate: bool = False
+    allow_empty: bool = False
+    author: str = ""
+    repeat: int = 1
+    scheduler: str = ""
+    prompt: Path | None = None
+    max_tokens: int = 8192
+    temperature: float | None = None
+    price: tuple[tuple[str, Price], ...] = ()
+
+    # Who plans
+    ranker: str = "tags"
+    model_hint: str = "balanced"
+    planner_command: str = ""
+
+    # Recordings
+    recordings: Path | None = None
+    replay: bool = False
+    refresh: bool = False
+    prune: bool = False
+    dry_run: bool = False
+    how_to_record: str = "run again without replay"
+
+    # What fails the run
+    every_case_must_pass: bool = False
+    no_format_check: bool = True
+    max_span: int | None = None
+    gate: str | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    min_f1: float | None = None
+    max_false_positive_rate: float | None = None
+    min_coverage: float = 1.0
+    min_top1: float | None = None
+    """None is DEFAULT_MIN_TOP1, and no gate when no case fixes a top 1."""
+    min_score: float | None = None
+    compare: Path | None = None
+    significant: bool = False
+
+    # Output
+    scorecard: bool = False
+    """Adds intervals, the blind floor and the verdicts between reviewers."""
+    stdout: str | None = None
+    """The format to print. None from Python."""
+    annotate: bool = False
+    files: tuple[ReportFile, ...] = ()
+    verbose: bool = False
+    report: bool = False
+    show_held_out: bool = False
+    workflow: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.k or self.limit)

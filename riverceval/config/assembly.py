@@ -1,0 +1,107 @@
+"""Puts a Config together from what was given, the settings, the command's preset and the defaults, in that order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from riverceval.config import Config, ReportFile, VariantConfig
+from riverceval.config.commands import COMMANDS
+from riverceval.config.options import field
+from riverceval.config.settings import TOP, Layer
+from riverceval.config.variants import look_up, model_of
+from riverceval.core.text import suggest_or_list
+from riverceval.errors import InputError
+from riverceval.reports.formats import FORMATS
+
+_CHANGE = {"staged", "commit", "from", "to", "diff"}
+_OUTPUTS = ("format", "json", "out")
+_AUDITED = ("fixtures", "planner")
+
+
+def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prints: bool = False) -> Config:
+    """`prints` is for the command line, which has a stdout to fill."""
+    layers = [*(settings[table] for table in (TOP, command) if table in settings), given]
+    options = _merged(layers, COMMANDS[command].options)
+    config = Config(command=command, **{**COMMANDS[command].preset, **_fields(options)})
+    config = _with_outputs(config, options, prints=prints)
+    if "reviewer" in COMMANDS[command].options:
+        config = _with_variants(config, layers)
+    if command == "audit":
+        config = config.replace(audited=tuple(_as_audited(each, given, settings) for each in _AUDITED))
+    for cause, hint in _contradictions(config, given):
+        raise InputError(cause, hint=hint)
+    return config
+
+
+def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:
+    """The last layer is what was given. It also sets aside the settings that would contradict it."""
+    given = layers[-1].values
+    kept = {name: value for layer in layers[:-1] for name, value in layer.values.items()}
+    if _CHANGE & given.keys():
+        kept = {name: value for name, value in kept.items() if name not in _CHANGE}
+    if given.get("refresh"):
+        kept["replay"] = False
+    if "format" in given or given.get("json"):  # stdout is the flag's, but the settings' files are still written
+        kept.update(json=False, format=[(name, path) for name, path in kept.get("format", ()) if path])
+    return {name: value for name, value in {**kept, **given}.items() if name in names}
+
+
+def _fields(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {field(name): value for name, value in options.items() if name not in ("reviewer", "tool", *_OUTPUTS)}
+
+
+def _as_audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Config:
+    layers = [*(settings[table] for table in (TOP, command, "audit") if table in settings), given]
+    return Config(command=command, **_fields(_merged(layers, [*COMMANDS["audit"].options, "phase"])))
+
+
+def _with_outputs(config: Config, options: Mapping[str, Any], *, prints: bool) -> Config:
+    outputs = list(options.get("format", ()))
+    if options.get("json"):
+        outputs.append(("json", None))
+    if options.get("out"):
+        outputs.append(("json", options["out"]))
+    outputs = list(dict.fromkeys(outputs))
+    for name, _ in outputs:
+        if FORMATS[name].needs_reviews and "reviewer" not in COMMANDS[config.command].options:
+            raise InputError(f"{config.command} has no {name} format", hint="use --format json")
+    config = config.replace(files=tuple(ReportFile(name, path) for name, path in outputs if path))
+    if not prints:
+        return config
+    annotate = ("github", None) in outputs
+    printed = [name for name, path in outputs if not path and name != "github"]
+    if len(printed) > 1:
+        raise InputError(f"{' and '.join(printed)} cannot share stdout", hint=f"give one a path: -o {printed[1]}=PATH")
+    return config.replace(annotate=annotate, stdout=printed[0] if printed else "github" if annotate else "text")
+
+
+def _with_variants(config: Config, layers: Sequence[Layer]) -> Config:
+    defined = {name: variant for layer in layers for name, variant in layer.defined.items()}
+    choosing = [layer for layer in layers if layer.values.keys() & {"reviewer", "tool"}]
+    asked = choosing[-1].asked if choosing else []
+    if not asked:
+        asked = [VariantConfig(reviewer=name) for name in (defined if config.scorecard else ["heuristic"])]
+    variants = look_up(asked, defined)
+    idle = tuple(variant for variant in defined.values() if variant not in variants)
+    warnings = [
+        f"--{name} changes nothing, because each reviewer has its own"
+        for name in ("skills", "prompt", "max-tokens", "temperature")
+        if name in layers[-1].values and all(getattr(each, field(name)) not in (None, ()) for each in variants)
+    ]
+    return config.replace(variants=variants, idle_variants=idle, warnings=tuple(warnings))
+
+
+def _contradictions(config: Config, given: Layer) -> Iterator[tuple[str, str]]:
+    if given.values.get("significant") and "compare" in COMMANDS[config.command].options and not config.compare:
+        yield "--significant needs --compare PATH", "name the baseline to compare with"
+    if (config.replay or config.refresh) and not config.recordings:
+        yield f"--{'replay' if config.replay else 'refresh'} needs --recordings DIR", "name the folder of recordings"
+    if config.replay and config.refresh:
+        yield "--refresh calls again, and --replay makes no call", "keep one of the two"
+    if config.prune and (config.is_partial or not config.recordings):
+        yield "--prune needs --recordings and the whole suite", "leave out -k and --limit"
+    if any(map(model_of, config.variants)):
+        every = (*config.variants, *config.idle_variants)
+        priceable = list(filter(None, [*map(model_of, every), *(variant.name for variant in every)]))
+        for name, _ in config.price:
+            if name not in priceable:
+                yield f'--price names "{name}", which is not in this run', suggest_or_list(name, priceable)

@@ -1,0 +1,104 @@
+"""Each command: the options that it takes, and how its Config differs from the defaults."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from riverceval.config import DEFAULT_CASES
+
+
+class Command(NamedTuple):
+    summary: str
+    examples: tuple[str, ...]
+    groups: dict[str, tuple[str, ...]]
+    operands: str = ""
+    """What may follow without a flag, as the usage line shows it."""
+    preset: Mapping[str, object] = MappingProxyType({})
+
+    @property
+    def options(self) -> list[str]:
+        return [name for names in self.groups.values() for name in names]
+
+
+_SKILLS = ("skills", "phase", "lang", "excluded-tags")
+_REVIEWERS = ("reviewer", "tool", "timeout", "jobs", "isolate", "allow-empty", "author")
+_MODELS = ("prompt", "max-tokens", "temperature", "price")
+_RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
+_OUTPUT = ("verbose", "format", "json", "out")
+_BASELINE = ("compare", "significant")
+
+
+def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:
+    return {
+        "what to run": ("cases", "k", "limit", *_SKILLS),
+        "who reviews": (*_REVIEWERS, "repeat", "scheduler"),
+        "models and recordings": (*_MODELS, *_RECORDINGS, "prune"),
+        "what fails the run": (*checks, "max-span", *_BASELINE),
+        "output": (*_OUTPUT, "show-held-out"),
+    }
+
+
+COMMANDS = {
+    "fixtures": Command(
+        f"Check review output case by case. The default suite is {DEFAULT_CASES}.",
+        ("fixtures --verbose", "fixtures --reviewer openai:MODEL --recordings recordings --replay"),
+        _suite_groups("no-format-check"),
+        preset={"every_case_must_pass": True, "no_format_check": False},
+    ),
+    "planner": Command(
+        "Score which skills are selected, and which comes first.",
+        ("planner --compare baseline.json", "planner --ranker content --report"),
+        {
+            "what to run": ("dataset", "k", "limit", "skills", "excluded-tags"),
+            "who plans": ("ranker", "model-hint", "planner-command", "timeout", "jobs"),
+            "what fails the run": ("min-coverage", "min-top1", *_BASELINE),
+            "output": ("report", *_OUTPUT),
+        },
+        "[DIR]",
+    ),
+    "eval": Command(
+        "Score reviewers against known answers.",
+        ("eval --cases suite.json --tool 'mine=my-reviewer --json' --reviewer heuristic -o html=report.html",),
+        _suite_groups("min-recall", "min-precision", "min-f1", "max-false-positive-rate"),
+        preset={"scorecard": True},
+    ),
+    "review": Command(
+        "Run the skills on one change.",
+        ("review --staged", "review --from main --to HEAD --format sarif=review.sarif"),
+        {
+            "the change (name one)": ("staged", "commit", "from", "to", "diff", "repo"),
+            "skills": _SKILLS,
+            "who reviews": (*_REVIEWERS, *_MODELS, *_RECORDINGS),
+            "what fails the run": ("gate",),
+            "output": _OUTPUT,
+        },
+        preset={"gate": "high"},
+    ),
+    "compare": Command(
+        "Compare two saved runs. Given one, compare its other reviewers with its first.",
+        ("compare before.json after.json --significant",),
+        {"what fails the run": ("significant",), "output": (*_OUTPUT, "show-held-out")},
+        "BEFORE.json [AFTER.json]",
+    ),
+    "audit": Command(
+        "Test the suites themselves. By default, those that fixtures and planner run.",
+        ("audit --min-score 1",),
+        {
+            "what to run": ("cases", "dataset", "skills", "lang", "excluded-tags", "ranker", "model-hint", "max-span"),
+            "what fails the run": ("min-score",),
+            "output": _OUTPUT,
+        },
+    ),
+    "skills": Command(
+        "List the skills, or check which of them apply to a path.",
+        ("skills list", "skills check src/api/users.ts --phase midstream"),
+        {"what to show": ("skills", "phase", "excluded-tags", "json")},
+        "list | check PATH...",
+    ),
+    "init": Command(
+        "Write a small working example. It never overwrites a file.",
+        ("init", "init my-project --workflow"),
+        {"what to write": ("workflow",)},
+        "[DIR]",
+    ),
+}

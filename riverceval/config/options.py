@@ -1,0 +1,152 @@
+"""Every option, once, with its check. A flag, a setting and a keyword of one name are read alike."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from riverceval.config import DEFAULT_DATASET, DEFAULT_JOBS, DEFAULT_MIN_TOP1, values
+from riverceval.core.skill import LANGUAGES, MODEL_HINTS, PHASES
+from riverceval.core.text import nfc
+from riverceval.errors import InputError
+from riverceval.planning.rankers import RANKERS
+from riverceval.reports.formats import FORMATS
+
+
+class Option(NamedTuple):
+    help: str
+    metavar: str = ""
+    """Empty for a switch."""
+    read_text: Callable[[str], object] = values.text
+    repeatable: bool = False
+    joins_lists: bool = False
+    """A list stands for one text with commas."""
+    short: str = ""
+
+    def read(self, written: object, called: str) -> Any:
+        """Check a value from any source. A repeatable option gives a tuple. `called` names it in an error."""
+        try:
+            if not self.metavar:
+                return _switch(written)
+            texts = list(_texts(written))
+            if self.repeatable:
+                return tuple(map(self.read_text, texts))
+            if len(texts) != 1 and not self.joins_lists:
+                raise InputError("takes one value")
+            return self.read_text(",".join(texts))
+        except InputError as error:
+            raise InputError(f"{called} {error.cause}", hint=error.hint) from None
+
+
+def _minimum(metric: str) -> Option:
+    return Option(f"fail when {metric} is below this fraction", "X", values.fraction)
+
+
+OPTIONS = {
+    "cases": Option("a River or miucr suite, or a CommitBrief corpus", "PATH", values.path, repeatable=True),
+    "dataset": Option(f"a planner dataset (default: {DEFAULT_DATASET})", "DIR", values.path, repeatable=True),
+    "skills": Option(
+        "a folder of skills, or builtin (default: ./skills, else builtin)", "DIR", values.skills, repeatable=True
+    ),
+    "phase": Option("upstream, midstream or downstream", "PHASE", values.one_of(PHASES)),
+    "lang": Option("the language of rule messages: en or ja", "LANG", values.one_of(LANGUAGES)),
+    "excluded-tags": Option("never select skills with these tags", "A,B", values.tags, joins_lists=True),
+    "k": Option("only cases whose name contains the text", "TEXT", str),
+    "limit": Option("only the first N cases", "N", values.count),
+    "staged": Option("review what is staged"),
+    "commit": Option("review one commit", "REF"),
+    "from": Option("review a range, from its merge base with this ref", "REF"),
+    "to": Option("the end of that range (default: HEAD)", "REF"),
+    "diff": Option("review a diff file, or - for stdin", "FILE", values.path),
+    "repo": Option("the repository (default: the current folder)", "DIR", values.path),
+    "reviewer": Option(
+        "heuristic, mock, saved:DIR, openai:MODEL, anthropic:MODEL, a blind one, or a name from the settings",
+        "[NAME=]SPEC",
+        values.reviewer,
+        repeatable=True,
+    ),
+    "tool": Option("a shell command as a reviewer", "NAME=COMMAND", values.tool, repeatable=True),
+    "jobs": Option(f"how many calls run at once (default: {DEFAULT_JOBS})", "N", values.count, short="-j"),
+    "timeout": Option("the time for one call, in seconds or as in 90s or 1h30m", "TIME", values.duration),
+    "isolate": Option("give each call a private checkout of the head"),
+    "allow-empty": Option("read a command's empty output as a clean review"),
+    "author": Option("count only this login's comments, in GitHub's review comments", "LOGIN"),
+    "repeat": Option("review each case N times", "N", values.count),
+    "scheduler": Option("run the calls on this Dask cluster, all at once unless --jobs is given", "ADDRESS"),
+    "prompt": Option("a template for models, with {{skills}}, {{diff}} and {{phase}}", "FILE", values.path),
+    "max-tokens": Option("the longest reply that a model may give", "N", values.count),
+    "temperature": Option("a model's temperature (default: the server's own)", "X", values.temperature),
+    "price": Option("US dollars for a million tokens", "MODEL=IN,OUT", values.price_of_model, repeatable=True),
+    "recordings": Option("store each reply here, and reuse it while it is current", "DIR", values.path),
+    "replay": Option("use only recordings: no call, key or SDK"),
+    "refresh": Option("call again, and replace the recordings"),
+    "prune": Option("delete this suite's recordings, by these reviewers, that the run does not use"),
+    "dry-run": Option("estimate the run's calls, tokens and cost, and make no call"),
+    "no-format-check": Option("do not require the Finding, Evidence, Fix, Severity and Confidence labels"),
+    "max-span": Option("a finding wider than N lines matches nothing", "N", values.count),
+    "gate": Option("fail on a finding of this severity or above, or none", "SEVERITY", values.gate),
+    "min-recall": _minimum("recall"),
+    "min-precision": _minimum("precision"),
+    "min-f1": _minimum("F1"),
+    "max-false-positive-rate": Option(
+        "fail when a larger fraction of silence anchors is flagged", "X", values.fraction
+    ),
+    "min-coverage": _minimum("coverage"),
+    "min-top1": Option(
+        f"fail when top1Match is below this fraction (default: {DEFAULT_MIN_TOP1})", "X", values.fraction
+    ),
+    "min-score": _minimum("the share of killed mutants"),
+    "compare": Option("compare with a saved run, and fail if a case regressed", "PATH", values.path),
+    "significant": Option("fail a comparison only when its verdict is worse"),
+    "ranker": Option("order skills by tags or by content", "NAME", values.one_of(RANKERS)),
+    "model-hint": Option("the modelHint that wins a tie", "HINT", values.one_of(MODEL_HINTS)),
+    "planner-command": Option("score this command in place of the built-in planner", "COMMAND"),
+    "report": Option("show the top-1 distribution, and why each case's first skill won"),
+    "verbose": Option("show passing cases too, and every detail", short="-v"),
+    "show-held-out": Option("name the held-out cases, and show their answers"),
+    "format": Option(
+        f"{', '.join(FORMATS)} (miucr for reviews only); without a path, on stdout",
+        "FORMAT[=PATH]",
+        values.output,
+        repeatable=True,
+        short="-o",
+    ),
+    "json": Option("print JSON in place of the text"),
+    "out": Option("short for --format json=PATH", "PATH", values.file_to_write),
+    "workflow": Option("also write a GitHub Actions workflow"),
+}
+
+
+def flag(name: str) -> str:
+    return f"-{name}" if len(name) == 1 else f"--{name}"
+
+
+def field(name: str) -> str:
+    """The option's name in Python."""
+    return "from_" if name == "from" else name.replace("-", "_")
+
+
+def opposite(switch: str) -> str:
+    return switch.removeprefix("no-") if switch.startswith("no-") else f"no-{switch}"
+
+
+def _switch(written: object) -> bool:
+    word = str(written).strip().lower()
+    if word not in ("true", "false"):
+        raise InputError("must be true or false")
+    return word == "true"
+
+
+def _texts(written: object) -> Iterator[str]:
+    """A value as flags would give it. A table stands for NAME=VALUE pairs."""
+    if isinstance(written, Mapping):
+        yield from (f"{nfc(str(name))}={','.join(_texts(item))}" for name, item in written.items())
+    elif isinstance(written, bool):
+        raise InputError("must be text or a number")
+    elif isinstance(written, str | int | float):
+        yield str(written)
+    elif isinstance(written, os.PathLike):
+        yield os.fsdecode(written)
+    elif isinstance(written, list | tuple):
+        yield from (text for item in written for text in _texts(item))
+    else:
+        raise InputError("must be text or a number")

@@ -1,0 +1,152 @@
+"""Reads the value of an option, once it is text."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from riverceval.core.finding import SEVERITIES, severity_of
+from riverceval.core.reply import Price
+from riverceval.core.text import suggest_or_list
+from riverceval.errors import InputError
+from riverceval.loader.lists import read_words
+from riverceval.loader.text import respell
+from riverceval.reports.formats import FORMATS
+
+_NAME = r"[^\s'\"$|;&<>]+"
+_DOLLARS = r"\s*\$?(\d*\.?\d+(?:e-?\d+)?)\s*"
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_DURATION_PART = r"(\d+(?:\.\d+)?|\.\d+)\s*(ms|s|m|h)"
+
+
+def _refused(written: str, hint: str) -> InputError:
+    return InputError(f'cannot be "{written}"', hint=hint)
+
+
+def text(written: str) -> str:
+    if not written.strip():  # most often an unset shell variable
+        raise InputError("is empty", hint="give it a value, or leave it out")
+    return written
+
+
+def path(written: str) -> Path:
+    if not os.path.exists(text(written)):
+        written = os.path.expanduser(written.strip().replace("\\", "/"))
+    return Path(respell(written))
+
+
+def file_to_write(written: str) -> Path:
+    if written.endswith(("/", "\\")):
+        raise _refused(written, "name a file, not a folder")
+    return path(written)
+
+
+def skills(written: str) -> str | Path:
+    return "builtin" if written == "builtin" else path(written)
+
+
+def one_of(known: Sequence[str]) -> Callable[[str], str]:
+    def read(written: str) -> str:
+        if written.strip().lower() not in known:
+            raise _refused(written, suggest_or_list(written, known))
+        return written.strip().lower()
+
+    return read
+
+
+def count(written: str) -> int:
+    if not re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", written):
+        raise _refused(written, "give a whole number from 1")
+    return int(written)
+
+
+def fraction(written: str) -> float:
+    return _number(written, 1, "give a fraction from 0 to 1, such as 0.9")
+
+
+def temperature(written: str) -> float:
+    return _number(written, 2, "give a number from 0 to 2, such as 0.2")
+
+
+def _number(written: str, most: float, hint: str) -> float:
+    try:
+        value = float(written)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= most:
+        raise _refused(written, hint)
+    return value
+
+
+def duration(written: str) -> float:
+    spelt = written.strip().lower()
+    if re.fullmatch(r"[\d.]+", spelt):
+        spelt += "s"
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, spelt))
+    if re.sub(_DURATION_PART, "", spelt).strip() or not 0 < seconds < 1e8:
+        raise _refused(written, "give a time such as 500ms, 90s, 10m or 1h30m")
+    return seconds
+
+
+def gate(written: str) -> str | None:
+    if written.strip().lower() == "none":
+        return None
+    if not (level := severity_of(written)):
+        raise _refused(written, suggest_or_list(written, (*SEVERITIES, "none")))
+    return level
+
+
+def tags(written: str) -> tuple[str, ...]:
+    return read_words(written.lower())
+
+
+def tool(written: str) -> tuple[str, str]:
+    """A name and a command. A name alone refers to the settings."""
+    name, equals, command = written.partition("=")
+    if not re.fullmatch(_NAME, name.strip()) or (equals and not command.strip()):
+        raise InputError("is not NAME=COMMAND", hint="for example: --tool 'lint=ruff check --output-format sarif'")
+    return name.strip(), command
+
+
+def reviewer(written: str) -> tuple[str, str]:
+    """A name, which may be empty, and a spec."""
+    name, equals, spec = text(written).partition("=")
+    if not equals or ":" in name:  # as in saved:runs/t=0
+        return "", written.strip()
+    if not (name.strip() and spec.strip()):
+        raise InputError("is not SPEC or NAME=SPEC", hint="for example: --reviewer rules=heuristic")
+    return name.strip(), spec.strip()
+
+
+def price(written: str) -> Price:
+    parts = re.fullmatch(rf"(?:.+=)?{_DOLLARS},{_DOLLARS}", written)
+    if not parts:
+        raise _refused(written, "write IN,OUT in US dollars for a million tokens, such as 3,15")
+    return Price(float(parts[1]), float(parts[2]))
+
+
+def price_of_model(written: str) -> tuple[str, Price]:
+    parts = re.fullmatch(rf"(?:(?:openai|anthropic):)?(.+)={_DOLLARS},{_DOLLARS}", written)
+    if not parts:
+        raise _refused(written, "write MODEL=IN,OUT in US dollars for a million tokens, such as my-model=3,15")
+    return parts[1].strip(), price(written)
+
+
+def address(written: str) -> str:
+    # Neither this nor the next quotes what it refuses, which may be a key in the wrong place.
+    if not re.fullmatch(r"https?://[^\s/]\S*", written.strip(), re.IGNORECASE):
+        raise InputError("is not an address", hint="write it as http://localhost:8080/v1")
+    return written.strip()
+
+
+def variable_name(written: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", written.strip(), re.ASCII):
+        raise InputError("is not the name of a variable", hint="name the variable that holds the key, such as MY_KEY")
+    return written.strip()
+
+
+def output(written: str) -> tuple[str, Path | None]:
+    name, equals, destination = written.partition("=")
+    name = one_of((*FORMATS, "pretty"))(name).replace("pretty", "text")
+    return name, file_to_write(destination) if equals and destination != "-" else None

@@ -1,0 +1,54 @@
+"""All that can be wrong with one case of a saved run, as numbers. A case is worse when any of them rises."""
+
+from collections import Counter
+
+from riverceval.core.finding import place_of
+from riverceval.core.run import Json
+
+
+def of_review(case: Json) -> dict[str, float]:
+    counts = case.get("counts", {})
+    found = counts.get("found", 0)
+    flaws: dict[str, float] = {
+        "share of failures": case["status"] != "pass",
+        "missed": counts.get("missed", 0),
+        "false positives": found if counts.get("guards") else counts.get("falsePositives", 0),
+        "silence anchors flagged": counts.get("silenceViolations", 0),
+    }
+    for problem in case.get("problems", ()):
+        code, message = problem["code"], problem["message"]
+        if code == "too-many-findings":
+            flaws["findings, which are too many"] = found
+        elif code == "too-few-findings":
+            flaws["shortfall of findings"] = 1 / (found + 1)
+        elif code in ("missing-phrase", "forbidden-phrase") and message.startswith("expected "):
+            flaws["unmet: " + message.partition('", but ')[0].removesuffix('"') + '"'] = 1
+        elif code in ("format", "gate"):
+            flaws[f"{code} problems"] = flaws.get(f"{code} problems", 0) + 1
+    return {name: amount for name, amount in flaws.items() if amount}
+
+
+def of_matches(case: Json) -> dict[str, float]:
+    """Finding one defect does not make up for losing another."""
+    matched = {match["expected"] for match in case.get("matches", ())}
+    missed = (each for index, each in enumerate(case.get("expected", ())) if index not in matched)
+    return dict(Counter(f"missed {place_of(each.get('file') or '', each.get('line'), None)}" for each in missed))
+
+
+def of_plan(case: Json) -> dict[str, float]:
+    unwanted = (problem["message"] for problem in case.get("problems", ()) if problem["code"] == "unwanted-skill")
+    return {
+        "share of skills not selected": 1 - case["coverage"],
+        "wrong top 1": case.get("top1Match") == 0,
+        **dict.fromkeys(unwanted, 1),
+    }
+
+
+def of_selection(case: Json) -> dict[str, float]:
+    selected, expected = case["selectedIds"], case["expectedAny"]
+    flaws: dict[str, float] = {f'"{id}" not selected': 1 for id in expected if id not in selected}
+    if ranks := [selected.index(id) + 1 for id in expected if id in selected]:
+        flaws["1 - reciprocal rank"] = 1 - 1 / min(ranks)
+    elif expected:
+        flaws["1 - reciprocal rank"] = 1
+    return flaws

@@ -1,0 +1,59 @@
+"""The result of `--dry-run`, and its JSON."""
+
+from typing import NamedTuple
+
+from riverceval.core.frozen import Frozen
+from riverceval.core.reply import Price
+from riverceval.core.run import FORMAT_VERSION, Json
+
+
+class Tokens(NamedTuple):
+    """An estimate for all of a reviewer's calls."""
+
+    sent: int
+    received: int
+    most_received: int
+
+
+class ReviewerForecast(NamedTuple):
+    name: str
+    reviews: int
+    recorded: int
+    calls: int
+    tokens: Tokens | None = None
+    """None for a command, whose prompt is its own affair."""
+    price: Price | None = None
+
+    def cost(self, *, at_most: bool = False) -> float | None:
+        if not (self.tokens and self.price):
+            return None
+        return self.price.cost(self.tokens.sent, self.tokens.most_received if at_most else self.tokens.received)
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.name,
+            "reviews": self.reviews,
+            "recorded": self.recorded,
+            "calls": self.calls,
+            "inputTokens": self.tokens.sent if self.tokens else None,
+            "outputTokens": self.tokens.received if self.tokens else None,
+            "costUsd": self.cost(),
+            "maxCostUsd": self.cost(at_most=True),
+        }
+
+
+class Forecast(Frozen):
+    """What a run would call, cost and prune. Nothing was checked, so it has no status."""
+
+    reviewers: tuple[ReviewerForecast, ...]
+    prune: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def to_json(self) -> Json:
+        return {
+            "formatVersion": FORMAT_VERSION,
+            "kind": "dry-run",
+            "reviewers": [reviewer.to_json() for reviewer in self.reviewers],
+            "prune": list(self.prune),
+            "warnings": list(self.warnings),
+        }

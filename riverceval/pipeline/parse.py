@@ -1,0 +1,36 @@
+"""The third stage: from each raw reply to its findings, without any credential."""
+
+from collections.abc import Sequence
+
+from riverceval.core.diff import Diff
+from riverceval.core.reply import Failure, Outcome, Reply
+from riverceval.core.secrets import hide_in_reply
+from riverceval.errors import ReviewerError
+from riverceval.pipeline.plan import Trial
+
+
+def parse(trials: Sequence[Trial], outcomes: Sequence[Outcome], author: str = "") -> list[Outcome]:
+    return [_parsed(outcome, trial.case.diff, author) for trial, outcome in zip(trials, outcomes, strict=True)]
+
+
+def read_reply(reply: Reply, diff: Diff | None, author: str) -> Reply:
+    """Raises ReviewerError for a reply that is no review."""
+    if reply.findings is not None:
+        return reply
+    from riverceval.parsers import parse_reply  # its patterns are slow to compile, and rules need none of them
+
+    review = parse_reply(reply, diff, author)
+    public = "\n".join([diff.text if diff else "", *{finding.file for finding in review.findings}])
+    if (text := hide_in_reply(reply.text, public)) != reply.text:
+        reply = reply._replace(text=text)
+        review = parse_reply(reply, diff, author)
+    return reply._replace(findings=review.findings, stats=review.stats, warnings=(*reply.warnings, *review.warnings))
+
+
+def _parsed(outcome: Outcome, diff: Diff | None, author: str) -> Outcome:
+    if isinstance(outcome, Failure):
+        return outcome
+    try:
+        return read_reply(outcome, diff, author)
+    except ReviewerError as error:
+        return Failure.of(error, outcome.duration_ms)._replace(replayed=outcome.replayed)

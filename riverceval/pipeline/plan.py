@@ -1,0 +1,136 @@
+"""The first stage: gives each case its skills, and refuses a case that would test nothing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from riverceval.config import Config
+from riverceval.core.case import ReviewCase
+from riverceval.core.request import Request
+from riverceval.core.skill import Catalogue, Skill
+from riverceval.core.text import clip, plural
+from riverceval.errors import InputError, raise_all
+from riverceval.planning.selection import Situation, reasons_to_skip, select
+from riverceval.reviewers.variants import Variant
+
+_NO_RULES_HINT = "add a rules.yaml beside the SKILL.md, or use a model or --tool as the reviewer"
+_NO_SKILL_HINT = 'name its skill in "planSkills"; `riverceval skills check PATH` says why none applies'
+
+Fault = tuple[str, str]
+"""A cause and a hint."""
+
+
+class Assignment(NamedTuple):
+    case: ReviewCase
+    skills: tuple[Skill, ...]
+    unselected: Mapping[str, str]
+    """Why each skill that an expected finding names is not among them."""
+
+    def request(self, repeat: int = 0) -> Request:
+        case = self.case
+        return Request(
+            name=case.source.name,
+            position=case.source.position,
+            repeat=repeat,
+            phase=case.phase,
+            diff=case.diff,
+            repository=case.repository,
+            fixture=case.fixture,
+            skills=self.skills,
+        )
+
+
+class Trial(NamedTuple):
+    """One variant on one case, once."""
+
+    variant: Variant
+    assignment: Assignment
+    repeat: int
+
+    @property
+    def case(self) -> ReviewCase:
+        return self.assignment.case
+
+
+class Plan(NamedTuple):
+    variants: Sequence[Variant]
+    trials: list[Trial]
+    warnings: list[str]
+
+
+def plan(
+    cases: Sequence[ReviewCase], variants: Sequence[Variant], config: Config, earlier_errors: Sequence[InputError] = ()
+) -> Plan:
+    """Raises every error of the suites at once, those from reading them included."""
+    if config.phase:
+        cases = [case._replace(phase=config.phase) for case in cases]
+    catalogues = dict.fromkeys(variant.catalogue for variant in variants)
+    assigned = {each: [assign(case, each, config.excluded_tags) for case in cases] for each in catalogues}
+    trials, errors = [], list(earlier_errors)
+    for index, case in enumerate(cases):
+        for variant in variants:
+            assignment = assigned[variant.catalogue][index]
+            for cause, hint in _faults(assignment, variant, config.every_case_must_pass):
+                whose = f" (with the skills of {variant.name})" if len(catalogues) > 1 else ""
+                errors.append(InputError(cause + whose, file=case.source.suite, place=case.place, hint=hint))
+        for repeat in range(config.repeat):
+            trials += [Trial(variant, assigned[variant.catalogue][index], repeat) for variant in variants]
+    raise_all(errors)
+    for variant in variants:
+        if variant.reviewer.runs_rules and not any(skill.rules for skill in variant.catalogue.skills):
+            raise InputError("no skill has rules, so the heuristic reviewer would check nothing", hint=_NO_RULES_HINT)
+    warnings = [*config.warnings, *(line for catalogue in catalogues for line in catalogue.warnings)]
+    warnings += (line for variant in variants for line in _warnings(assigned[variant.catalogue], variant, config))
+    return Plan(variants, trials, list(dict.fromkeys(warnings)))
+
+
+def assign(case: ReviewCase, catalogue: Catalogue, excluded_tags: Sequence[str]) -> Assignment:
+    situation = None
+    if case.plan_skills is None:
+        situation = Situation(case.diff.paths if case.diff else (), case.phase, excluded_tags=excluded_tags)
+    skills = tuple(select(catalogue.skills, situation)) if situation else catalogue.find_all(case.plan_skills or ())
+    unselected = {}
+    for expected in case.expected or ():
+        if (skill := catalogue.find(expected.skill)) and skill not in skills:
+            reasons = reasons_to_skip(skill, situation) if situation else ["it is not in planSkills"]
+            unselected[expected.skill] = "; ".join(reasons)
+    return Assignment(case, skills, unselected)
+
+
+def unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[Fault]:
+    names = list(case.plan_skills or ())
+    if case.expected:
+        names += (each.skill for each in case.expected if each.skill)
+    return [(f'unknown skill "{name}"', catalogue.hint_for(name)) for name in names if not catalogue.find(name)]
+
+
+def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -> list[Fault]:
+    case, reviewer = assignment.case, variant.reviewer
+    faults = unknown_skills(case, variant.catalogue)
+    if reviewer.needs_diff and not case.diff:
+        cause = f"it has no change for {variant.name} to review"
+        return [*faults, (cause, 'give it "repo" and refs, or a "fixture"')]
+    if faults:
+        return faults
+    if reviewer.runs_rules:
+        without = [skill.id for skill in assignment.skills if not skill.rules]
+        if case.plan_skills:
+            return [(f'the skill "{id}" has no rules to run', _NO_RULES_HINT) for id in without]
+        if must_test_a_skill and len(without) == len(assignment.skills):
+            return [("no skill with rules applies to it, so it would test nothing", _NO_SKILL_HINT)]
+    elif reviewer.needs_skills and must_test_a_skill and not assignment.skills:
+        return [("no skill applies to it, so it would test nothing", _NO_SKILL_HINT)]
+    return []
+
+
+def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Config) -> Iterator[str]:
+    if config.every_case_must_pass and (idle := [each.case for each in assignments if not each.case.has_checks]):
+        yield f"any review passes {plural(len(idle), 'case')} with no check, such as {_named(idle[0])}"
+    reviewer = variant.reviewer
+    is_told_skills = reviewer.needs_skills or (config.every_case_must_pass and not reviewer.instant)
+    bare = [each.case for each in assignments if each.case.diff and each.case.source.suite and not each.skills]
+    if is_told_skills and bare:
+        yield f"no skill applies to {plural(len(bare), 'case')}, such as {_named(bare[0])}, so {variant.name} gets none"
+
+
+def _named(case: ReviewCase) -> str:
+    return "a held-out one" if case.held_out else f'"{clip(case.name, 80)}"'

@@ -1,0 +1,104 @@
+"""The planner runner: are the right skills selected, and does the right one come first?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from riverceval.config import DEFAULT_MIN_TOP1, Config
+from riverceval.core.case import PlannerCase
+from riverceval.core.metrics import Ratio
+from riverceval.core.planner_run import PlannerRun, PlanResult
+from riverceval.core.run import Gate, Origin, Problem
+from riverceval.core.skill import Catalogue
+from riverceval.core.text import plural
+from riverceval.planning.impact import impact_tags
+from riverceval.planning.rankers import make_ranker
+from riverceval.planning.ranking import Ranker
+from riverceval.planning.selection import Situation, reasons_to_skip, select
+from riverceval.scoring.gates import threshold_gate
+
+
+class Planner:
+    """Plans cases and judges the plans, for one catalogue."""
+
+    def __init__(self, catalogue: Catalogue, config: Config, ranker: Ranker | None = None) -> None:
+        self.catalogue, self.config = catalogue, config
+        self.ranker = ranker or make_ranker(config.ranker, catalogue.skills, config.model_hint)
+
+    def plan(self, case: PlannerCase) -> PlanResult:
+        situation, impact = self.situation(case), impact_tags(case.diff)
+        ranking = self.ranker(select(self.catalogue.skills, situation), case.diff, impact)
+        return self.judge(case, impact, [skill.id for skill in ranking.skills], ranking.why, situation)
+
+    def situation(self, case: PlannerCase) -> Situation:
+        return Situation(case.diff.paths, case.phase, case.contexts, case.dependencies, self.config.excluded_tags)
+
+    def judge(
+        self,
+        case: PlannerCase,
+        impact: Sequence[str],
+        selected: Sequence[str],
+        why: Sequence[str] = (),
+        situation: Situation | None = None,
+    ) -> PlanResult:
+        """Without a situation, another planner made the selection, and its reasons are unknown."""
+        expected_any, expected_top1 = (
+            tuple(dict.fromkeys(map(self.catalogue.id_of, names))) for names in (case.expected_any, case.expected_top1)
+        )
+        skipped = {id: self._why_skipped(id, situation) for id in (*expected_any, *expected_top1) if id not in selected}
+        problems = tuple(self._problems(case, selected, {id: skipped[id] for id in expected_any if id in skipped}))
+        if expected_top1 and not (selected and selected[0] in expected_top1):
+            first = f'"{selected[0]}"' if selected else "no skill"
+            problems += (Problem("wrong-top1", f"{first} came first; expected {' or '.join(expected_top1)}"),)
+        return PlanResult(
+            case=case,
+            status="fail" if problems else "pass",
+            expected_any=expected_any,
+            expected_top1=expected_top1,
+            impact_tags=tuple(impact),
+            selected=tuple(selected),
+            why=tuple(why),
+            skipped=skipped,
+            problems=problems,
+        )
+
+    def summarise(self, results: Sequence[PlanResult], suites: tuple[str, ...], origin: Origin) -> PlannerRun:
+        cases = [result.case for result in results]
+        stale = sorted({name for case in cases for name in case.expected_top1 if not self.catalogue.find(name)})
+        warnings = [f'expectedTop1 names the unknown skill "{name}"; {self.catalogue.hint_for(name)}' for name in stale]
+        if not any(case.expected_any or case.expected_top1 or case.expected_none for case in cases):
+            warnings.append("no case expects anything, so any selection passes")
+        by_case = [result.ratios() for result in results]
+        run = PlannerRun(
+            ratios={name: Ratio.sum(ratios[name] for ratios in by_case) for name in by_case[0]},
+            suites=suites,
+            origin=origin,
+            ranker="command" if self.config.planner_command else self.config.ranker,
+            results=tuple(results),
+            warnings=(*self.catalogue.warnings, *warnings),
+        )
+        return run.replace(gates=tuple(self._gates(run)))
+
+    def _why_skipped(self, name: str, situation: Situation | None) -> list[str]:
+        skill = self.catalogue.find(name)
+        if not skill:
+            return [f"it is not in the catalogue; {self.catalogue.hint_for(name)}"]
+        return reasons_to_skip(skill, situation) if situation else ["the planner command left it out"]
+
+    def _problems(
+        self, case: PlannerCase, selected: Sequence[str], missing: Mapping[str, list[str]]
+    ) -> Iterator[Problem]:
+        for id, reasons in missing.items():
+            yield Problem("skill-not-selected", f'"{id}" was not selected: {"; ".join(reasons)}')
+        for name in case.expected_none:
+            if not self.catalogue.find(name):  # a typo here could never fail otherwise
+                yield Problem("unwanted-skill", f'expectedNone names "{name}", but {self._why_skipped(name, None)[0]}')
+            elif self.catalogue.id_of(name) in selected:
+                yield Problem("unwanted-skill", f'"{name}" was selected, and is in expectedNone')
+
+    def _gates(self, run: PlannerRun) -> Iterator[Gate]:
+        yield threshold_gate("--min-coverage", "coverage", run.ratios["coverage"], self.config.min_coverage)
+        top1, bound = run.ratios["top1Match"], self.config.min_top1
+        if top1.total or bound is not None:
+            yield threshold_gate("--min-top1", "top1Match", top1, DEFAULT_MIN_TOP1 if bound is None else bound)
+        if any(result.case.expected_none for result in run.results):
+            count = sum(any(each.code == "unwanted-skill" for each in result.problems) for result in run.results)
+            yield Gate("expectedNone", not count, f"{plural(count, 'case')} broke expectedNone")

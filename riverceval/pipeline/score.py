@@ -1,0 +1,65 @@
+"""The fourth stage: holds each review to its case, and sums up each variant."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from riverceval.core.metrics import Counts
+from riverceval.core.reply import Failure, Outcome, Reply, with_cost
+from riverceval.core.review_run import CaseResult, ReviewerResult
+from riverceval.core.text import plural
+from riverceval.pipeline.plan import Trial
+from riverceval.scoring.checks import Strictness, check, check_failure
+
+
+def score(trials: Sequence[Trial], reviews: Sequence[Outcome], strictness: Strictness) -> tuple[ReviewerResult, ...]:
+    results = defaultdict(list)
+    for trial, review in zip(trials, reviews, strict=True):
+        results[trial.variant.name].append(_result(trial, review, strictness))
+    variants = {trial.variant.name: trial.variant for trial in trials}
+    return tuple(
+        ReviewerResult(
+            name=name,
+            setup=variant.reviewer.setup(),
+            skills=variant.catalogue.skills,
+            makes_calls=not variant.reviewer.instant,
+            results=tuple(results[name]),
+            counts=Counts.sum(result.counts for result in results[name]),
+        )
+        for name, variant in variants.items()
+    )
+
+
+def warnings_of(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator[str]:
+    """Each thing that was odd about a variant's replies, once."""
+    cases: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+    for trial, review in zip(trials, reviews, strict=True):
+        for warning in review.warnings if isinstance(review, Reply) else ():
+            cases[trial.variant.name, warning][trial.case.name] = trial.case.held_out
+    for (variant, warning), is_held_out in cases.items():
+        name = next(iter(is_held_out))
+        where = plural(len(is_held_out), "case") if len(is_held_out) > 1 or is_held_out[name] else f'"{name}"'
+        yield f"{variant}, on {where}: {warning}"
+
+
+def _result(trial: Trial, review: Outcome, strictness: Strictness) -> CaseResult:
+    case, skills, unselected = trial.assignment
+    findings = review.findings or () if isinstance(review, Reply) else ()
+    if isinstance(review, Failure):
+        checked = check_failure(case, review.problem)
+    else:
+        checked = check(case, findings, strictness, unselected)
+    return CaseResult(
+        case=case,
+        repeat=trial.repeat,
+        skills=skills,
+        status="error" if checked.counts.errors else "fail" if checked.problems else "pass",
+        problems=checked.problems,
+        findings=findings,
+        pairs=checked.pairs,
+        counts=checked.counts,
+        duration_ms=review.duration_ms,
+        exit_code=review.exit_code,
+        ending=review.ending if isinstance(review, Reply) and review.exit_code else "",
+        stats=with_cost(review.stats, trial.variant.price),
+        replayed=review.replayed,
+    )

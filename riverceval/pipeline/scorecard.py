@@ -1,0 +1,39 @@
+"""What a score needs beside it to mean something: its interval, the blind floor, and the other reviewers."""
+
+from riverceval.core.metrics import Counts
+from riverceval.core.review_run import ReviewerResult, ReviewRun
+from riverceval.loader.runs import reduce_run
+from riverceval.reviewers.blind import FLOOR, guess
+from riverceval.scoring.checks import Strictness, count_matches
+from riverceval.scoring.comparison import compare_reviewers
+from riverceval.scoring.statistics import share_intervals
+
+
+def with_context(run: ReviewRun, strictness: Strictness) -> ReviewRun:
+    warnings = list(run.warnings)
+    if not run.reviewers[0].counts.labelled:
+        warnings.append('no case has "expected", so there is no precision or recall to measure')
+    return run.replace(
+        reviewers=tuple(map(_with_intervals, run.reviewers)),
+        floor=_floor(run.reviewers[0], strictness),
+        between=compare_reviewers(reduce_run(run.to_json(), run.suite)) if len(run.reviewers) > 1 else None,
+        warnings=tuple(warnings),
+    )
+
+
+def _with_intervals(reviewer: ReviewerResult) -> ReviewerResult:
+    by_case = [Counts.sum(result.counts for result in repeats).ratios() for repeats in reviewer.by_case().values()]
+    rows = [tuple(ratios.values()) for ratios in by_case]
+    intervals = zip(by_case[0], share_intervals(rows), strict=True)
+    return reviewer._replace(intervals={name: span for name, span in intervals if span})
+
+
+def _floor(reviewer: ReviewerResult, strictness: Strictness) -> tuple[str, Counts] | None:
+    cases = [repeats[0].case for repeats in reviewer.by_case().values()]
+    scored = [(case, case.diff) for case in cases if case.diff and (case.expected is not None or case.is_guard)]
+    if not any(case.expected for case, _ in scored):
+        return None
+    totals = {
+        name: Counts.sum(count_matches(case, guess(name, diff), strictness) for case, diff in scored) for name in FLOOR
+    }
+    return max(totals.items(), key=lambda total: total[1].ratios()["f1"].value or 0)

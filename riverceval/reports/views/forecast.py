@@ -1,0 +1,24 @@
+"""The lines of `--dry-run`."""
+
+from collections.abc import Iterator
+
+from riverceval.core.forecast import Forecast, ReviewerForecast
+from riverceval.core.text import plural
+from riverceval.reports.report import dollars
+
+
+def forecast_lines(forecast: Forecast) -> Iterator[str]:
+    yield from (f"would prune {path}" for path in forecast.prune)
+    for each in forecast.reviewers:
+        calls = f"{each.name}: would make {plural(each.calls, 'call')}"
+        calls += f"; {each.recorded:,} of {each.reviews:,} recorded already"
+        yield f"{calls}; {_estimate(each)}" if each.tokens and each.calls else calls
+
+
+def _estimate(reviewer: ReviewerForecast) -> str:
+    assert reviewer.tokens
+    tokens = f"about {reviewer.tokens.sent:,} tokens in and {reviewer.tokens.received:,} out"
+    cost, most = reviewer.cost(), reviewer.cost(at_most=True)
+    if cost is None or most is None:
+        return f"{tokens} (--price adds the cost)"
+    return f"{tokens}, or {dollars(cost)} ({dollars(most)} if every reply runs to --max-tokens)"

@@ -1,0 +1,96 @@
+"""The reports of `fixtures` and `eval`."""
+
+from collections.abc import Iterator
+
+from riverceval.core.case import Source
+from riverceval.core.metrics import Counts, percent
+from riverceval.core.review_run import ReviewerResult, ReviewRun
+from riverceval.core.run import Problem
+from riverceval.core.text import plural
+from riverceval.reports.report import Entry, Report, Section, Table
+from riverceval.reports.views import scorecard
+from riverceval.reports.views.entries import case_entry, passes
+from riverceval.reports.views.spending import errors_in, spending
+
+
+def fixtures_report(run: ReviewRun, *, show_held_out: bool) -> Report:
+    def summary(reviewer: ReviewerResult) -> str:
+        counts = reviewer.counts
+        return (
+            f"{counts.passed:,} of {plural(counts.cases, 'case')} passed ({percent(counts.passed / counts.cases)}), "
+            f"{counts.guards_tripped:,} of {plural(counts.guards, 'guard case')} tripped"
+        )
+
+    return _suite_report(run, list(map(summary, run.reviewers)), scorecard.usage(run), show_held_out)
+
+
+def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
+    def summary(counts: Counts) -> str:
+        if not counts.labelled:
+            found = f"{plural(counts.found, 'finding')} in {plural(counts.cases, 'unlabelled case')}"
+            return f"{found}, {counts.false_positives:,} of them on guard cases" if counts.false_positives else found
+        f1, wrong = percent(counts.ratios()["f1"].value), plural(counts.false_positives, "false positive")
+        return f"F1 {f1} ({counts.matched:,} of {counts.expected:,} found, {wrong})"
+
+    return _suite_report(
+        run, [summary(each.counts) for each in run.reviewers], list(scorecard.tables(run)), show_held_out
+    )
+
+
+def _suite_report(run: ReviewRun, summaries: list[str], tables: list[Table], show_held_out: bool) -> Report:
+    summaries = [summary + errors_in(each.counts) for each, summary in zip(run.reviewers, summaries, strict=True)]
+    if len(summaries) > 1:
+        summaries = [f"{each.name}: {summary}" for each, summary in zip(run.reviewers, summaries, strict=True)]
+    sections: list[Section] = []
+    if run.comparison:
+        from riverceval.reports.views import comparison
+
+        tables[1:1] = comparison.tables(run.comparison)
+        sections += comparison.sections(run.comparison, show_held_out=show_held_out)
+    sections += (section for reviewer in run.reviewers for section in _flaky(reviewer, show_held_out))
+    return Report(
+        run=run,
+        title=f"riverceval {run.command}",
+        subject=run.suite,
+        status=run.status,
+        summary="; ".join(summaries),
+        spending=spending(run),
+        gates=run.gates,
+        tables=tables,
+        sections=sections,
+        entries=[entry for reviewer in run.reviewers for entry in _entries(reviewer, run.suites[0], show_held_out)],
+        warnings=run.warnings,
+    )
+
+
+def _flaky(reviewer: ReviewerResult, show_held_out: bool) -> Iterator[Section]:
+    names = reviewer.flaky() if reviewer.results[-1].repeat else []
+    if names:
+        by_case = reviewer.by_case()
+        shown = [name for name in names if show_held_out or not by_case[name][0].case.held_out]
+        lines = [f"{name}: {passes(by_case[name])}" for name in shown]
+        hidden = [plural(len(names) - len(shown), "held-out case")] if len(shown) < len(names) else []
+        yield Section(f"Flaky under {reviewer.name}", lines + hidden)
+
+
+def _entries(reviewer: ReviewerResult, suite: str, show_held_out: bool) -> Iterator[Entry]:
+    hidden = []
+    for repeats in reviewer.by_case().values():
+        entry = case_entry(reviewer.name, repeats)
+        if show_held_out or not repeats[0].case.held_out:
+            yield entry
+        elif entry.status == "error":  # its cause gives no answer away, and someone has to mend it
+            yield Entry(
+                name=entry.name, group=entry.group, status="error", source=entry.source, problems=entry.problems
+            )
+        else:
+            hidden.append(entry)
+    if hidden:
+        failed = sum(entry.status == "fail" for entry in hidden)
+        yield Entry(
+            name=plural(len(hidden), "held-out case"),
+            group=reviewer.name,
+            source=Source(suite),
+            status="fail" if failed else "pass",
+            problems=[Problem("held-out", f"{failed} failed; --show-held-out names them")] if failed else [],
+        )

@@ -1,0 +1,37 @@
+"""A model as a reviewer."""
+
+from riverceval.calls.models import ModelClient
+from riverceval.core.reply import Reply
+from riverceval.core.request import Request
+from riverceval.core.run import Json
+from riverceval.core.text import digest
+from riverceval.reviewers.base import Reviewer
+from riverceval.reviewers.prompt import fill
+
+
+class Model(Reviewer):
+    instant = False
+    needs_skills = True
+
+    def __init__(self, client: ModelClient, template: str) -> None:
+        self.name, self.client, self.template = client.spec, client, template
+
+    def setup(self) -> Json:
+        return {
+            "reviewer": self.name,
+            "prompt": digest(self.template),
+            "maxTokens": self.client.max_tokens,
+            "temperature": self.client.temperature,
+        }
+
+    def identity(self, request: Request) -> dict[str, str]:
+        return {**self.client.identity(), "the prompt template": self.template}
+
+    def prompt_for(self, request: Request) -> str:
+        return fill(self.template, request)
+
+    def prepare(self) -> None:
+        self.client.prepare()
+
+    def review(self, request: Request) -> Reply:
+        return self.client.ask(self.prompt_for(request))

@@ -1,0 +1,87 @@
+"""A variant is who is tested: a name, a reviewer and its skills."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval.config import Config, SkillFolders, VariantConfig
+from riverceval.config.variants import model_of
+from riverceval.core.case import ReviewCase
+from riverceval.core.reply import Price
+from riverceval.core.skill import Catalogue
+from riverceval.core.text import suggest_or_list
+from riverceval.errors import InputError
+from riverceval.reviewers.base import Reviewer
+from riverceval.reviewers.blind import GUESSES, Blind
+from riverceval.reviewers.heuristic import Heuristic
+
+
+class Variant(NamedTuple):
+    name: str
+    reviewer: Reviewer
+    catalogue: Catalogue
+    price: Price | None = None
+    max_tokens: int = 0
+
+
+def skills_of(wanted: VariantConfig, config: Config) -> SkillFolders:
+    return wanted.skills or config.skills
+
+
+def make_variants(
+    config: Config, catalogues: Mapping[SkillFolders, Catalogue], cases: Sequence[ReviewCase]
+) -> list[Variant]:
+    if not config.variants:
+        raise InputError("no reviewer is named", hint="add --tool NAME=COMMAND or --reviewer heuristic")
+    prices = dict(config.price)
+    variants: list[Variant] = []
+    for wanted in config.variants:
+        reviewer = make_reviewer(wanted, config, cases)
+        name = wanted.name or reviewer.name
+        if any(name == other.name for other in variants):
+            raise InputError(f'two reviewers are named "{name}"', hint="give each its own name, as in NAME=SPEC")
+        price = prices.get(name) or wanted.price or prices.get(model_of(wanted))
+        catalogue = catalogues[skills_of(wanted, config)]
+        variants.append(Variant(name, reviewer, catalogue, price, wanted.max_tokens or config.max_tokens))
+    return variants
+
+
+def make_reviewer(wanted: VariantConfig, config: Config, cases: Sequence[ReviewCase]) -> Reviewer:
+    spec = wanted.reviewer
+    if wanted.command:
+        from riverceval.reviewers.command import Command  # subprocess is slow to load
+
+        return Command(wanted, config)
+    if spec == "heuristic":
+        return Heuristic(config.lang)
+    if spec in GUESSES:
+        return Blind(spec)
+    if model_of(wanted):
+        return _model(wanted, config)
+    kind, _, folder = spec.partition(":")
+    if spec == "mock" or (kind == "saved" and folder):
+        from riverceval.reviewers import saved
+
+        return saved.from_folder(Path(folder).expanduser(), cases) if folder else saved.from_mock_responses(cases)
+    raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, _known_specs(config)))
+
+
+def _model(wanted: VariantConfig, config: Config) -> Reviewer:
+    from riverceval.calls.models import ModelClient  # asyncio is slow to load
+    from riverceval.reviewers.model import Model
+    from riverceval.reviewers.prompt import load_template
+
+    client = ModelClient(
+        wanted.reviewer,
+        max_tokens=wanted.max_tokens or config.max_tokens,
+        timeout=config.timeout,
+        temperature=config.temperature if wanted.temperature is None else wanted.temperature,
+        base_url=wanted.base_url,
+        api_key_env=wanted.api_key_env,
+    )
+    return Model(client, load_template(wanted.prompt or config.prompt))
+
+
+def _known_specs(config: Config) -> Iterator[str]:
+    yield from (variant.name for variant in config.idle_variants)
+    yield from ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", *GUESSES)

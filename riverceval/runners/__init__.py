@@ -1,1 +1,0 @@
-"""The two runners, and where their work executes."""
