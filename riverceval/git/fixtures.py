@@ -1,0 +1,37 @@
+"""Makes a repository out of a fixture's two folders."""
+
+import os
+from pathlib import Path
+
+from riverceval.core.case import Repository
+from riverceval.git.running import run
+
+# The same folders give the same commits, on any machine.
+_FIXTURE_ENVIRONMENT = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    **{
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", "riverceval"), ("EMAIL", "fixture@example.invalid"), ("DATE", "946684800 +0000"))
+    },
+}
+
+
+def build_fixture(fixture: Path, target: Path) -> Repository:
+    """A repository in `target` with two commits: the folders `base` and `head`."""
+    target.mkdir(parents=True, exist_ok=True)
+
+    def call(*arguments: str) -> str:
+        return run(target, *arguments, env=_FIXTURE_ENVIRONMENT).decode().strip()
+
+    call("init", "--quiet", "--template=", "--initial-branch=main")
+    commits = []
+    for side in ("base", "head"):
+        call("read-tree", "--empty")
+        if (fixture / side).is_dir():  # git cannot store an empty folder, so a suite may lack one
+            call(f"--work-tree={(fixture / side).resolve()}", "add", "--all", "--force")
+        call("commit", "--quiet", "--allow-empty", "--message", side)
+        commits.append(call("rev-parse", "HEAD"))
+    call("reset", "--quiet", "--hard")
+    return Repository(path=target, base=commits[0], head=commits[1])
