@@ -37,6 +37,7 @@ class FileDiff(NamedTuple):
     hunks: tuple[Hunk, ...]
     fate: str
     """renamed, deleted, or empty."""
+    is_binary: bool = False
 
     def added(self) -> Iterator[tuple[int, str]]:
         for hunk in self.hunks:
@@ -56,6 +57,11 @@ class Diff(NamedTuple):
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys(file.path for file in self.files))
+
+    @property
+    def unread(self) -> list[str]:
+        """The paths whose content the diff does not show."""
+        return list(dict.fromkeys(file.path for file in self.files if file.is_binary))
 
     def essence(self) -> str:
         """The change itself, without what differs between two ways of writing the same diff."""

@@ -2,19 +2,24 @@
 
 import re
 from codecs import escape_decode
+from collections.abc import Iterator
 
 from riverceval.core.text import nfc
 
 _NO_FILE = ("/dev/null", "dev/null", "NUL", "nul")
 _QUOTED = r'"(?:[^"\\]|\\(?:[0-3][0-7]{2}|[abfnrtv"\\]))*"'
+_PLAIN_NAME = re.compile(r'b/(?!\./)[^\s"\\]+')
 _GIT_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
 
 
-def changed_path(git_line: str, old: str, new: str, renamed_to: str) -> str:
-    """The new path, or the old one of a deleted file. Each argument is a header's text, or empty."""
+def changed_path(git_line: str, old: str, new: str, renamed_to: str, compares_folders: bool) -> str:
+    """The new path, or the old one of a deleted file. Each text is that of a header line, or empty."""
     if renamed_to:  # git writes this one without a prefix
         return _decoded(renamed_to)
-    if git_line == f"a{new[1:]} {new}" and new.startswith("b/") and "\\" not in new:  # by far the most usual
+    # The two forms that are by far the most usual need no further work.
+    if git_line == f"a{new[1:]} {new}" and new.startswith("b/") and "\\" not in new:
+        return new[2:]
+    if old == f"a{new[1:]}" and _PLAIN_NAME.fullmatch(new):
         return new[2:]
     old, new = _from_marker(old), _from_marker(new)
     if not (old and new):
@@ -24,11 +29,41 @@ def changed_path(git_line: str, old: str, new: str, renamed_to: str) -> str:
             old, new = git_old, git_new
     if not (old and new):
         return new.removeprefix("b/") or old.removeprefix("a/")
+    return _without_prefix(old, new, bool(git_line), compares_folders).removeprefix("./")
+
+
+def paths_of_binary_line(text: str) -> tuple[str, str]:
+    """The two paths in "Binary files A and B differ". An "and" in the file's name is in both."""
+    parts = text.split(" and ")
+    middle = max(len(parts) // 2, 1)
+    return " and ".join(parts[:middle]), " and ".join(parts[middle:])
+
+
+def _without_prefix(old: str, new: str, is_from_git: bool, compares_folders: bool) -> str:
+    """The new path, less the folders that only tell the two sides apart."""
     (old_prefix, _, old_rest), (new_prefix, _, new_rest) = old.partition("/"), new.partition("/")
-    if old_prefix == new_prefix or not (old_rest and new_rest):
-        return new.removeprefix("./")
-    has_prefix = old_rest == new_rest or (old.startswith(_GIT_PREFIXES) and new.startswith(_GIT_PREFIXES))
-    return (new_rest if has_prefix else new).removeprefix("./")
+    if old == new or not (old_rest and new_rest):
+        return new
+    if old_rest == new_rest:
+        return new_rest
+    has_git_prefixes = old_prefix != new_prefix and old.startswith(_GIT_PREFIXES) and new.startswith(_GIT_PREFIXES)
+    if has_git_prefixes and not compares_folders:
+        return new_rest
+    # Git would have announced a rename, and `diff -r` knows none. Other paths may be a file and a copy kept elsewhere.
+    look_like_two_trees = old_prefix != new_prefix and old_prefix != "" and old.count("/") == new.count("/")
+    if is_from_git or compares_folders or look_like_two_trees:
+        return _shared_ending(old, new) or new
+    return new
+
+
+def _shared_ending(old: str, new: str) -> str:
+    """The file name and the folders above it that both paths end in."""
+    shared = []
+    for old_part, new_part in zip(reversed(old.split("/")), reversed(new.split("/")), strict=False):
+        if old_part != new_part:
+            break
+        shared.append(new_part)
+    return "/".join(reversed(shared))
 
 
 def _from_marker(text: str) -> str:
@@ -43,15 +78,21 @@ def _from_git_line(text: str) -> tuple[str, str]:
     """The two paths after `diff --git`. Spaces in them are not quoted, so look for two equal halves."""
     if '"' in text and (quoted := re.fullmatch(rf'({_QUOTED}|[^"]+) ({_QUOTED}|[^"]+)', text)):
         return _decoded(quoted[1]), _decoded(quoted[2])
-    for space in re.finditer(" ", text[:10_000]):
-        old, new = text[: space.start()], text[space.end() :]
+    for old, new in _splits(text):
         if old == new or old.partition("/")[2] == new.partition("/")[2] != "":
             return _decoded(old), _decoded(new)
+    old, new = max(_splits(text), key=lambda paths: len(_shared_ending(*paths)), default=("", ""))
+    if _shared_ending(old, new):  # after prefixes of several folders
+        return _decoded(old), _decoded(new)
     old, separator, new = text.partition(" b/")
     if separator:
         return _decoded(old), _decoded("b/" + new)
     old, _, new = text.rpartition(" ")
     return _decoded(old), _decoded(new)
+
+
+def _splits(text: str) -> Iterator[tuple[str, str]]:
+    return ((text[: space.start()], text[space.end() :]) for space in re.finditer(" ", text[:10_000]))
 
 
 def _decoded(path: str) -> str:

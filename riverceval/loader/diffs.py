@@ -7,7 +7,10 @@ from riverceval import limits
 from riverceval.core.diff import Diff, FileDiff, Hunk
 from riverceval.core.text import strip_colour
 from riverceval.errors import InputError
-from riverceval.loader.diff_paths import changed_path
+from riverceval.loader.diff_fences import without_fences
+from riverceval.loader.diff_headers import promises_lines, says_binary
+from riverceval.loader.diff_messages import mask_messages
+from riverceval.loader.diff_paths import changed_path, paths_of_binary_line
 from riverceval.loader.text import read_text
 
 # Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
@@ -20,10 +23,10 @@ _HEADER = re.compile(
     r"|(?P<combined>diff --(?:cc|combined) |@@@))"
 )
 _HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
-_MARKERS_AT_END = re.compile(r"\n--- (.+)\n\+\+\+ (.+)\Z")
+_MARKERS = re.compile(r"\n--- (.+)\n\+\+\+ (.+)")
+_MARKERS_AT_END = re.compile(_MARKERS.pattern + r"\Z")
 _CHANGED_LINE = re.compile(r"\n(?:\+(?!\+\+ )|-(?!-))")
 _NO_PREFIX = re.compile(r"\n(?![-+ ])")
-_FIRST_HEADER = re.compile(r"^(?:diff --|--- \S|@@)", re.MULTILINE)
 _HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
 
 
@@ -37,10 +40,11 @@ def parse_diff(text: str, name: str | Path) -> Diff:
     if "\x1b" in text and (text.startswith("\x1b[") or "\n\x1b[" in text):  # no line of a plain diff starts so
         text = strip_colour(text).replace("\r\n", "\n")
     text = text.replace("\n\ufeff", "\n")  # where two files were joined
-    if not text.startswith("diff --git"):
-        text = _unwrapped(text)
+    has_preamble = not text.startswith(("diff --git", "--- a/"))
+    if has_preamble:
+        text = without_fences(text)
     text = f"\n{text}" if text.endswith("\n") else "\n" + text.removesuffix("\r") + "\n"
-    files = tuple(_Parser(text, name).read())
+    files = tuple(_Parser(mask_messages(text) if has_preamble and "\nSubject: " in text else text, name).read())
     if not files:
         raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
     return Diff(text[1:], files, str(name))
@@ -53,18 +57,39 @@ class _Parser:
         self.git_line = self.old = self.new = self.renamed = ""
         self.hunks: list[Hunk] = []
         self.start = 0
+        self.is_said_to_have_no_lines = False
 
     def _next_file(self, start: int, git_line: str = "") -> None:
         if self.git_line or self.new:
-            # Lines typed straight under a file's header would otherwise read as a change with nothing in it.
-            if not self.hunks and _CHANGED_LINE.search(self.text[self.start : start].partition("\n-- \n")[0]):
-                raise self._error(self.start, "this file's diff has no @@ header", "add one: @@ -1,2 +1,3 @@")
-            path = changed_path(self.git_line, self.old, self.new, self.renamed)
+            is_binary = False
+            if not self.hunks:
+                header = self.text[self.start : start].partition("\n-- \n")[0]
+                self._check_has_no_lines(header)
+                is_binary = says_binary(header)
+            compares_folders = not self.git_line and self._is_from_recursive_diff()
+            path = changed_path(self.git_line, self.old, self.new, self.renamed, compares_folders)
             if not path:
                 raise InputError("a file in the diff has no name", file=self.name, hint=_HOW_TO_MAKE_ONE)
             fate = "renamed" if self.renamed else "deleted" if self.new.startswith("/dev/null") else ""
-            self.files.append(FileDiff(path, tuple(self.hunks), fate))
+            self.files.append(FileDiff(path, tuple(self.hunks), fate, is_binary))
         self.start, self.git_line, self.old, self.new, self.renamed, self.hunks = start, git_line, "", "", "", []
+        self.is_said_to_have_no_lines = False
+
+    def _check_has_no_lines(self, header: str) -> None:
+        """Refuse a file that would read as a change with nothing in it, although it is not."""
+        if _CHANGED_LINE.search(header):
+            raise self._error(self.start, "this file's diff has no @@ header", "add one: @@ -1,2 +1,3 @@")
+        if not (self.is_said_to_have_no_lines or says_binary(header)) and promises_lines(header):
+            raise self._error(
+                self.start,
+                "this file's diff has a header but no hunk, so it may be cut off",
+                "make the diff again, and save all of it: git diff > change.diff",
+            )
+
+    def _is_from_recursive_diff(self) -> bool:
+        """Whether `diff -r` wrote this file's header: it repeats its command above it, or says "Binary files"."""
+        line_above = self.text.rfind("\n", 0, self.start)
+        return self.text.startswith("\ndiff -", line_above) or self.text.startswith("\nBinary files ", self.start)
 
     def read(self) -> list[FileDiff]:
         at = 0
@@ -77,12 +102,17 @@ class _Parser:
             elif kind == "new":
                 if self.new or self.hunks or (self.renamed and self.renamed.strip('"') not in header["new"]):
                     self._next_file(header.start())
+                elif not self.git_line:  # the first file
+                    self.start = header.start()
                 self.old, self.new = header["old"], header["new"]
             elif kind == "renamed" and self.git_line and not (self.new or self.renamed):
                 self.renamed = header["renamed"]
             elif kind == "binary" and (self.new or not self.git_line):  # from plain `diff -r`
+                old, new = paths_of_binary_line(header["binary"])
+                if new == self.new.partition("\t")[0]:  # some tools write `---` and `+++` above it
+                    self.is_said_to_have_no_lines = True
                 self._next_file(header.start())
-                self.old, _, self.new = header["binary"].partition(" and ")
+                self.old, self.new = old, new
             elif kind == "combined":
                 raise self._error(
                     header.start(), "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
@@ -103,6 +133,7 @@ class _Parser:
         old_start, old_count, new_start, new_count = header.group(5, 6, 7, 8)
         lines = _by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
         if lines == "":  # @@ -0,0 +0,0 @@, typed for an empty file
+            self.is_said_to_have_no_lines = True
             return start
         miscounted = lines is None or (before_hunk and lines == region and _ends_in_file_header(region))
         if lines is None or miscounted:
@@ -146,7 +177,7 @@ def _by_counts(region: str, old: int, new: int) -> str | None:
         at = end if (end := region.find("\n", at + 1)) >= 0 else len(region)
     rest = "\n" + region[at:].lstrip("\n")
     is_signature = re.match(r"\n-- ?\n[^-+ ]", rest)
-    goes_on = rest[1:2] in ("+", "-", " ") and not is_signature and not _MARKERS_AT_END.match(rest)
+    goes_on = rest[1:2] in ("+", "-", " ") and not is_signature and not _MARKERS.match(rest)
     return None if old or new or goes_on else region[:at]
 
 
@@ -163,33 +194,3 @@ def _ends_in_file_header(region: str) -> bool:
     """Counts that are each one too large would swallow the next file's `--- a/x` and `+++ b/x`."""
     markers = _MARKERS_AT_END.search(region[-2000:])
     return markers is not None and markers[1] in ("a" + markers[2][1:], "/dev/null") and markers[2].startswith("b/")
-
-
-def _unwrapped(text: str) -> str:
-    """The diff without the Markdown that it came in."""
-    first = _FIRST_HEADER.search(text)
-    opening = text[: first.start()] if first else text
-    return _fenced_diffs(text) if "```" in opening or "~~~" in opening else text
-
-
-def _fenced_diffs(text: str) -> str:
-    blocks: list[list[str]] = []
-    fence, indent = "", 0
-    lines = text.split("\n")
-    for number, line in enumerate(lines):
-        if fence:
-            # A fence that is indented further is a context line of the diff.
-            closes = (
-                line.strip().startswith(fence) and not line.strip(" `~") and not line.startswith(" " * (indent + 1))
-            )
-            if closes:
-                fence = ""
-            else:
-                blocks[-1].append(line[indent:] if line[:indent].isspace() else line)
-        elif opening := re.match(r"( *)(```+|~~~+)", line):
-            fence, indent = opening[2], len(opening[1])
-            blocks.append([])
-        elif line.startswith("diff --git "):  # a patch whose commit message has fences
-            return "\n".join(lines[number:])
-    diffs = [block for block in map("\n".join, blocks) if re.search(r"^(diff --|\+\+\+ |@@)", block, re.MULTILINE)]
-    return "\n".join(diffs) or text

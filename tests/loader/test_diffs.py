@@ -77,6 +77,74 @@ def test_what_would_read_as_an_empty_change_is_refused(text, cause):
         read(text)
 
 
+NAMES = "diff --git a/g b/g\n"
+RENAME = "rename from e\nrename to g\n"
+CUT_OFF = [
+    "--- a/g\n+++ b/g\n",
+    "--- /dev/null\n+++ b/g\n",
+    NAMES,
+    NAMES + "index 12",
+    NAMES + "index 1234567..89abcde 100644\n",
+    NAMES + "index 1234567..89abcde 100644\n--- a/g\n",
+    NAMES + "index 1234567..89abcde 100644\n--- a/g\n+++ b/g\n",
+    NAMES + "new file mode 100644\nindex 0000000..89abcde\n",
+    NAMES + "new file mode 100644\n--- /dev/null\n+++ b/g\n",
+    NAMES + "deleted file mode 100644\nindex 1234567..0000000\n",
+    NAMES + "old mode 100644\n",
+    NAMES + "old mode 100644\nnew mode 100755\nindex 1234567..89abcde\n",
+    NAMES + "similarity index 90%\n" + RENAME,
+    NAMES + "similarity index 100%\n" + RENAME + "index 1234567..89abcde 100644\n",
+]
+
+
+@pytest.mark.parametrize("cut", CUT_OFF)
+@pytest.mark.parametrize(("before", "after"), [("", ""), (GIT + HUNK, ""), (GIT + HUNK, "\n" + GIT + HUNK)])
+def test_a_header_without_its_hunks_is_refused_at_its_line(cut, before, after):
+    with pytest.raises(InputError, match="cut off") as caught:
+        read(before + cut + after)
+    assert (caught.value.file, caught.value.place) == ("x.diff", "line 8" if before else "line 1")
+
+
+def test_a_plain_header_without_hunks_is_not_swallowed_by_the_hunk_above():
+    with pytest.raises(InputError, match=r"line 7: .* cut off"):
+        read(HEAD + HUNK + "--- a/e\n+++ b/e\n" + SECOND)
+
+
+@pytest.mark.parametrize(
+    ("rest", "unread"),
+    [
+        (RENAME, []),
+        ("similarity index 100%\ncopy from e\ncopy to g\n", []),
+        ("similarity index 100%\n" + RENAME + "--- a/e\n+++ b/g\n", []),
+        ("old mode 100644\nnew mode 100755\n", []),
+        ("new file mode 100644\n", []),
+        ("new file mode 100644\nindex 0000000..e69de29\n--- /dev/null\n+++ b/g\n", []),
+        ("deleted file mode 100644\nindex 473a0f4..0000000\n", []),
+        ("index 1234567..89abcde 160000\n", []),
+        ("index 1234567..89abcde 100644\nBinary files a/g and b/g differ\n", ["g"]),
+        ("index 1234567..89abcde 100644\n--- a/g\n+++ b/g\nBinary files a/g and b/g differ\n", ["g"]),
+        ("index 1234567..89abcde 100644\nGIT binary patch\nliteral 1\nIcmZPo000310RR91\n\n", ["g"]),
+    ],
+)
+def test_a_change_without_lines_loads_and_is_unread_only_if_binary(rest, unread):
+    diff = parse_diff(NAMES + rest + GIT + HUNK, "x.diff")
+    assert (diff.paths, diff.unread) == (["g", "f.sql"], unread)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path"),
+    [
+        ("old/v1/src/x.py", "new/v2/src/x.py", "src/x.py"),
+        ("a/src/x.py", "b/lib/x.py", "lib/x.py"),
+        ("src/one/x.py", "src/two/x.py", "src/two/x.py"),
+        ("/tmp/x.py", "src/lib/x.py", "src/lib/x.py"),
+        ("src/x.py.orig", "src/x.py", "src/x.py"),
+    ],
+)
+def test_folders_are_dropped_only_where_they_look_like_a_prefix(old, new, path):
+    assert read(f"--- {old}\n+++ {new}\n{HUNK}") == [(path, [(8, "new")])]
+
+
 FRAGMENTS = [*(GIT + HUNK + SECOND).split("\n"), "```", "\\", "-- ", '+++ "b/\\303', "@@ -0,0 +0,0 @@", "rename to "]
 
 

@@ -1,6 +1,7 @@
 """Random changes in a real repository, with git's own listings as the truth."""
 
 import random
+import subprocess
 
 import pytest
 
@@ -41,6 +42,8 @@ OPTIONS = [
     ["-U0"],
     ["-U9", "--patience"],
     ["--no-prefix"],
+    ["--src-prefix=old/v1/", "--dst-prefix=new/v2/"],
+    ["--src-prefix=tmp/before/", "--dst-prefix=tmp/the/next one/"],
     ["--color=always"],
     ["--binary", "--full-index"],
     ["--stat", "--patch", "--summary"],
@@ -106,3 +109,16 @@ def test_paths_and_added_lines_agree_with_git(tmp_path, seed):
             assert len(list(file.added())) == count, command
             for number, text in file.added():
                 assert (tmp_path / file.path).read_text("utf-8").split("\n")[number - 1] == text, command
+
+
+@pytest.mark.parametrize(("old", "new"), [("old/v1", "new/v2"), ("t/a", "t/b/c"), ("a/v1", "b/v2")])
+def test_the_folders_that_diff_compares_are_no_part_of_a_path(project, old, new):
+    for folder in old, new:
+        project.write(f"{folder}/src/my job.py", f"{folder}\n")
+        project.write(f"{folder}/this and that.png", f"\0{folder}")
+    project.write(f"{old}/gone.py", "gone\n")
+    project.write(f"{new}/src/new.py", "new\n")
+    done = subprocess.run(["diff", "-ruN", old, new], cwd=project.root, capture_output=True, env={"LC_ALL": "C"})
+    diff = parse_diff(done.stdout.decode(), "diff")
+    assert diff.paths == ["gone.py", "src/my job.py", "src/new.py", "this and that.png"]
+    assert diff.unread == ["this and that.png"]
