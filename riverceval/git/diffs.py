@@ -6,16 +6,10 @@ from pathlib import Path
 
 from riverceval.core.case import Repository
 from riverceval.errors import InputError
+from riverceval.git.diff_command import DIFF_COMMAND
+from riverceval.git.hidden_text import reveal_text
 from riverceval.git.refs import resolve
 from riverceval.git.running import run, run_for_text
-
-# Spelt out, so that a user's configuration cannot change the diff.
-_DIFF = (
-    *("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false", "diff", "--no-color", "--no-ext-diff"),
-    *("--no-textconv", "--no-relative", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/", "--find-renames"),
-    *("--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic", "--abbrev=12"),
-    f"-O{os.devnull}",
-)
 
 
 def diff(repository: Repository) -> bytes:
@@ -35,16 +29,18 @@ def diff(repository: Repository) -> bytes:
                 f'"{repository.base}" and "{repository.head}" have no merge base in {folder}',
                 hint="fetch the full history if the clone is shallow",
             ) from None
-    return run(folder, *_DIFF, base, head, "--")
+    return reveal_text(folder, run(folder, *DIFF_COMMAND, base, head, "--"))
 
 
 def staged_diff(folder: Path) -> bytes:
-    # During `git commit -a`, a hook finds the real index only through this variable.
+    return reveal_text(folder, run(folder, *DIFF_COMMAND, "--cached", "--", env=_index_of_hook(folder)))
+
+
+def _index_of_hook(folder: Path) -> dict[str, str]:
+    """During `git commit -a`, a hook finds the real index only through a variable."""
     index = os.environ.get("GIT_INDEX_FILE")
-    is_own = (
-        index
-        and Path(index).resolve().parent == Path(run_for_text(folder, "rev-parse", "--absolute-git-dir")).resolve()
-    )
-    return run(
-        folder, *_DIFF, "--cached", "--", env={"GIT_INDEX_FILE": os.path.abspath(index)} if index and is_own else {}
-    )
+    if not index:
+        return {}
+    git_folder = Path(run_for_text(folder, "rev-parse", "--absolute-git-dir"))
+    is_own = Path(index).resolve().parent == git_folder.resolve()
+    return {"GIT_INDEX_FILE": os.path.abspath(index)} if is_own else {}

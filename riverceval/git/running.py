@@ -5,13 +5,25 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from riverceval import limits
 from riverceval.core.secrets import hide_in_log
 from riverceval.errors import InputError
 
+# Variables for a call that must give the same result on any machine.
+WITHOUT_USER_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "core.attributesFile",
+    "GIT_CONFIG_VALUE_0": os.devnull,
+}
 # A hook sets these for its own repository, and they would redirect a call that is meant for another.
 _REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|DIFF_OPTS|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))"
@@ -22,30 +34,55 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)}
 
 
-def run(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
-    if not shutil.which("git"):
-        raise InputError("git is not installed", hint="install it, or use a suite of diff files")
-    variables = {**environment(), "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
-    with tempfile.TemporaryFile() as output:
-        try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=folder,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.PIPE,
-                check=False,
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(f"git could not start: {error}") from None
-        if done.returncode:
-            raise InputError(f"git failed: {hide_in_log(done.stderr.decode(errors='replace')).strip()[-600:]}")
-        if output.tell() > limits.DIFF_BYTES:
-            raise InputError(f"the diff is past the limit of {limits.DIFF_BYTES // limits.MIB} MiB")
-        output.seek(0)
-        return output.read()
+def run(
+    folder: Path, *arguments: str, env: Mapping[str, str] | None = None, success_codes: Container[int] = (0,)
+) -> bytes:
+    with stream(folder, *arguments, env=env, success_codes=success_codes) as output:
+        whole = bytearray()
+        while piece := output.read(2**16):
+            whole += piece
+            check_size(len(whole))
+    return bytes(whole)
 
 
 def run_for_text(folder: Path, *arguments: str) -> str:
     return run(folder, *arguments).decode(errors="replace").strip()
+
+
+def check_size(size: int) -> None:
+    if size > limits.DIFF_BYTES:
+        raise InputError(f"the diff is past the limit of {limits.DIFF_BYTES // limits.MIB} MiB")
+
+
+@contextmanager
+def stream(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    success_codes: Container[int] = (0,),
+) -> Iterator[IO[bytes]]:
+    """Git's output as it comes, for a caller that reads it to its end."""
+    if not shutil.which("git"):
+        raise InputError("git is not installed", hint="install it, or use a suite of diff files")
+    variables = {**environment(), "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
+    # With files for the other two streams, git never waits on a pipe that nobody attends to.
+    with tempfile.TemporaryFile() as requests, tempfile.TemporaryFile() as errors:
+        requests.write(stdin)
+        requests.seek(0)
+        try:
+            process = subprocess.Popen(
+                ["git", *arguments], cwd=folder, env=variables, stdin=requests, stdout=subprocess.PIPE, stderr=errors
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"git could not start: {error}") from None
+        with process:
+            assert process.stdout
+            try:
+                yield process.stdout
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode not in success_codes:
+            errors.seek(0)
+            raise InputError(f"git failed: {hide_in_log(errors.read().decode(errors='replace')).strip()[-600:]}")
