@@ -1,21 +1,21 @@
 """Makes a repository out of a fixture's two folders."""
 
-import os
 from pathlib import Path
 
 from riverceval.core.case import Repository
-from riverceval.git.running import run
+from riverceval.git.running import WITHOUT_USER_SETTINGS, run
 
 # The same folders give the same commits, on any machine.
 _FIXTURE_ENVIRONMENT = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
+    **WITHOUT_USER_SETTINGS,
     **{
         f"GIT_{role}_{key}": value
         for role in ("AUTHOR", "COMMITTER")
         for key, value in (("NAME", "riverceval"), ("EMAIL", "fixture@example.invalid"), ("DATE", "946684800 +0000"))
     },
 }
+# In info/attributes these outrank a fixture's own .gitattributes, so files go in and come out byte for byte.
+_NO_CONVERSIONS = "* -text !eol -ident !filter !working-tree-encoding\n"
 
 
 def build_fixture(fixture: Path, target: Path) -> Repository:
@@ -26,6 +26,8 @@ def build_fixture(fixture: Path, target: Path) -> Repository:
         return run(target, *arguments, env=_FIXTURE_ENVIRONMENT).decode().strip()
 
     call("init", "--quiet", "--template=", "--initial-branch=main")
+    (target / ".git/info").mkdir(exist_ok=True)
+    (target / ".git/info/attributes").write_text(_NO_CONVERSIONS)
     commits = []
     for side in ("base", "head"):
         call("read-tree", "--empty")
