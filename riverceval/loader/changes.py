@@ -1,19 +1,24 @@
-"""Reads a change out of a git repository."""
+"""Reads the change to review: from a git repository, a diff file or stdin."""
 
+import sys
 from pathlib import Path
 
-from riverceval import git
+from riverceval import git, limits
 from riverceval.core.case import Repository
 from riverceval.core.diff import Diff
 from riverceval.errors import InputError
 from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import decode
+from riverceval.loader.text import decode, read_bytes, read_stream
+
+
+class EmptyChangeError(InputError):
+    """The change was read, and there is nothing in it."""
 
 
 def diff_of(repository: Repository) -> Diff:
     output = git.diff(repository)
     if not output:
-        raise InputError(
+        raise EmptyChangeError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
     head = git.resolve(repository.path, repository.commit or repository.head)
@@ -23,5 +28,19 @@ def diff_of(repository: Repository) -> Diff:
 def staged_diff(folder: Path) -> Diff:
     output = git.staged_diff(folder)
     if not output:
-        raise InputError("nothing is staged", file=folder, hint="stage the change with `git add`")
+        raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
     return parse_diff(decode(output, lenient=True), folder)
+
+
+def diff_from(path: Path) -> Diff:
+    """The diff in a file, or on stdin for `-`."""
+    if str(path) == "-":
+        name, content = "stdin", read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES)
+    else:
+        name, content = str(path), read_bytes(path, limits.DIFF_BYTES)
+    text = decode(content, lenient=True)
+    if not text or text.isspace():
+        raise EmptyChangeError(
+            "it is empty, so there is no unified diff in it", file=name, hint="check the command that wrote it"
+        )
+    return parse_diff(text, name)
