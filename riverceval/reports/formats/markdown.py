@@ -14,11 +14,23 @@ _ICONS = {"PASS": "✅", "DONE": "☑️", "FAIL": "❌", "ERROR": "⚠️"}
 _MOST_DETAILS = 12
 _MOST_ROWS = 200
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-# An underscore inside a word is no emphasis. A word with @, # or :// would notify someone or become a link.
-_SPECIAL = re.compile(
-    r"(?P<link>(?<![\w@])@\w[\w/-]*|(?<![\w#])#\d+|\b(?:https?://|www\.)[\w./:%?=&#~+-]+)"
-    r"|[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=:|[a-z_+-]+:)|^#|^[+-](?=[ -])|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
+# GitHub looks for these after it has read the Markdown, so a backslash does not stop them. A code span does.
+_LINK_SIGN = "|".join(
+    [
+        r"@",  # a mention, an e-mail address or user@commit
+        r"#\d|(?<![a-z])gh-\d",  # an issue
+        r"://|//\w|www\.",
+        r"(?<![a-z\d])(?=\d*[a-f])[\da-f]{7,40}(?![a-z\d])",  # a commit
+        r"cve-\d|ghsa-",  # an advisory
+        r":(?:[a-z][\w+-]*|[+-]1):",  # an emoji
+    ]
 )
+# A span takes in the whole word, so two never touch. It has no backtick, which would end it, and no table's `|`.
+_IN_WORD = r"[\w@#/%=&~+$.:!?-]"
+_LINK = rf"(?<!{_IN_WORD}){_IN_WORD}*?(?:{_LINK_SIGN})(?:{_IN_WORD}+(?<![.:!?]))?"
+_INLINE_MARKUP = r"[\\`*\[\]<>&|~$]|:(?=:)|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
+_BLOCK_MARKUP = r"^#|^[+-](?![^ -])|^(?P<list_number>\d{1,9})[.)](?![^ ])"
+_SPECIAL = re.compile(rf"(?P<link>(?ai:{_LINK}))|{_INLINE_MARKUP}|{_BLOCK_MARKUP}")
 
 
 def render(report: Report, most_bytes: int = COMMENT_BYTES) -> str:
@@ -33,11 +45,15 @@ def render(report: Report, most_bytes: int = COMMENT_BYTES) -> str:
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(_escaped, one_line(clip(text, 1_000)))
+    return _SPECIAL.sub(_escaped, one_line(clip(text, 1_000)).strip(" "))
 
 
 def _escaped(match: re.Match[str]) -> str:
-    return f"`{match[0]}`" if match["link"] else _ENTITIES.get(match[0], "\\" + match[0])
+    if match["link"]:
+        return f"`{match[0]}`"
+    if number := match["list_number"]:
+        return f"{number}\\{match[0][-1]}"
+    return _ENTITIES.get(match[0], "\\" + match[0])
 
 
 def _blocks(report: Report) -> Iterator[str]:
@@ -75,7 +91,7 @@ def _table(table: Table) -> str:
     header, *rows = (
         "| " + " | ".join(escape(str(cell)) for cell in row) + " |" for row in [table.header, *table.rows[:_MOST_ROWS]]
     )
-    more = f"\n\nAnd {len(table.rows) - _MOST_ROWS:,} more rows." * (len(table.rows) > _MOST_ROWS)
+    more = f"\n\nAnd {len(table.rows) - _MOST_ROWS:,} more rows." if len(table.rows) > _MOST_ROWS else ""
     return (
         "\n".join([header, "|" + " --- |" * len(table.header), *rows])
         + more
