@@ -33,6 +33,10 @@ runs:
         venv="$RUNNER_TEMP/riverceval"
         [ -d "$venv" ] || "$RIVERCEVAL_PYTHON" -m venv "$venv"
         "$venv/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${RIVERCEVAL_EXTRAS:+[$RIVERCEVAL_EXTRAS]}"
+        # A tool's command may call riverceval. All of $venv/bin on the PATH would hide the user's own python.
+        mkdir -p "$RUNNER_TEMP/riverceval-bin"
+        ln -sf "$venv/bin/riverceval" "$RUNNER_TEMP/riverceval-bin/riverceval"
+        export PATH="$RUNNER_TEMP/riverceval-bin:$PATH"
         exec "$venv/bin/python" -P -c '
         import os, shlex, sys
         os.execv(sys.executable, [sys.executable, "-P", "-m", "riverceval", *shlex.split(os.environ["RIVERCEVAL_ARGS"])])

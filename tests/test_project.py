@@ -9,6 +9,8 @@ import zipfile
 import pytest
 import yaml
 
+from riverceval import __version__
+
 from support import FIXTURES, ROOT
 
 OWN = ("--skills", "builtin")
@@ -50,14 +52,32 @@ def test_the_workflows_pass_actionlint():
     )
 
 
-def test_the_action_passes_its_arguments_without_a_shell_reading_them(project):
+def run_action(project, arguments, **variables):
     script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
     assert "${{" not in script
     # The installation needs the network, so this environment stands in for the one that it would make.
-    (project.root / "riverceval").symlink_to(sys.prefix)
+    if not (project.root / "riverceval").exists():
+        (project.root / "riverceval").symlink_to(sys.prefix)
     script = "\n".join(line for line in script.split("\n") if "pip install" not in line)
+    env = {**os.environ, "RUNNER_TEMP": str(project.root), "RIVERCEVAL_ARGS": arguments, **variables}
+    return subprocess.run(["bash", "-ec", script], cwd=project.root, env=env, check=False).returncode
+
+
+def test_the_action_passes_its_arguments_without_a_shell_reading_them(project):
     project.cases({"name": "$(touch oops) *", "mustInclude": ["absent"]})
-    env = {"RUNNER_TEMP": str(project.root), "RIVERCEVAL_ARGS": 'fixtures --cases cases.json\n-k "$(touch oops) *"'}
-    done = subprocess.run(["bash", "-ec", script], cwd=project.root, env={**os.environ, **env}, check=False)
-    assert done.returncode == 1
+    assert run_action(project, 'fixtures --cases cases.json\n-k "$(touch oops) *"') == 1
     assert not (project.root / "oops").exists()
+
+
+def test_a_tool_in_the_action_finds_riverceval_and_the_users_own_python(project):
+    project.write("own/python", "#!/bin/sh\necho NO_ISSUES\n").chmod(0o755)
+    arguments = "review --diff waits.diff --tool 'mine=riverceval --version >version && python'"
+    for _step in range(2):  # a job may use the action more than once
+        assert run_action(project, arguments, PATH=f"{project.root / 'own'}{os.pathsep}{os.defpath}") == 0
+    assert __version__ in project.read("version")
+
+
+def test_the_pre_commit_hook_reviews_whatever_is_staged():
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert (hook["id"], hook["entry"]) == ("riverceval-review", "riverceval review --staged --empty-ok")
+    assert (hook["pass_filenames"], hook["always_run"]) == (False, True)
