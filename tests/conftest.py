@@ -25,6 +25,21 @@ def project(tmp_path):
 
 
 @pytest.fixture
+def here(project, monkeypatch):
+    """The project as the current folder, for calling functions in this process."""
+    monkeypatch.chdir(project.root)
+    return project
+
+
+@pytest.fixture
+def served(model, monkeypatch):
+    """The model server, as this process's own."""
+    for name, value in model.env.items():
+        monkeypatch.setenv(name, value)
+    return model
+
+
+@pytest.fixture
 def model():
     with ModelServer() as server:
         yield server

@@ -147,6 +147,19 @@ class Project:
         return self.run(*arguments, code=2, **options).stderr
 
 
+def cases_of(run, reviewer=0):
+    return run.to_json()["reviewers"][reviewer]["cases"]
+
+
+def summary_of(run, reviewer=0):
+    return run.to_json()["reviewers"][reviewer]["summary"]
+
+
+def says(*lines):
+    """A command that flags these lines of the usual file."""
+    return "; ".join(f"echo 'src/job.py:{line}: {LABELLED}'" for line in lines) or "echo NO_ISSUES"
+
+
 def codes(result):
     return [problem["code"] for problem in result["problems"]]
 
@@ -156,18 +169,19 @@ class ModelServer(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _ModelHandler)
-        self.replies, self.requests = [], []
+        self.replies, self.requests, self.keys = [], [], []
         self.answer = lambda prompt: json.dumps({"findings": [{**SPOT, "message": LABELLED}]})
         address = f"http://127.0.0.1:{self.server_port}"
         self.env = {"OPENAI_BASE_URL": f"{address}/v1", "ANTHROPIC_BASE_URL": address, "NO_PROXY": "127.0.0.1"}
         self.env.update(dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "dummy-key-0001"))
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
 
 class _ModelHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        self.server.keys.append(self.headers["X-Api-Key"] or self.headers["Authorization"].removeprefix("Bearer "))
         reply = self.server.replies.pop(0) if self.server.replies else {}
         time.sleep(reply.get("delay", 0))
         text, stop = reply.get("text") or self.server.answer(request["messages"][0]["content"]), reply.get("stop")
@@ -182,7 +196,7 @@ class _ModelHandler(BaseHTTPRequestHandler):
         data = reply.get("body", json.dumps(body)).encode()
         self.send_response(reply.get("status", 200))
         headers = {"Content-Type": "application/json", "Content-Length": len(data), "Retry-After": reply.get("wait", 0)}
-        for name, value in headers.items():
+        for name, value in {**headers, **reply.get("headers", {})}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)

@@ -36,3 +36,8 @@ def test_without_the_flag_nothing_heavy_is_imported(project):
     )
     project.write("test_own.py", f"import sys\ndef test_own(): {check}")
     assert "1 passed" in pytest_in(project)
+
+
+def test_a_key_of_the_users_own_does_not_make_a_suite_a_dataset(project):
+    project.cases({"x-company": "acme", "_many": 1})
+    assert "1 passed" in pytest_in(project, "--riverceval", "cases.json")

@@ -21,7 +21,7 @@ _HOW_TO_ACCEPT = "--out alone, without --compare, accepts the new results"
 
 def load_baseline(config: Config, inputs: Inputs[Case], kind: str, reviewers: Iterable[str]) -> SavedRun:
     """Read before the run, so that a baseline which cannot be compared costs no call."""
-    path = config.compare or Path()
+    path: Path = config.compare or Path()
     folders: list[Path] = [suite.path if suite.path.is_dir() else suite.path.parent for suite in inputs.suites]
     places = [path, *(folder / path for folder in folders)]
     baseline = load_run(next((place for place in places if place.exists()), path))

@@ -1,9 +1,10 @@
 """`review`: variants on one change."""
 
-import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from riverceval import git, limits
+from riverceval import git
 from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
@@ -12,21 +13,34 @@ from riverceval.core.case import Repository, ReviewCase, Source
 from riverceval.core.diff import Diff
 from riverceval.core.text import relative
 from riverceval.errors import InputError
-from riverceval.loader.changes import diff_of, staged_diff
-from riverceval.loader.diffs import load_diff, parse_diff
+from riverceval.loader.changes import EmptyChangeError, diff_from, diff_of, staged_diff
 from riverceval.loader.inputs import files_of_skills, load_catalogues
-from riverceval.loader.text import decode, read_stream
 from riverceval.pipeline.plan import Trial, plan
 from riverceval.reports.views.change import change_report
+from riverceval.reviewers.blind import Blind
 from riverceval.reviewers.variants import make_variants, skills_of
+from riverceval.rules.disabling import refuse_unknown_rules, without_rules
 
 
 def perform(config: Config, progress: Progress) -> Finished:
-    name, diff, repository = _change(config)
-    case = ReviewCase(name=name, source=Source(name, name=name), diff=diff, repository=repository, phase=None)
     catalogues = load_catalogues(skills_of(variant, config) for variant in config.variants)
+    if disabled := [name for names in config.disable for name in names]:
+        refuse_unknown_rules(disabled, catalogues.values())
+        catalogues = {folders: without_rules(each, disabled) for folders, each in catalogues.items()}
+    name, repository, read_diff = _change(config)
+    try:
+        diff = read_diff()
+    except EmptyChangeError:
+        if not config.empty_ok:
+            raise
+        diff = Diff("", (), name)
+    case = ReviewCase(name=name, source=Source(name, name=name), diff=diff, repository=repository, phase=None)
     planned = plan([case], make_variants(config, catalogues, [case]), config)
-    planned.warnings.extend(filter(None, map(_why_idle, planned.trials)))
+    if diff.files:
+        planned.warnings.extend(filter(None, map(_why_idle, planned.trials)))
+    else:  # nobody is called, or paid, to review nothing
+        silent = [variant._replace(reviewer=Blind("silent")) for variant in planned.variants]
+        planned = planned._replace(trials=plan([case], silent, config).trials)
     caller = Caller(config, progress)
     check_report_paths(
         config,
@@ -50,7 +64,8 @@ def _why_idle(trial: Trial) -> str:
     return f"no skill {'with rules ' if skills else ''}applies; `riverceval skills check PATH` says why"
 
 
-def _change(config: Config) -> tuple[str, Diff, Repository | None]:
+def _change(config: Config) -> tuple[str, Repository | None, Callable[[], Diff]]:
+    """Its name, its repository, and how to read it."""
     base, head, commit = config.from_, config.to, config.commit
     if sum(map(bool, (config.staged, commit, base, config.diff))) != 1 or (head and not base):
         raise InputError("name one change to review", hint="use --staged, --commit REF, --from A --to B or --diff FILE")
@@ -58,14 +73,12 @@ def _change(config: Config) -> tuple[str, Diff, Repository | None]:
         raise InputError("--isolate needs a commit to check out", hint="use --commit, or --from and --to")
     if config.diff:
         repository = Repository(path=git.top_level(config.repo)) if config.repo else None
-        if str(config.diff) != "-":
-            return relative(config.diff), load_diff(config.diff), repository
-        text = decode(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
-        return "stdin", parse_diff(text, "stdin"), repository
+        name = "stdin" if str(config.diff) == "-" else relative(config.diff)
+        return name, repository, partial(diff_from, config.diff)
     folder = git.top_level(config.repo or Path())
     if config.staged:
-        return "the staged change", staged_diff(folder), Repository(path=folder)
+        return "the staged change", Repository(path=folder), partial(staged_diff, folder)
     repository = (
         Repository(path=folder, commit=commit) if commit else Repository(path=folder, base=base, head=head or "HEAD")
     )
-    return commit or f"{base}...{repository.head}", diff_of(repository), repository
+    return commit or f"{base}...{repository.head}", repository, partial(diff_of, repository)

@@ -89,6 +89,8 @@ class Review(_Reviewing, total=False):
     to: str | None
     diff: str | Path | None
     repo: str | Path | None
+    empty_ok: bool
+    disable: Words
     gate: str
 
 

@@ -68,7 +68,7 @@ class Config(Frozen):
     diff: Path | None = None
     repo: Path | None = None
     empty_ok: bool = False
-    disable: tuple[str, ...] = ()
+    disable: tuple[tuple[str, ...], ...] = ()
 
     # Who reviews
     variants: tuple[VariantConfig, ...] = ()

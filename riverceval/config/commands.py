@@ -66,8 +66,8 @@ COMMANDS = {
         "Run the skills on one change.",
         ("review --staged", "review --from main --to HEAD --format sarif=review.sarif"),
         {
-            "the change (name one)": ("staged", "commit", "from", "to", "diff", "repo"),
-            "skills": _SKILLS,
+            "the change (name one)": ("staged", "commit", "from", "to", "diff", "repo", "empty-ok"),
+            "skills": (*_SKILLS, "disable"),
             "who reviews": (*_REVIEWERS, *_MODELS, *_RECORDINGS),
             "what fails the run": ("gate",),
             "output": _OUTPUT,

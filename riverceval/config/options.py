@@ -58,6 +58,8 @@ OPTIONS = {
     "to": Option("the end of that range (default: HEAD)", "REF"),
     "diff": Option("review a diff file, or - for stdin", "FILE", values.path),
     "repo": Option("the repository (default: the current folder)", "DIR", values.path),
+    "empty-ok": Option("pass when the change is empty, as a hook needs"),
+    "disable": Option("leave out this rule, named as RULE or SKILL/RULE", "RULE", values.names, repeatable=True),
     "reviewer": Option(
         "heuristic, mock, saved:DIR, openai:MODEL, anthropic:MODEL, a blind one, or a name from the settings",
         "[NAME=]SPEC",

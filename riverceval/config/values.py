@@ -101,6 +101,10 @@ def tags(written: str) -> tuple[str, ...]:
     return read_words(written.lower())
 
 
+def names(written: str) -> tuple[str, ...]:
+    return read_words(text(written))
+
+
 def tool(written: str) -> tuple[str, str]:
     """A name and a command. A name alone refers to the settings."""
     name, equals, command = written.partition("=")

@@ -9,7 +9,11 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 
 def nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # In pieces, because the time to put a run of combining marks in order grows with the square of its length.
+    pieces = re.findall(r"[\x00-\x7f]*[^\x00-\x7f]{0,2000}", text)
+    return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
 
 
 def searchable(text: str) -> str:

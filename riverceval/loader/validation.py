@@ -48,7 +48,9 @@ def misspelt_keys(mapping: dict[str, Any], known: Iterable[str]) -> list[tuple[s
     ]
 
 
-def refuse_misspelt_keys(mapping: dict[str, Any], schema: Schema, file: str | Path, place: str) -> None:
+def refuse_misspelt_keys(
+    mapping: dict[str, Any], schema: Schema, file: str | Path, place: str, allowed: Callable[[str], bool]
+) -> None:
     """Look at the mapping, and at the objects in its lists."""
     parts = [(mapping, schema)]
     for key, inner in schema["properties"].items():
@@ -58,6 +60,7 @@ def refuse_misspelt_keys(mapping: dict[str, Any], schema: Schema, file: str | Pa
         InputError(f'unknown key "{key}"', file=file, place=place, hint=f'did you mean "{meant}"?')
         for part, part_schema in parts
         for key, meant in misspelt_keys(part, part_schema["properties"])
+        if not allowed(key)
     )
 
 

@@ -76,9 +76,11 @@ def plan(
             trials += [Trial(variant, assigned[variant.catalogue][index], repeat) for variant in variants]
     raise_all(errors)
     for variant in variants:
-        if variant.reviewer.runs_rules and not any(skill.rules for skill in variant.catalogue.skills):
+        has_rules = config.disable or any(skill.rules for skill in variant.catalogue.skills)
+        if variant.reviewer.runs_rules and not has_rules:
             raise InputError("no skill has rules, so the heuristic reviewer would check nothing", hint=_NO_RULES_HINT)
     warnings = [*config.warnings, *(line for catalogue in catalogues for line in catalogue.warnings)]
+    warnings += _unread_files(cases)
     warnings += (line for variant in variants for line in _warnings(assigned[variant.catalogue], variant, config))
     return Plan(variants, trials, list(dict.fromkeys(warnings)))
 
@@ -130,6 +132,12 @@ def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Confi
     bare = [each.case for each in assignments if each.case.diff and each.case.source.suite and not each.skills]
     if is_told_skills and bare:
         yield f"no skill applies to {plural(len(bare), 'case')}, such as {_named(bare[0])}, so {variant.name} gets none"
+
+
+def _unread_files(cases: Sequence[ReviewCase]) -> Iterator[str]:
+    paths = list(dict.fromkeys(path for case in cases if case.diff and not case.held_out for path in case.diff.unread))
+    if paths:
+        yield f"not read, because the diff shows {plural(len(paths), 'file')} as binary: {clip(', '.join(paths), 600)}"
 
 
 def _named(case: ReviewCase) -> str:

@@ -1,9 +1,13 @@
 import json
+import os
 import shutil
 
 import pytest
 
-from support import EVAL, SKILL, SPOT, Project, codes
+from riverceval import InputError, run_eval
+from riverceval.core.text import slug
+
+from support import EVAL, SKILL, SPOT, Project, codes, says, summary_of, wait_until
 
 COUNTING = "open('calls', 'a').write('x'); print(json.dumps([{**SPOT, 'file': os.path.abspath(SPOT['file'])}]))"
 
@@ -110,3 +114,44 @@ def test_hiding_credentials_leaves_paths_alone(project):
         project.summary(*EVAL, "--tool", tool, "--recordings", "tapes", env={"PROJECT_KEY": "auth-service"})["f1"] == 1
     )
     assert "dummy0pass" not in tapes(project)[0].read_text()
+
+
+def test_of_two_runs_at_once_the_first_reply_stays_and_both_score_it(here):
+    here.cases({"expected": [SPOT]})
+    wait = 'touch "$SLOW"; while [ -e "$SLOW" ]; do sleep 0.02; done'
+    slow = f'if [ -n "$SLOW" ]; then {wait}; {says()}; else {says(2)}; fi'
+    arguments = (*EVAL, "--tool", f"t={slow}", "--recordings", "tapes", "--min-recall", "1")
+    slower = here.start(*arguments, env={**os.environ, "SLOW": ".waiting"})
+    wait_until((here.root / ".waiting").exists)
+    here.run(*arguments)
+    (here.root / ".waiting").unlink()
+    assert slower.wait(60) == 0
+    here.run(*arguments, "--replay")
+
+
+def test_a_reviewers_folder_that_cannot_be_written_is_found_before_any_call(here):
+    options = {"tools": {"t": f"touch .paid; {says(2)}"}, "recordings": "tapes"}
+    here.write(f"tapes/{slug('t')}", "a file")
+    with pytest.raises(InputError, match="cannot be written"):
+        run_eval(".", **options)
+    assert not (here.root / ".paid").exists()
+
+
+def test_a_recording_that_fails_to_be_written_does_not_cost_the_results(project):
+    tool = f"t=mkdir -p tapes; touch tapes/{slug('t')}; {says(2)}"
+    done = project.run(*EVAL, "--tool", tool, "--recordings", "tapes", "--out", "run.json", code=2)
+    assert ("cannot be written" in done.stderr, "1 finding in" in done.stdout) == (True, True)
+    assert json.loads(project.read("run.json"))["reviewers"][0]["summary"]["found"] == 1
+
+
+def test_a_recording_of_the_first_release_replays_with_a_warning_about_what_it_did_not_see(here):
+    options = {"tools": {"t": f"ls checks > /dev/null; {says(2)}"}, "recordings": "tapes"}
+    run_eval(".", **options)
+    (tape,) = tapes(here)
+    here.write(tape, {key: value for key, value in json.loads(tape.read_text()).items() if key != "owner"})
+    here.write("checks/a.txt", "a rule")
+    replayed = run_eval(".", replay=True, prune=True, **options)
+    assert (replayed.status, "did not see the folder checks" in replayed.warnings[0]) == ("pass", True)
+    assert tape.exists()
+    assert summary_of(run_eval(".", prune=True, **options))["replayed"] == 0
+    assert not tape.exists()

@@ -53,7 +53,7 @@ def test_unlabelled_cases_count_for_neither_precision_nor_recall(project):
     ("case", "said"),
     [
         ({"expectd": []}, 'did you mean "expected"'),
-        ({"expected": [{**SPOT, "endLine": 3}]}, 'did you mean "end_line"'),
+        ({"expected": [{**SPOT, "end-lien": 3}]}, 'did you mean "end_line"'),
         ({"repo": "repo", "from": "trunk"}, 'both "from" and "to"'),
         ({"repo": "repo", "from": "trunk", "to": "trunk"}, "empty"),
         ({"repo": "repo", "from": "--output=../oops", "to": "topic"}, "not a commit"),

@@ -3,7 +3,9 @@ import signal
 
 import pytest
 
-from support import CHECK, EVAL, LABELLED, SPOT, added, cap_memory, codes, git, is_running, wait_until
+from riverceval import run_eval
+
+from support import CHECK, EVAL, LABELLED, SPOT, added, cap_memory, cases_of, codes, git, is_running, says, wait_until
 
 
 def test_case_data_arrives_through_the_environment_only(project):
@@ -134,3 +136,35 @@ def test_saved_output_is_found_by_the_cases_name(project):
         ["acme/shop.sarif.txt"],
         [],
     ]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        'Traceback (most recent call last):\n  File "a.py", line 2\nRuntimeError: rate limit',
+        "Error: rate limit\n    at main (/app/a.js:3:9)\n\nNode.js v20.1.0",
+        "panic: rate limit\n\ngoroutine 1 [running]:",
+        "thread 'main' panicked at src/main.rs:2:5:\nrate limit",
+        'Exception in thread "main" java.lang.IllegalStateException: rate limit',
+    ],
+    ids=lambda report: report[:9],
+)
+def test_a_crash_after_a_finding_is_an_error_and_is_not_recorded(here, report):
+    here.write("report.txt", report)
+    (case,) = cases_of(run_eval(".", tools={"t": f"{says(2)}; cat report.txt >&2; exit 1"}, recordings="tapes"))
+    assert (case["status"], "rate limit" in case["problems"][0]["message"]) == ("error", True)
+    assert not list(here.root.glob("tapes/*/*"))
+
+
+def test_what_a_linter_says_as_it_exits_with_findings_is_kept(here):
+    options = {"tools": {"t": f"{says(2)}; echo 'Found 1 error.' >&2; exit 1"}, "recordings": "tapes"}
+    for _ in "live", "replayed":
+        (case,) = cases_of(run_eval(".", **options))
+        assert (case["status"], case["ending"]) == ("pass", "the command exited with 1; stderr: Found 1 error.")
+
+
+def test_a_script_that_the_repository_lacks_gets_a_hint(here):
+    in_one_repository(here)
+    here.write("tools/lint.sh", says(2))
+    problem = cases_of(run_eval(".", tools={"t": "sh ./tools/lint.sh"}))[0]["problems"][0]
+    assert problem["hint"].endswith('write "$RIVERCEVAL_PROJECT/tools/lint.sh"')

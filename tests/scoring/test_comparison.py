@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from riverceval import compare, run_eval, run_planner
+
 from support import CHECK, EVAL, SKILL, SPOT
 
 
@@ -94,3 +96,85 @@ def test_a_run_with_errors_does_not_replace_its_baseline(project):
     project.run(*CHECK, "--tool", "t=false", "--compare", "base.json", "--out", "base.json", code=3)
     assert "already an input" in project.error(*CHECK, "--compare", "base.json", "-o", "html=base.json")
     assert project.read("base.json") == before
+
+
+def compared(project, case, before, after, **options):
+    project.cases(case)
+    runs = []
+    for findings in before, after:
+        project.saved({"c0": findings})
+        runs.append(run_eval(".", reviewers="saved:saved", **options))
+    return compare(*runs).to_json()
+
+
+def at(*lines, message="x"):
+    return [{**SPOT, "line": line, "message": message} for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("case", "better", "worse"),
+    [
+        ({"expected": [SPOT]}, at(2, 3), at(2, 3, 4)),
+        ({"expectNoFindings": True}, at(1), at(1, 2)),
+        ({"maxFindings": 1}, at(1, 2), at(1, 2, 3)),
+        ({"minFindings": 3}, at(1, 2), at(1)),
+        ({"mustInclude": ["a", "b"]}, at(1, message="a"), at(1)),
+        ({"mustInclude": ["z"], "mustNotInclude": ["a"]}, at(1), at(1, message="a")),
+        ({"mustInclude": ["z"], "silentOn": [{**SPOT, "line": 20}]}, at(1), at(20)),
+    ],
+    ids=str,
+)
+def test_a_failing_case_that_gets_worse_has_regressed(here, case, better, worse):
+    assert compared(here, case, better, worse)["regressed"] == ["c0"]
+    assert compared(here, case, worse, better)["improved"] == ["c0"]
+
+
+def test_finding_one_defect_does_not_make_up_for_losing_another(here):
+    assert compared(here, {"expected": [SPOT, {**SPOT, "line": 4}]}, at(2), at(4))["regressed"] == ["c0"]
+
+
+def test_a_failing_plan_that_gets_worse_has_regressed(here):
+    here.write("skills/zealous.md", "---\nphase: upstream\n---\n")
+    here.plans({"expectedAny": ["gone"], "expectedNone": ["zealous"]}, {})
+    before = run_planner("plans")
+    here.write("skills/zealous.md", "---\ntags: [python]\n---\n")
+    assert compare(before, run_planner("plans")).to_json()["regressed"] == ["p0", "p1"]
+
+
+@pytest.mark.parametrize("sides", [("crash", at(2)), (at(2), "crash")])
+def test_a_case_with_an_error_is_not_compared(here, sides):
+    result = compared(here, {"expected": [SPOT]}, *sides)
+    assert [result[key] for key in ("errored", "regressed", "improved", "paired")] == [["c0"], [], [], 0]
+
+
+@pytest.mark.parametrize("significant", [False, True])
+@pytest.mark.parametrize("earlier", [{"tools": {"t": "exit 1"}}, {"reviewers": "silent"}])
+def test_a_comparison_of_nothing_fails(here, earlier, significant):
+    run_eval(".", out="base.json", **earlier)
+    if "reviewers" in earlier:
+        here.cases({"maxFindings": 9})
+    run = run_eval(".", reviewers="silent", compare="base.json", significant=significant)
+    assert (run.status, run.gates[0].message.startswith("no case could be compared")) == ("fail", True)
+
+
+def test_the_closing_line_counts_what_was_left_out(here):
+    here.cases({}, {}, {}, {"name": "other"})
+    run_eval(".", reviewers=["heuristic", "silent"], out="base.json")
+    here.cases({}, {"name": "c1 renamed"}, {"maxFindings": 3}, {"name": "other"})
+    closing = here.run(*EVAL, "--reviewer", "heuristic", "--compare", "base.json", "-k", "c").stdout.splitlines()[-1]
+    assert closing.endswith("(not compared: 1 added, 1 removed, 1 changed, 1 not run, 1 reviewer in only one run)")
+    assert run_eval(".", reviewers=["heuristic", "mute=silent"], compare="base.json").status == "fail"
+
+
+def test_flagging_everything_is_not_better_than_silence(here):
+    here.cases(*[{"expected": [SPOT]}] * 8, *[{"expectNoFindings": True}] * 30)
+    run = run_eval(".", reviewers=["silent", "heuristic"]).to_json()
+    assert (run["reviewers"][1]["summary"]["precision"], run["between"][0]["verdict"]) == (8 / 38, "inconclusive")
+
+
+def test_a_tripped_guard_in_a_baseline_of_the_first_release_is_no_regression(here):
+    here.cases({"expectNoFindings": True})
+    earlier = run_eval(".", reviewers="heuristic").to_json()
+    del earlier["reviewers"][0]["cases"][0]["counts"]["falsePositives"]
+    here.write("base.json", earlier)
+    assert run_eval(".", reviewers="heuristic", compare="base.json").status == "pass"

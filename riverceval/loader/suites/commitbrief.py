@@ -4,16 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.case import Expected, ReviewCase, Source
-from riverceval.core.finding import severity_of
-from riverceval.core.text import clean_path, nfc, relative
+from riverceval.core.case import ReviewCase, Source
+from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
+from riverceval.loader.suites.checks import refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite
-from riverceval.loader.suites.river import read_anchor
+from riverceval.loader.suites.spellings import read_with_other_spellings
 from riverceval.loader.text import read_text
-from riverceval.loader.validation import refuse_misspelt_keys, schema_of, validated
 
 _DEFAULT_TOLERANCE = 3
 _FILES = ("input.diff", "expected.json", "mock_response.json")
@@ -30,45 +29,37 @@ def read_suite(document: None, text: str, path: Path, case_filter: CaseFilter) -
         raise InputError(
             "the folder has no cases", file=path, hint="it needs a cases.json, or folders with an input.diff"
         )
+    warnings: list[str] = []
     names = [nfc(folder.name) for folder in folders]
     suite: Suite[ReviewCase] = Suite(path, names, [], [], lambda: [each / name for each in folders for name in _FILES])
     for index in sorted(case_filter.choose(names, path)):
         try:
-            suite.cases.append(_case(folders[index], index))
+            suite.cases.append(_case(folders[index], index, warnings))
         except InputError as error:
             suite.errors.append(error)
-    return suite
+    return suite._replace(warnings=warnings)
 
 
-def _case(folder: Path, index: int) -> ReviewCase:
+def _case(folder: Path, index: int, warnings: list[str]) -> ReviewCase:
     key_file = folder / "expected.json"
-    data = parse_json(read_text(key_file, limits.SUITE_BYTES), key_file)
-    if isinstance(data, dict):
-        refuse_misspelt_keys(data, schema_of("commitbrief-case"), key_file, "")
-        if "expected_findings" not in data and (not data or any(key.startswith(("expect", "finding")) for key in data)):
-            raise InputError('missing key "expected_findings"', file=key_file, hint="use [] for a clean case")
-    data = validated(data, "commitbrief-case", key_file)
-    return ReviewCase(
-        name=nfc(folder.name),
-        source=Source(relative(key_file), 1, index, relative(folder.parent), nfc(folder.name)),
-        diff=load_diff(folder / "input.diff"),
-        expected=tuple(map(_expected, data.get("expected_findings", ()))),
-        silent_on=tuple(map(read_anchor, data.get("must_stay_silent_on", ()))),
-        held_out=data.get("held_out", False),
+    written = parse_json(read_text(key_file, limits.SUITE_BYTES), key_file)
+    data, checks = read_with_other_spellings(written, "commitbrief-case", "expected_findings", key_file, "", warnings)
+    has_answers = checks.keys() & {"expected", "expectNoFindings"}
+    if not has_answers and (not data or any(key.startswith(("expect", "finding")) for key in data)):
+        raise InputError('missing key "expected_findings"', file=key_file, hint="use [] for a clean case")
+    defects = zip(data.get("expected_findings", ()), checks.get("expected", ()), strict=True)
+    checks["expected"] = [_with_defaults(defect, as_written) for as_written, defect in defects]
+    refuse_contradictions(checks, key_file)
+    return review_case(
+        checks,
+        Source(relative(key_file), 1, index, relative(folder.parent), nfc(folder.name)),
+        load_diff(folder / "input.diff"),
         labels={key: value for key, value in data.items() if key not in _READ_KEYS},
         mock_response=folder / "mock_response.json",
     )
 
 
-def _expected(data: dict[str, Any]) -> Expected:
-    line = int(data.get("line", 0)) or None
-    return Expected(
-        file=clean_path(data["file"]),
-        id=data.get("id", ""),
-        line=line,
-        end_line=line,
-        tolerance=int(data.get("line_tol", 0)) or _DEFAULT_TOLERANCE,
-        min_severity=severity_of(data.get("min_severity", "")),
-        category=data.get("category", "").strip(),
-        summary=data.get("summary", ""),
-    )
+def _with_defaults(defect: dict[str, Any], as_written: dict[str, Any]) -> dict[str, Any]:
+    """A `line_tol` of 0 is the default, and a `tolerance` of 0 is 0."""
+    is_default = "tolerance" not in defect or as_written.get("line_tol") == 0
+    return {**defect, "tolerance": _DEFAULT_TOLERANCE} if is_default else defect

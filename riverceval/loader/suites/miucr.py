@@ -7,50 +7,51 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import git
-from riverceval.core.case import Expected, Repository, ReviewCase, Source
+from riverceval.core.case import Repository, ReviewCase, Source
 from riverceval.core.diff import Diff
-from riverceval.core.finding import line_range
 from riverceval.core.text import clean_path
 from riverceval.errors import InputError
 from riverceval.loader.changes import diff_of
+from riverceval.loader.suites.checks import refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
+from riverceval.loader.suites.spellings import read_with_other_spellings
 from riverceval.loader.text import beside, respell
-from riverceval.loader.validation import refuse_misspelt_keys, schema_of, validated
+from riverceval.loader.validation import schema_of
 
 
 def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     items, schema = document["cases"], schema_of("miucr-case")
 
-    def check(item: Any, place: str) -> dict[str, Any]:
-        if isinstance(item, dict):
-            refuse_misspelt_keys(item, schema, path, place)
-        data = {key: value for key, value in validated(item, "miucr-case", path, place).items() if value != ""}
-        if fault := _fault_in(data):
-            raise InputError(fault[0], file=path, place=place, hint=fault[1])
-        return data
+    warnings: list[str] = []
 
-    def build(data: dict[str, Any], source: Source) -> ReviewCase:
+    def check(item: Any, place: str) -> dict[str, Any]:
+        data, checks = read_with_other_spellings(item, "miucr-case", "expected", path, place, warnings)
+        data = {key: value for key, value in data.items() if value != ""}
+        if fault := _fault_in(data, checks):
+            raise InputError(fault[0], file=path, place=place, hint=fault[1])
+        refuse_contradictions(checks, path, place)
+        return {"written": data, "checks": checks}
+
+    def build(checked: dict[str, Any], source: Source) -> ReviewCase:
+        data = checked["written"]
         fixture = _fixture(data["fixture"], path.parent) if "fixture" in data else None
         repository = _repository(data, path.parent) if not fixture and data.keys() & {"repo", "to", "commit"} else None
         has_change = repository and (repository.commit or repository.head)
-        return ReviewCase(
-            name=data["id"].strip(),
-            source=source,
-            diff=_fixture_diff(fixture) if fixture else diff_of(repository) if repository and has_change else None,
-            repository=repository,
-            fixture=fixture,
-            expected=tuple(map(_expected, data["expected"])) if "expected" in data else None,
-            labels={key: value for key, value in data.items() if key not in schema["properties"]},
-        )
+        diff = _fixture_diff(fixture) if fixture else diff_of(repository) if repository and has_change else None
+        labels = {key: value for key, value in data.items() if key not in schema["properties"]}
+        return review_case(checked["checks"], source, diff, repository=repository, fixture=fixture, labels=labels)
 
-    def files_of(data: dict[str, Any]) -> list[Path]:
-        return [path.parent / "fixtures" / clean_path(data["fixture"])] if "fixture" in data else []
+    def files_of(checked: dict[str, Any]) -> list[Path]:
+        fixture = checked["written"].get("fixture")
+        return [path.parent / "fixtures" / clean_path(fixture)] if fixture else []
 
-    return read_cases(items, text, path, case_filter, name_key="id", check=check, build=build, files_of=files_of)
+    suite = read_cases(items, text, path, case_filter, name_key="id", check=check, build=build, files_of=files_of)
+    return suite._replace(warnings=warnings)
 
 
-def _fault_in(data: dict[str, Any]) -> tuple[str, str] | None:
-    if "expected" not in data and (stray := [key for key in data if key.lower().startswith("expect")]):
+def _fault_in(data: dict[str, Any], checks: dict[str, Any]) -> tuple[str, str] | None:
+    has_answers = checks.keys() & {"expected", "expectNoFindings"}
+    if not has_answers and (stray := [key for key in data if key.lower().startswith("expect")]):
         return f'unknown key "{stray[0]}"', 'did you mean "expected"?'
     if any("line" not in each and each.keys() & {"start_line", "lines"} for each in data.get("expected", ())):
         return "an expected finding has its place under an unknown key", 'use "line" and "end_line"'
@@ -98,15 +99,3 @@ def _fixture(name: str, folder: Path) -> Path:
 def _fixture_diff(fixture: Path) -> Diff:
     with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
         return diff_of(git.build_fixture(fixture, Path(scratch)))
-
-
-def _expected(data: dict[str, Any]) -> Expected:
-    line, end_line = line_range(data.get("line"), data.get("end_line"))
-    return Expected(
-        file=clean_path(data["file"]),
-        id=data.get("id", ""),
-        line=line,
-        end_line=end_line,
-        category=data.get("category", "").strip(),
-        severity_label=data.get("severity", ""),
-    )

@@ -6,7 +6,7 @@ from riverceval.core.text import plural
 from riverceval.reports.report import Entry, Report
 from riverceval.reports.views import scorecard
 from riverceval.reports.views.entries import case_entry
-from riverceval.reports.views.spending import errors_in, spending
+from riverceval.reports.views.spending import errors_in, ignored_in, spending
 
 
 def change_report(run: ReviewRun, folder: str) -> Report:
@@ -21,7 +21,7 @@ def change_report(run: ReviewRun, folder: str) -> Report:
         entry, used = case_entry(name, [result]), ", ".join(skill.id for skill in result.skills)
         entries.append(entry._replace(source=None, said=tuple, notes=[*entry.notes, ("skills", used or "none")]))
     summary = f"{plural(len(findings), 'finding')} in {files}, from {plural(len(skills), 'skill')}"
-    summary += errors_in(Counts.sum(reviewer.counts for reviewer in run.reviewers))
+    summary += ignored_in(run.reviewers) + errors_in(Counts.sum(reviewer.counts for reviewer in run.reviewers))
     gates = [gate.message for gate in run.gates if findings and (run.status == "pass" or not gate.passed)]
     return Report(
         run=run,

@@ -37,6 +37,8 @@ def share(ratio: Ratio, interval: tuple[float, float] | None = None) -> Cell:
 def usage(run: ReviewRun) -> list[Table]:
     """The table of what the reviewers reported, or none when they reported no number."""
     totals = [reviewer.stat_totals() for reviewer in run.reviewers]
+    for each in totals:
+        each.pop("ignored", None)  # the closing line has it
     if not any(totals):
         return []
     keys = sorted(dict.fromkeys(key for each in totals for key in each), key=lambda key: key not in _STAT_NAMES)[

@@ -1,13 +1,20 @@
-"""The parts of a closing line that say what failed, what was replayed, and what it cost."""
+"""The parts of a closing line that say what failed or was ignored, what was replayed, and what it cost."""
+
+from collections.abc import Sequence
 
 from riverceval.core.metrics import Counts
-from riverceval.core.review_run import ReviewRun
+from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.core.text import plural
 from riverceval.reports.report import dollars
 
 
 def errors_in(counts: Counts) -> str:
     return f", {plural(counts.errors, 'error')}" if counts.errors else ""
+
+
+def ignored_in(reviewers: Sequence[ReviewerResult]) -> str:
+    count = int(sum(reviewer.stat_totals().get("ignored", 0) for reviewer in reviewers))
+    return f", {count:,} ignored by a comment" if count else ""
 
 
 def spending(run: ReviewRun) -> str:

@@ -10,7 +10,7 @@ from riverceval.core.text import plural
 from riverceval.reports.report import Entry, Report, Section, Table
 from riverceval.reports.views import scorecard
 from riverceval.reports.views.entries import case_entry, passes
-from riverceval.reports.views.spending import errors_in, spending
+from riverceval.reports.views.spending import errors_in, ignored_in, spending
 
 
 def fixtures_report(run: ReviewRun, *, show_held_out: bool) -> Report:
@@ -38,7 +38,10 @@ def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
 
 
 def _suite_report(run: ReviewRun, summaries: list[str], tables: list[Table], show_held_out: bool) -> Report:
-    summaries = [summary + errors_in(each.counts) for each, summary in zip(run.reviewers, summaries, strict=True)]
+    summaries = [
+        summary + ignored_in([each]) + errors_in(each.counts)
+        for each, summary in zip(run.reviewers, summaries, strict=True)
+    ]
     if len(summaries) > 1:
         summaries = [f"{each.name}: {summary}" for each, summary in zip(run.reviewers, summaries, strict=True)]
     sections: list[Section] = []

@@ -1,8 +1,14 @@
 """Through the real SDKs, against a server on loopback."""
 
 import json
+import time
+from email.utils import formatdate
 
 import pytest
+
+from riverceval.calls.models import ModelClient
+from riverceval.calls.retries import seconds_to_wait
+from riverceval.errors import ReviewerError
 
 from support import CHECK, EVAL, SPOT, codes
 
@@ -77,3 +83,62 @@ def test_a_replay_needs_neither_key_nor_sdk(project, model):
     assert "riverceval[llm]" in project.error(*arguments, env=without_sdk)
     project.run(*arguments, env=model.env)
     assert project.summary(*arguments, "--replay", env=without_sdk)["inputTokens"] == 100
+
+
+def ask(spec="openai:m"):
+    return ModelClient(spec, max_tokens=50, timeout=30).ask("hello")
+
+
+def chat(content):
+    return {"body": json.dumps({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]})}
+
+
+def test_the_limit_goes_by_its_newer_name_only_where_the_older_is_refused(served):
+    refusal = {"error": {"message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}}
+    served.replies = [{"status": 400, "body": json.dumps(refusal)}]
+    client = ModelClient("openai:m", max_tokens=50, timeout=30)
+    assert client.ask("one").text == client.ask("two").text
+    limits = [[key for key in request if key.startswith("max_")] for request in served.requests]
+    assert limits == [["max_tokens"], ["max_completion_tokens"], ["max_completion_tokens"]]
+
+
+def test_a_limit_that_is_too_high_is_not_slipped_past_the_server(served):
+    served.replies = [{"status": 400, "body": '{"error": "max_tokens is too large"}'}]
+    with pytest.raises(ReviewerError, match="too large"):
+        ask()
+
+
+def test_content_may_be_a_list_of_parts_with_reasoning_among_them(served):
+    served.replies = [chat([{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "a"}, {"text": "b"}])]
+    assert ask().text == "ab"
+
+
+@pytest.mark.parametrize("spec", ["openai:m", "anthropic:m"])
+def test_an_error_inside_a_200_is_shown_or_tried_again(served, spec):
+    passing, lasting = ({"body": json.dumps({"error": {"code": code, "message": "no credit"}})} for code in (502, 402))
+    served.replies = [passing, lasting]
+    with pytest.raises(ReviewerError, match=r"402.*no credit"):
+        ask(spec)
+
+
+def test_cached_tokens_are_counted(served):
+    usage = {"input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 300, "output_tokens": 4}
+    served.replies = [{"body": json.dumps({"content": [{"type": "text", "text": "x"}], "usage": usage})}]
+    assert ask("anthropic:m").stats == {"inputTokens": 321, "outputTokens": 4}
+
+
+@pytest.mark.parametrize(("status", "advice", "requests"), [(503, "false", 1), (400, "true", 2)])
+def test_the_servers_advice_on_retrying_wins_over_its_status(served, status, advice, requests):
+    served.replies = [{"status": status, "headers": {"x-should-retry": advice}}, {"status": 401}]
+    with pytest.raises(ReviewerError):
+        ask()
+    assert len(served.requests) == requests
+
+
+def test_each_form_of_retry_after_is_read():
+    assert seconds_to_wait(1, {"retry-after-ms": "2500", "retry-after": "9"}) == 2.5
+    assert seconds_to_wait(1, {"retry-after": formatdate(time.time() + 3600, usegmt=True)}) == pytest.approx(
+        3600, abs=120
+    )
+    assert seconds_to_wait(1, {"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}) == 0
+    assert 0.75 <= seconds_to_wait(2, {"retry-after": "soon"}) <= 1

@@ -1,0 +1,86 @@
+"""What a case expects of a review. Every format's keys are respelt as River's, and then read here."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from riverceval.core.case import DEFAULT_PHASE, Anchor, Expected, ReviewCase, Source
+from riverceval.core.diff import Diff
+from riverceval.core.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
+from riverceval.core.text import clean_path, suggest_or_list
+from riverceval.errors import InputError, raise_all
+
+
+def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest: Any) -> ReviewCase:
+    least, most = _bounds(data)
+    return ReviewCase(
+        name=source.name,
+        source=source,
+        diff=diff,
+        phase=data.get("phase", DEFAULT_PHASE),
+        plan_skills=tuple(map(str.strip, data["planSkills"])) if "planSkills" in data else None,
+        must_include=tuple(data.get("mustInclude", ())),
+        must_not_include=tuple(data.get("mustNotInclude", ())),
+        min_findings=least,
+        max_findings=most,
+        expected=tuple(map(_expected, data["expected"])) if "expected" in data else None,
+        silent_on=tuple(map(_anchor, data.get("silentOn", ()))),
+        held_out=data.get("heldOut", False),
+        **rest,
+    )
+
+
+def refuse_contradictions(data: dict[str, Any], file: Path, place: str = "") -> None:
+    if faults := list(_contradictions(data)):
+        raise_all(InputError(cause, file=file, place=place, hint=hint) for cause, hint in faults)
+
+
+def _anchor(data: dict[str, Any]) -> Anchor:
+    return Anchor(clean_path(data["file"]), int(data["line"]), data.get("reason", ""))
+
+
+def _expected(data: dict[str, Any]) -> Expected:
+    line, end_line = line_range(data.get("line"), data.get("endLine"))
+    return Expected(
+        file=clean_path(data["file"]),
+        id=data.get("id", ""),
+        line=line,
+        end_line=end_line,
+        tolerance=int(data.get("tolerance", 0)),
+        min_severity=severity_of(data.get("minSeverity", "")),
+        category=data.get("category", "").strip(),
+        must_include=tuple(data.get("mustInclude", ())),
+        skill=data.get("skill", "").strip(),
+        summary=data.get("summary") or str(data.get("description", "")),
+        severity_label=data.get("severity", ""),
+    )
+
+
+def _bounds(data: dict[str, Any]) -> tuple[int, int | None]:
+    most = 0 if data.get("expectNoFindings") else data.get("maxFindings")
+    least = data.get("minFindings", 0 if most == 0 or "expected" in data else 1)
+    return int(least), None if most is None else int(most)
+
+
+def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """What makes a case impossible to pass, or a check impossible to fail."""
+    least, most = _bounds(data)
+    if most is not None:
+        cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
+        needs = {
+            "minFindings": least,
+            "mustInclude": int(bool(data.get("mustInclude"))),
+            "expected": len(data.get("expected", ())),
+        }
+        for key, needed in needs.items():
+            if needed > most:
+                yield f'"{key}" contradicts {cap}', "no review could pass; change one of them"
+    if "expected" in data and least > len(data["expected"]):
+        yield '"minFindings" contradicts "expected"', "a finding beyond the expected ones is a false positive"
+    for phrase in data.get("mustNotInclude", ()):
+        if phrase in data.get("mustInclude", ()):
+            yield f'"{phrase}" is in both "mustInclude" and "mustNotInclude"', "remove it from one"
+        label, _, word = (part.strip().lower() for part in phrase.partition(":"))
+        levels = {"severity": tuple(SEVERITY_WORDS), "confidence": CONFIDENCES}.get(label)
+        if levels and word.isalnum() and word not in levels:
+            yield f'"mustNotInclude" has the unknown {label} "{word}"', suggest_or_list(word, levels)
