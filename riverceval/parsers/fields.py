@@ -1,14 +1,19 @@
-"""What the parsers share: reading loosely typed JSON into findings."""
+"""What the parsers share: their result, their errors, and ways into loosely typed JSON."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from riverceval import limits
-from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, line_range, severity_of
+from riverceval.core.finding import Finding
 from riverceval.core.reply import NO_STATS, Stats
 from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
+
+FINDING_LISTS = ("findings", "issues", "comments", "diagnostics", "runs")
+"""The keys under which the JSON formats list their findings."""
+
+_MOST_NAMES_SHOWN = 8
 
 
 class Review(NamedTuple):
@@ -22,10 +27,27 @@ def unreadable(why: str) -> ReviewerError:
     return ReviewerError(f"the output cannot be read: {why}", "unreadable")
 
 
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path, or None where the path breaks off."""
+def unfinished(sign: str) -> ReviewerError:
+    return ReviewerError(f"the review did not finish: {sign}")
+
+
+def failure(error: Any) -> ReviewerError:
+    """The error that a reviewer reported, as text or as an object with a message."""
+    if isinstance(error, dict):
+        error = ": ".join(str(error[key]) for key in ("code", "message") if key in error) or error
+    return ReviewerError(f"the reviewer reported a failure: {clip(str(error or 'no details'), 2000)}")
+
+
+def quoted_names(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    shown = ", ".join(f'"{clip(name, 60)}"' for name in ordered[:_MOST_NAMES_SHOWN])
+    return shown if len(ordered) <= _MOST_NAMES_SHOWN else f"{shown} and more"
+
+
+def dig(value: Any, *path: Any) -> Any:
+    """The value at a path of keys and indexes, or None where the path breaks off."""
     for step in path:
-        if isinstance(value, dict):
+        if isinstance(value, dict) and isinstance(step, str):
             value = value.get(step)
         elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
             value = value[step]
@@ -35,7 +57,20 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def first_of(item: dict[str, Any], *keys: str) -> Any:
-    return next((item[key] for key in keys if item.get(key) not in (None, "")), None)
+    for key in keys:
+        if item.get(key) not in (None, ""):
+            return item[key]
+    return None
+
+
+@lru_cache(maxsize=1024)
+def plain_word(written: str) -> str:
+    """One spelling for file_path, filePath and "File Path"."""
+    return written.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def has_finding_list(value: Any) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(FINDING_LISTS)
 
 
 def objects(items: Any, name: str) -> list[dict[str, Any]]:
@@ -48,45 +83,3 @@ def objects(items: Any, name: str) -> list[dict[str, Any]]:
 def check_count(findings: int) -> None:
     if findings > limits.FINDINGS:
         raise ReviewerError(f"its output is past the limit of {limits.FINDINGS:,} findings", "limit")
-
-
-def make_finding(
-    file: Any,
-    first: Any,
-    last: Any,
-    texts: Sequence[Any],
-    *,
-    severity: Any = None,
-    confidence: Any = None,
-    rule: Any = None,
-    skill: Any = None,
-) -> Finding:
-    """A severity or confidence that has no field of its own is taken from the message's label."""
-    message = "\n".join(dict.fromkeys(text.strip() for text in texts if isinstance(text, str) and text.strip()))
-    if not isinstance(file, str | None) or not (file or message):
-        raise unreadable("a finding has no file")
-    lines = [*_lines(first), *_lines(last)] or [0]
-    line, end_line = line_range(lines[0], lines[-1])
-    labels = labels_of(message)
-    confidences = (first_word(str(confidence)), first_word(labels.get("Confidence", "")))
-    return Finding(
-        file=file or "",
-        line=line,
-        end_line=end_line,
-        severity=(isinstance(severity, str) and severity_of(severity))
-        or severity_of(first_word(labels.get("Severity", ""))),
-        confidence=next((word for word in confidences if word in CONFIDENCES), None),
-        message=message,
-        skill=skill if isinstance(skill, str) else None,
-        rule=rule if isinstance(rule, str) else None,
-    )
-
-
-def _lines(written: Any) -> list[int]:
-    """A line as a number, as "12" or "L12", or a range as "12-15"."""
-    if written is None or written == "" or written == -1:
-        return []
-    numbers = re.fullmatch(r"\s*L?([0-9]{1,12})(?:\.0+)?(?:\s*[-–]\s*L?([0-9]{1,12}))?\s*", str(written))
-    if not numbers:
-        raise unreadable(f'"{clip(str(written), 40)}" is not a line number')
-    return [int(number) for number in numbers.groups() if number]

@@ -3,11 +3,13 @@
 import re
 
 from riverceval.core.finding import LABEL
-from riverceval.parsers.fields import Review, check_count, make_finding
+from riverceval.parsers.fields import Review, check_count
+from riverceval.parsers.findings import make_finding
+from riverceval.parsers.reading import Reading
 
 _PLACE = re.compile(
     r"[ \t]{0,8}(?:[-*] |\d{1,4}\. )?[`*]{0,3}"
-    r"(?P<file>(?:[A-Za-z]:[\\/])?[^\s:`*\"{][^:`*\"]{0,1000}):(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?(?::[0-9]+)?"
+    r"(?P<file>(?:[A-Za-z]:[\\/])?[^\s:`*\"{][^:`*\"]{0,1000}+):(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?(?::[0-9]+)?"
     r"[`*]{0,3}:[`*]{0,3}(?:\s|$|(?=[A-Za-z]))"
 )
 _LABEL = re.compile(r"[\s*_-]{0,12}" + LABEL.pattern)
@@ -17,33 +19,37 @@ def starts_with_a_finding(text: str) -> bool:
     return _place(text.lstrip().partition("\n")[0]) is not None
 
 
-def parse(text: str) -> Review | None:
+def read(text: str, reading: Reading) -> Review | None:
     entries: list[tuple[re.Match[str], list[str]]] = []
-    is_clean = False
+    is_clean = expects_more = False
     aside: list[str] = []  # what follows an empty line is a closing remark, unless a label comes after it
     for line in text.split("\n"):
         if place := _place(line):
             entries.append((place, [line[place.end() :]]))
-            aside = []
+            aside, expects_more = [], _ends_in_a_colon(line[place.end() :])
             check_count(len(entries))
         elif line.strip(" \t`*.") == "NO_ISSUES":
             is_clean = True
+        elif entries and line.strip() and (not aside or expects_more or _LABEL.match(line)):
+            entries[-1][1].extend([*aside, line])
+            aside, expects_more = [], _ends_in_a_colon(line)
         elif entries:
             aside.append(line)
-            lines = entries[-1][1]
-            if line.strip() and (aside[0].strip() or _LABEL.match(line) or lines[-1].rstrip(" *_").endswith(":")):
-                lines += aside
-                aside = []
     if not entries and re.search(r"\w\.[A-Za-z]\w{0,9}:\d+\s", text):
         return None  # it names a place in some other way, so it is not clean
     findings = (
-        make_finding(place["file"], place["first"], place["last"], ["\n".join(lines)]) for place, lines in entries
+        make_finding(reading, place["file"], place["first"], place["last"], ["\n".join(lines)])
+        for place, lines in entries
     )
     return Review(tuple(findings)) if entries or is_clean else None
 
 
+def _ends_in_a_colon(line: str) -> bool:
+    return line.rstrip(" *_").endswith(":")
+
+
 def _place(line: str) -> re.Match[str] | None:
-    place = None if _LABEL.match(line) else _PLACE.match(line)
+    place = None if ":" not in line or _LABEL.match(line) else _PLACE.match(line)
     return place if place and _could_be_a_path(place["file"]) else None
 
 
