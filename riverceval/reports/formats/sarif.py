@@ -1,5 +1,6 @@
 """SARIF 2.1.0, as GitHub code scanning takes it."""
 
+import re
 from urllib.parse import quote
 
 from riverceval import __version__
@@ -13,7 +14,7 @@ def render(report: Report) -> str:
     remarks = list(annotations(report))
     # A result needs a place. A reviewer that failed has none, and is reported as a failed execution.
     results = [each for each in remarks if each.file]
-    notices = [{"level": each.level, "message": {"text": each.message}} for each in remarks if not each.file]
+    notices = [{"level": each.level, "message": _message(each.message)} for each in remarks if not each.file]
     first_uses = {each.rule: each for each in reversed(results)}
     rules = sorted(first_uses)
     run = {
@@ -27,7 +28,7 @@ def render(report: Report) -> str:
 
 
 def _rule(example: Annotation) -> Json:
-    description = {"text": example.title if example.severity else example.rule}
+    description = _message(example.title if example.severity else example.rule)
     return {
         "id": example.rule,
         "shortDescription": description,
@@ -47,7 +48,14 @@ def _result(annotation: Annotation, rule_index: int) -> Json:
         "ruleId": annotation.rule,
         "ruleIndex": rule_index,
         "level": annotation.level,
-        "message": {"text": annotation.message},
+        "message": _message(annotation.message),
         "locations": [{"physicalLocation": location}],
         "properties": {"riverceval": {"severity": annotation.severity}} if annotation.severity else {},
     }
+
+
+def _message(text: str) -> Json:
+    """Text that a viewer shows as it is: `{0}` would be a placeholder (§3.11.5), and `[a](b)` a link (§3.11.6)."""
+    if "](" in text:  # other brackets stay bare, because not every viewer takes the backslashes out again
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
