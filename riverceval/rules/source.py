@@ -6,19 +6,26 @@ from functools import cache
 
 from riverceval.core.diff import FileDiff, Hunk
 from riverceval.core.text import searchable
+from riverceval.rules.languages import Language, language_of
 
 _MOST_BLOCK_LINES = 200
 _MOST_BLOCK_COLUMNS = 2_000
-_HASH_EXTENSIONS = {"py", "pyi", "rb", "sh", "bash", "zsh", "yaml", "yml", "toml", "ini", "cfg", "properties", "ps1"}
 _MAY_HOLD_A_COMMENT = re.compile("[#/*-]")
 _STRING = r""""(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`(?:[^`\\]|\\.){0,2000}`"""
-_PYTHON = (".py", ".pyi")
 _DOCSTRING_STARTS = ('"""', "'''", 'r"""')
 _COMMENTS = {
     "hash": r"(?<!\S)#.*",
     "dashes": r"--.*",
     "markup": r"<!--.*?(?:-->|$)",
     "slashes": r"(?<![:\\])//.*|/\*.*?(?:\*/|$)|^\s*\*(?:\s.*|/|$)",
+    "mixed": r"(?<!\S)(?:#|//).*",
+}
+_STYLES = {
+    Language.PYTHON: "hash",
+    Language.SHELL_LIKE: "hash",
+    Language.SQL_LIKE: "dashes",
+    Language.MARKUP: "markup",
+    Language.MIXED: "mixed",
 }
 
 
@@ -49,7 +56,7 @@ class Passage:
         start = len(line) - len(line[column:].lstrip())  # a pattern may begin with the indentation
         if any(first <= start < last for first, last in _comments(path, line)):
             return True
-        if "/*" not in self._lowered and not path.endswith(_PYTHON):
+        if "/*" not in self._lowered and language_of(path) is not Language.PYTHON:
             return False
         if self._prose is None:
             self._prose = set(_long_comment_lines(path, self.lines))
@@ -74,7 +81,7 @@ class SourceFile:
 
 def _long_comment_lines(path: str, lines: Sequence[str]) -> Iterator[int]:
     """The lines of docstrings and of /* */ comments whose start is in sight."""
-    is_python = path.endswith(_PYTHON)
+    is_python = language_of(path) is Language.PYTHON
     closer, previous = "", ""
     for index, line in enumerate(lines):
         code = line[1:].strip()
@@ -126,10 +133,7 @@ def _comments(path: str, line: str) -> list[tuple[int, int]]:
 
 
 def _style_of(path: str) -> str:
-    extension = path.rpartition(".")[2]
-    if extension in _HASH_EXTENSIONS or path.endswith("file") or ".env" in path:
-        return "hash"
-    return "dashes" if extension in ("sql", "lua") else "markup" if extension in ("md", "xml") else "slashes"
+    return _STYLES.get(language_of(path), "slashes")
 
 
 @cache

@@ -78,6 +78,10 @@ SAMPLES = [
     *silent(SECURITY, "package.json", '"jsonwebtoken": "9.0.0-beta.12",'),
     *fires(SECURITY, "secret-literal", "app.yaml", 'api_key: "dummy0000dummy1111"'),
     *fires(SECURITY, "secret-setting", ".env", "export API_KEY=dummy0000dummy1111", "DB_PASS=dummy0000dummy1111"),
+    *fires(SECURITY, "secret-setting", ".npmrc", "//registry.example.com/:_authToken=dummy0000dummy1111"),
+    *silent(SECURITY, "src/app.environment.ts", "// value = eval(text)"),
+    *silent(SECURITY, ".env.ts", "  apiToken: settings_v2_value"),
+    *silent(SECURITY, "DockerfileParser.py", "token = first_of_line2"),
     *fires(SECURITY, "secret-setting", "Dockerfile", "ENV API_TOKEN=dummy0000dummy1111"),
     *silent(
         SECURITY,

@@ -105,6 +105,8 @@ rules:
   - id: secret-setting
     files: ["**/*.{yaml,yml,ini,cfg,conf,properties,env,sh}", "**/.env*", "**/.npmrc", "**/Dockerfile*"]
     excludeFiles:
+      # Code and prose that only start with such a name, as .env.ts and DockerfileParser.java do.
+      - "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,html,py,go,java,kt,cs,rs,rb,php,md}"
       - "**/{test,tests,__tests__,e2e,testdata,fixtures,locales,i18n}/**"
       - "**/*.{example,sample,template,test}"
       - "**/*.example.*"
