@@ -25,6 +25,7 @@ _CONDITIONS: dict[str, tuple[str, Any, str]] = {
     "unlessFileHas": ("unless_file_has", "", _GUARD + "the pattern matches in a file that has `{}`"),
     "unlessChanged": ("unless_changed", (), _GUARD + "the pattern matches and a file under `{}` changes too"),
     "skipComments": ("skip_comments", False, _GUARD + "the pattern matches inside a comment"),
+    "skipStrings": ("skip_strings", False, _GUARD + "the pattern matches inside a string"),
     "block.only": ("block_only", "", _GUARD + "the block has a line that is not `{}`"),
     "block.unless": ("block_unless", "", _GUARD + "the block has `{}`"),
     "secret": ("secret", False, "add `[hidden]` to a firing case's mustInclude, on a line that only this rule hides"),

@@ -40,6 +40,7 @@ class Rule(NamedTuple):
     unless_file_has: str = ""
     unless_changed: Globs = ()
     skip_comments: bool = False
+    skip_strings: bool = False
     block: bool = False
     block_only: str = ""
     block_unless: str = ""

@@ -14,8 +14,11 @@ from riverceval.core.finding import Finding
 from riverceval.core.globs import matches
 from riverceval.core.skill import Rule, Skill, Translations, compiled
 from riverceval.errors import ReviewerError
+from riverceval.rules.blocks import block_after
 from riverceval.rules.evidence import Span, quote, secret_span
-from riverceval.rules.source import Passage, SourceFile, block_after
+from riverceval.rules.scanner import Piece, indent, scan_alone
+from riverceval.rules.source import Passage, SourceFile
+from riverceval.rules.syntax import Kind
 
 _NEAR_LINES = 3
 
@@ -73,17 +76,17 @@ class _Searcher:
         self._rule, self._allowed = rule, limits.pattern_seconds(characters)
         self._last_look, self._cpu_at_first_look = time.monotonic(), 0.0
 
-    def __call__(self, pattern: str, text: str) -> "regex.Match[str] | None":
+    def __call__(self, pattern: str, text: str, start: int = 0) -> "regex.Match[str] | None":
         timeout = self._rule.timeout_for(text)
         if timeout is None:
-            return compiled(pattern).search(text)
+            return compiled(pattern).search(text, start)
         # The CPU clock is the fair one on a busy machine, but takes longer to read than most patterns take to run.
         if (now := time.monotonic()) - self._last_look > 0.1:
             self._last_look, self._cpu_at_first_look = now, self._cpu_at_first_look or time.thread_time()
             if time.thread_time() - self._cpu_at_first_look > self._allowed:
                 raise TimeoutError
         try:
-            return compiled(pattern).search(text, timeout=timeout)
+            return compiled(pattern).search(text, start, timeout=timeout)
         except MemoryError:  # the other way in which backtracking runs away
             raise TimeoutError from None
 
@@ -96,9 +99,7 @@ def _hits(rule: Rule, files: Sequence[SourceFile], search: _Searcher) -> Iterato
             continue
         for passage in file.passages():
             for index in passage.lines_with(rule.keywords):
-                if (rule.block or passage.lines[index][0] == "+") and (
-                    hit := _hit(rule, file.path, passage, index, search)
-                ):
+                if (rule.block or passage.lines[index][0] == "+") and (hit := _hit(rule, passage, index, search)):
                     yield hit
 
 
@@ -110,23 +111,40 @@ def _file_qualifies(rule: Rule, file: SourceFile, search: _Searcher) -> bool:
     return not (rule.unless_file_has and any(search(rule.unless_file_has, line) for line in file.lines()))
 
 
-def _hit(rule: Rule, path: str, passage: Passage, index: int, search: _Searcher) -> _Hit | None:
+def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> _Hit | None:
     text = passage.lines[index][1:]
     match = search(rule.pattern, text)
     if not match or (rule.unless and search(rule.unless, text)):
         return None
-    if rule.skip_comments and passage.in_comment(path, index, match.start()):
-        return None
-    at = _line_in_block(rule, path, passage, index, match.end(), search) if rule.block else index
+    while skipped := _skipped_piece(rule, passage, index, match):
+        end = skipped.start + len(skipped.text)
+        match = search(rule.pattern, text, end) if end < len(text) else None
+        if not match:
+            return None
+    at = _line_in_block(rule, passage, index, match.end(), search) if rule.block else index
     nearby = passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]
     if at is None or (rule.unless_near and any(search(rule.unless_near, line[1:]) for line in nearby)):
         return None
-    return _Hit(path, passage.first_line + at, text, secret_span(match) if rule.secret else match.span())
+    return _Hit(passage.path, passage.first_line + at, text, secret_span(match) if rule.secret else match.span())
 
 
-def _line_in_block(rule: Rule, path: str, passage: Passage, opener: int, column: int, search: _Searcher) -> int | None:
+def _skipped_piece(rule: Rule, passage: Passage, index: int, match: "regex.Match[str]") -> Piece | None:
+    """The comment or string in which the match starts, if the rule passes over those."""
+    if not (rule.skip_comments or rule.skip_strings):
+        return None
+    text = match.string
+    column = match.start() + indent(text[match.start() :])  # a pattern may begin with the indentation
+    piece = passage.scanned.piece_at(index, column)
+    if rule.skip_strings and piece.kind in (Kind.STRING, Kind.DOCSTRING) and match.groupdict().get("inString") is None:
+        return piece
+    if rule.skip_comments and piece.kind is Kind.STRING and passage.scanned.starts_in_string(index):
+        piece = scan_alone(passage.language, text).piece_at(0, column)  # a script in a string has comments too
+    return piece if rule.skip_comments and piece.kind in (Kind.COMMENT, Kind.DOCSTRING) else None
+
+
+def _line_in_block(rule: Rule, passage: Passage, opener: int, column: int, search: _Searcher) -> int | None:
     """Where to report a block that is new in some part and meets the rule."""
-    block = block_after(path, passage.lines, opener, column)
+    block = block_after(passage.language, passage.lines, opener, column)
     if block is None:
         return None
     if rule.block_only and not all(search(rule.block_only, code) for _, code in block):

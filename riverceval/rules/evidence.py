@@ -44,6 +44,7 @@ def _without_secrets(text: str, rules: Sequence[Rule]) -> str:
     pieces, at = [], 0
     for first, last in sorted(spans):
         if last > at:
-            pieces += [text[at:first], HIDDEN * (first >= at)]
+            if first >= at:  # else it overlaps the last secret, and one mark hides both
+                pieces += [text[at:first], HIDDEN]
             at = last
     return "".join(pieces) + text[at:]

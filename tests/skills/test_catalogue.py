@@ -211,6 +211,14 @@ SAMPLES = [
     *fires(SECURITY, "weak-hash", "app.js", "crypto.createHash('sha1').update(password);"),
     *fires(SECURITY, "weak-hash", "app.go", "sum := md5.Sum([]byte(password))"),
     *silent(SECURITY, "app.js", "const etag = createHash('md5').update(body).digest('hex');"),
+    *fires(
+        SECURITY, "eval-js", "app.js", 'log("a = eval(b)", eval(text));', "const quote = /'/, a = eval(b), c = 'd';"
+    ),
+    *fires(SECURITY, "eval-js", "App.vue", '<a @click="total = eval(text)">Add</a>'),
+    *fires(SECURITY, "html-sink", "app.js", """template: '<p v-html="comment"></p>',"""),
+    *fires(SECURITY, "tls-off", "app.json", '"rejectUnauthorized": false', '"a": "NODE_TLS_REJECT_UNAUTHORIZED=0 b"'),
+    *fires(SECURITY, "tls-off", "app.py", 'FETCH = "curl -k https://example.com/setup"'),
+    *silent(SECURITY, "app.go", 'log.Print("InsecureSkipVerify: true is not allowed")'),
     *fires(WORKFLOWS, "privileged-trigger", WORKFLOW, "on: pull_request_target", "on:\n  - pull_request_target"),
     *fires(
         WORKFLOWS,

@@ -24,6 +24,7 @@ rules:
     # Boilerplate that decides nothing.
     unless: '__name__ ==|TYPE_CHECKING|require\.main|err != nil|NotImplementedError'
     unlessChanged: *tests
+    skipStrings: true
     maxFindings: 1
     finding:
       en: A branch or a thrown error is added, and no test changes
@@ -40,6 +41,7 @@ rules:
     pattern: '^\s{0,80}(?:(?:\} ?)?catch ?[({]|except(?: [\w.(), ]{1,160})?:|if \w{1,12} := recover\(\))'
     unless: 'ImportError|ModuleNotFoundError|KeyboardInterrupt'
     unlessChanged: *tests
+    skipStrings: true
     maxFindings: 1
     finding:
       en: An error handler is added, and no test changes

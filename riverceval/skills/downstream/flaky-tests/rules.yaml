@@ -7,6 +7,7 @@ rules:
   - id: focused-test
     keywords: [.only, fit(, fdescribe(]
     pattern: '^\s{0,80}(?:(?:it|test|describe|context|suite)(?:\.\w{1,12}){0,2}\.only[(.]|f(?:it|describe)\(["''`])'
+    skipStrings: true
     finding: A focused test keeps the other tests from running
     fix: Remove the focus, and pick single tests on the command line
     severity: high
@@ -20,6 +21,7 @@ rules:
       (?: (?:(?:it|test|describe|context|suite)(?:\.\w{1,12})?\.skip|x(?:it|test|describe)) (?:\(["'`]|\.each)
         | (?:@|pytestmark[ ]=[ ]) (?:pytest\.mark|unittest)\.skip\b )
       | ^\tt\.Skip(?:f|Now)?\(
+    skipStrings: true
     finding: A test is skipped unconditionally
     fix: Repair or delete the test, or skip it only where it cannot run
     severity: low
@@ -35,6 +37,7 @@ rules:
     unlessNear: '^\s*(?:while\b|for (?:\{|_ in |attempt|.{0,60}(?:deadline|Before\()))'
     unlessFileHas: *fake-clock
     skipComments: true
+    skipStrings: true
     maxFindings: 3
     finding: A test waits for a fixed time
     impact: It fails on a slow machine and wastes time on a fast one
@@ -51,6 +54,7 @@ rules:
     # An ordering or a tolerance holds however much time passes.
     unless: 'Less|Greater|CloseTo|Almost|Within|approx|Before|After| [<>]=? '
     unlessFileHas: *fake-clock
+    skipStrings: true
     finding: An assertion depends on the real clock
     impact: It fails when the time or the date moves on during the test
     fix: Freeze the clock, or pass the time in

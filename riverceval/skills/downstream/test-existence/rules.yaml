@@ -24,6 +24,7 @@ rules:
     # Boilerplate that decides nothing.
     unless: '__name__ ==|TYPE_CHECKING|require\.main|err != nil|NotImplementedError'
     unlessChanged: *tests
+    skipStrings: true
     maxFindings: 1
     finding:
       en: A branch or a thrown error is added, and no test changes

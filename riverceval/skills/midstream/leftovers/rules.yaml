@@ -28,6 +28,7 @@ rules:
     pattern: '(?<=(?:^|[{;)])\s{0,80})debugger\s{0,4}(?:;|\}|//|$)'
     unlessNear: 'eslint-disable.{0,80}no-debugger'
     skipComments: true
+    skipStrings: true
     finding: *debugger-finding
     fix: *debugger-fix
     severity: medium
@@ -39,6 +40,7 @@ rules:
     pattern: '(?<=(?:^|[;:])\s{0,80})(?:breakpoint|(?:i?pdb|pudb|__import__\(.i?pdb.\))\.set_trace)\(\)\s{0,8}(?:$|[#;])'
     unless: '>>> |^\s*(?:\.\.\.|(?:\d+ +)?->) |noqa: ?T100'
     skipComments: true
+    skipStrings: true
     finding: *debugger-finding
     fix: *debugger-fix
     severity: medium
@@ -48,6 +50,7 @@ rules:
     files: ["**/*.go"]
     keywords: [runtime.breakpoint]
     pattern: '^\s{0,40}runtime\.Breakpoint\(\)'
+    skipStrings: true
     finding: *debugger-finding
     fix: *debugger-fix
     severity: medium

@@ -32,6 +32,7 @@ rules:
       only: '^(?:return(?: (?:null|undefined|\[\]|\{\}))?)?;?$'
     unlessNear: *deliberate
     skipComments: true
+    skipStrings: true
     finding:
       en: A catch block swallows the error
       ja: catch が例外を握りつぶしている
@@ -51,6 +52,7 @@ rules:
       only: '^(?:(?:return(?: (?:null|undefined|\[\]|\{\}))?)?;?$|undefined\))'
     unlessNear: *deliberate
     skipComments: true
+    skipStrings: true
     finding:
       en: A promise's catch handler discards the rejection
       ja: Promise の catch が失敗を捨てている
@@ -68,6 +70,7 @@ rules:
     block:
       only: '^(?:pass|\.\.\.|continue|return(?: (?:None|\[\]|\{\}))?)\s*(?:#.*)?$'
     unlessNear: *deliberate
+    skipStrings: true
     finding:
       en: A broad except clause swallows every error
       ja: 範囲の広い except がすべての例外を握りつぶしている
@@ -88,6 +91,7 @@ rules:
       only: '^return (?:(?:nil|0|""|false|[\w.\[\]]{1,40}\{\}), ){0,4}nil\s*(?://.*)?$'
     unlessNear: *deliberate
     skipComments: true
+    skipStrings: true
     finding:
       en: An error is checked and then dropped
       ja: エラーを確認した後に捨てている

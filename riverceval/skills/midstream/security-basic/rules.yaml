@@ -212,6 +212,7 @@ rules:
       \( r?(?:"[^"]{0,300}"|'[^']{0,300}') [,)] | nosec | noqa:[ ]?S6 | ^\s*>>>
     unlessNear: '\b(?:shlex\.(?:quote|join)|quote)\(|^\s*"[^"{%]{1,200} [^"{%]{1,200}",$'
     skipComments: true
+    skipStrings: true
     finding: *shell-finding
     fix: *shell-fix
     severity: high
@@ -228,6 +229,7 @@ rules:
       (?: `[^`]{0,300}?\$\{ (?![A-Z_]{2,40}\}|__dirname) | (?:"[^"]{0,300}"|'[^']{0,300}')[ ]?\+ | req(?:uest)?\. )
     unless: '(?i)(?:quote|escape)\w{0,12}\(|nosemgrep|eslint-disable'
     skipComments: true
+    skipStrings: true
     finding: *shell-finding
     fix: *shell-fix
     severity: high
@@ -240,19 +242,22 @@ rules:
     pattern: '(?:(?<![\w.$]|function )|(?<=\b(?:child_?[pP]rocess|cp)\.))exec(?:Sync|Async)?\((?:cmd|command)[,)]'
     ifFileHas: '\b(?:cmd|command) \+?= (?:`[^`]{0,300}?\$\{|(?:"[^"]{0,300}"|''[^'']{0,300}'') ?\+ ?\w)'
     skipComments: true
+    skipStrings: true
     finding: *shell-finding
     fix: *shell-fix
     severity: high
     confidence: medium
 
+  # The match starts at the comma, which is code, and not at the shell's name, which is a string.
   - id: shell-dash-c
     files: *code
     excludeFiles: *not-shipped
     keywords: ['-c"', "-c'"]
     pattern: |-
-      (?x) ["'/] (?:ba|z)?sh ["'], [ ]?\[? ["']-c["'], [ ]?+
+      (?x) , (?<= ["'/] (?:ba|z)?sh ["'], ) [ ]?\[? ["']-c["'], [ ]?+
       (?! (?:"[^"]{0,300}" | '[^']{0,300}' | `[^`$]{0,300}` | [A-Z_]{2,40}) [ ]?[,)\]] ) \S
     skipComments: true
+    skipStrings: true
     finding: *shell-finding
     fix: *shell-fix
     severity: high
@@ -268,6 +273,7 @@ rules:
       (?! (?:(?:"[^"]{0,200}"|'[^']{0,200}'),?[ ]?){0,5} \) | [\w, ]{1,80}(?:\)[ ]?\{|:) )
     unless: *accepted
     skipComments: true
+    skipStrings: true
     finding: *eval-finding
     fix: *eval-fix
     severity: high
@@ -283,6 +289,7 @@ rules:
       (?:eval|exec) \( (?! \) | (?:"[^"]{0,200}"|'[^']{0,200}') [,)] | (?:byte)?code,[ ]\w | compile\( )
     unless: *accepted
     skipComments: true
+    skipStrings: true
     finding: *eval-finding
     fix: *eval-fix
     severity: high
@@ -299,9 +306,10 @@ rules:
       [ ]?+ (?! (?:(?:"[^"]{0,300}" | '[^']{0,300}' | `[^`$]{0,300}`)(?![ ]?[+%.]) | [A-Z_]{2,40}\b | string\b | `$ | \)) ) \S
       | \b(?:Markup|render_template_string)\( (?: f["'] | (?:"[^"]{0,200}"|'[^']{0,200}')[ ]?\+ )
       | \bres\.send\( [`"'][ ]?< [^(]{0,200}? (?:\$\{|\+[ ]?) req\.
-      | \sv-html="
+      | \s(?P<inString>v-html=")
     unlessNear: '(?i)sanitiz|sanitis|purify|escape\w{0,12}\(|bleach\.|nh3\.|nosec|nosemgrep|eslint-disable'
     skipComments: true
+    skipStrings: true
     finding:
       en: Text that is not escaped is inserted as HTML
       ja: エスケープしていない文字列を HTML として挿入している
@@ -314,19 +322,21 @@ rules:
     severity: high
     confidence: medium
 
+  # A key may be in quotes, so \K starts the match at its value. Commands and variables count in strings too.
   - id: tls-off
     excludeFiles: *not-shipped
     keywords: [verif, unauthorized, strictssl, cert_none, "curl "]
     pattern: |-
-      (?x) \b(?:rejectUnauthorized|strictSSL) ["']?(?::|[ ]?=)[ ]? false
-      | NODE_TLS_REJECT_UNAUTHORIZED ["'\]]{0,2} [ ]?[:=][ ]? ["']?0
+      (?x) \b(?:rejectUnauthorized|strictSSL) ["']?(?::|[ ]?=)[ ]? \K false
+      | (?P<inString>NODE_TLS_REJECT_UNAUTHORIZED) ["'\]]{0,2} [ ]?[:=][ ]? ["']?0
       | \bInsecureSkipVerify [ ]?[:=][ ]{0,24} true
       | (?<=[,(.][ ]?|^\s{0,60}) (?:verify|verify_ssl|ssl_verify|verify_certs) [ ]?=[ ]? False (?=[,)]|\s{0,8}(?:\#|$))
       | \b(?:verify_mode|cert_reqs) [ ]?=[ ]? (?:ssl\.|["'])? CERT_NONE
       | \bssl\._create_unverified_context
-      | \bcurl[ ] (?:[^\s|;&]{1,100}[ ]){0,6}? (?:-[sSfL]{0,4}k[sSfL]{0,4}|--insecure) (?!\S)
+      | \b(?P<inString>curl)[ ] (?:[^\s|;&]{1,100}[ ]){0,6}? (?:-[sSfL]{0,4}k[sSfL]{0,4}|--insecure) (?!\S)
     unless: '^\s*+(?:async )?def |``|localhost|127\.0\.0\.1|nosec|nolint:gosec|noqa: ?S\d'
     skipComments: true
+    skipStrings: true
     finding:
       en: TLS certificate checking is switched off
       ja: TLS 証明書の検証を無効にしている
@@ -350,6 +360,7 @@ rules:
     # Words that show a use where collisions do no harm, or a protocol that fixes the hash.
     unlessNear: '(?i)usedforsecurity ?= ?False|etag|cache|checksum|fingerprint|gravatar|websocket|content.?md5|nosec|nolint:gosec|S324'
     skipComments: true
+    skipStrings: true
     finding:
       en: MD5 or SHA-1 is used, and both are broken for security purposes
       ja: 安全性が破られている MD5 または SHA-1 を使っている

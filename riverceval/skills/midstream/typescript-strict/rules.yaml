@@ -9,6 +9,7 @@ rules:
     excludeFiles: *loosely-typed
     keywords: ["@ts-"]
     pattern: '(?<!["''`])(?://|/\*)[/* ]{0,4}@ts-(?:ignore\b|nocheck\b|expect-error\s{0,8}(?:$|\*/))'
+    skipStrings: true
     finding:
       en: A comment switches type checking off
       ja: コメントで型検査を抑止している
@@ -19,12 +20,12 @@ rules:
     confidence: high
 
   - id: cast-to-any
-    files: ["**/*.{ts,tsx,mts,cts}"]
     excludeFiles: *loosely-typed
     keywords: [as any]
     pattern: '(?<=\S) as any(?:\[\])?(?= ?(?:[;,)\]}]|$|//|as |[?|&]{2}))'
     unlessNear: 'eslint-disable.{0,80}no-explicit-any|biome-ignore.{0,40}noExplicitAny'
     skipComments: true
+    skipStrings: true
     maxFindings: 3
     finding:
       en: A cast to any hides the value from the type checker

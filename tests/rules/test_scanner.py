@@ -1,0 +1,82 @@
+import pytest
+
+from riverceval.rules.languages import language_of
+from riverceval.rules.scanner import ScannedLines
+from riverceval.rules.syntax import Kind
+
+SAMPLES = {
+    Kind.CODE: [
+        ("a.py", '"a\\\\" + HERE + "b"'),
+        ("a.py", 'f"{HERE}"'),
+        ("a.py", 'f"{mask:#x} {row["a"]} { {1: 2}[HERE] }"'),
+        ("a.py", 'text = f"""\n# Title {HERE}\n"""'),
+        ("a.py", 'text = """\nquote \' and #\n"""\nHERE'),
+        ("a.py", '# a """ in a comment\nHERE'),
+        ("a.js", "`a ${b ? `c` : HERE} d`"),
+        ("a.js", "const a = `\n${items.map((item) => {\n  HERE\n})}`"),
+        ("a.js", "const tick = /`/;\nHERE"),
+        ("a.jsx", "<p>Don't {HERE} isn't</p>"),
+        ("a.jsx", "<p>src/*</p>\nHERE"),
+        ("a.go", "path := `C:\\`\nHERE"),
+        ("a.go", "tick := '`'\nHERE"),
+        ("a.html", '<a onclick="HERE">'),
+    ],
+    Kind.STRING: [
+        ("a.py", '"a \\" HERE"'),
+        ("a.py", '"{HERE}"'),
+        ("a.py", 'f"{{HERE}}"'),
+        ("a.py", 'f"{a} HERE"'),
+        ("a.py", "f\"{show('HERE')}\""),
+        ("a.py", "text = rb'''\n# HERE\n'''"),
+        ("a.py", 'run(\n    """\n    HERE'),
+        ("a.py", 'text = "a \\\nHERE"'),
+        ("a.js", "'${HERE}'"),
+        ("a.js", "`\\${HERE}`"),
+        ("a.js", "const page = html`\n${a}\n// HERE"),
+        ("a.go", "text := `\n${HERE}"),
+        ("a.yaml", 'a: "b # HERE"'),
+    ],
+    Kind.DOCSTRING: [("a.py", 'def f():  # why\n    """\n    HERE'), ("a.py", 'class A:\n    """HERE"""')],
+    Kind.COMMENT: [
+        ("a.py", "a#HERE"),
+        ("a.js", "a(); /* b\nHERE */"),
+        ("a.js", " * HERE"),
+        ("a.vue", "<!--\nHERE\n-->"),
+        ("a.sql", "SELECT 1 -- HERE"),
+        ("bin/run", "# HERE"),
+    ],
+}
+
+
+def kind_here(path, code, starts_the_file=False):
+    lines = code.split("\n")
+    scanned = ScannedLines(language_of(path), ["+" + line for line in lines], starts_the_file=starts_the_file)
+    index = next(index for index, line in enumerate(lines) if "HERE" in line)
+    return scanned.piece_at(index, lines[index].index("HERE")).kind
+
+
+@pytest.mark.parametrize(("kind", "path", "code"), [(kind, *each) for kind in SAMPLES for each in SAMPLES[kind]])
+def test_tells_code_from_strings_and_comments(kind, path, code):
+    assert kind_here(path, code) is kind
+
+
+@pytest.mark.parametrize(
+    ("path", "ending"),
+    [
+        ("a.py", '    the last words.\n    """'),
+        ("a.py", '    the last words."""'),
+        ("a.py", '    Returns:\n    """'),
+        ("a.py", '    """, (owner,))'),
+        ("a.py", '    """  # noqa'),
+        ("a.js", "  </p>\n`;"),
+        ("a.js", "  ORDER BY name`"),
+        ("a.go", "  WHERE id = ?`"),
+        ("a.go", "  WHERE id = ` + slot(1) + `\n`)"),
+    ],
+)
+def test_the_end_of_a_string_that_began_above_the_hunk_hides_no_code(path, ending):
+    assert kind_here(path, f"{ending}\nHERE") is Kind.CODE
+
+
+def test_lone_quotes_at_the_top_of_a_file_start_a_string():
+    assert kind_here("a.py", '"""\nHERE', starts_the_file=True) is Kind.STRING
