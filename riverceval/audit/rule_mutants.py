@@ -21,6 +21,8 @@ _CONDITIONS: dict[str, tuple[str, Any, str]] = {
     "unless": ("unless", "", _GUARD + "`{}` applies"),
     "excludeFiles": ("exclude_files", (), _GUARD + "the pattern matches in a file under `{}`"),
     "unlessNear": ("unless_near", "", _GUARD + "`{}` stands near the matching line"),
+    "unlessComment": ("unless_comment", "", _GUARD + "a comment on the matching line has `{}`"),
+    "unlessCommentAbove": ("unless_comment_above", "", _GUARD + "a comment above the matching line has `{}`"),
     "ifFileHas": ("if_file_has", "", _GUARD + "the pattern matches in a file without `{}`"),
     "unlessFileHas": ("unless_file_has", "", _GUARD + "the pattern matches in a file that has `{}`"),
     "unlessChanged": ("unless_changed", (), _GUARD + "the pattern matches and a file under `{}` changes too"),

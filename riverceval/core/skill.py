@@ -36,6 +36,8 @@ class Rule(NamedTuple):
     keywords: tuple[str, ...] = ()
     unless: str = ""
     unless_near: str = ""
+    unless_comment: str = ""
+    unless_comment_above: str = ""
     if_file_has: str = ""
     unless_file_has: str = ""
     unless_changed: Globs = ()

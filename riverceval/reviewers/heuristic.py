@@ -18,4 +18,5 @@ class Heuristic(Reviewer):
 
     def review(self, request: Request) -> Reply:
         assert request.diff
-        return Reply(findings=apply_rules(request.diff, request.skills, self.language))
+        findings, ignored = apply_rules(request.diff, request.skills, self.language)
+        return Reply(findings=findings, stats={"ignored": ignored}) if ignored else Reply(findings=findings)

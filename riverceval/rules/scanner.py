@@ -50,6 +50,10 @@ class ScannedLines:
     def comments(self, index: int) -> list[str]:
         return [piece.text for piece in self.pieces(index) if piece.kind is Kind.COMMENT]
 
+    def code(self, index: int) -> str:
+        """The line without its comments and strings."""
+        return "".join(piece.text for piece in self.pieces(index) if piece.kind is Kind.CODE).strip()
+
     def without_comments(self, index: int) -> str:
         return "".join(piece.text for piece in self.pieces(index) if piece.kind is not Kind.COMMENT).strip()
 

@@ -6,7 +6,9 @@ from functools import cached_property
 from riverceval.core.diff import FileDiff, Hunk
 from riverceval.core.text import searchable
 from riverceval.rules.languages import Language, language_of
+from riverceval.rules.remarks import DIRECTIVE
 from riverceval.rules.scanner import ScannedLines
+from riverceval.rules.syntax import MAY_HOLD_A_COMMENT
 
 
 class Passage:
@@ -29,6 +31,14 @@ class Passage:
                 found.add(index)
                 index, start = index + 1, text.index("\n", at) + 1
         return sorted(found)
+
+    @cached_property
+    def may_have_comments(self) -> bool:
+        return MAY_HOLD_A_COMMENT.search(self._lowered) is not None
+
+    @cached_property
+    def may_have_directives(self) -> bool:
+        return DIRECTIVE in self._lowered
 
     @cached_property
     def language(self) -> Language:

@@ -1,9 +1,13 @@
 """How each language writes its comments and strings."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
 from riverceval.rules.languages import Language
+
+MAY_HOLD_A_COMMENT = re.compile(r"[#*]|//|--")
+"""In any language. It saves scanning most code."""
 
 
 class Kind(Enum):

@@ -1,0 +1,140 @@
+"""Finds the lines on which one rule's pattern and all of its conditions hold."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from riverceval import limits
+from riverceval.core.globs import matches
+from riverceval.core.skill import Rule, compiled
+from riverceval.rules.blocks import block_after
+from riverceval.rules.evidence import Span, secret_span
+from riverceval.rules.remarks import comments_above_statement, comments_on_statement, ignored_names
+from riverceval.rules.scanner import Piece, indent, scan_alone
+from riverceval.rules.source import Passage, SourceFile
+from riverceval.rules.syntax import Kind
+
+_NEAR_LINES = 3
+
+
+class Hit(NamedTuple):
+    file: str
+    line: int
+    quoted: str
+    """The line that matched. For a block, that is its opening line, which may lie above `line`."""
+    span: Span
+    ignored_names: set[str]
+    """The rules that a comment asks to ignore here."""
+
+
+class _Searcher:
+    """Runs a rule's patterns within a limit for each line, and one for the change that grows with its size."""
+
+    def __init__(self, rule: Rule, characters: int) -> None:
+        self._rule, self._allowed = rule, limits.pattern_seconds(characters)
+        self._last_look, self._cpu_at_first_look = time.monotonic(), 0.0
+
+    def __call__(self, pattern: str, text: str, start: int = 0) -> "regex.Match[str] | None":
+        timeout = self._rule.timeout_for(text)
+        if timeout is None:
+            return compiled(pattern).search(text, start)
+        # The CPU clock is the fair one on a busy machine, but takes longer to read than most patterns take to run.
+        if (now := time.monotonic()) - self._last_look > 0.1:
+            self._last_look, self._cpu_at_first_look = now, self._cpu_at_first_look or time.thread_time()
+            if time.thread_time() - self._cpu_at_first_look > self._allowed:
+                raise TimeoutError
+        try:
+            return compiled(pattern).search(text, start, timeout=timeout)
+        except MemoryError:  # the other way in which backtracking runs away
+            raise TimeoutError from None
+
+
+def hits(rule: Rule, files: Sequence[SourceFile], characters: int) -> Iterator[Hit]:
+    """Raises TimeoutError when the patterns take too long for a change of that many characters."""
+    search = _Searcher(rule, characters)
+    if rule.unless_changed and any(matches(rule.unless_changed, file.path) for file in files):
+        return
+    for file in files:
+        if not (rule.may_match(file.lowered) and _file_qualifies(rule, file, search)):
+            continue
+        for passage in file.passages():
+            for index in passage.lines_with(rule.keywords):
+                if (rule.block or passage.lines[index][0] == "+") and (hit := _hit(rule, passage, index, search)):
+                    yield hit
+
+
+def _file_qualifies(rule: Rule, file: SourceFile, search: _Searcher) -> bool:
+    if not matches(rule.files or rule.skill_globs, file.path) or matches(rule.exclude_files, file.path):
+        return False
+    if rule.if_file_has and not any(search(rule.if_file_has, line) for line in file.lines()):
+        return False
+    return not (rule.unless_file_has and any(search(rule.unless_file_has, line) for line in file.lines()))
+
+
+def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | None:
+    text = passage.lines[index][1:]
+    match = search(rule.pattern, text)
+    if not match or (rule.unless and search(rule.unless, text)):
+        return None
+    while skipped := _skipped_piece(rule, passage, index, match):
+        end = skipped.start + len(skipped.text)
+        match = search(rule.pattern, text, end) if end < len(text) else None
+        if not match:
+            return None
+    at = _line_in_block(rule, passage, index, match.end(), search) if rule.block else index
+    nearby = passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]
+    if at is None or (rule.unless_near and any(search(rule.unless_near, line[1:]) for line in nearby)):
+        return None
+    if _is_marked(rule, passage, index, search):
+        return None
+    span = secret_span(match) if rule.secret else match.span()
+    return Hit(passage.path, passage.first_line + at, text, span, _ignored_names(passage, index, at))
+
+
+def _is_marked(rule: Rule, passage: Passage, index: int, search: _Searcher) -> bool:
+    """Whether a comment meets the rule's unlessComment or unlessCommentAbove."""
+    for pattern, find_comments in (
+        (rule.unless_comment, comments_on_statement),
+        (rule.unless_comment_above, comments_above_statement),
+    ):
+        if (
+            pattern
+            and passage.may_have_comments
+            and any(search(pattern, comment) for comment in find_comments(passage.scanned, index))
+        ):
+            return True
+    return False
+
+
+def _ignored_names(passage: Passage, matched: int, reported: int) -> set[str]:
+    if not passage.may_have_directives:
+        return set()
+    return ignored_names(passage.scanned, matched) | ignored_names(passage.scanned, reported)
+
+
+def _skipped_piece(rule: Rule, passage: Passage, index: int, match: "regex.Match[str]") -> Piece | None:
+    """The comment or string in which the match starts, if the rule passes over those."""
+    if not (rule.skip_comments or rule.skip_strings):
+        return None
+    text = match.string
+    column = match.start() + indent(text[match.start() :])  # a pattern may begin with the indentation
+    piece = passage.scanned.piece_at(index, column)
+    if rule.skip_strings and piece.kind in (Kind.STRING, Kind.DOCSTRING) and match.groupdict().get("inString") is None:
+        return piece
+    if rule.skip_comments and piece.kind is Kind.STRING and passage.scanned.starts_in_string(index):
+        piece = scan_alone(passage.language, text).piece_at(0, column)  # a script in a string has comments too
+    return piece if rule.skip_comments and piece.kind in (Kind.COMMENT, Kind.DOCSTRING) else None
+
+
+def _line_in_block(rule: Rule, passage: Passage, opener: int, column: int, search: _Searcher) -> int | None:
+    """Where to report a block that is new in some part and meets the rule."""
+    block = block_after(passage.language, passage.lines, opener, column)
+    if block is None:
+        return None
+    if rule.block_only and not all(search(rule.block_only, code) for _, code in block):
+        return None
+    if rule.block_unless and any(search(rule.block_unless, code) for _, code in block):
+        return None
+    return next((at for at, _ in [(opener, ""), *block] if passage.lines[at][0] == "+"), None)
