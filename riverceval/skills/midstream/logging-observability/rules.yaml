@@ -12,7 +12,7 @@ x-not-shipped: &not-shipped
 x-deliberate: &deliberate |-
   (?xi) (?://|/\*|\#) [^/\#]{0,100}?
   \b(?: best.effort | intentional | deliberate | on[ ]purpose | expected | optional | harmless | because | already
-      | fall(?:s|ing)?.?(?:back|through) | no[nt].(?:fatal|critical) | may[ ]not | nosec | noqa )
+      | fall(?:s|ing)?.?(?:back|through) | no[nt].(?:fatal|critical) | may[ ]not | nosec | noqa | nolint | no-empty )
 
 x-js-fix: &js-fix
   en: Log the error with its context, or rethrow it

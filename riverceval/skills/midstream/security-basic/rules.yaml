@@ -11,9 +11,20 @@ x-js: &js ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,html}"]
 x-python: &python ["**/*.py"]
 x-code: &code ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,html,py,go}"]
 
-# Marks by which other scanners record that someone has judged the line.
-x-allowed-secret: &allowed-secret 'allowlist secret|gitleaks:allow|nosec|noqa: ?S10'
-x-accepted: &accepted 'nosec|nosemgrep|nolint:gosec|noqa: ?S\d|eslint-disable|^\s*>>>'
+# Marks by which other scanners record that someone has judged the line. A mark counts whichever of its scanner's
+# checks it names, but ESLint's must name none or one about security.
+x-marked: &marked |-
+  (?x) (?:\#|//|/\*) \s* (?: nosec | nosemgrep | gosec:disable | nolint: [\w, -]{0,200}? \b(?:gosec|all) ) \b
+  | \#\s* (?i:noqa): [\w, ]{0,200}? \bS\d{3}\b
+  | \beslint-disable-line (?: \s*(?:$|--|\*/) | \b.{0,200}? (?:eval|no-new-func|danger|v-html|unsanitized|secur|secret) )
+# bandit and ruff read no mark above a line.
+x-marked-above: &marked-above |-
+  (?x) (?://|/\*) \s* (?: \#?nosec | gosec:disable | nolint: [\w, -]{0,200}? \b(?:gosec|all) ) \b
+  | (?:\#|//|/\*) \s* nosemgrep \b
+  | \beslint-disable(?:-next-line)?
+    (?: \s*(?:$|--|\*/) | [ ].{0,200}? (?:eval|no-new-func|danger|v-html|unsanitized|secur|secret) )
+# These two count outside comments too, since JSON has none.
+x-allowed-secret: &allowed-secret 'allowlist secret|gitleaks:allow'
 
 x-secret-impact: &secret-impact
   en: Anyone who can read the repository or its history can use it
@@ -56,6 +67,8 @@ rules:
         | -----BEGIN[ ] (?:[A-Z]{2,9}[ ])? PRIVATE[ ]KEY----- (?: \s*$ | (?:\\r)?\\n [\w+/=\\]{16,8000} )
       )
     unless: '(?i)x{12}|allowlist secret|gitleaks:allow'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     secret: true
     finding:
       en: A credential in a known provider's format is committed
@@ -91,6 +104,8 @@ rules:
       (?(worded) (?=[^\s"'`]{12}|[^\s"'`]{0,11}\d) | (?=[^\s"'`]{12}) (?=[^\s"'`]{0,60}\d|[a-z]{16}|[^\s"'`]{20}) )
       (?P<secret> (?-i:[^\s"'`{}<>\x80-\U0010ffff]{8,500}+) ) ["'`]
     unless: *allowed-secret
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     secret: true
     finding:
@@ -122,6 +137,8 @@ rules:
       (?(worded) (?!(?-i:[A-Z_]{1,60})(?!\S)) (?=\S{12}|\S{0,60}\d) | (?=\S{12}) (?=\S{0,60}\d|[a-z]{28}) )
       (?P<secret> (?-i:[^\s"'`${}<>()\[\x80-\U0010ffff]{8,500}+) ) (?!\S)
     unless: *allowed-secret
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     secret: true
     finding:
@@ -140,6 +157,8 @@ rules:
       (?! (?:my|your)?[_-]?(?:pass(?:word|wd)?|secret|token)@ | x{4} | change )
       (?P<secret> [^\s"'`@/:${}<>%*\[]{8,100} )
       @ (?! localhost | 127\. | (?:\w{1,30}\.)?example\. ) [\w-]{1,63} \.
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     secret: true
     finding:
@@ -170,7 +189,9 @@ rules:
           (?! (?-i:[A-Z_]{2,40})\b | int\( | number\( | parseint\( | strconv\. ) [\w(]
         | (?:%(?:\(\w{1,40}\))?[svq]|\{\w{0,40}\})
           (?(printf) | (?: (?(quoted)%{0,2}'|(?!)) | (?(formatted)|(?!)) ) ) )
-    unless: '(?i)placeholder|marks\b|["'']\?,? ?["'']|escape\w{0,12}\(|\b(?:log|logger|console)\.\w{1,12}\(|nosec|S608'
+    unless: '(?i)placeholder|marks\b|["'']\?,? ?["'']|escape\w{0,12}\(|\b(?:log|logger|console)\.\w{1,12}\('
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     finding:
       en: A value is spliced into an SQL string
@@ -191,6 +212,8 @@ rules:
       (?x) ^\s{0,60} (?:SELECT|UPDATE|DELETE|WHERE|AND|OR|SET|VALUES)\b .{0,200}?
       (?: [=<>] | LIKE | (?<=VALUES)[ ]?\([^()]{0,120}? ) [ ]? (?: '?%?\$?\{ (?!placeholder) [a-z] | '%s' )
     unlessFileHas: '(?i)(?:\bsql|Raw)(?:<.{1,80}>|\.\w{1,20})?`|\bsql\.SQL\('
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     finding:
       en: A value is spliced into a multi-line SQL string
       ja: 複数行の SQL 文字列に値を直接埋め込んでいる
@@ -209,8 +232,10 @@ rules:
     # The whole command is one literal.
     unless: |-
       (?x) \b(?:run|call|check_call|\w{0,9}_?output|[Pp]open|system|create_subprocess_shell)
-      \( r?(?:"[^"]{0,300}"|'[^']{0,300}') [,)] | nosec | noqa:[ ]?S6 | ^\s*>>>
+      \( r?(?:"[^"]{0,300}"|'[^']{0,300}') [,)] | ^\s*>>>
     unlessNear: '\b(?:shlex\.(?:quote|join)|quote)\(|^\s*"[^"{%]{1,200} [^"{%]{1,200}",$'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding: *shell-finding
@@ -227,7 +252,9 @@ rules:
       (?x) (?: (?<![\w.$]) | (?<=\b(?:child_?[pP]rocess(?:["']\))?|cp|shell|shelljs)\.) )
       (?: exec(?:Sync|Async|Promise)?\( | spawn(?:Sync)?\( (?=.{0,300}?shell:[ ]?true) )
       (?: `[^`]{0,300}?\$\{ (?![A-Z_]{2,40}\}|__dirname) | (?:"[^"]{0,300}"|'[^']{0,300}')[ ]?\+ | req(?:uest)?\. )
-    unless: '(?i)(?:quote|escape)\w{0,12}\(|nosemgrep|eslint-disable'
+    unless: '(?i)(?:quote|escape)\w{0,12}\('
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding: *shell-finding
@@ -241,6 +268,8 @@ rules:
     keywords: [(cmd, (command]
     pattern: '(?:(?<![\w.$]|function )|(?<=\b(?:child_?[pP]rocess|cp)\.))exec(?:Sync|Async)?\((?:cmd|command)[,)]'
     ifFileHas: '\b(?:cmd|command) \+?= (?:`[^`]{0,300}?\$\{|(?:"[^"]{0,300}"|''[^'']{0,300}'') ?\+ ?\w)'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding: *shell-finding
@@ -256,6 +285,8 @@ rules:
     pattern: |-
       (?x) , (?<= ["'/] (?:ba|z)?sh ["'], ) [ ]?\[? ["']-c["'], [ ]?+
       (?! (?:"[^"]{0,300}" | '[^']{0,300}' | `[^`$]{0,300}` | [A-Z_]{2,40}) [ ]?[,)\]] ) \S
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding: *shell-finding
@@ -271,7 +302,8 @@ rules:
       (?x) (?<= (?:^|[=(,\[{;:?&|>+]|\breturn|\bawait|\)) \s{0,60} )
       (?: (?:window\.|globalThis\.)?eval | new[ ]Function | vm\.runIn(?:This|New)Context ) \(
       (?! (?:(?:"[^"]{0,200}"|'[^']{0,200}'),?[ ]?){0,5} \) | [\w, ]{1,80}(?:\)[ ]?\{|:) )
-    unless: *accepted
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding: *eval-finding
@@ -287,7 +319,9 @@ rules:
     pattern: |-
       (?x) (?<= (?:^|[=(,\[{:+]|\b(?:return|yield|if|else|not|in|and|or)) \s{0,60} )
       (?:eval|exec) \( (?! \) | (?:"[^"]{0,200}"|'[^']{0,200}') [,)] | (?:byte)?code,[ ]\w | compile\( )
-    unless: *accepted
+    unless: '^\s*>>>'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding: *eval-finding
@@ -307,7 +341,9 @@ rules:
       | \b(?:Markup|render_template_string)\( (?: f["'] | (?:"[^"]{0,200}"|'[^']{0,200}')[ ]?\+ )
       | \bres\.send\( [`"'][ ]?< [^(]{0,200}? (?:\$\{|\+[ ]?) req\.
       | \s(?P<inString>v-html=")
-    unlessNear: '(?i)sanitiz|sanitis|purify|escape\w{0,12}\(|bleach\.|nh3\.|nosec|nosemgrep|eslint-disable'
+    unlessNear: '(?i)sanitiz|sanitis|purify|escape\w{0,12}\(|bleach\.|nh3\.'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding:
@@ -334,7 +370,9 @@ rules:
       | \b(?:verify_mode|cert_reqs) [ ]?=[ ]? (?:ssl\.|["'])? CERT_NONE
       | \bssl\._create_unverified_context
       | \b(?P<inString>curl)[ ] (?:[^\s|;&]{1,100}[ ]){0,6}? (?:-[sSfL]{0,4}k[sSfL]{0,4}|--insecure) (?!\S)
-    unless: '^\s*+(?:async )?def |``|localhost|127\.0\.0\.1|nosec|nolint:gosec|noqa: ?S\d'
+    unless: '^\s*+(?:async )?def |``|localhost|127\.0\.0\.1'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding:
@@ -358,7 +396,9 @@ rules:
       | \b(?:createHash|hashlib\.new|subtle\.digest)\(["'] (?i:md5|sha-?1) ["']
       | (?<![\w.]|def[ ]|function[ ]) (?:md5|sha1)\( \w{0,20}[pP]assw
     # Words that show a use where collisions do no harm, or a protocol that fixes the hash.
-    unlessNear: '(?i)usedforsecurity ?= ?False|etag|cache|checksum|fingerprint|gravatar|websocket|content.?md5|nosec|nolint:gosec|S324'
+    unlessNear: '(?i)usedforsecurity ?= ?False|etag|cache|checksum|fingerprint|gravatar|websocket|content.?md5'
+    unlessComment: *marked
+    unlessCommentAbove: *marked-above
     skipComments: true
     skipStrings: true
     finding:
