@@ -176,20 +176,68 @@ rules:
     keywords: [select, insert, update, delete, where, "from ", "and ", "or ", order by, values]
     pattern: |-
       (?xi)
+      # A string that starts as SQL does, and how it is filled in.
       (?: (?<![\w>)\]]) (?P<template>) (?=`) | \b(?P<f>r?fr?)(?:""|'')? | (?P<printf>printf\() | (?=["']) )
       (?P<q>["'`]) [ ]{0,8}
       (?= select[ ](?:(?!(?P=q)).){1,200}?[ ]from[ ] | insert[ ](?:or[ ]\w{4,8}[ ])?into[ ] | update[ ]\S{1,60}[ ]set[ ]
         | delete[ ]from[ ] | (?<=[ ])where[ ] | (?-i:(?:WHERE|FROM|AND|OR|ORDER[ ]BY|VALUES)[ ]) )
-      (?= (?P<formatted> (?:\\.|(?!(?P=q)).){0,400}+ (?P=q){1,3} [ ]? (?:%[ ]?[\w({]|\.format\() )? )
-      (?:\\.|(?!(?P=q)).){0,300}?
-      (?: [=<>](?<!</?\w{1,8}>) | from[ ](?=\$?\{req)
-        | \b(?:i?like|limit|offset|order[ ]by)[ ] | \bin[ ]?\( | \bvalues[ ]?\([^()]{0,120}? )
-      [ ]? (?:lower\()? (?P<quoted>\\?["'])? %{0,2}?
+      (?= (?: (?:\\.|(?!(?P=q)).){0,400}+ (?P=q){1,3} [ ]? (?: (?P<percent>%[ ]?[\w({"']) | (?P<braces>\.format\() ) )? )
+
+      # Any place in it where a value belongs.
+      (?&sql){0,300}?
+      (?: [=<>](?<!</?\w{1,8}>) | from[ ](?=\$?\{req) | \b(?:i?like|limit|offset|order[ ]by)[ ]
+        | \bin[ ]?\( (?: (?:(?![()]|select)(?&sql)){1,120}? , )?
+        | \bvalues[ ]?\( (?:(?![()])(?&sql)){0,120}? (?<![$:@?]|[:@]p) )
+      [ ]? (?:lower\()? (?P<quoted>\\?["'])? (?:%%|%(?!%))?
+
+      # What fills it is no constant, number or bind placeholder. In turn: an interpolation or a sum, a format's place
+      # inside quotes (where a placeholder would not work), one that is filled by position, and one filled by name.
       (?: (?: (?(template)\$\{|(?!)) | (?(f)\{|(?!)) | (?P=q)[ ]?\+[ ]? )
-          (?! (?-i:[A-Z_]{2,40})\b | int\( | number\( | parseint\( | strconv\. ) [\w(]
-        | (?:%(?:\(\w{1,40}\))?[svq]|\{\w{0,40}\})
-          (?(printf) | (?: (?(quoted)%{0,2}'|(?!)) | (?(formatted)|(?!)) ) ) )
-    unless: '(?i)placeholder|marks\b|["'']\?,? ?["'']|escape\w{0,12}\(|\b(?:log|logger|console)\.\w{1,12}\('
+          (?! (?-i:[A-Z_]{2,40})\b | int\( | number\( | parseint\( | strconv\. )
+          (?(quoted) | (?!(?&placeholder)) ) (?: [\w(] | ["'][^"']{1,4}["']\.join\( )
+        | (?(quoted)|(?!)) (?: %(?:\(\w{1,40}\))?[svq] | \{\w{0,40}\} ) %{0,2} '
+        | (?: (?(printf)|(?!)) %[svq] | (?(percent)|(?!)) %s | (?(braces)|(?!)) \{\d?\} )
+          (?! (?&up_to_placeholder) ,?[ ]?\) | (?&plain) (?P=q){1,3} [ ]?%[ ]? (?!\() (?&placeholder) )
+        | (?: (?(percent)|(?!)) %\( | (?(braces)|(?!)) \{ ) (?P<name>[a-z_]\w{0,40}) [)}]
+          (?<! \b(?&placeholder_name) . ) (?! .{0,400}? \b(?P=name) (?:=|["']:[ ]) (?&placeholder) ) )
+
+      (?(DEFINE)
+        # One character of the query, or a step over `" + expression + "` to the next part of it.
+        (?P<sql> (?> \\. | (?!(?P=q)). | (?P=q) (?: [ ]?\+ (?:(?!\+)(?&term)){1,80}+ ){1,4}? \+[ ]? (?P=q) ) )
+        (?P<term> "[^"]{0,200}+" | '[^']{0,200}+' | [(\[{] (?:(?&term)|,){0,200}+ [)\]}] | [^,"'(){}\[\]] )
+
+        # The rest of a format string, and its arguments up to the one for this place, which is a placeholder.
+        # Each further place in the string stands for one more argument after that one.
+        (?P<up_to_placeholder>
+          (?&plain)
+          (?: (?:%\w|\{\d?\}) (?&up_to_placeholder) , (?&term){1,200}+
+            | (?P=q){1,3} (?:,|[ ]?%[ ]?\(|\.format\() (?:(?&term){1,200}+,){0,12}? [ ]?
+              (?=(?&placeholder)) (?&term){1,200}+ ) )
+        (?P<plain> (?: \\. | %% | (?! (?P=q) | (?(braces)\{\d?\}|%\w) ). ){0,400}+ )
+
+        # An expression that gives ?, $1 or a list of them.
+        (?P<placeholder>
+          (?: [(\[] | ["'][^"']{1,4}["']\.join\( | strings\.(?:Join|Repeat|Trim\w{0,6})\( | fmt\.Sprintf\(
+            | slices\.Repeat\(\[\]string\{ | (?:new[ ])?Array\([^()]{1,40}\)\.fill\(
+            | (?: [\w.]{1,60}\.map\( | Array\.from\([^()]{1,60},[ ]? ) (?:\([^()]{0,20}\)|\w{1,20}) [ ]?=>[ ]? ){0,5}+
+          (?: f?["'`] [ ,(]{0,3} (?: \?[?, ()]{0,60} | (?:\$|[:@]p?) (?:%d|\$?\{(?&counter)\}) [ ,)]{0,3} ) ["'`]
+            | ["'] \$ ["'] [ ]?\+[ ]? (?:\w{1,10}\.Itoa|str)? \(? (?&counter) [,)]
+            | ["'] [ ,(]{0,3} %s [%s, ()]{0,60} ["'] \]? [ ]? (?:\*|for[ ])
+            | (?! req(?:uest)?\. | flag\. ) (?:\w{1,40}\.){0,3}
+              (?: (?&placeholder_name) (?! \w | \.(?!join\(|slice\(|map\() )
+                | (?:bind|(?:add|next|bind)_?(?:arg|param|var)) \(
+                | (?:slot|mark|marker|param|arg|dollar|pos) \( (?&counter) \)
+                # A call with only a position, unless its name says that it fetches a value.
+                | (?!get|read|fetch|group|input|argv|pop|at\(|slice|sub|field|col|cell|item|value)
+                  \w{1,40} \( [1-9]\d? \) (?![.\[]) ) ) )
+        (?P<placeholder_name>
+          \w{0,30}? place_?holders? (?:_?(?:list|str|string|sql|for|at|n))?
+          | (?: q | question_? | \w{1,30}?(?:_|(?-i:(?=[A-Z]))) )? marks | slots | binds | bind_?vars? | phs? )
+        (?P<counter>
+          (?:\+\+)? (?: \d{1,3} | [ijkn] | idx | index | pos | count | len\([\w.]{1,40}\) | [\w.]{1,40}\.length )
+          (?: \+\+ | [ ]?[+-][ ]?\w{1,20} )? )
+      )
+    unless: '(?i)escape\w{0,12}\(|\b(?:log|logger|console)\.\w{1,12}\('
     unlessComment: *marked
     unlessCommentAbove: *marked-above
     skipComments: true
@@ -210,7 +258,14 @@ rules:
     keywords: [select, update, delete, where, "and ", "or ", "set ", values]
     pattern: |-
       (?x) ^\s{0,60} (?:SELECT|UPDATE|DELETE|WHERE|AND|OR|SET|VALUES)\b .{0,200}?
-      (?: [=<>] | LIKE | (?<=VALUES)[ ]?\([^()]{0,120}? ) [ ]? (?: '?%?\$?\{ (?!placeholder) [a-z] | '%s' )
+      (?: [=<>] | LIKE | (?<=VALUES)[ ]?\([^()]{0,120}? ) [ ]?
+      (?: '%?\$?\{ [a-z] | '%s' | (?<![$:@]) %?\$?\{ (?!(?&placeholder)) [a-z] )
+      # Without quotes it may be a bind placeholder: by its name, its text, or a call such as slot(1).
+      (?(DEFINE) (?P<placeholder>
+        (?! req(?:uest)?\. )
+        (?: [^{}]{0,80}? (?: (?i:place_?holder) | (?:\bq?m|_m|M)arks\b | \b(?:slots|binds|phs?)\b | ["'`]\(?[?$] )
+          | (?:\w{1,40}\.){0,3} (?: (?:slot|bind)\( | (?!get|read|fetch|group|input|argv|pop|at\() \w{1,40}\([1-9]\d?\)\} )
+          | len\( | i\b ) ) )
     unlessFileHas: '(?i)(?:\bsql|Raw)(?:<.{1,80}>|\.\w{1,20})?`|\bsql\.SQL\('
     unlessComment: *marked
     unlessCommentAbove: *marked-above
