@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from riverceval.rules.languages import Language
 from riverceval.rules.scanner import indent, scan_alone
-from riverceval.rules.syntax import MAY_HOLD_A_COMMENT, Kind
+from riverceval.rules.syntax import Kind, may_hold_a_comment
 
 _MOST_LINES = 200
 _MOST_COLUMNS = 2_000
@@ -37,7 +37,7 @@ def block_after(language: Language, lines: Sequence[str], opener: int, column: i
 
 
 def _without_comments(language: Language, line: str) -> str:
-    return scan_alone(language, line).without_comments(0) if MAY_HOLD_A_COMMENT.search(line) else line.strip()
+    return scan_alone(language, line).without_comments(0) if may_hold_a_comment(line) else line.strip()
 
 
 def _braces(language: Language, code: str) -> list[int]:

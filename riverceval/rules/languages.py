@@ -1,9 +1,9 @@
 """Tells a file's language from its name, as far as comments and strings differ."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 
-class Language(Enum):
+class Language(IntEnum):
     PYTHON = auto()
     JAVASCRIPT = auto()
     GO = auto()

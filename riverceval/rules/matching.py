@@ -11,10 +11,11 @@ from riverceval.core.globs import matches
 from riverceval.core.skill import Rule, compiled
 from riverceval.rules.blocks import block_after
 from riverceval.rules.evidence import Span, secret_span
+from riverceval.rules.languages import language_of
 from riverceval.rules.remarks import comments_above_statement, comments_on_statement, ignored_names
 from riverceval.rules.scanner import Piece, indent, scan_alone
 from riverceval.rules.source import Passage, SourceFile
-from riverceval.rules.syntax import Kind
+from riverceval.rules.syntax import Kind, may_hold_a_comment, may_hold_a_string
 
 _NEAR_LINES = 3
 
@@ -53,21 +54,30 @@ class _Searcher:
 
 def hits(rule: Rule, files: Sequence[SourceFile], characters: int) -> Iterator[Hit]:
     """Raises TimeoutError when the patterns take too long for a change of that many characters."""
-    search = _Searcher(rule, characters)
     if rule.unless_changed and any(matches(rule.unless_changed, file.path) for file in files):
         return
+    search = _Searcher(rule, characters)
     for file in files:
-        if not (rule.may_match(file.lowered) and _file_qualifies(rule, file, search)):
-            continue
-        for passage in file.passages():
-            for index in passage.lines_with(rule.keywords):
-                if (rule.block or passage.lines[index][0] == "+") and (hit := _hit(rule, passage, index, search)):
-                    yield hit
+        if rule.may_match(file.lowered) and _covers(rule, file.path):
+            yield from _hits_in(rule, file, search)
+
+
+def _covers(rule: Rule, path: str) -> bool:
+    return matches(rule.files or rule.skill_globs, path) and not matches(rule.exclude_files, path)
+
+
+def _hits_in(rule: Rule, file: SourceFile, search: _Searcher) -> Iterator[Hit]:
+    qualifies = False  # this reads the whole file, so it waits for the first hit
+    for passage in file.passages():
+        for index in passage.lines_with(rule.keywords):
+            if (rule.block or passage.lines[index][0] == "+") and (hit := _hit(rule, passage, index, search)):
+                qualifies = qualifies or _file_qualifies(rule, file, search)
+                if not qualifies:
+                    return
+                yield hit
 
 
 def _file_qualifies(rule: Rule, file: SourceFile, search: _Searcher) -> bool:
-    if not matches(rule.files or rule.skill_globs, file.path) or matches(rule.exclude_files, file.path):
-        return False
     if rule.if_file_has and not any(search(rule.if_file_has, line) for line in file.lines()):
         return False
     return not (rule.unless_file_has and any(search(rule.unless_file_has, line) for line in file.lines()))
@@ -95,23 +105,21 @@ def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | N
 
 def _is_marked(rule: Rule, passage: Passage, index: int, search: _Searcher) -> bool:
     """Whether a comment meets the rule's unlessComment or unlessCommentAbove."""
+    if not (rule.unless_comment or rule.unless_comment_above) or not passage.may_have_comments():
+        return False
     for pattern, find_comments in (
         (rule.unless_comment, comments_on_statement),
         (rule.unless_comment_above, comments_above_statement),
     ):
-        if (
-            pattern
-            and passage.may_have_comments
-            and any(search(pattern, comment) for comment in find_comments(passage.scanned, index))
-        ):
+        if pattern and any(search(pattern, comment) for comment in find_comments(passage.scanned(), index)):
             return True
     return False
 
 
 def _ignored_names(passage: Passage, matched: int, reported: int) -> set[str]:
-    if not passage.may_have_directives:
+    if not passage.may_have_directives():
         return set()
-    return ignored_names(passage.scanned, matched) | ignored_names(passage.scanned, reported)
+    return ignored_names(passage.scanned(), matched) | ignored_names(passage.scanned(), reported)
 
 
 def _skipped_piece(rule: Rule, passage: Passage, index: int, match: "regex.Match[str]") -> Piece | None:
@@ -120,17 +128,21 @@ def _skipped_piece(rule: Rule, passage: Passage, index: int, match: "regex.Match
         return None
     text = match.string
     column = match.start() + indent(text[match.start() :])  # a pattern may begin with the indentation
-    piece = passage.scanned.piece_at(index, column)
+    so_far = text[: column + len("<!--")]  # with the longest opener that could start at the column
+    may_be_skipped = may_hold_a_comment(so_far) or (rule.skip_strings and may_hold_a_string(so_far))
+    if not (may_be_skipped or passage.may_span_lines()):
+        return None
+    piece = passage.scanned().piece_at(index, column)
     if rule.skip_strings and piece.kind in (Kind.STRING, Kind.DOCSTRING) and match.groupdict().get("inString") is None:
         return piece
-    if rule.skip_comments and piece.kind is Kind.STRING and passage.scanned.starts_in_string(index):
-        piece = scan_alone(passage.language, text).piece_at(0, column)  # a script in a string has comments too
+    if rule.skip_comments and piece.kind is Kind.STRING and passage.scanned().starts_in_string(index):
+        piece = scan_alone(language_of(passage.path), text).piece_at(0, column)  # a script in a string has comments too
     return piece if rule.skip_comments and piece.kind in (Kind.COMMENT, Kind.DOCSTRING) else None
 
 
 def _line_in_block(rule: Rule, passage: Passage, opener: int, column: int, search: _Searcher) -> int | None:
     """Where to report a block that is new in some part and meets the rule."""
-    block = block_after(passage.language, passage.lines, opener, column)
+    block = block_after(language_of(passage.path), passage.lines, opener, column)
     if block is None:
         return None
     if rule.block_only and not all(search(rule.block_only, code) for _, code in block):

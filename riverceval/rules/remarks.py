@@ -69,10 +69,11 @@ def _openers(lines: ScannedLines, index: int) -> Iterator[int]:
 
 def _closer(lines: ScannedLines, first: int, last: int) -> int:
     """The line that starts with the closing bracket, or `last` if there is none."""
-    if _leaves_a_bracket_open(lines.code(first)):
-        for below in range(last + 1, min(last + _REACH, len(lines))):
-            if indent(lines.text(below)) <= indent(lines.text(first)) and lines.code(below):
-                return below if lines.code(below).startswith((")", "]", "}")) else last
+    for below in range(last + 1, min(last + _REACH, len(lines))):
+        text = lines.text(below)
+        if text.strip() and indent(text) <= indent(lines.text(first)):
+            closes = text.lstrip().startswith((")", "]", "}")) and _leaves_a_bracket_open(lines.code(first))
+            return below if closes else last
     return last
 
 

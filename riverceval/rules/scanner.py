@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from riverceval.rules.languages import Language
-from riverceval.rules.syntax import SYNTAXES, Enclosure, Kind
+from riverceval.rules.syntax import ENCLOSURES, Enclosure, Kind, may_hold_a_comment, may_span_lines
 
 _INTERPOLATION = Enclosure(Kind.CODE, r"\{", r"\}", multiline=True)
 _DEEPEST = 50
@@ -48,6 +48,9 @@ class ScannedLines:
         return pieces[bisect_right(pieces, column, key=lambda piece: piece.start) - 1]
 
     def comments(self, index: int) -> list[str]:
+        self._follow_to(index)
+        if index not in self._open_at and not may_hold_a_comment(self._lines[index]):
+            return []
         return [piece.text for piece in self.pieces(index) if piece.kind is Kind.COMMENT]
 
     def code(self, index: int) -> str:
@@ -70,9 +73,8 @@ class ScannedLines:
 
     def _follow_to(self, index: int) -> None:
         """Finds out what the lines above leave open."""
-        marks = SYNTAXES[self._language].multiline_marks
         for above in range(self._followed, index):
-            if above not in self._pieces and (above in self._open_at or any(map(self._lines[above].count, marks))):
+            if above not in self._pieces and (above in self._open_at or may_span_lines(self._lines[above])):
                 self._scan(above)
         self._followed = max(self._followed, index)
 
@@ -104,7 +106,7 @@ class ScannedLines:
         number = (token.lastgroup or "").removeprefix("opener")
         if not number.isdigit():
             return None
-        enclosure = SYNTAXES[self._language].enclosures[int(number)]
+        enclosure = ENCLOSURES[self._language][int(number)]
         if enclosure.kind is not Kind.STRING or not enclosure.multiline:
             return enclosure
         if token.string.find(enclosure.closer, token.end()) < 0 and not self._starts_a_string(token, index):
@@ -160,7 +162,7 @@ def _tokens(language: Language, inside: Enclosure | None) -> re.Pattern[str]:
     """Finds what may come next inside an enclosure, or in plain code. The group's name says what it found."""
     patterns = {}
     if inside is None or inside is _INTERPOLATION:
-        patterns = {f"opener{number}": each.opener for number, each in enumerate(SYNTAXES[language].enclosures)}
+        patterns = {f"opener{number}": each.opener for number, each in enumerate(ENCLOSURES[language])}
     if inside is _INTERPOLATION:
         patterns |= {"interpolation": inside.opener, "closer": inside.closer}  # braces nest
     elif inside:

@@ -1,14 +1,13 @@
 """A change's files as rules read them: the new side of each hunk."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from riverceval.core.diff import FileDiff, Hunk
 from riverceval.core.text import searchable
-from riverceval.rules.languages import Language, language_of
+from riverceval.rules.languages import language_of
 from riverceval.rules.remarks import DIRECTIVE
 from riverceval.rules.scanner import ScannedLines
-from riverceval.rules.syntax import MAY_HOLD_A_COMMENT
+from riverceval.rules.syntax import may_hold_a_comment, may_span_lines
 
 
 class Passage:
@@ -18,6 +17,7 @@ class Passage:
         self.path, self.first_line = path, hunk.new_start
         self.lines = hunk.new_side()
         self._lowered = "\n".join(self.lines if hunk.body.isascii() else map(searchable, self.lines)).lower() + "\n"
+        self._scanned: ScannedLines | None = None
 
     def lines_with(self, keywords: Sequence[str]) -> Iterable[int]:
         """The indexes of the lines that have one of the keywords, or of all lines when there are none."""
@@ -32,21 +32,19 @@ class Passage:
                 index, start = index + 1, text.index("\n", at) + 1
         return sorted(found)
 
-    @cached_property
     def may_have_comments(self) -> bool:
-        return MAY_HOLD_A_COMMENT.search(self._lowered) is not None
+        return may_hold_a_comment(self._lowered)
 
-    @cached_property
     def may_have_directives(self) -> bool:
         return DIRECTIVE in self._lowered
 
-    @cached_property
-    def language(self) -> Language:
-        return language_of(self.path)
+    def may_span_lines(self) -> bool:
+        return may_span_lines(self._lowered)
 
-    @cached_property
     def scanned(self) -> ScannedLines:
-        return ScannedLines(self.language, self.lines, starts_the_file=self.first_line == 1)
+        if self._scanned is None:
+            self._scanned = ScannedLines(language_of(self.path), self.lines, starts_the_file=self.first_line == 1)
+        return self._scanned
 
 
 class SourceFile:

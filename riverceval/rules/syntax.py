@@ -1,16 +1,12 @@
 """How each language writes its comments and strings."""
 
-import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from riverceval.rules.languages import Language
 
-MAY_HOLD_A_COMMENT = re.compile(r"[#*]|//|--")
-"""In any language. It saves scanning most code."""
 
-
-class Kind(Enum):
+class Kind(IntEnum):
     CODE = auto()
     COMMENT = auto()
     STRING = auto()
@@ -28,13 +24,6 @@ class Enclosure(NamedTuple):
     interpolation: str = ""
     """What starts code inside it. A `}` ends that code."""
     multiline: bool = False
-
-
-class Syntax(NamedTuple):
-    enclosures: tuple[Enclosure, ...]
-    """Where two could start at one column, the first wins."""
-    multiline_marks: tuple[str, ...] = ()
-    """A line that has none of these leaves nothing open for the next."""
 
 
 def _short_string(quote: str, prefix: str = "", escape: str = r"\\.", interpolation: str = "") -> Enclosure:
@@ -82,14 +71,30 @@ _JAVASCRIPT = (
 # An attribute such as onclick="run()" holds code, for all its quotes.
 _ATTRIBUTE = Enclosure(Kind.CODE, r"""(?<=[\w\])])=(?:"[^"]*"|'[^']*')""")
 
-SYNTAXES = {
-    Language.PYTHON: Syntax(_PYTHON, ('"""', "'''", "\\")),
-    Language.JAVASCRIPT: Syntax(_JAVASCRIPT, ("/*", "`", "\\")),
-    Language.GO: Syntax((*_SLASH_COMMENTS, *_QUOTES, Enclosure(Kind.STRING, "`", "`", multiline=True)), ("/*", "`")),
-    Language.WEB_PAGE: Syntax((_MARKUP_COMMENT, _ATTRIBUTE, *_JAVASCRIPT), ("<!--", "/*", "`", "\\")),
-    Language.MARKUP: Syntax((_MARKUP_COMMENT, *_ALL_QUOTES), ("<!--",)),
-    Language.C_LIKE: Syntax((*_SLASH_COMMENTS, *_ALL_QUOTES), ("/*",)),
-    Language.SHELL_LIKE: Syntax((_HASH_COMMENT, *_ALL_QUOTES)),
-    Language.SQL_LIKE: Syntax((Enclosure(Kind.COMMENT, "--.*"), *_ALL_QUOTES)),
-    Language.MIXED: Syntax((_HASH_COMMENT, *_SLASH_COMMENTS, *_ALL_QUOTES), ("/*",)),
+# Where two could start at one column, the first wins.
+ENCLOSURES: dict[Language, tuple[Enclosure, ...]] = {
+    Language.PYTHON: _PYTHON,
+    Language.JAVASCRIPT: _JAVASCRIPT,
+    Language.GO: (*_SLASH_COMMENTS, *_QUOTES, Enclosure(Kind.STRING, "`", "`", multiline=True)),
+    Language.WEB_PAGE: (_MARKUP_COMMENT, _ATTRIBUTE, *_JAVASCRIPT),
+    Language.MARKUP: (_MARKUP_COMMENT, *_ALL_QUOTES),
+    Language.C_LIKE: (*_SLASH_COMMENTS, *_ALL_QUOTES),
+    Language.SHELL_LIKE: (_HASH_COMMENT, *_ALL_QUOTES),
+    Language.SQL_LIKE: (Enclosure(Kind.COMMENT, "--.*"), *_ALL_QUOTES),
+    Language.MIXED: (_HASH_COMMENT, *_SLASH_COMMENTS, *_ALL_QUOTES),
 }
+
+
+# Quick tests that hold for every language above, and save scanning most lines. They are quicker than patterns.
+
+
+def may_hold_a_comment(text: str) -> bool:
+    return "#" in text or "//" in text or "*" in text or "--" in text
+
+
+def may_hold_a_string(text: str) -> bool:
+    return '"' in text or "'" in text or "`" in text or "/" in text
+
+
+def may_span_lines(text: str) -> bool:
+    return "`" in text or '"""' in text or "'''" in text or "/*" in text or "<!--" in text or "\\" in text

@@ -177,17 +177,17 @@ rules:
     pattern: |-
       (?xi)
       # A string that starts as SQL does, and how it is filled in.
-      (?: (?<![\w>)\]]) (?P<template>) (?=`) | \b(?P<f>r?fr?)(?:""|'')? | (?P<printf>printf\() | (?=["']) )
-      (?P<q>["'`]) [ ]{0,8}
+      (?P<q>["'`])
+      (?<= \b(?P<f>r?fr?)(?:""|'')? . | (?P<printf>printf\() . | (?<![\w>)\]]) (?P<template>`) | ["'] ) [ ]{0,8}
       (?= select[ ](?:(?!(?P=q)).){1,200}?[ ]from[ ] | insert[ ](?:or[ ]\w{4,8}[ ])?into[ ] | update[ ]\S{1,60}[ ]set[ ]
         | delete[ ]from[ ] | (?<=[ ])where[ ] | (?-i:(?:WHERE|FROM|AND|OR|ORDER[ ]BY|VALUES)[ ]) )
       (?= (?: (?:\\.|(?!(?P=q)).){0,400}+ (?P=q){1,3} [ ]? (?: (?P<percent>%[ ]?[\w({"']) | (?P<braces>\.format\() ) )? )
 
       # Any place in it where a value belongs.
-      (?&sql){0,300}?
+      (?> \\. | (?!(?P=q)). | (?&splice) ){0,300}?
       (?: [=<>](?<!</?\w{1,8}>) | from[ ](?=\$?\{req) | \b(?:i?like|limit|offset|order[ ]by)[ ]
-        | \bin[ ]?\( (?: (?:(?![()]|select)(?&sql)){1,120}? , )?
-        | \bvalues[ ]?\( (?:(?![()])(?&sql)){0,120}? (?<![$:@?]|[:@]p) )
+        | \bin[ ]?\( (?: (?> \\. | (?!(?P=q)|select)[^()] | (?&splice) ){1,120}? , )?
+        | \bvalues[ ]?\( (?> \\. | (?!(?P=q))[^()] | (?&splice) ){0,120}? (?<![$:@?]|[:@]p) )
       [ ]? (?:lower\()? (?P<quoted>\\?["'])? (?:%%|%(?!%))?
 
       # What fills it is no constant, number or bind placeholder. In turn: an interpolation or a sum, a format's place
@@ -202,8 +202,8 @@ rules:
           (?<! \b(?&placeholder_name) . ) (?! .{0,400}? \b(?P=name) (?:=|["']:[ ]) (?&placeholder) ) )
 
       (?(DEFINE)
-        # One character of the query, or a step over `" + expression + "` to the next part of it.
-        (?P<sql> (?> \\. | (?!(?P=q)). | (?P=q) (?: [ ]?\+ (?:(?!\+)(?&term)){1,80}+ ){1,4}? \+[ ]? (?P=q) ) )
+        # A step over `" + expression + "`, to the next part of the query.
+        (?P<splice> (?P=q) (?: [ ]?\+ (?:(?!\+)(?&term)){1,80}+ ){1,4}? \+[ ]? (?P=q) )
         (?P<term> "[^"]{0,200}+" | '[^']{0,200}+' | [(\[{] (?:(?&term)|,){0,200}+ [)\]}] | [^,"'(){}\[\]] )
 
         # The rest of a format string, and its arguments up to the one for this place, which is a placeholder.
