@@ -1,5 +1,6 @@
 """Finds the lines on which one rule's pattern and all of its conditions hold."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,11 +14,12 @@ from riverceval.rules.blocks import block_after
 from riverceval.rules.evidence import Span, secret_span
 from riverceval.rules.languages import language_of
 from riverceval.rules.remarks import comments_above_statement, comments_on_statement, ignored_names
-from riverceval.rules.scanner import Piece, indent, scan_alone
+from riverceval.rules.scanner import Piece, scan_alone
 from riverceval.rules.source import Passage, SourceFile
 from riverceval.rules.syntax import Kind, may_hold_a_comment, may_hold_a_string
 
 _NEAR_LINES = 3
+_VISIBLE = re.compile(r"\S")
 
 
 class Hit(NamedTuple):
@@ -88,11 +90,12 @@ def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | N
     match = search(rule.pattern, text)
     if not match or (rule.unless and search(rule.unless, text)):
         return None
-    while skipped := _skipped_piece(rule, passage, index, match):
-        end = skipped.start + len(skipped.text)
-        match = search(rule.pattern, text, end) if end < len(text) else None
-        if not match:
-            return None
+    if _may_be_skipped(rule, passage, match):
+        while skipped := _skipped_piece(rule, passage, index, match):
+            end = skipped.start + len(skipped.text)
+            match = search(rule.pattern, text, end) if end < len(text) else None
+            if not match:
+                return None
     at = _line_in_block(rule, passage, index, match.end(), search) if rule.block else index
     nearby = passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]
     if at is None or (rule.unless_near and any(search(rule.unless_near, line[1:]) for line in nearby)):
@@ -105,7 +108,7 @@ def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | N
 
 def _is_marked(rule: Rule, passage: Passage, index: int, search: _Searcher) -> bool:
     """Whether a comment meets the rule's unlessComment or unlessCommentAbove."""
-    if not (rule.unless_comment or rule.unless_comment_above) or not passage.may_have_comments():
+    if not (rule.unless_comment or rule.unless_comment_above) or not passage.may_have_comments:
         return False
     for pattern, find_comments in (
         (rule.unless_comment, comments_on_statement),
@@ -117,21 +120,28 @@ def _is_marked(rule: Rule, passage: Passage, index: int, search: _Searcher) -> b
 
 
 def _ignored_names(passage: Passage, matched: int, reported: int) -> set[str]:
-    if not passage.may_have_directives():
+    if not passage.may_have_directives:
         return set()
     return ignored_names(passage.scanned(), matched) | ignored_names(passage.scanned(), reported)
 
 
+def _may_be_skipped(rule: Rule, passage: Passage, match: "regex.Match[str]") -> bool:
+    """A quick test, which saves scanning most lines."""
+    if not (rule.skip_comments or rule.skip_strings):
+        return False
+    so_far = match.string[: _first_column(match) + len("<!--")]  # with the longest opener that could start there
+    return may_hold_a_comment(so_far) or (rule.skip_strings and may_hold_a_string(so_far)) or passage.may_span_lines
+
+
+def _first_column(match: "regex.Match[str]") -> int:
+    """A pattern may begin with the indentation, which is part of no comment or string."""
+    visible = _VISIBLE.search(match.string, match.start())
+    return visible.start() if visible else len(match.string)
+
+
 def _skipped_piece(rule: Rule, passage: Passage, index: int, match: "regex.Match[str]") -> Piece | None:
     """The comment or string in which the match starts, if the rule passes over those."""
-    if not (rule.skip_comments or rule.skip_strings):
-        return None
-    text = match.string
-    column = match.start() + indent(text[match.start() :])  # a pattern may begin with the indentation
-    so_far = text[: column + len("<!--")]  # with the longest opener that could start at the column
-    may_be_skipped = may_hold_a_comment(so_far) or (rule.skip_strings and may_hold_a_string(so_far))
-    if not (may_be_skipped or passage.may_span_lines()):
-        return None
+    text, column = match.string, _first_column(match)
     piece = passage.scanned().piece_at(index, column)
     if rule.skip_strings and piece.kind in (Kind.STRING, Kind.DOCSTRING) and match.groupdict().get("inString") is None:
         return piece

@@ -1,6 +1,7 @@
 """A change's files as rules read them: the new side of each hunk."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from riverceval.core.diff import FileDiff, Hunk
 from riverceval.core.text import searchable
@@ -32,12 +33,15 @@ class Passage:
                 index, start = index + 1, text.index("\n", at) + 1
         return sorted(found)
 
+    @cached_property
     def may_have_comments(self) -> bool:
         return may_hold_a_comment(self._lowered)
 
+    @cached_property
     def may_have_directives(self) -> bool:
         return DIRECTIVE in self._lowered
 
+    @cached_property
     def may_span_lines(self) -> bool:
         return may_span_lines(self._lowered)
 

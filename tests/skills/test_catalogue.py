@@ -295,6 +295,7 @@ SAMPLES = [
     *fires(
         SECURITY, "eval-js", "app.js", 'log("a = eval(b)", eval(text));', "const quote = /'/, a = eval(b), c = 'd';"
     ),
+    *silent(SECURITY, "bundle.js", 'a="b = eval(c)";' * 40_000),
     *fires(SECURITY, "eval-js", "App.vue", '<a @click="total = eval(text)">Add</a>'),
     *fires(SECURITY, "html-sink", "app.js", """template: '<p v-html="comment"></p>',"""),
     *fires(SECURITY, "tls-off", "app.json", '"rejectUnauthorized": false', '"a": "NODE_TLS_REJECT_UNAUTHORIZED=0 b"'),
