@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-from support import FIXTURES, Project
+from riverceval import run_eval
+
+from support import FIXTURES, Project, summary_of
 
 
 @pytest.mark.parametrize("sample", sorted((FIXTURES / "formats").iterdir()), ids=lambda path: path.name)
@@ -17,3 +19,17 @@ def test_stored_suites_settings_recordings_and_baselines_open_whole(tmp_path, sa
         assert comparison["paired"] == 2
         assert not any(comparison[key] for key in ("regressed", "improved", "changed", "added", "removed"))
         assert {metric["delta"] for metric in comparison["metrics"].values()} <= {0, None}
+
+
+def test_recordings_made_with_earlier_built_in_rules_still_replay(here, tmp_path):
+    shutil.copytree(FIXTURES / "formats/version-1/built-in", tmp_path, dirs_exist_ok=True)
+    options = {
+        "reviewers": "heuristic",
+        "tools": {"t": "echo NO_ISSUES"},
+        "skills": "builtin",
+        "recordings": "recordings",
+    }
+    run = run_eval(".", replay=True, **options)
+    assert [summary_of(run, index)["replayed"] for index in (0, 1)] == [1, 1]
+    assert all("earlier riverceval" in warning for warning in run.warnings) and run.warnings
+    assert [summary_of(run_eval(".", **options), index)["replayed"] for index in (0, 1)] == [0, 1]

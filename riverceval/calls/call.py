@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class Key(NamedTuple):
     """A digest of each thing that the reply depends on, by a name that reads well in "… changed"."""
     earlier_inputs: Mapping[str, str]
     """The same as the first release worked them out, which saw fewer files."""
+    shipped: Collection[str] = ()
+    """The inputs that come with riverceval, and that an upgrade may therefore have changed."""
 
 
 class Recordable(NamedTuple):

@@ -67,10 +67,6 @@ class Caller:
         key, config = call.recordable.key, self.config
         try:
             reply = self.recordings.load(key)
-            if config.replay and not reply:
-                return self._from_earlier_release(key) or self._unrecorded(
-                    "no-recording", self.recordings.why_missing(key)
-                )
         except ReviewerError as error:
             if error.code == "newer-recording":
                 return Failure.of(error)
@@ -79,14 +75,26 @@ class Caller:
             self.warnings.append(f"{error}; it is recorded again")
             self._damaged.add(self.recordings.path_of(key))
             return None
-        return None if config.refresh else reply
+        if config.refresh:
+            return None
+        reply = reply or self._from_earlier_release(key, instant=call.instant)
+        if config.replay and not reply:
+            return self._unrecorded("no-recording", self.recordings.why_missing(key))
+        return reply
 
-    def _from_earlier_release(self, key: Key) -> Reply | None:
-        reply = self.recordings.load_earlier(key)
-        if reply and (unseen := sorted(key.inputs.keys() - key.earlier_inputs.keys())):
+    def _from_earlier_release(self, key: Key, *, instant: bool) -> Reply | None:
+        """Outside a replay, one that may be stale is made again. An upgrade alone never costs a call."""
+        unseen = sorted(key.inputs.keys() - key.earlier_inputs.keys())
+        reply = self.recordings.load_earlier(key) if self.config.replay or not (unseen or instant) else None
+        if reply and unseen:
             self.warnings.append(
                 f"recordings of {key.who} by an earlier riverceval did not see {', '.join(unseen)}, and so miss any "
                 f"edit there; to record them again: {self.config.how_to_record}"
+            )
+        elif reply:
+            self.warnings.append(
+                f"recordings of {key.who} by an earlier riverceval saw other built-in rules or other files, and may "
+                "miss an edit beside a skill; --refresh makes new ones"
             )
         return reply
 

@@ -73,7 +73,7 @@ def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], t
         with stdin.open("rb") as source:
             process = subprocess.Popen(
                 command,
-                shell=True,
+                shell=True,  # riverceval:ignore shell-python the command is the user's own
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -22,7 +22,7 @@ _FILE_PATTERN = f"*.{'[0-9a-f]' * 16}*.json"
 class Recordings:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._read_once: dict[str, dict[str, list[Json]]] = {}
+        self._read_once: dict[str, dict[str, list[tuple[Path, Json]]]] = {}
         self._outputs: dict[tuple[str, str | None], set[str]] = {}
         self._earlier_in_use: set[Path] = set()
 
@@ -43,13 +43,14 @@ class Recordings:
         return reply_in(recording) if recording else None
 
     def load_earlier(self, key: Key) -> Reply | None:
-        """A recording that the first release made, under the key that it used."""
-        path = self._path(key, key.earlier_inputs)
-        recording = _checked(path, key.earlier_inputs)
-        if not recording or "owner" in recording:
-            return None
-        self._earlier_in_use.add(path)
-        return reply_in(recording)
+        """A recording of the first release, which is current by the inputs that it knew and that are the user's."""
+        for path, recording in self._of_case(key):
+            inputs = recording["inputs"]
+            is_alike = inputs.keys() == key.earlier_inputs.keys() and "owner" not in recording
+            if is_alike and all(inputs[name] == key.earlier_inputs[name] for name in inputs if name not in key.shipped):
+                self._earlier_in_use.add(path)
+                return reply_in(recording)
+        return None
 
     def store(self, key: Key, reply: Reply, files_made: Sequence[str], *, replace: bool) -> bool:
         """False when there is one already, which then stays."""
@@ -71,13 +72,13 @@ class Recordings:
 
     def replies_of(self, who: str) -> Iterator[Reply]:
         """Stale ones too."""
-        return (reply_in(each) for recordings in self._by_case(who).values() for each in recordings)
+        return (reply_in(each) for recordings in self._by_case(who).values() for _, each in recordings)
 
     def why_missing(self, key: Key) -> str:
         """What has changed since the nearest earlier recording of this case."""
         differences = [
             list(_differences(each["inputs"], self._inputs(key) if "owner" in each else key.earlier_inputs))
-            for each in self._by_case(key.who).get(f"{slug(key.case)}.{key.repeat}", ())
+            for _, each in self._of_case(key)
         ]
         differences = [each for each in differences if each]
         if not differences:
@@ -114,18 +115,21 @@ class Recordings:
         """Without the files that this command was seen to make."""
         who, command = key.who, key.inputs.get("the command")
         if command and (who, command) not in self._outputs:
-            own = (each for case in self._by_case(who).values() for each in case)
+            own = (each for case in self._by_case(who).values() for _, each in case)
             same = (each for each in own if each["inputs"].get("the command") == command)
             self._outputs[who, command] = {name for each in same for name in each.get("outputs", ())}
         outputs = self._outputs.get((who, command), ())
         return {name: value for name, value in key.inputs.items() if name not in outputs}
 
-    def _by_case(self, who: str) -> dict[str, list[Json]]:
+    def _of_case(self, key: Key) -> list[tuple[Path, Json]]:
+        return self._by_case(key.who).get(f"{slug(key.case)}.{key.repeat}", [])
+
+    def _by_case(self, who: str) -> dict[str, list[tuple[Path, Json]]]:
         """A reviewer's recordings as they were at the first look, by `CASE.REPEAT`."""
         if who not in self._read_once:
             self._read_once[who] = defaultdict(list)
             for path, recording in _readable(self.folder / slug(who)):
-                self._read_once[who][".".join(path.name.split(".")[:2])].append(recording)
+                self._read_once[who][".".join(path.name.split(".")[:2])].append((path, recording))
         return self._read_once[who]
 
 

@@ -82,6 +82,10 @@ class Skill(NamedTuple):
         return hash(self.id)
 
     @property
+    def has_built_in_rules(self) -> bool:
+        return any(rule.built_in for rule in self.rules)
+
+    @property
     def prompt_folders(self) -> list[Path]:
         """Where a SKILL.md keeps the rest of its text."""
         names = ("references", "prompt", "prompts") if self.path.name.lower() == "skill.md" else ()

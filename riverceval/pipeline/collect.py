@@ -58,6 +58,7 @@ def _key(trial: Trial, request: Request, owner: str) -> Key:
         owner=owner,
         inputs=digests(reviewer.identity(request)) | shared,
         earlier_inputs=digests(reviewer.earlier_identity(request)) | shared,
+        shipped=reviewer.shipped_inputs(request),
     )
 
 

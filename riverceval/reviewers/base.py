@@ -35,6 +35,10 @@ class Reviewer(ABC):
         """The identity as the first release worked it out."""
         return self.identity(request)
 
+    def shipped_inputs(self, request: Request) -> list[str]:
+        """The parts of its identity that come with riverceval."""
+        return []
+
     def prompt_for(self, request: Request) -> str | None:
         """What a model would be sent."""
         return None

@@ -52,6 +52,10 @@ class Command(Reviewer):
     def earlier_identity(self, request: Request) -> dict[str, str]:
         return {**self._identity_without_files(request), **self._inputs.earlier_texts}
 
+    def shipped_inputs(self, request: Request) -> list[str]:
+        borrowing = (skill for skill in request.skills if skill.has_built_in_rules)
+        return [f'the files beside the skill "{skill.id}"' for skill in borrowing]
+
     def files_read(self) -> Iterable[Path]:
         return self._inputs.files()
 

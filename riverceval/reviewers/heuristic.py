@@ -16,6 +16,9 @@ class Heuristic(Reviewer):
     def identity(self, request: Request) -> dict[str, str]:
         return {"--lang": self.language, **{f'the rules of "{skill.id}"': skill.rules_text for skill in request.skills}}
 
+    def shipped_inputs(self, request: Request) -> list[str]:
+        return [f'the rules of "{skill.id}"' for skill in request.skills if skill.has_built_in_rules]
+
     def review(self, request: Request) -> Reply:
         assert request.diff
         findings, ignored = apply_rules(request.diff, request.skills, self.language)
