@@ -31,5 +31,5 @@ def test_recordings_made_with_earlier_built_in_rules_still_replay(here, tmp_path
     }
     run = run_eval(".", replay=True, **options)
     assert [summary_of(run, index)["replayed"] for index in (0, 1)] == [1, 1]
-    assert all("earlier riverceval" in warning for warning in run.warnings) and run.warnings
+    assert sum("earlier riverceval" in warning for warning in run.warnings) == 2
     assert [summary_of(run_eval(".", **options), index)["replayed"] for index in (0, 1)] == [0, 1]
