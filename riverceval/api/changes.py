@@ -13,6 +13,7 @@ from riverceval.core.case import Repository, ReviewCase, Source
 from riverceval.core.diff import Diff
 from riverceval.core.text import relative
 from riverceval.errors import InputError
+from riverceval.judges.base import Judge
 from riverceval.loader.changes import EmptyChangeError, diff_from, diff_of, staged_diff
 from riverceval.loader.inputs import files_of_skills, load_catalogues
 from riverceval.pipeline.plan import Trial, plan
@@ -35,7 +36,7 @@ def perform(config: Config, progress: Progress) -> Finished:
             raise
         diff = Diff("", (), name)
     case = ReviewCase(name=name, source=Source(name, name=name), diff=diff, repository=repository, phase=None)
-    planned = plan([case], make_variants(config, catalogues, [case]), config)
+    planned = plan([case], make_variants(config, catalogues, [case], [name]), config)
     if diff.files:
         planned.warnings.extend(filter(None, map(_why_idle, planned.trials)))
     else:  # nobody is called, or paid, to review nothing
@@ -47,12 +48,12 @@ def perform(config: Config, progress: Progress) -> Finished:
         lambda: [
             *filter(None, [config.diff]),
             *files_of_skills(catalogues.values()),
-            *files_read_by(planned, [case], caller),
+            *files_read_by(planned, [case], [name], caller),
         ],
     )
     if config.dry_run:
-        return Finished(dry_run(planned, caller))
-    run = run_plan(planned, caller, (name,), origin_of(config, planned.variants[0].catalogue.skills))
+        return Finished(dry_run(planned, Judge(), caller))
+    run = run_plan(planned, Judge(), caller, (name,), origin_of(config, planned.variants[0].catalogue.skills))
     finished = finish(config, change_report(run, relative(repository.path if repository else ".")))
     return finished._replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
 

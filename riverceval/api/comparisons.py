@@ -21,9 +21,10 @@ def perform(config: Config, progress: Progress) -> Finished:
     runs = [_saved(run, name) for run, name in zip(config.runs, ("the first run", "the second run"), strict=False)]
     check_report_paths(config, lambda: [run.file for run in runs])
     comparison = compare_runs(runs[0], runs[1]) if len(runs) == 2 else compare_reviewers(runs[0])
-    gates = [comparison_gate(comparison, significant=config.significant)]
+    # Two judges are compared for their agreement, which nothing passes or fails.
+    gates = [] if comparison.agreement else [comparison_gate(comparison, significant=config.significant)]
     if errors := sum(record.error for records in runs[-1].reviewers.values() for record in records.values()):
-        gates.append(Gate("errors", False, f"the reviewer failed on {plural(errors, 'case')}"))
+        gates.append(Gate("errors", False, f"the reviewer or judge failed on {plural(errors, 'case')}"))
     run = CompareRun(subject=relative(runs[-1].file), comparison=comparison, gates=tuple(gates))
     return finish(config, compare_report(run, show_held_out=config.show_held_out))
 

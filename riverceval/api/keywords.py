@@ -66,6 +66,9 @@ class _Reviewing(_Skills, _Calls, total=False):
 class _Suite(_Reviewing, _Picking, total=False):
     repeat: int
     scheduler: str | None
+    judge: str | None
+    judge_command: str | None
+    skip_rubrics: bool
     prune: bool
     max_span: int | None
     show_held_out: bool
@@ -108,6 +111,7 @@ class Audit(_Skills, total=False):
     ranker: str
     model_hint: str
     max_span: int | None
+    judge: str | None
     min_score: float | None
 
 

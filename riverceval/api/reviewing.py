@@ -1,6 +1,6 @@
 """What `fixtures`, `eval` and `review` share: from a plan to a run, through the stages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,21 +10,27 @@ from riverceval.core.case import ReviewCase
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Origin, Result
 from riverceval.errors import InputError
+from riverceval.judges.base import Judge
 from riverceval.pipeline.collect import collect
 from riverceval.pipeline.gate import gate
+from riverceval.pipeline.judge import judge, judge_warnings
 from riverceval.pipeline.parse import parse
 from riverceval.pipeline.plan import Plan
 from riverceval.pipeline.score import score, warnings_of
-from riverceval.reviewers.variants import make_reviewer
+from riverceval.reviewers.variants import make_reviewers
 from riverceval.scoring.checks import Strictness
 
 
-def run_plan(planned: Plan, caller: Caller, suites: tuple[str, ...], origin: Origin) -> ReviewRun:
+def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str, ...], origin: Origin) -> ReviewRun:
     config, trials = caller.config, planned.trials
     strictness = Strictness(not config.no_format_check, config.max_span, config.gate)
-    reviews = parse(trials, collect(trials, caller), config.author)
-    reviewers = score(trials, reviews, strictness)
+    may_be_asked = any(trial.case.needs_a_judge for trial in trials)
+    replies = collect(trials, caller, who_judges.prepare if may_be_asked else None)
+    reviews = parse(trials, replies, config.author)
+    verdicts = judge(trials, reviews, who_judges, caller)
+    reviewers = score(trials, reviews, verdicts, strictness)
     warnings = [*planned.warnings, *caller.warnings, *warnings_of(trials, reviews)]
+    warnings += judge_warnings(trials, reviews, who_judges)
     if config.recordings and not config.replay:
         warnings += (line for variant in planned.variants for line in variant.reviewer.warnings())
     run = ReviewRun(
@@ -33,25 +39,26 @@ def run_plan(planned: Plan, caller: Caller, suites: tuple[str, ...], origin: Ori
         origin=origin,
         reviewers=reviewers,
         has_recordings=bool(config.recordings),
+        judge=who_judges.info,
         gates=gate(reviewers, config),
         warnings=tuple(dict.fromkeys(warnings)),
     )
     if config.scorecard:
         from riverceval.pipeline.scorecard import with_context  # the statistics are slow to load
 
-        return with_context(run, strictness)
+        return with_context(run, strictness, who_judges)
     return run
 
 
-def dry_run(planned: Plan, caller: Caller, unused: Sequence[Path] = ()) -> Result:
-    from riverceval.core.forecast import Forecast
-    from riverceval.pipeline.forecast import forecast
+def dry_run(planned: Plan, who_judges: Judge, caller: Caller) -> Result:
+    from riverceval.pipeline.forecast import forecast  # it needs the parsers, which are slow to load
 
-    warnings = tuple(planned.warnings)
-    return Forecast(reviewers=forecast(planned.trials, caller), prune=tuple(map(str, unused)), warnings=warnings)
+    result = forecast(planned.trials, who_judges, caller)
+    unused = caller.recordings.unused(caller.keys) if caller.config.prune else []
+    return result.replace(prune=tuple(map(str, unused)), warnings=tuple(planned.warnings))
 
 
-def files_read_by(planned: Plan, cases: Sequence[ReviewCase], caller: Caller) -> Iterator[Path]:
+def files_read_by(planned: Plan, cases: Sequence[ReviewCase], names: Collection[str], caller: Caller) -> Iterator[Path]:
     """Those of the idle variants too, because another run of this suite reads them."""
     config = caller.config
     yield from filter(None, [config.prompt, *(each.prompt for each in (*config.variants, *config.idle_variants))])
@@ -61,6 +68,6 @@ def files_read_by(planned: Plan, cases: Sequence[ReviewCase], caller: Caller) ->
         yield from (Path(folder) for folder in idle.skills if folder != "builtin")
         if not model_of(idle):
             with suppress(InputError):
-                yield from make_reviewer(idle, config, cases).files_read()
+                yield from (path for each in make_reviewers(idle, config, cases, names) for path in each.files_read())
     if config.recordings:
         yield from caller.recordings.files()

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
@@ -14,10 +13,11 @@ from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Origin
 from riverceval.core.text import plural
 from riverceval.errors import InputError, raise_all
+from riverceval.judges.base import Judge
+from riverceval.judges.choosing import make_judge, undecidable, without_rubric
 from riverceval.loader.inputs import Inputs, load_inputs, or_default
 from riverceval.loader.suites import load_suite
 from riverceval.loader.suites.reading import CaseFilter
-from riverceval.pipeline.collect import calls_for
 from riverceval.pipeline.plan import Plan, plan
 from riverceval.reports.report import Report
 from riverceval.reports.views.suite import eval_report, fixtures_report
@@ -25,7 +25,7 @@ from riverceval.reviewers.variants import make_variants, skills_of
 
 
 def perform(config: Config, progress: Progress) -> Finished:
-    inputs, planned = _prepare(config)
+    inputs, planned, judge = _prepare(config)
     caller = Caller(config, progress)
     baseline = None
     if config.compare:
@@ -34,13 +34,17 @@ def perform(config: Config, progress: Progress) -> Finished:
         baseline = baselines.load_baseline(config, inputs, "review", (each.name for each in planned.variants))
     check_report_paths(
         config,
-        lambda: [*inputs.files(), *files_read_by(planned, inputs.cases, caller)],
+        lambda: [
+            *inputs.files(),
+            *files_read_by(planned, inputs.cases, inputs.case_names, caller),
+            *judge.files_read(),
+        ],
         baseline.file if baseline else "",
     )
     if config.dry_run:
-        return Finished(dry_run(planned, caller, _unused_recordings(planned, caller) if config.prune else []))
+        return Finished(dry_run(planned, judge, caller))
     origin = origin_of(config, inputs.catalogues.get(config.skills, planned.variants[0].catalogue).skills)
-    run = run_plan(planned, caller, inputs.suite_names, origin)
+    run = run_plan(planned, judge, caller, inputs.suite_names, origin)
     why_keep = ""
     if baseline:
         run = baselines.with_comparison(run, baseline, inputs, config)
@@ -49,36 +53,44 @@ def perform(config: Config, progress: Progress) -> Finished:
     finished = finished._replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
     if config.prune:
         is_safe = run.status != "error" and not (why_keep or finished.kept_baseline or finished.unwritten)
-        finished = finished._replace(notes=[*finished.notes, _prune(planned, caller, is_safe=is_safe)])
+        finished = finished._replace(notes=[*finished.notes, _prune(caller, is_safe=is_safe)])
     return finished
 
 
 def single_checks(config: Config) -> Iterator[tuple[ReviewCase, Callable[[], Report]]]:
     """Each case with a function that runs it alone, for a test runner."""
-    inputs, planned = _prepare(config)
+    inputs, planned, judge = _prepare(config)
     trials = defaultdict(list)
     for trial in planned.trials:
         trials[trial.case.name].append(trial)
 
     def check(name: str) -> Report:
         caller = Caller(config)
-        run = run_plan(planned._replace(trials=trials[name]), caller, inputs.suite_names, Origin())
+        run = run_plan(planned._replace(trials=trials[name]), judge, caller, inputs.suite_names, Origin())
         raise_all(caller.unwritten)
         return _report(run, config)
 
     return ((case, partial(check, case.name)) for case in inputs.cases)
 
 
-def _prepare(config: Config) -> tuple[Inputs[ReviewCase], Plan]:
+def _prepare(config: Config) -> tuple[Inputs[ReviewCase], Plan, Judge]:
     if config.scorecard and not config.cases:
-        raise InputError("eval needs --cases PATH", hint="name a River or miucr suite, or a CommitBrief corpus")
+        raise InputError("eval needs --cases PATH", hint="name a suite of known answers")
     skill_sets = [skills_of(variant, config) for variant in config.variants]
     paths = or_default(config.cases, DEFAULT_CASES)
     inputs = load_inputs(load_suite, paths, skill_sets, CaseFilter(config.k, config.limit))
-    planned = plan(inputs.cases, make_variants(config, inputs.catalogues, inputs.cases), config, inputs.errors)
-    return inputs, planned._replace(
-        warnings=[*(w for suite in inputs.suites for w in suite.warnings), *planned.warnings]
-    )
+    cases = list(map(without_rubric, inputs.cases)) if config.skip_rubrics else inputs.cases
+    variants = make_variants(config, inputs.catalogues, cases, inputs.case_names)
+    judge = make_judge(config, some_defects_lack_a_file=any(suite.some_defects_lack_a_file for suite in inputs.suites))
+    errors = [*inputs.errors, *undecidable(cases, judge, config)]
+    if any(case.pull_request for case in cases) and any(each.reviewer.reads_the_change for each in variants):
+        from riverceval.loader.changes import with_change  # git is slow to load
+
+        raise_all(errors)
+        cases = [with_change(case) if case.pull_request else case for case in cases]
+    planned = plan(cases, variants, config, errors)
+    warnings = [*(warning for suite in inputs.suites for warning in suite.warnings), *planned.warnings]
+    return inputs, planned._replace(warnings=warnings), judge
 
 
 def _report(run: ReviewRun, config: Config) -> Report:
@@ -86,15 +98,10 @@ def _report(run: ReviewRun, config: Config) -> Report:
     return view(run, show_held_out=config.show_held_out)
 
 
-def _unused_recordings(planned: Plan, caller: Caller) -> list[Path]:
-    calls = calls_for(planned.trials, caller.config)
-    return caller.recordings.unused([call.recordable.key for call in calls if call.recordable])
-
-
-def _prune(planned: Plan, caller: Caller, *, is_safe: bool) -> tuple[str, str]:
+def _prune(caller: Caller, *, is_safe: bool) -> tuple[str, str]:
     if not is_safe:
         return "warning", "nothing was pruned, because the earlier recordings may still be needed"
-    unused = _unused_recordings(planned, caller)
+    unused = caller.recordings.unused(caller.keys)
     for path in unused:
         path.unlink(missing_ok=True)
     return "note", f"pruned {plural(len(unused), 'recording')}"

@@ -11,6 +11,7 @@ from riverceval.core.globs import EVERY_FILE
 from riverceval.core.skill import Catalogue, Rule, Skill
 from riverceval.core.text import clip, relative, searchable
 from riverceval.errors import ReviewerError
+from riverceval.judges.base import Judge
 from riverceval.pipeline.plan import Assignment
 from riverceval.reviewers.heuristic import Heuristic
 from riverceval.scoring.checks import Strictness, check
@@ -44,13 +45,15 @@ class _Mutation(NamedTuple):
 class Tester(NamedTuple):
     reviewer: Heuristic
     strictness: Strictness
+    judge: Judge
 
     def passes(self, assignment: Assignment) -> bool:
         try:
             findings = self.reviewer.review(assignment.request()).findings or ()
         except ReviewerError:
             return False
-        return not check(assignment.case, findings, self.strictness, assignment.unselected).problems
+        verdict = self.judge.offline_verdict(assignment.case, findings)
+        return not check(assignment.case, findings, self.strictness, assignment.unselected, verdict).problems
 
     def try_mutants(self, catalogue: Catalogue, passing: Sequence[Assignment]) -> Iterator[MutantResult]:
         users = defaultdict(list)

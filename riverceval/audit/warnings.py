@@ -65,7 +65,7 @@ def _untouched_lines(case: ReviewCase) -> Iterator[str]:
                 if line[0] != " ":  # a removal touches the line that takes its place
                     touched[file.path].add(number or following)
                 following += number is not None
-    for each in case.expected or ():
+    for each in (each for each in case.expected or () if each.file):
         lines = touched.get(each.file)
         if lines is None or (
             each.line and not any(each.line <= line <= (each.end_line or each.line) for line in lines)

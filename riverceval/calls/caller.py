@@ -29,6 +29,8 @@ class Caller:
         self.warnings: list[str] = []
         self.unwritten: list[InputError] = []
         """Recordings that could not be stored. Their replies are still scored."""
+        self.keys: list[Key] = []
+        """Of every recording that was looked for."""
         self._damaged: set[Path] = set()
         self._store: Recordings | None = None
         if config.recordings:
@@ -41,7 +43,7 @@ class Caller:
         assert self._store
         return self._store
 
-    def answer(self, calls: Sequence[Call]) -> list[Outcome]:
+    def answer(self, calls: Sequence[Call], before_paying: Callable[[], None] | None = None) -> list[Outcome]:
         outcomes = [self.recorded(call) for call in calls]
         alike: dict[Hashable, list[int]] = defaultdict(list)  # calls with one recording are made once
         for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):
@@ -51,7 +53,7 @@ class Caller:
                 self._claim(call.recordable.key)
         groups = list(alike.values())
         wanted = [calls[group[0]] for group in groups]
-        self._prepare(wanted)
+        self._prepare(wanted, before_paying)
         with closing(self._make(wanted)) as made:
             for position, outcome in made:
                 first, *others = groups[position]
@@ -65,6 +67,7 @@ class Caller:
         if not call.recordable:
             return None
         key, config = call.recordable.key, self.config
+        self.keys.append(key)
         try:
             reply = self.recordings.load(key)
         except ReviewerError as error:
@@ -101,12 +104,14 @@ class Caller:
     def _unrecorded(self, code: str, cause: str) -> Failure:
         return Failure(Problem(code, cause, self.config.how_to_record))
 
-    def _prepare(self, calls: Sequence[Call]) -> None:
+    def _prepare(self, calls: Sequence[Call], before_paying: Callable[[], None] | None) -> None:
         for who in dict.fromkeys(call.recordable.key.who for call in calls if call.recordable):
             self.recordings.check_writable(who)
         if not self.config.scheduler:  # a worker has its own keys and packages
             for prepare in dict.fromkeys(call.prepare for call in calls):
                 prepare()
+            if before_paying and not all(call.instant for call in calls):
+                before_paying()
 
     def _make(self, calls: Sequence[Call]) -> Generator[tuple[int, Outcome], None, None]:
         config = self.config

@@ -57,12 +57,14 @@ def require_process_groups() -> None:
         raise InputError("commands need Linux or macOS", hint="on Windows use WSL, or --reviewer saved:DIR")
 
 
-def ask_command(command: str, question: str, timeout: float) -> Reply:
-    """For a command that reads one question and prints one answer, in the current folder."""
+def ask_command(command: str, question: str, timeout: float, project: Path) -> Reply:
+    """For a command that reads one question and prints one answer."""
+    folder = project if project.is_dir() else Path.cwd()  # a cluster worker may lack it
+    environment = {**os.environ, "RIVERCEVAL_PROJECT": str(folder), "PWD": str(folder)}
     with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
         stdin = Path(scratch, "question.json")
         stdin.write_bytes(question.encode())
-        done = run_shell(command, stdin=stdin, cwd=Path.cwd(), env=os.environ, timeout=timeout)
+        done = run_shell(command, stdin=stdin, cwd=folder, env=environment, timeout=timeout)
     if done.exit_code:
         raise ReviewerError(done.ending, exit_code=done.exit_code)
     return Reply(text=decode(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")

@@ -18,11 +18,8 @@ RECORDING_VERSION = 1
 
 
 def recording_text(key: Key, inputs: Mapping[str, str], reply: Reply, files_made: Sequence[str]) -> str:
-    text = reply.text
-    if not text and reply.findings is not None:
-        text = json.dumps({"findings": [each.to_json() for each in reply.findings]}, indent=1, ensure_ascii=False)
     stored = {
-        "lines": text.split("\n"),
+        "lines": reply.whole_text().split("\n"),
         "folders": list(reply.folders),
         "exitCode": reply.exit_code,
         "stats": dict(reply.stats),

@@ -64,6 +64,8 @@ class CaseItem(pytest.Item):
             self.warn(pytest.PytestWarning(without_commands(printable(warning))))
         if report.failures():
             pytest.fail(failure_text(report), pytrace=False)
+        if all(entry.status == "skipped" for entry in report.entries):
+            pytest.skip("it has only a rubric, and rubrics are skipped")
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._line - 1, self.name

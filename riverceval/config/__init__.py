@@ -87,6 +87,12 @@ class Config(Frozen):
     temperature: float | None = None
     price: tuple[tuple[str, Price], ...] = ()
 
+    # Who judges
+    judge: str = ""
+    """Empty is `place`, or `words` where a known defect has no file."""
+    judge_command: str = ""
+    skip_rubrics: bool = False
+
     # Who plans
     ranker: str = "tags"
     model_hint: str = "balanced"
@@ -131,3 +137,11 @@ class Config(Frozen):
     @property
     def is_partial(self) -> bool:
         return bool(self.k or self.limit)
+
+    @property
+    def judge_makes_calls(self) -> bool:
+        return bool(self.judge_command) or ":" in self.judge
+
+    @property
+    def judge_price(self) -> Price | None:
+        return dict(self.price).get(self.judge.partition(":")[2])

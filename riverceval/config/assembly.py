@@ -12,7 +12,8 @@ from riverceval.core.text import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.reports.formats import FORMATS
 
-_CHANGE = {"staged", "commit", "from", "to", "diff"}
+# Naming one of a group sets aside all that the layers before say about the group.
+_ALTERNATIVES = ({"staged", "commit", "from", "to", "diff"}, {"judge", "judge-command"})
 _OUTPUTS = ("format", "json", "out")
 _AUDITED = ("fixtures", "planner")
 
@@ -35,9 +36,13 @@ def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prin
 def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:
     """The last layer is what was given. It also sets aside the settings that would contradict it."""
     given = layers[-1].values
-    kept = {name: value for layer in layers[:-1] for name, value in layer.values.items()}
-    if _CHANGE & given.keys():
-        kept = {name: value for name, value in kept.items() if name not in _CHANGE}
+    kept: dict[str, Any] = {}
+    for layer in layers:
+        for group in _ALTERNATIVES:
+            if group & layer.values.keys():
+                kept = {name: value for name, value in kept.items() if name not in group}
+        if layer.values is not given:
+            kept.update(layer.values)
     if given.get("refresh"):
         kept["replay"] = False
     if "format" in given or given.get("json"):  # stdout is the flag's, but the settings' files are still written
@@ -51,7 +56,7 @@ def _fields(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _as_audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Config:
     layers = [*(settings[table] for table in (TOP, command, "audit") if table in settings), given]
-    return Config(command=command, **_fields(_merged(layers, [*COMMANDS["audit"].options, "phase"])))
+    return Config(command=command, **_fields(_merged(layers, [*COMMANDS["audit"].options, "phase", "judge-command"])))
 
 
 def _with_outputs(config: Config, options: Mapping[str, Any], *, prints: bool) -> Config:
@@ -99,9 +104,12 @@ def _contradictions(config: Config, given: Layer) -> Iterator[tuple[str, str]]:
         yield "--refresh calls again, and --replay makes no call", "keep one of the two"
     if config.prune and (config.is_partial or not config.recordings):
         yield "--prune needs --recordings and the whole suite", "leave out -k and --limit"
-    if any(map(model_of, config.variants)):
+    if config.judge and config.judge_command:
+        yield "--judge and --judge-command name two judges", "keep one, or run twice and compare the runs"
+    judge_model = config.judge.partition(":")[2]
+    if judge_model or any(map(model_of, config.variants)):
         every = (*config.variants, *config.idle_variants)
-        priceable = list(filter(None, [*map(model_of, every), *(variant.name for variant in every)]))
+        priceable = list(filter(None, [judge_model, *map(model_of, every), *(variant.name for variant in every)]))
         for name, _ in config.price:
             if name not in priceable:
                 yield f'--price names "{name}", which is not in this run', suggest_or_list(name, priceable)

@@ -32,6 +32,7 @@ def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:
     return {
         "what to run": ("cases", "k", "limit", *_SKILLS),
         "who reviews": (*_REVIEWERS, "repeat", "scheduler"),
+        "who judges": ("judge", "judge-command", "skip-rubrics"),
         "models and recordings": (*_MODELS, *_RECORDINGS, "prune"),
         "what fails the run": (*checks, "max-span", *_BASELINE),
         "output": (*_OUTPUT, "show-held-out"),
@@ -84,7 +85,8 @@ COMMANDS = {
         "Test the suites themselves. By default, those that fixtures and planner run.",
         ("audit --min-score 1",),
         {
-            "what to run": ("cases", "dataset", "skills", "lang", "excluded-tags", "ranker", "model-hint", "max-span"),
+            "what to run": ("cases", "dataset", "skills", "lang", "excluded-tags", "ranker", "model-hint"),
+            "what matches": ("judge", "max-span"),
             "what fails the run": ("min-score",),
             "output": _OUTPUT,
         },

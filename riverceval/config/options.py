@@ -42,7 +42,7 @@ def _minimum(metric: str) -> Option:
 
 
 OPTIONS = {
-    "cases": Option("a River or miucr suite, or a CommitBrief corpus", "PATH", values.path, repeatable=True),
+    "cases": Option("a suite: River, miucr, CommitBrief, Martian or AACR-Bench", "PATH", values.path, repeatable=True),
     "dataset": Option(f"a planner dataset (default: {DEFAULT_DATASET})", "DIR", values.path, repeatable=True),
     "skills": Option(
         "a folder of skills, or builtin (default: ./skills, else builtin)", "DIR", values.skills, repeatable=True
@@ -61,7 +61,7 @@ OPTIONS = {
     "empty-ok": Option("pass when the change is empty, as a hook needs"),
     "disable": Option("leave out this rule, named as RULE or SKILL/RULE", "RULE", values.names, repeatable=True),
     "reviewer": Option(
-        "heuristic, mock, saved:DIR, openai:MODEL, anthropic:MODEL, a blind one, or a name from the settings",
+        "heuristic, mock, saved:PATH, openai:MODEL, anthropic:MODEL, a blind one, or a name from the settings",
         "[NAME=]SPEC",
         values.reviewer,
         repeatable=True,
@@ -83,6 +83,13 @@ OPTIONS = {
     "refresh": Option("call again, and replace the recordings"),
     "prune": Option("delete this suite's recordings, by these reviewers, that the run does not use"),
     "dry-run": Option("estimate the run's calls, tokens and cost, and make no call"),
+    "judge": Option(
+        "place, words, openai:MODEL or anthropic:MODEL (default: place, or words if a defect has no file)",
+        "SPEC",
+        values.judge,
+    ),
+    "judge-command": Option("a shell command as the judge", "COMMAND"),
+    "skip-rubrics": Option("leave rubrics unchecked, and skip the cases that have nothing else"),
     "no-format-check": Option("do not require the Finding, Evidence, Fix, Severity and Confidence labels"),
     "max-span": Option("a finding wider than N lines matches nothing", "N", values.count),
     "gate": Option("fail on a finding of this severity or above, or none", "SEVERITY", values.gate),

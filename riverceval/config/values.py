@@ -123,6 +123,15 @@ def reviewer(written: str) -> tuple[str, str]:
     return name.strip(), spec.strip()
 
 
+def judge(written: str) -> str:
+    kind, _, model = written.strip().partition(":")
+    if kind.lower() in ("openai", "anthropic") and model.strip():
+        return f"{kind.lower()}:{model.strip()}"
+    if written.strip().lower() not in ("place", "words"):
+        raise _refused(written, suggest_or_list(written, ("place", "words", "openai:MODEL", "anthropic:MODEL")))
+    return written.strip().lower()
+
+
 def price(written: str) -> Price:
     parts = re.fullmatch(rf"(?:.+=)?{_DOLLARS},{_DOLLARS}", written)
     if not parts:

@@ -17,6 +17,7 @@ class Expected(NamedTuple):
     """A known defect."""
 
     file: str
+    """Empty for one that is known only by its summary."""
     id: str = ""
     line: int | None = None
     end_line: int | None = None
@@ -100,13 +101,34 @@ class ReviewCase(NamedTuple):
     held_out: bool = False
     labels: Mapping[str, object] = MappingProxyType({})
     mock_response: Path | None = None
+    rubric: tuple[str, ...] = ()
+    """Sentences that must be true of the review."""
+    skipped_rubrics: int = 0
+    pull_request: str = ""
+    """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
 
     @property
     def is_guard(self) -> bool:
         return self.max_findings == 0 or self.expected == ()
 
     @property
-    def has_checks(self) -> bool:
+    def has_unplaced_defects(self) -> bool:
+        return not all(each.file for each in self.expected or ())
+
+    @property
+    def needs_a_judge(self) -> bool:
+        return bool(self.rubric) or any(each.summary for each in self.expected or ())
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.skipped_rubrics > 0 and not self.checks_findings
+
+    @property
+    def accepts_prose(self) -> bool:
+        return bool(self.rubric) and not self.checks_findings
+
+    @property
+    def checks_findings(self) -> bool:
         has_bounds = self.min_findings > 0 or self.max_findings is not None
         return (
             has_bounds
@@ -126,8 +148,12 @@ class ReviewCase(NamedTuple):
         ]
         checks = (sorted(self.must_include), sorted(self.must_not_include), self.min_findings, self.max_findings)
         anchors = sorted((anchor.file, anchor.line) for anchor in self.silent_on)
-        key = (self.expected is None, sorted(map(ascii, answers)), checks, anchors)
-        return digest(ascii(key) + (self.diff.essence() if self.diff else ""))
+        key = ascii((self.expected is None, sorted(map(ascii, answers)), checks, anchors))
+        if words := [*sorted(each.summary for each in self.expected or () if not each.file), *self.rubric]:
+            key += ascii(words)
+        if self.pull_request:  # the same whether or not its change was fetched
+            return digest(key + self.pull_request)
+        return digest(key + (self.diff.essence() if self.diff else ""))
 
 
 class PlannerCase(NamedTuple):

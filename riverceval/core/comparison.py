@@ -1,6 +1,6 @@
 """Saved runs, reduced to what a comparison needs, and the comparison itself."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from riverceval.core.case import Source
@@ -9,7 +9,15 @@ from riverceval.core.metrics import Ratio
 from riverceval.core.run import Gate, Json, Problem, Status, outcome_of
 from riverceval.core.text import plural
 
-LEFT_OUT = {"added": "added", "removed": "removed", "changed": "changed", "errored": "with errors", "notRun": "not run"}
+LEFT_OUT = {
+    "added": "added",
+    "removed": "removed",
+    "changed": "changed",
+    "errored": "with errors",
+    "notRun": "not run",
+    "skipped": "skipped",
+    "rejudged": "under another judge",
+}
 """The reasons for which a case is not compared, each with its words in the closing line."""
 CHANGES = ("regressed", "improved", *LEFT_OUT)
 _VERDICTS_WORST_FIRST = ("worse", "inconclusive", "better")
@@ -29,6 +37,16 @@ class Record(NamedTuple):
     error: bool
     source: Source | None
     problems: tuple[Problem, ...]
+    repeats: Sequence[Json] = ()
+    """As they were saved."""
+
+    @property
+    def skipped(self) -> bool:
+        return any(each["status"] == "skipped" for each in self.repeats)
+
+    @property
+    def summaries(self) -> list[str]:
+        return sorted(defect.get("summary") or "" for each in self.repeats[:1] for defect in each.get("expected", ()))
 
     def moves_since(self, old: "Record") -> dict[str, tuple[float, float]]:
         """Each flaw that differs, before and after."""
@@ -45,6 +63,8 @@ class SavedRun(NamedTuple):
     reviewers: Mapping[str, Mapping[str, Record]]
     """Records by reviewer and case. A planner run has one "reviewer"."""
     suite_count: int = 1
+    judge: str = "place"
+    """With its digest, where the name alone does not tell."""
 
 
 class Delta(NamedTuple):
@@ -83,12 +103,45 @@ class Pair(NamedTuple):
         }
 
 
+class Dispute(NamedTuple):
+    """A defect that one judge took for found, and the other did not."""
+
+    reviewer: str
+    case: str
+    expected: int
+    summary: str
+    before: bool
+    after: bool
+
+
+class Agreement(NamedTuple):
+    """Between two judges, over the defects of the cases whose findings are the same."""
+
+    judges: tuple[str, str]
+    decisions: int
+    kappa: float | None
+    disputed: tuple[Dispute, ...]
+    other_reviews: int
+    """How many cases have other findings in the two runs."""
+
+    def to_json(self) -> Json:
+        return {
+            "judges": list(self.judges),
+            "decisions": self.decisions,
+            "kappa": self.kappa,
+            "disputed": [each._asdict() for each in self.disputed],
+            "otherReviews": self.other_reviews,
+        }
+
+
 class Comparison(NamedTuple):
     baseline: str
     pairs: tuple[Pair, ...]
     warnings: tuple[str, ...]
     reviewers_gone: tuple[str, ...] = ()
     reviewers_new: tuple[str, ...] = ()
+    agreement: Agreement | None = None
+    """Only when the two runs had different judges."""
 
     @property
     def worst(self) -> Pair:
@@ -114,6 +167,8 @@ class Comparison(NamedTuple):
         document = {**self.worst.to_json(), **{change: self.names(change) for change in CHANGES}}
         if len(self.pairs) > 1:
             document["reviewers"] = [pair.to_json() for pair in self.pairs]
+        if self.agreement:
+            document["agreement"] = self.agreement.to_json()
         left_out = [*self.reviewers_gone, *self.reviewers_new]
         return {**document, "reviewersNotCompared": left_out, "warnings": list(self.warnings)}
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from riverceval.core.text import clip
+
 SEVERITIES = ("info", "low", "medium", "high", "critical")
 CONFIDENCES = ("high", "medium", "low")
 SEVERITY_WORDS = {
@@ -40,6 +42,11 @@ class Finding(NamedTuple):
         return place_of(self.file, self.line, self.end_line)
 
     @property
+    def title(self) -> str:
+        """Its place, or without one, how its message starts."""
+        return self.place if self.file or not self.message else f'"{clip(self.message, 60)}"'
+
+    @property
     def origin(self) -> str:
         """skill/rule, as far as they are known."""
         return "/".join(filter(None, (self.skill, self.rule)))
@@ -58,7 +65,7 @@ class Finding(NamedTuple):
 
 
 def place_of(file: str, line: int | None, end_line: int | None) -> str:
-    if line is None:
+    if line is None or not file:
         return file or "(no file)"
     return f"{file}:{line}" if end_line in (None, line) else f"{file}:{line}-{end_line}"
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from riverceval.core.finding import place_of
 from riverceval.core.run import Json
+from riverceval.core.text import clip
 
 
 def of_review(case: Json) -> dict[str, float]:
@@ -23,6 +24,8 @@ def of_review(case: Json) -> dict[str, float]:
             flaws["shortfall of findings"] = 1 / (found + 1)
         elif code in ("missing-phrase", "forbidden-phrase") and message.startswith("expected "):
             flaws["unmet: " + message.partition('", but ')[0].removesuffix('"') + '"'] = 1
+        elif code == "rubric":
+            flaws["unmet: " + message.partition(" to be true, but")[0]] = 1
         elif code in ("format", "gate"):
             flaws[f"{code} problems"] = flaws.get(f"{code} problems", 0) + 1
     return {name: amount for name, amount in flaws.items() if amount}
@@ -32,7 +35,13 @@ def of_matches(case: Json) -> dict[str, float]:
     """Finding one defect does not make up for losing another."""
     matched = {match["expected"] for match in case.get("matches", ())}
     missed = (each for index, each in enumerate(case.get("expected", ())) if index not in matched)
-    return dict(Counter(f"missed {place_of(each.get('file') or '', each.get('line'), None)}" for each in missed))
+    return dict(Counter(f"missed {name_of_defect(each)}" for each in missed))
+
+
+def name_of_defect(defect: Json) -> str:
+    if defect.get("file"):
+        return place_of(defect["file"], defect.get("line"), None)
+    return f'"{clip(defect.get("summary") or "", 120)}"'
 
 
 def of_plan(case: Json) -> dict[str, float]:

@@ -46,6 +46,8 @@ class Forecast(Frozen):
     """What a run would call, cost and prune. Nothing was checked, so it has no status."""
 
     reviewers: tuple[ReviewerForecast, ...]
+    judge: ReviewerForecast | None = None
+    """Its calls are the most that it could need."""
     prune: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -54,6 +56,7 @@ class Forecast(Frozen):
             "formatVersion": FORMAT_VERSION,
             "kind": "dry-run",
             "reviewers": [reviewer.to_json() for reviewer in self.reviewers],
+            "judge": self.judge.to_json() if self.judge else None,
             "prune": list(self.prune),
             "warnings": list(self.warnings),
         }

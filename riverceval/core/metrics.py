@@ -32,6 +32,9 @@ class Counts(NamedTuple):
     silence_violations: int = 0
     guards: int = 0
     guards_tripped: int = 0
+    pinpointed: int = 0
+    """The matches whose lines fit too."""
+    skipped: int = 0
 
     @staticmethod
     def sum(counts: Iterable["Counts"]) -> "Counts":
@@ -39,7 +42,7 @@ class Counts(NamedTuple):
 
     def ratios(self) -> dict[str, Ratio]:
         return {
-            "passRate": Ratio(self.passed, self.cases),
+            "passRate": Ratio(self.passed, self.cases - self.skipped),
             "precision": Ratio(self.matched, self.matched + self.false_positives),
             "recall": Ratio(self.matched, self.expected),
             "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),

@@ -1,5 +1,6 @@
 """What a model or a command gives back."""
 
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -28,6 +29,14 @@ class Reply(NamedTuple):
     replayed: bool = False
     """It comes from a recording, and cost nothing now."""
     warnings: tuple[str, ...] = ()
+    answer: str = ""
+    """Once the text is parsed: the text without an agent's wrapping or a model's reasoning."""
+
+    def whole_text(self) -> str:
+        """For a built-in reviewer, its findings as JSON."""
+        if self.text or self.findings is None:
+            return self.text
+        return json.dumps({"findings": [each.to_json() for each in self.findings]}, indent=1, ensure_ascii=False)
 
 
 class Failure(NamedTuple):

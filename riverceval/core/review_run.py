@@ -10,8 +10,9 @@ from riverceval.core.finding import Finding
 from riverceval.core.frozen import Frozen
 from riverceval.core.metrics import Counts, Ratio
 from riverceval.core.reply import Stats
-from riverceval.core.run import Gate, Json, Origin, Problem, Status, digests_of, outcome_of, run_json
+from riverceval.core.run import CaseStatus, Gate, Json, Origin, Problem, Status, digests_of, outcome_of, run_json
 from riverceval.core.skill import Skill
+from riverceval.core.verdict import JudgeCall, Ruling
 
 if TYPE_CHECKING:
     from riverceval.core.comparison import Comparison
@@ -25,7 +26,7 @@ class CaseResult(NamedTuple):
     case: ReviewCase
     repeat: int
     skills: tuple[Skill, ...]
-    status: Status
+    status: CaseStatus
     problems: tuple[Problem, ...]
     findings: tuple[Finding, ...]
     pairs: Mapping[int, int]
@@ -37,9 +38,13 @@ class CaseResult(NamedTuple):
     """How a command ended that gave findings and an exit code other than 0."""
     stats: Stats
     replayed: bool
+    reasons: Mapping[int, str]
+    """The judge's, for each matched expected finding."""
+    rulings: Sequence[Ruling]
+    judge_call: JudgeCall | None
 
     def to_json(self) -> Json:
-        return {
+        document = {
             "name": self.case.name,
             "repeat": self.repeat,
             "status": self.status,
@@ -51,13 +56,23 @@ class CaseResult(NamedTuple):
             "replayed": self.replayed,
             "durationMs": self.duration_ms,
             "stats": dict(self.stats),
-            **({"ending": self.ending} if self.ending else {}),
             "counts": {key: count for key, count in self.counts.to_json().items() if count},
             "problems": [problem.to_json() for problem in self.problems],
             "expected": [expected.to_json() for expected in self.case.expected or ()],
             "findings": [finding.to_json() for finding in self.findings],
-            "matches": [{"expected": index, "finding": self.pairs[index]} for index in sorted(self.pairs)],
+            "matches": [
+                {"expected": index, "finding": self.pairs[index], "reason": self.reasons.get(index, "")}
+                for index in sorted(self.pairs)
+            ],
         }
+        if self.ending:
+            document["ending"] = self.ending
+        if self.rulings:
+            rulings = zip(self.case.rubric, self.rulings, strict=True)
+            document["rubric"] = [{"text": text, "pass": holds, "reason": why} for text, (holds, why) in rulings]
+        if call := self.judge_call:
+            document["judge"] = {"replayed": call.replayed, "durationMs": call.duration_ms, "stats": dict(call.stats)}
+        return document
 
 
 class ReviewerResult(NamedTuple):
@@ -94,7 +109,7 @@ class ReviewerResult(NamedTuple):
         found = defaultdict(list)
         spellings: dict[str, str] = {}
         for result in self.results:
-            for index, expected in enumerate(result.case.expected or ()):
+            for index, expected in enumerate(result.case.expected or () if result.counts.expected else ()):
                 if expected.category:
                     found[spellings.setdefault(expected.category.lower(), expected.category)].append(
                         index in result.pairs
@@ -148,6 +163,14 @@ class ReviewerResult(NamedTuple):
         return {"name": self.name, "summary": summary, "cases": [result.to_json() for result in self.results]}
 
 
+class JudgeInfo(NamedTuple):
+    name: str = "place"
+    digest: str = ""
+    """Of a command and its inputs, so that two commands are two judges."""
+    why: str = ""
+    """Why it was taken, when none was named."""
+
+
 class ReviewRun(Frozen):
     """The result of `fixtures`, `eval` or `review`."""
 
@@ -156,6 +179,7 @@ class ReviewRun(Frozen):
     origin: Origin
     reviewers: tuple[ReviewerResult, ...]
     has_recordings: bool = False
+    judge: JudgeInfo = JudgeInfo()
     gates: tuple[Gate, ...] = ()
     warnings: tuple[str, ...] = ()
     floor: tuple[str, Counts] | None = None
@@ -168,6 +192,24 @@ class ReviewRun(Frozen):
     @property
     def suite(self) -> str:
         return ", ".join(self.suites)
+
+    def judge_usage(self) -> Json:
+        """The judge's calls and what they cost, apart from the reviewers'."""
+        calls = [each.judge_call for reviewer in self.reviewers for each in reviewer.results if each.judge_call]
+
+        def total(key: str, among: list[JudgeCall]) -> float | None:
+            is_known = any(key in call.stats for call in calls)
+            return sum(n for call in among if isinstance(n := call.stats.get(key), int | float)) if is_known else None
+
+        replayed = [call for call in calls if call.replayed]
+        return {
+            "verdicts": len(calls),
+            "replayed": len(replayed),
+            "durationMs": sum(call.duration_ms for call in calls),
+            **{key: total(key, calls) for key in USAGE_KEYS},
+            "spentUsd": total("costUsd", [call for call in calls if not call.replayed]),
+            "recordedUsd": total("costUsd", replayed),
+        }
 
     @property
     def status(self) -> Status:
@@ -185,11 +227,15 @@ class ReviewRun(Frozen):
                 "command": self.command,
                 "suite": self.suite,
                 "suites": list(self.suites),
+                "judge": self.judge.name,
+                **({"judgeDigest": self.judge.digest} if self.judge.digest else {}),
                 **self.origin.to_json(),
                 "reviewers": {each.name: {**each.setup, "skills": digests_of(each.skills)} for each in self.reviewers},
             },
             reviewers=[reviewer.to_json() for reviewer in self.reviewers],
         )
+        if (usage := self.judge_usage())["verdicts"]:
+            document["judge"] = usage
         if self.floor:
             document["floor"] = {"name": self.floor[0], "summary": self.floor[1].summary()}
         if self.comparison:

@@ -10,7 +10,8 @@ FORMAT_VERSION = 1
 
 Json = dict[str, Any]
 Status = Literal["pass", "fail", "error"]
-WORST_FIRST: tuple[Status, ...] = ("error", "fail", "pass")
+CaseStatus = Literal["pass", "fail", "error", "skipped"]
+WORST_FIRST: tuple[CaseStatus, ...] = ("error", "fail", "skipped", "pass")
 
 
 class Result(Protocol):

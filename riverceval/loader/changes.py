@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 from riverceval import git, limits
-from riverceval.core.case import Repository
+from riverceval.core.case import Repository, ReviewCase
 from riverceval.core.diff import Diff
 from riverceval.errors import InputError
+from riverceval.git.pulls import fetch_pull_request
 from riverceval.loader.diffs import parse_diff
 from riverceval.loader.text import decode, read_bytes, read_stream
 
@@ -44,3 +45,13 @@ def diff_from(path: Path) -> Diff:
             "it is empty, so there is no unified diff in it", file=name, hint="check the command that wrote it"
         )
     return parse_diff(text, name)
+
+
+def with_change(case: ReviewCase) -> ReviewCase:
+    """A benchmark's case, with its repository fetched."""
+    try:
+        repository = fetch_pull_request(case.pull_request, case.repository)
+        return case._replace(repository=repository, diff=diff_of(repository))
+    except InputError as error:
+        hint = error.hint or "a reviewer needs the change; saved output scores without it"
+        raise InputError(error.headline, file=case.source.file, place=case.place, hint=hint) from None

@@ -29,6 +29,11 @@ class Inputs(NamedTuple, Generic[Case]):
     def suite_names(self) -> tuple[str, ...]:
         return tuple(relative(suite.path) for suite in self.suites)
 
+    @property
+    def case_names(self) -> set[str]:
+        """As the suites have them, chosen or not."""
+        return {name for suite in self.suites for name in suite.names}
+
     def files(self) -> Iterator[str | Path]:
         """Every file and folder that a run of these suites reads, whichever cases it picks."""
         for suite in self.suites:

@@ -37,7 +37,8 @@ def read_run(document: object, path: str) -> SavedRun:
 
 
 def reduce_run(document: Json, file: str) -> SavedRun:
-    suites = document["meta"].get("suites") if isinstance(document.get("meta"), dict) else None
+    meta = document["meta"] if isinstance(document.get("meta"), dict) else {}
+    suites = meta.get("suites")
     suite_count = len(suites) if isinstance(suites, list) else 1
     if document["kind"] == "planner":
         records = {case["name"]: _plan(case) for case in document["cases"]}
@@ -48,7 +49,8 @@ def reduce_run(document: Json, file: str) -> SavedRun:
         for case in reviewer["cases"]:
             repeats[case["name"]].append(case)
         reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in repeats.items()}
-    return SavedRun(file, "review", reviewers, suite_count)
+    judge = f"{meta.get('judge', 'place')} {str(meta.get('judgeDigest', ''))[:8]}".strip()
+    return SavedRun(file, "review", reviewers, suite_count, judge)
 
 
 def _review(repeats: list[Json]) -> Record:
@@ -70,6 +72,7 @@ def _review(repeats: list[Json]) -> Record:
         error=any(case["status"] == "error" for case in repeats),
         source=_source(first),
         problems=_problems(min(repeats, key=lambda case: WORST_FIRST.index(case["status"]))),
+        repeats=repeats,
     )
 
 

@@ -15,9 +15,9 @@ from riverceval.parsers.reasoning import strip_reasoning
 __all__ = ["Review", "json_values", "parse_reply", "strip_reasoning", "unreadable"]
 
 
-def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "") -> Review:
+def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "", *, accepts_prose: bool = False) -> Review:
     """`diff` is the change that was reviewed. With `author`, only that login's GitHub comments count."""
-    reading = Reading(diff, author, reply.folders)
+    reading = Reading(diff, author, reply.folders, accepts_prose)
     try:
         review = _read(reply, reading)
     except ReviewerError as error:
@@ -27,6 +27,7 @@ def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "") -> Rev
         tuple(finding._replace(file=reading.paths.resolve(finding.file)) for finding in review.findings),
         {**review.stats, **reading.usage, **reply.stats},
         tuple(map(hide_in_log, reading.warnings)),
+        reading.answer,
     )
 
 

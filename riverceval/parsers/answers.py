@@ -22,7 +22,19 @@ _LIST_OF_FINDINGS = re.compile(r'"(?:findings|issues|diagnostics)"\s*+:')
 def read_answer(text: str, reading: Reading, wrappings: int = 0) -> Review:
     if not text.strip():
         raise unreadable("it is empty")
-    text = strip_reasoning(text)
+    reading.answer = text = strip_reasoning(text)
+    try:
+        review = _read_any_format(text, reading, wrappings)
+    except ReviewerError as error:
+        if not reading.accepts_prose or error.code != "unreadable" or starts_with_json(text) or reading.answer != text:
+            raise
+        review = Review(())
+    if not review.findings and not starts_with_json(text):
+        completion.check_prose(text, reading)
+    return review
+
+
+def _read_any_format(text: str, reading: Reading, wrappings: int) -> Review:
     # JSON among findings that are written as text is evidence that they quote.
     is_text = formats.is_written_as_text(text) and not _LIST_OF_FINDINGS.search(text)
     review = None if is_text else _from_markdown(text, reading, wrappings)
@@ -32,8 +44,6 @@ def read_answer(text: str, reading: Reading, wrappings: int = 0) -> Review:
         review = from_text
     if review is None:
         raise unreadable(f'it is in no known format, and starts "{clip(hide_in_log(text.strip()[:2000]), 160)}"')
-    if not review.findings and not starts_with_json(text):
-        completion.check_prose(text, reading)
     return review
 
 

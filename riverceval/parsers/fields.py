@@ -21,6 +21,8 @@ class Review(NamedTuple):
     stats: Stats = NO_STATS
     warnings: tuple[str, ...] = ()
     """What was repaired or not understood. They name no case, so that a run can count each once."""
+    answer: str = ""
+    """The text without an agent's wrapping or a model's reasoning."""
 
 
 def unreadable(why: str) -> ReviewerError:

@@ -51,6 +51,11 @@ def starts_with_json(text: str) -> bool:
     return _NEXT.match(text) is not None
 
 
+def without_fences(text: str) -> str:
+    """For an answer that is no review: the JSON in each fence then starts a line."""
+    return text if starts_with_json(text) else _FENCE.sub("\n", text)
+
+
 def fenced_blocks(text: str) -> tuple[list[str], str]:
     """The Markdown fences that may hold a JSON review, and the text outside all fences."""
     if starts_with_json(text):

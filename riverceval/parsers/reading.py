@@ -14,7 +14,9 @@ _MOST_COPIED_TEXT = 2 * limits.OUTPUT_BYTES
 
 
 class Reading:
-    def __init__(self, diff: Diff | None, author: str, folders: Sequence[str]) -> None:
+    def __init__(self, diff: Diff | None, author: str, folders: Sequence[str], accepts_prose: bool = False) -> None:
+        self.accepts_prose = accepts_prose
+        self.answer = ""
         self.author = author
         self.head = diff.head if diff else ""
         self.paths = Paths(diff, folders)

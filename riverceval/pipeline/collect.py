@@ -1,7 +1,7 @@
 """The second stage: a raw reply for each trial, from a recording or a call."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from riverceval.calls.call import Call, Key, Recordable, digests, owner_of
@@ -9,24 +9,25 @@ from riverceval.calls.caller import Caller
 from riverceval.config import Config
 from riverceval.core.reply import Outcome, Reply
 from riverceval.core.request import Request
-from riverceval.core.skill import Catalogue
 from riverceval.core.text import relative
 from riverceval.pipeline.parse import read_reply
 from riverceval.pipeline.plan import Trial
 
 
-def collect(trials: Sequence[Trial], caller: Caller) -> list[Outcome]:
-    return caller.answer(calls_for(trials, caller.config))
+def collect(trials: Sequence[Trial], caller: Caller, before_paying: Callable[[], None] | None = None) -> list[Outcome]:
+    """`before_paying` can stop the run before any model or command is called."""
+    asked = [trial for trial in trials if not trial.case.is_skipped]
+    outcomes = iter(caller.answer(calls_for(asked, caller.config), before_paying))
+    return [Reply(findings=()) if trial.case.is_skipped else next(outcomes) for trial in trials]
 
 
 def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:
     calls = []
-    owner = cache(partial(_owner, config))
     for trial in trials:
         reviewer, request = trial.variant.reviewer, trial.assignment.request(trial.repeat)
         recordable = None
         if config.recordings:
-            key = _key(trial, request, owner(trial.case.source.suite, trial.variant.catalogue))
+            key = _key(trial, request, owner_of_trial(trial, config))
             recordable = Recordable(key, partial(_fit_to_store, trial, config.author), reviewer.files_made)
         # The call holds the request and not the case, so that the answers never reach a reviewer or a worker.
         ask = partial(reviewer.review, request)
@@ -34,8 +35,9 @@ def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:
     return calls
 
 
-def _owner(config: Config, suite: str, catalogue: Catalogue) -> str:
-    return owner_of(config.recordings or Path(), suite or ".", catalogue.folders, config.phase)
+def owner_of_trial(trial: Trial, config: Config) -> str:
+    suite = trial.case.source.suite or "."
+    return owner_of(config.recordings or Path(), suite, trial.variant.catalogue.folders, config.phase)
 
 
 def _key(trial: Trial, request: Request, owner: str) -> Key:
@@ -64,4 +66,4 @@ def _key(trial: Trial, request: Request, owner: str) -> Key:
 
 def _fit_to_store(trial: Trial, author: str, reply: Reply) -> Reply:
     """Readable and without credentials, but still raw, so that a recording is parsed as the live reply is."""
-    return reply._replace(text=read_reply(reply, trial.case.diff, author).text)
+    return reply._replace(text=read_reply(reply, trial.case, author).text)

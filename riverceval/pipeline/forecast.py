@@ -4,30 +4,63 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
+from riverceval.calls.call import attempt
 from riverceval.calls.caller import Caller
-from riverceval.core.forecast import ReviewerForecast, Tokens
-from riverceval.core.reply import Reply
+from riverceval.core.finding import Finding
+from riverceval.core.forecast import Forecast, ReviewerForecast, Tokens
+from riverceval.core.reply import Outcome, Reply
+from riverceval.judges.asking import AskingJudge
+from riverceval.judges.base import Judge
+from riverceval.judges.questions import Question
 from riverceval.pipeline.collect import calls_for
+from riverceval.pipeline.judge_calls import judge_call, recorded_as
+from riverceval.pipeline.parse import parse
 from riverceval.pipeline.plan import Trial
 
 _CHARACTERS_IN_A_TOKEN = 4
 _USUAL_REPLY_TOKENS = 500
 
 
-def forecast(trials: Sequence[Trial], caller: Caller) -> tuple[ReviewerForecast, ...]:
-    is_recorded = [isinstance(caller.recorded(call), Reply) for call in calls_for(trials, caller.config)]
+def forecast(trials: Sequence[Trial], judge: Judge, caller: Caller) -> Forecast:
+    trials = [trial for trial in trials if not trial.case.is_skipped]
+    calls = calls_for(trials, caller.config)
+    recorded = [reply if isinstance(reply := caller.recorded(call), Reply) else None for call in calls]
     forecasts = []
     for name, variant in {trial.variant.name: trial.variant for trial in trials}.items():
-        own = [(trial, known) for trial, known in zip(trials, is_recorded, strict=True) if trial.variant is variant]
-        called = [] if variant.reviewer.instant else [trial for trial, known in own if not known]
+        own = [(trial, reply) for trial, reply in zip(trials, recorded, strict=True) if trial.variant is variant]
+        called = [] if variant.reviewer.instant else [trial for trial, reply in own if not reply]
         prompts = [variant.reviewer.prompt_for(trial.assignment.request(trial.repeat)) or "" for trial in called]
-        tokens = estimate_tokens(prompts, name, variant.max_tokens, caller) if all(prompts) else None
-        recorded = sum(known for _, known in own)
-        forecasts.append(ReviewerForecast(name, len(own), recorded, len(called), tokens, variant.price))
-    return tuple(forecasts)
+        tokens = _estimate_tokens(prompts, name, variant.max_tokens, caller) if all(prompts) else None
+        known = sum(reply is not None for _, reply in own)
+        forecasts.append(ReviewerForecast(name, len(own), known, len(called), tokens, variant.price))
+    if not isinstance(judge, AskingJudge):
+        return Forecast(reviewers=tuple(forecasts))
+    replies = [
+        reply or (attempt(call.ask) if call.instant else None) for reply, call in zip(recorded, calls, strict=True)
+    ]
+    return Forecast(reviewers=tuple(forecasts), judge=_of_judge(trials, replies, judge, caller))
 
 
-def estimate_tokens(prompts: Sequence[str], who: str, max_tokens: int, caller: Caller) -> Tokens:
+def _of_judge(
+    trials: Sequence[Trial], replies: Sequence[Outcome | None], judge: AskingJudge, caller: Caller
+) -> ReviewerForecast:
+    """A reply that is still to come is taken to need a verdict, and to be of the usual length."""
+    config, prompts, recorded = caller.config, [], 0
+    stand_in = Reply(findings=(Finding("", message="x" * _USUAL_REPLY_TOKENS * _CHARACTERS_IN_A_TOKEN),))
+    for trial, reply in zip(trials, replies, strict=True):
+        (review,) = parse([trial], [reply or stand_in], config.author)
+        if isinstance(review, Reply) and (question := Question.about(trial.case, review)).is_open:
+            if isinstance(caller.recorded(judge_call(trial, question, judge, config)), Reply):
+                recorded += 1
+            else:
+                prompts.append(judge.prompt_for(question.content) or "")
+    tokens = _estimate_tokens(prompts, recorded_as(judge), config.max_tokens, caller) if all(prompts) else None
+    return ReviewerForecast(
+        judge.info.name, recorded + len(prompts), recorded, len(prompts), tokens, config.judge_price
+    )
+
+
+def _estimate_tokens(prompts: Sequence[str], who: str, max_tokens: int, caller: Caller) -> Tokens:
     """A reply is taken to be as long as the recorded ones, stale or not."""
     earlier = caller.recordings.replies_of(who) if caller.config.recordings else ()
     lengths = [count for reply in earlier if isinstance(count := reply.stats.get("outputTokens"), int)]

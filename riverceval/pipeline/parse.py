@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from riverceval.core.diff import Diff
+from riverceval.core.case import ReviewCase
 from riverceval.core.reply import Failure, Outcome, Reply
 from riverceval.core.secrets import hide_in_reply
 from riverceval.errors import ReviewerError
@@ -10,27 +10,29 @@ from riverceval.pipeline.plan import Trial
 
 
 def parse(trials: Sequence[Trial], outcomes: Sequence[Outcome], author: str = "") -> list[Outcome]:
-    return [_parsed(outcome, trial.case.diff, author) for trial, outcome in zip(trials, outcomes, strict=True)]
+    return [_parsed(outcome, trial.case, author) for trial, outcome in zip(trials, outcomes, strict=True)]
 
 
-def read_reply(reply: Reply, diff: Diff | None, author: str) -> Reply:
+def read_reply(reply: Reply, case: ReviewCase, author: str) -> Reply:
     """Raises ReviewerError for a reply that is no review."""
     if reply.findings is not None:
         return reply
     from riverceval.parsers import parse_reply  # its patterns are slow to compile, and rules need none of them
 
-    review = parse_reply(reply, diff, author)
-    public = "\n".join([diff.text if diff else "", *{finding.file for finding in review.findings}])
+    review = parse_reply(reply, case.diff, author, accepts_prose=case.accepts_prose)
+    public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
     if (text := hide_in_reply(reply.text, public)) != reply.text:
         reply = reply._replace(text=text)
-        review = parse_reply(reply, diff, author)
-    return reply._replace(findings=review.findings, stats=review.stats, warnings=(*reply.warnings, *review.warnings))
+        review = parse_reply(reply, case.diff, author, accepts_prose=case.accepts_prose)
+    return reply._replace(
+        findings=review.findings, stats=review.stats, answer=review.answer, warnings=(*reply.warnings, *review.warnings)
+    )
 
 
-def _parsed(outcome: Outcome, diff: Diff | None, author: str) -> Outcome:
+def _parsed(outcome: Outcome, case: ReviewCase, author: str) -> Outcome:
     if isinstance(outcome, Failure):
         return outcome
     try:
-        return read_reply(outcome, diff, author)
+        return read_reply(outcome, case, author)
     except ReviewerError as error:
         return Failure.of(error, outcome.duration_ms)._replace(replayed=outcome.replayed)

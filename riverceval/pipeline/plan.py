@@ -81,6 +81,7 @@ def plan(
             raise InputError("no skill has rules, so the heuristic reviewer would check nothing", hint=_NO_RULES_HINT)
     warnings = [*config.warnings, *(line for catalogue in catalogues for line in catalogue.warnings)]
     warnings += _unread_files(cases)
+    warnings += (note for variant in variants for note in variant.reviewer.notes)
     warnings += (line for variant in variants for line in _warnings(assigned[variant.catalogue], variant, config))
     return Plan(variants, trials, list(dict.fromkeys(warnings)))
 
@@ -107,6 +108,8 @@ def unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[Fault]:
 
 def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -> list[Fault]:
     case, reviewer = assignment.case, variant.reviewer
+    if case.is_skipped:
+        return unknown_skills(case, variant.catalogue)
     faults = unknown_skills(case, variant.catalogue)
     if reviewer.needs_diff and not case.diff:
         cause = f"it has no change for {variant.name} to review"
@@ -125,13 +128,17 @@ def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -
 
 
 def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Config) -> Iterator[str]:
-    if config.every_case_must_pass and (idle := [each.case for each in assignments if not each.case.has_checks]):
+    if config.every_case_must_pass and (idle := [each.case for each in assignments if _checks_nothing(each.case)]):
         yield f"any review passes {plural(len(idle), 'case')} with no check, such as {_named(idle[0])}"
     reviewer = variant.reviewer
     is_told_skills = reviewer.needs_skills or (config.every_case_must_pass and not reviewer.instant)
     bare = [each.case for each in assignments if each.case.diff and each.case.source.suite and not each.skills]
     if is_told_skills and bare:
         yield f"no skill applies to {plural(len(bare), 'case')}, such as {_named(bare[0])}, so {variant.name} gets none"
+
+
+def _checks_nothing(case: ReviewCase) -> bool:
+    return not (case.checks_findings or case.rubric or case.skipped_rubrics)
 
 
 def _unread_files(cases: Sequence[ReviewCase]) -> Iterator[str]:

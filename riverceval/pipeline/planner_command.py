@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from riverceval.calls import processes
 from riverceval.calls.call import Call
@@ -40,7 +41,7 @@ def _ask(command: str, case: PlannerCase, skills: list[dict[str, object]], timeo
         "availableDependencies": case.dependencies,
         "skills": skills,
     }
-    return processes.ask_command(command, json.dumps(question), timeout)
+    return processes.ask_command(command, json.dumps(question), timeout, Path.cwd())
 
 
 def _result(planner: Planner, case: PlannerCase, outcome: Outcome) -> PlanResult:

@@ -1,4 +1,4 @@
-"""The fourth stage: holds each review to its case, and sums up each variant."""
+"""The stage after the judge: holds each review to its case, and sums up each variant."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,15 +6,19 @@ from collections.abc import Iterator, Sequence
 from riverceval.core.metrics import Counts
 from riverceval.core.reply import Failure, Outcome, Reply, with_cost
 from riverceval.core.review_run import CaseResult, ReviewerResult
+from riverceval.core.run import CaseStatus
 from riverceval.core.text import plural
+from riverceval.core.verdict import Verdict
 from riverceval.pipeline.plan import Trial
-from riverceval.scoring.checks import Strictness, check, check_failure
+from riverceval.scoring.checks import Checked, Strictness, check, check_failure, check_unjudged
 
 
-def score(trials: Sequence[Trial], reviews: Sequence[Outcome], strictness: Strictness) -> tuple[ReviewerResult, ...]:
+def score(
+    trials: Sequence[Trial], reviews: Sequence[Outcome], verdicts: Sequence[Verdict], strictness: Strictness
+) -> tuple[ReviewerResult, ...]:
     results = defaultdict(list)
-    for trial, review in zip(trials, reviews, strict=True):
-        results[trial.variant.name].append(_result(trial, review, strictness))
+    for trial, review, verdict in zip(trials, reviews, verdicts, strict=True):
+        results[trial.variant.name].append(_result(trial, review, verdict, strictness))
     variants = {trial.variant.name: trial.variant for trial in trials}
     return tuple(
         ReviewerResult(
@@ -41,18 +45,24 @@ def warnings_of(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator
         yield f"{variant}, on {where}: {warning}"
 
 
-def _result(trial: Trial, review: Outcome, strictness: Strictness) -> CaseResult:
+def _result(trial: Trial, review: Outcome, verdict: Verdict, strictness: Strictness) -> CaseResult:
     case, skills, unselected = trial.assignment
     findings = review.findings or () if isinstance(review, Reply) else ()
-    if isinstance(review, Failure):
+    status: CaseStatus = "error"
+    if case.is_skipped:
+        status, checked = "skipped", Checked((), {}, Counts(cases=1, skipped=1))
+    elif isinstance(review, Failure):
         checked = check_failure(case, review.problem)
+    elif verdict.failure:
+        checked = check_unjudged(case, findings, verdict.failure)
     else:
-        checked = check(case, findings, strictness, unselected)
+        checked = check(case, findings, strictness, unselected, verdict)
+        status = "fail" if checked.problems else "pass"
     return CaseResult(
         case=case,
         repeat=trial.repeat,
         skills=skills,
-        status="error" if checked.counts.errors else "fail" if checked.problems else "pass",
+        status=status,
         problems=checked.problems,
         findings=findings,
         pairs=checked.pairs,
@@ -62,4 +72,7 @@ def _result(trial: Trial, review: Outcome, strictness: Strictness) -> CaseResult
         ending=review.ending if isinstance(review, Reply) and review.exit_code else "",
         stats=with_cost(review.stats, trial.variant.price),
         replayed=review.replayed,
+        reasons={defect: verdict.reasons.get((defect, found), "by place") for defect, found in checked.pairs.items()},
+        rulings=verdict.rubric,
+        judge_call=verdict.call,
     )

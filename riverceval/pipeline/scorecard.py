@@ -2,20 +2,21 @@
 
 from riverceval.core.metrics import Counts
 from riverceval.core.review_run import ReviewerResult, ReviewRun
+from riverceval.judges.base import Judge
 from riverceval.loader.runs import reduce_run
-from riverceval.reviewers.blind import FLOOR, guess
+from riverceval.reviewers.blind import FLOOR, guess, guesses_for
 from riverceval.scoring.checks import Strictness, count_matches
 from riverceval.scoring.comparison import compare_reviewers
 from riverceval.scoring.statistics import share_intervals
 
 
-def with_context(run: ReviewRun, strictness: Strictness) -> ReviewRun:
+def with_context(run: ReviewRun, strictness: Strictness, judge: Judge) -> ReviewRun:
     warnings = list(run.warnings)
     if not run.reviewers[0].counts.labelled:
         warnings.append('no case has "expected", so there is no precision or recall to measure')
     return run.replace(
         reviewers=tuple(map(_with_intervals, run.reviewers)),
-        floor=_floor(run.reviewers[0], strictness),
+        floor=_floor(run.reviewers[0], strictness, judge),
         between=compare_reviewers(reduce_run(run.to_json(), run.suite)) if len(run.reviewers) > 1 else None,
         warnings=tuple(warnings),
     )
@@ -28,12 +29,16 @@ def _with_intervals(reviewer: ReviewerResult) -> ReviewerResult:
     return reviewer._replace(intervals={name: span for name, span in intervals if span})
 
 
-def _floor(reviewer: ReviewerResult, strictness: Strictness) -> tuple[str, Counts] | None:
+def _floor(reviewer: ReviewerResult, strictness: Strictness, judge: Judge) -> tuple[str, Counts] | None:
     cases = [repeats[0].case for repeats in reviewer.by_case().values()]
     scored = [(case, case.diff) for case in cases if case.diff and (case.expected is not None or case.is_guard)]
     if not any(case.expected for case, _ in scored):
         return None
-    totals = {
-        name: Counts.sum(count_matches(case, guess(name, diff), strictness) for case, diff in scored) for name in FLOOR
-    }
+    totals = {}
+    for name in guesses_for(FLOOR, by_meaning=judge.reads_summaries):
+        guessed = ((case, guess(name, diff)) for case, diff in scored)
+        totals[name] = Counts.sum(
+            count_matches(case, findings, strictness, judge.offline_verdict(case, findings))
+            for case, findings in guessed
+        )
     return max(totals.items(), key=lambda total: total[1].ratios()["f1"].value or 0)

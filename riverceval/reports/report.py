@@ -7,7 +7,7 @@ from riverceval.core.case import Source
 from riverceval.core.diff import Diff
 from riverceval.core.finding import Finding
 from riverceval.core.reply import NO_STATS, Stats
-from riverceval.core.run import Gate, Problem, Result, Status
+from riverceval.core.run import CaseStatus, Gate, Problem, Result, Status
 
 
 class Cell(NamedTuple):
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     """One case, or whatever else passes or fails alone."""
 
     name: str
-    status: Status
+    status: CaseStatus
     group: str = ""
     source: Source | None = None
     problems: Sequence[Problem] = ()
@@ -73,7 +73,7 @@ class Report(NamedTuple):
     status: Status
     summary: str
     spending: str = ""
-    """What was replayed, and what it cost."""
+    """Who judged, what was replayed, and what it cost."""
     gates: Sequence[Gate] = ()
     facts: Sequence[tuple[str, str]] = ()
     tables: Sequence[Table] = ()
@@ -104,7 +104,7 @@ class Report(NamedTuple):
         return [gate for gate in self.gates if not gate.passed]
 
     def failures(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.status != "pass"]
+        return [entry for entry in self.entries if entry.status in ("error", "fail")]
 
     def failures_beside_findings(self) -> list[Entry]:
         """Where findings are the result, a change that they have failed needs no remark of its own."""

@@ -14,10 +14,14 @@ class Reviewer(ABC):
     """What it is called unless its variant has a name."""
     instant = True
     """It answers in this process at once, and makes no call."""
+    reads_the_change = True
     needs_diff = True
+    """A command reads a change if there is one, and can do without."""
     runs_rules = False
     needs_skills = False
     """It is told nothing but the skills, so a case without any tests none."""
+    notes: Sequence[str] = ()
+    """Warnings that are known before the run."""
 
     @abstractmethod
     def review(self, request: Request) -> Reply:

@@ -11,14 +11,22 @@ from riverceval.reviewers.base import Reviewer
 _MESSAGE = "Finding: Something is off. Evidence: See above. Fix: Look again. Severity: critical Confidence: high"
 _PAST_ANY_END = 1_000_000
 
-# From the numbers of a file's added lines to the ranges to flag.
-GUESSES: dict[str, Callable[[list[int]], Iterable[tuple[int, int]]]] = {
+Added = list[tuple[int, str]]
+
+# From a file's added lines to the ranges to flag, each with its message.
+GUESSES: dict[str, Callable[[Added], Iterable[tuple[int, int, str]]]] = {
     "silent": lambda added: (),
-    "middle-line": lambda added: [(added[len(added) // 2],) * 2] if added else (),
-    "every-line": lambda added: ((line, line) for line in added),
-    "whole-file": lambda added: [(1, _PAST_ANY_END)],
+    "middle-line": lambda added: ((line, line, _MESSAGE) for line, _ in added[len(added) // 2 :][:1]),
+    "every-line": lambda added: ((line, line, _MESSAGE) for line, _ in added),
+    "whole-file": lambda added: [(1, _PAST_ANY_END, _MESSAGE)],
+    "quoted-lines": lambda added: ((line, line, code.strip()) for line, code in added),
 }
-FLOOR = ("middle-line", "every-line")
+FLOOR = ("middle-line", "every-line", "quoted-lines")
+
+
+def guesses_for(names: Iterable[str], *, by_meaning: bool) -> list[str]:
+    """By place, quoting each line is the same as flagging it."""
+    return [name for name in names if by_meaning or name != "quoted-lines"]
 
 
 class Blind(Reviewer):
@@ -32,7 +40,7 @@ class Blind(Reviewer):
 
 def guess(name: str, diff: Diff) -> tuple[Finding, ...]:
     return tuple(
-        Finding(file=file.path, line=first, end_line=last, severity="critical", confidence="high", message=_MESSAGE)
+        Finding(file=file.path, line=first, end_line=last, severity="critical", confidence="high", message=message)
         for file in diff.files
-        for first, last in GUESSES[name]([number for number, _ in file.added()])
+        for first, last, message in GUESSES[name](list(file.added()))
     )

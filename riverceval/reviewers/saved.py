@@ -1,25 +1,27 @@
-"""Reviewers whose output is on disk already: `saved:DIR` and `mock`."""
+"""Reviewers whose output is on disk already: `saved:DIR`, `saved:FILE` and `mock`."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from riverceval import limits
 from riverceval.core.case import ReviewCase
 from riverceval.core.reply import Reply
 from riverceval.core.request import Request
-from riverceval.core.text import nfc, relative
+from riverceval.core.text import nfc, plural, relative
 from riverceval.errors import InputError, ReviewerError
+from riverceval.loader.suites.martian import load_candidates
 from riverceval.loader.text import read_text
 from riverceval.reviewers.base import Reviewer
 
+_NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|]')
 
-class Saved(Reviewer):
-    needs_diff = False
 
-    def __init__(self, name: str, files: Mapping[str, Sequence[Path]], looked_for: str) -> None:
-        self.name, self._files, self._looked_for = name, files, looked_for
+class _OnDisk(Reviewer):
+    reads_the_change = needs_diff = False
 
     def identity(self, request: Request) -> dict[str, str]:
         try:
@@ -27,38 +29,89 @@ class Saved(Reviewer):
         except ReviewerError:
             return {}
 
+
+class Saved(_OnDisk):
+    """A file for each case."""
+
+    def __init__(self, name: str, files: Mapping[str, Sequence[Path]], folder: str) -> None:
+        self.name, self._files, self._folder = name, files, folder
+
     def files_read(self) -> Iterable[Path]:
         return (path for paths in self._files.values() for path in paths)
 
     def review(self, request: Request) -> Reply:
         files = self._files.get(request.name, ())
         if not files:
-            raise ReviewerError(f"there is no {self._looked_for.replace('CASE', request.name, 1)}")
+            raise ReviewerError(f"there is no file {file_name_of(request.name)}.* in {self._folder}")
         if len(files) > 1:
             raise ReviewerError(f"more than one file could be its output: {', '.join(map(relative, files))}")
         try:
             text = read_text(relative(files[0]), limits.OUTPUT_BYTES, lenient=True)
         except InputError as error:
             raise ReviewerError(error.headline) from None
-        return Reply(text=text, folders=(str(request.repository.path) if request.repository else os.getcwd(),))
+        return Reply(
+            text=text, folders=(str(request.repository.path.absolute()) if request.repository else os.getcwd(),)
+        )
 
 
-def from_folder(folder: Path, cases: Sequence[ReviewCase]) -> Saved:
+class Published(_OnDisk):
+    """One tool of a file that has many tools' reviews."""
+
+    def __init__(self, name: str, reviews: Mapping[str, str], file: Path, notes: Sequence[str]) -> None:
+        self.name, self._reviews, self._file, self.notes = name, reviews, file, notes
+
+    def files_read(self) -> Iterable[Path]:
+        return [self._file]
+
+    def review(self, request: Request) -> Reply:
+        return Reply(text=self._reviews.get(request.name, "NO_ISSUES"))
+
+
+def file_name_of(case: str) -> str:
+    """A name that no file can have, such as an address, loses its scheme and gets `_` for each run of other signs."""
+    return _plain(case) if _NOT_IN_FILE_NAMES.search(case) else case
+
+
+def from_folder(folder: Path, names: Collection[str]) -> Saved:
     if not folder.is_dir():
         raise InputError("no such folder", file=folder, hint="saved:DIR reads each case's output from DIR/CASE.*")
-    exact, longer = defaultdict(list), defaultdict(list)
-    names = {case.name for case in cases}
+    exact, longer, respelt = defaultdict(list), defaultdict(list), defaultdict(list)
+    uses = Counter(map(_loosely, names))
+    by_loose_name = {_loosely(name): name for name in names if file_name_of(name) != name and uses[_loosely(name)] == 1}
     for path in sorted(path for path in folder.rglob("*.*") if path.is_file()):
         stem = nfc(path.relative_to(folder).as_posix()).rpartition(".")[0]
+        shorter = stem.rpartition(".")[0]  # as in CASE.sarif.json
         if stem in names:
             exact[stem].append(path)
-        else:  # such as CASE.sarif.json
-            longer[stem.rpartition(".")[0]].append(path)
-    return Saved(f"saved:{relative(folder)}", {**longer, **exact}, f"file CASE.* in {relative(folder)}")
+        elif shorter in names:
+            longer[shorter].append(path)
+        elif by_loose_name and (name := by_loose_name.get(_loosely(stem)) or by_loose_name.get(_loosely(shorter))):
+            respelt[name].append(path)
+    return Saved(f"saved:{relative(folder)}", {**respelt, **longer, **exact}, relative(folder))
+
+
+def from_file(file: Path, cases: Sequence[ReviewCase], names: Collection[str]) -> list[Published]:
+    tools = {tool: reviews for tool, reviews in load_candidates(file).items() if not reviews.keys().isdisjoint(names)}
+    if not tools:
+        hint = "saved:FILE reads {URL: {TOOL: [...]}}, with each case's name as a URL; for other output use saved:DIR"
+        raise InputError("has a review of none of the cases", file=file, hint=hint)
+    absent = Counter(tool for tool, reviews in tools.items() for case in cases if case.source.name not in reviews)
+    by_tool = ", ".join(f"{tool} {count:,}" for tool, count in absent.most_common())
+    note = f"{relative(file)} lacks {plural(absent.total(), 'review')}, each taken as saying nothing: {by_tool}"
+    return [Published(tool, reviews, file, [note] if absent else []) for tool, reviews in tools.items()]
 
 
 def from_mock_responses(cases: Sequence[ReviewCase]) -> Saved:
-    files = {case.name: [case.mock_response] for case in cases if case.mock_response}
+    files = {case.source.name: [case.mock_response] for case in cases if case.mock_response}
     if not files:
         raise InputError("--reviewer mock needs a CommitBrief corpus", hint="for other suites use --reviewer saved:DIR")
-    return Saved("mock", files, "CASE/mock_response.json")
+    return Saved("mock", files, "a corpus")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", re.sub(r"^\w+://", "", name)).strip("_.")
+
+
+def _loosely(name: str) -> str:
+    """The same for the usual ways of turning an address into a file name."""
+    return re.sub(r"[\W_]+", "_", unquote(name)).strip("_").removeprefix("https_").removeprefix("http_")

@@ -1,10 +1,9 @@
 """A variant is who is tested: a name, a reviewer and its skills."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from riverceval.config import Config, SkillFolders, VariantConfig
+from riverceval.config import Config, SkillFolders, VariantConfig, values
 from riverceval.config.variants import model_of
 from riverceval.core.case import ReviewCase
 from riverceval.core.reply import Price
@@ -29,40 +28,50 @@ def skills_of(wanted: VariantConfig, config: Config) -> SkillFolders:
 
 
 def make_variants(
-    config: Config, catalogues: Mapping[SkillFolders, Catalogue], cases: Sequence[ReviewCase]
+    config: Config, catalogues: Mapping[SkillFolders, Catalogue], cases: Sequence[ReviewCase], names: Collection[str]
 ) -> list[Variant]:
+    """`names` are those of all the suites' cases, chosen or not."""
     if not config.variants:
         raise InputError("no reviewer is named", hint="add --tool NAME=COMMAND or --reviewer heuristic")
     prices = dict(config.price)
     variants: list[Variant] = []
     for wanted in config.variants:
-        reviewer = make_reviewer(wanted, config, cases)
-        name = wanted.name or reviewer.name
-        if any(name == other.name for other in variants):
-            raise InputError(f'two reviewers are named "{name}"', hint="give each its own name, as in NAME=SPEC")
-        price = prices.get(name) or wanted.price or prices.get(model_of(wanted))
-        catalogue = catalogues[skills_of(wanted, config)]
-        variants.append(Variant(name, reviewer, catalogue, price, wanted.max_tokens or config.max_tokens))
+        reviewers = make_reviewers(wanted, config, cases, names)
+        for reviewer in reviewers:
+            name = (
+                f"{wanted.name}/{reviewer.name}" if wanted.name and len(reviewers) > 1 else wanted.name or reviewer.name
+            )
+            if any(name == other.name for other in variants):
+                raise InputError(f'two reviewers are named "{name}"', hint="give each its own name, as in NAME=SPEC")
+            price = prices.get(name) or wanted.price or prices.get(model_of(wanted))
+            catalogue = catalogues[skills_of(wanted, config)]
+            variants.append(Variant(name, reviewer, catalogue, price, wanted.max_tokens or config.max_tokens))
     return variants
 
 
-def make_reviewer(wanted: VariantConfig, config: Config, cases: Sequence[ReviewCase]) -> Reviewer:
+def make_reviewers(
+    wanted: VariantConfig, config: Config, cases: Sequence[ReviewCase], names: Collection[str]
+) -> Sequence[Reviewer]:
+    """One, except that a file of saved reviews holds many."""
     spec = wanted.reviewer
     if wanted.command:
         from riverceval.reviewers.command import Command  # subprocess is slow to load
 
-        return Command(wanted, config)
+        return [Command(wanted, config)]
     if spec == "heuristic":
-        return Heuristic(config.lang)
+        return [Heuristic(config.lang)]
     if spec in GUESSES:
-        return Blind(spec)
+        return [Blind(spec)]
     if model_of(wanted):
-        return _model(wanted, config)
-    kind, _, folder = spec.partition(":")
-    if spec == "mock" or (kind == "saved" and folder):
+        return [_model(wanted, config)]
+    kind, _, written = spec.partition(":")
+    if spec == "mock" or (kind == "saved" and written):
         from riverceval.reviewers import saved
 
-        return saved.from_folder(Path(folder).expanduser(), cases) if folder else saved.from_mock_responses(cases)
+        if spec == "mock":
+            return [saved.from_mock_responses(cases)]
+        path = values.path(written)
+        return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
     raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, _known_specs(config)))
 
 

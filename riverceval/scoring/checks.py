@@ -8,6 +8,7 @@ from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of,
 from riverceval.core.metrics import Counts
 from riverceval.core.run import Problem
 from riverceval.core.text import plural
+from riverceval.core.verdict import BY_PLACE, Verdict
 from riverceval.scoring.explanations import false_positives, misses
 from riverceval.scoring.gates import severity_gate
 from riverceval.scoring.matching import Matching
@@ -32,7 +33,11 @@ class Checked(NamedTuple):
 
 
 def check(
-    case: ReviewCase, findings: Sequence[Finding], strictness: Strictness, unselected: Mapping[str, str]
+    case: ReviewCase,
+    findings: Sequence[Finding],
+    strictness: Strictness,
+    unselected: Mapping[str, str],
+    verdict: Verdict = BY_PLACE,
 ) -> Checked:
     """`unselected` gives the planner's reason for each skill that an expected finding names and that did not run."""
     problems = list(_declared_problems(case, findings))
@@ -41,24 +46,29 @@ def check(
             problems += _format_problems(finding)
     if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:
         problems.append(Problem("gate", gate.message))
-    pairs: Mapping[int, int] = {}
+    matching = None
     if case.expected is not None:
-        matching = Matching(case.expected, findings, strictness.max_span)
-        pairs = matching.pairs
+        matching = Matching(case.expected, findings, strictness.max_span, verdict)
         problems += [*misses(case, matching, unselected), *false_positives(case, findings, matching)]
     broken = broken_anchors(case, findings) if case.silent_on else []
     for file, line, reason in broken:
         message = f"a finding is within {SILENCE_LINES} lines of {file}:{line}, which is fine"
         problems.append(Problem("silence", f"{message}: {reason}" if reason else message))
-    return Checked(tuple(problems), pairs, _counts(case, len(findings), len(pairs), len(broken), passed=not problems))
+    for sentence, (holds, why) in zip(case.rubric, verdict.rubric, strict=True) if case.rubric else ():
+        if not holds:
+            problems.append(Problem("rubric", f'expected "{sentence}" to be true, but the judge says: {why or "no"}'))
+    counts = _counts(case, len(findings), matching, len(broken), passed=not problems)
+    return Checked(tuple(problems), matching.pairs if matching else {}, counts)
 
 
-def count_matches(case: ReviewCase, findings: Sequence[Finding], strictness: Strictness) -> Counts:
+def count_matches(
+    case: ReviewCase, findings: Sequence[Finding], strictness: Strictness, verdict: Verdict = BY_PLACE
+) -> Counts:
     """The counts alone, for a reviewer whose every line would otherwise be explained."""
-    matched = len(Matching(case.expected or (), findings, strictness.max_span).pairs)
+    matching = Matching(case.expected or (), findings, strictness.max_span, verdict)
     broken = len(broken_anchors(case, findings))
-    passed = not broken and (case.expected is None or matched == len(findings) == len(case.expected))
-    return _counts(case, len(findings), matched, broken, passed=passed and not any(_declared_problems(case, findings)))
+    passed = not broken and (case.expected is None or len(matching.pairs) == len(findings) == len(case.expected))
+    return _counts(case, len(findings), matching, broken, passed=passed and not any(_declared_problems(case, findings)))
 
 
 def check_failure(case: ReviewCase, problem: Problem) -> Checked:
@@ -66,6 +76,12 @@ def check_failure(case: ReviewCase, problem: Problem) -> Checked:
     expected = len(case.expected or ())
     counts = Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
     return Checked((problem,), {}, counts)
+
+
+def check_unjudged(case: ReviewCase, findings: Sequence[Finding], problem: Problem) -> Checked:
+    """A judge that failed says nothing about the reviewer, so its defects are neither found nor missed."""
+    labelled = int(case.expected is not None)
+    return Checked((problem,), {}, Counts(cases=1, errors=1, labelled=labelled, found=len(findings)))
 
 
 def broken_anchors(case: ReviewCase, findings: Sequence[Finding]) -> list[Anchor]:
@@ -80,8 +96,9 @@ def broken_anchors(case: ReviewCase, findings: Sequence[Finding]) -> list[Anchor
     ]
 
 
-def _counts(case: ReviewCase, found: int, matched: int, broken: int, *, passed: bool) -> Counts:
+def _counts(case: ReviewCase, found: int, matching: Matching | None, broken: int, *, passed: bool) -> Counts:
     labelled, expected, guard = case.expected is not None, len(case.expected or ()), case.is_guard
+    matched = len(matching.pairs) if matching else 0
     return Counts(
         cases=1,
         passed=int(passed),
@@ -96,6 +113,7 @@ def _counts(case: ReviewCase, found: int, matched: int, broken: int, *, passed: 
         silence_violations=broken,
         guards=int(guard),
         guards_tripped=int(guard and found > 0),
+        pinpointed=matching.pinpointed if matching else 0,
     )
 
 

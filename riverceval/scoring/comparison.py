@@ -7,6 +7,7 @@ from riverceval.core.metrics import Ratio, metric_name
 from riverceval.core.run import Gate
 from riverceval.core.text import plural
 from riverceval.errors import InputError
+from riverceval.scoring.agreement import agreement
 from riverceval.scoring.statistics import difference, interval, paired_p_value, resample
 
 SIGNIFICANCE = 0.05
@@ -21,12 +22,14 @@ def compare_runs(before: SavedRun, after: SavedRun, in_the_suites: Container[str
     if before.kind != after.kind:
         raise InputError(f"is a {after.kind} run, and {before.file} is a {before.kind} run", file=after.file)
     names = paired_reviewers(before, {name: list(cases) for name, cases in after.reviewers.items()})
-    pairs = [_pair(old, new, before.reviewers[old], after.reviewers[new], in_the_suites) for old, new in names]
+    judges = before.judge, after.judge
+    pairs = [_pair(old, new, before.reviewers[old], after.reviewers[new], judges, in_the_suites) for old, new in names]
     gone = tuple(name for name in before.reviewers if name not in dict(names))
     new = tuple(name for name in after.reviewers if name not in dict(names).values())
     warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in (*gone, *new)]
     warnings += (line for pair in pairs for line in _warnings(pair))
-    return Comparison(before.file, tuple(pairs), tuple(warnings), gone, new)
+    agreed = agreement(pairs, judges) if before.judge != after.judge else None
+    return Comparison(before.file, tuple(pairs), tuple(warnings), gone, new, agreed)
 
 
 def compare_reviewers(run: SavedRun) -> Comparison:
@@ -34,7 +37,8 @@ def compare_reviewers(run: SavedRun) -> Comparison:
     (first, records), *others = run.reviewers.items()
     if not others:
         raise InputError("has only one reviewer", file=run.file, hint="name a second run to compare it with")
-    return Comparison(run.file, tuple(_pair(first, name, records, theirs, ()) for name, theirs in others), ())
+    pairs = (_pair(first, name, records, theirs, (run.judge, run.judge), ()) for name, theirs in others)
+    return Comparison(run.file, tuple(pairs), ())
 
 
 def paired_reviewers(baseline: SavedRun, cases: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
@@ -52,6 +56,11 @@ def paired_reviewers(baseline: SavedRun, cases: Mapping[str, Sequence[str]]) -> 
 
 def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
     flag = "--significant" if significant else "--compare"
+    if agreed := comparison.agreement:
+        # Under another ruler, only reviews that are word for word the same are known to be no worse.
+        same = bool(comparison.names("rejudged")) and not agreed.other_reviews
+        change = f"the baseline's judge is {agreed.judges[0]}, and this run's is {agreed.judges[1]}"
+        return Gate(flag, same, f"{change}; the reviews are the same" if same else f"{change}: save a new baseline")
     if not all(pair.paired for pair in comparison.pairs):
         whose = " of some reviewers" if any(pair.paired for pair in comparison.pairs) else ""
         return Gate(flag, False, f"no case{whose} could be compared{comparison.left_out}")
@@ -65,13 +74,20 @@ def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
     return Gate(flag, not comparison.names("regressed"), comparison.headline)
 
 
-def _pair(before_name: str, after_name: str, before: Cases, after: Cases, in_the_suites: Container[str]) -> Pair:
+def _pair(
+    before_name: str,
+    after_name: str,
+    before: Cases,
+    after: Cases,
+    judges: tuple[str, str],
+    in_the_suites: Container[str],
+) -> Pair:
     changes: dict[str, list[str]] = {change: [] for change in CHANGES}
     for name in before:
         if name not in after:
             changes["notRun" if name in in_the_suites else "removed"].append(name)
     for name, new in after.items():
-        if change := _change(before.get(name), new):
+        if change := _change(before.get(name), new, judges):
             changes[change].append(name)
     records = _comparable(before, after, changes)
     labelled = all(any(pair[side].ratios.get("recall", Ratio(0, 0)).total for pair in records) for side in (0, 1))
@@ -99,13 +115,19 @@ def _verdict(records: Records, metric: str) -> tuple[float, str]:
     return p_value, "inconclusive" if p_value > SIGNIFICANCE or not delta else "better" if delta > 0 else "worse"
 
 
-def _change(old: Record | None, new: Record) -> str | None:
+def _change(old: Record | None, new: Record, judges: tuple[str, str]) -> str | None:
     if old is None:
         return "added"
+    if old.skipped or new.skipped:
+        return "skipped"
     if old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint:
         return "changed"
     if old.error or new.error:
         return "errored"
+    if judges[0] != judges[1]:
+        return "rejudged"
+    if judges[0] != "place" and old.summaries != new.summaries:
+        return "changed"
     moves = new.moves_since(old).values()
     return "regressed" if any(after > before for before, after in moves) else "improved" if moves else None
 

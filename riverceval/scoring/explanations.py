@@ -5,20 +5,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from riverceval.core.case import Expected, ReviewCase
 from riverceval.core.finding import Finding
 from riverceval.core.run import Problem
-from riverceval.core.text import clean_path, clip, plural
-from riverceval.scoring.matching import FileFindings, Matching, bits
+from riverceval.core.text import clip, plural
+from riverceval.scoring.matching import FindingSets, Matching, bits
 
 
 def misses(case: ReviewCase, matching: Matching, unselected: Mapping[str, str]) -> Iterator[Problem]:
     for index, expected in enumerate(case.expected or ()):
-        if index not in matching.pairs:
-            file = clean_path(expected.file)
-            if expected.skill in unselected:
-                code, why = "skill-not-selected", f'"{expected.skill}" was not selected: {unselected[expected.skill]}'
-            else:
-                code, why = _nearest_attempt(expected, matching.files[file], matching.unpaired[file])
-            about = expected.summary or expected.id or expected.category
-            yield Problem(code, f"missed {expected.place}{about and f' ({clip(about, 160)})'}: {why}")
+        if index in matching.pairs:
+            continue
+        if expected.skill in unselected:
+            code, why = "skill-not-selected", f'"{expected.skill}" was not selected: {unselected[expected.skill]}'
+        elif index in matching.by_meaning:
+            code, why = _nearest_in_meaning(expected, matching.sets, matching.by_meaning[index], matching.unpaired)
+        else:
+            code, why = _nearest_in_place(
+                expected, matching.sets, matching.unpaired & matching.sets.in_file(expected.file)
+            )
+        about = clip(expected.summary or expected.id or expected.category, 160)
+        what = f'"{about}"' if not expected.file else f"{expected.place} ({about})" if about else expected.place
+        yield Problem(code, f"missed {what}: {why}")
 
 
 def false_positives(case: ReviewCase, findings: Sequence[Finding], matching: Matching) -> Iterator[Problem]:
@@ -28,40 +33,48 @@ def false_positives(case: ReviewCase, findings: Sequence[Finding], matching: Mat
         if index in paired:
             continue
         if index in matching.duplicates:
-            yield Problem("duplicate", f"{finding.place} repeats a defect that another finding has matched")
-        elif shown is not None and not _is_shown(finding, shown):
-            yield Problem("off-diff", f"{finding.place} is flagged, and is not in the diff")
+            yield Problem("duplicate", f"{finding.title} repeats a defect that another finding has matched")
+        elif shown is not None and finding.file and not _is_shown(finding, shown):
+            yield Problem("off-diff", f"{finding.title} is flagged, and is not in the diff")
         else:
-            yield Problem("unexpected", f"{finding.place} is flagged, and matches nothing in the answer key")
+            yield Problem("unexpected", f"{finding.title} is flagged, and matches nothing in the answer key")
 
 
-def _nearest_attempt(expected: Expected, here: FileFindings, unpaired: int) -> tuple[str, str]:
-    close = unpaired & here.on_its_lines(expected)
-    if severe := close & here.narrow & here.severe_enough(expected):
-        bit = next(bits(severe))
-        lacking = ", ".join(f'"{phrase}"' for phrase in expected.must_include if not here.saying(phrase) >> bit & 1)
-        return "missing-phrase", f"the finding at {here.findings[bit].place} does not say {lacking}"
-    if weak := close & here.narrow:
-        finding = here.findings[next(bits(weak))]
-        return "low-severity", f"the finding there is {finding.severity or 'unrated'}, below {expected.min_severity}"
-    if close:
-        return "wrong-line", f"the finding at {here.findings[next(bits(close))].place} is wider than --max-span"
+def _nearest_in_meaning(expected: Expected, sets: FindingSets, same: int, unpaired: int) -> tuple[str, str]:
+    if close := same & unpaired & sets.in_no_other_file(expected):
+        return _shortcoming(expected, sets, close)
+    if elsewhere := same & unpaired:
+        return "wrong-file", f"the finding at {sets.findings[next(bits(elsewhere))].place} says it of another file"
+    if expected.line and (there := unpaired & sets.on_its_lines(expected)):
+        return "wrong-meaning", f"the judge finds that {sets.findings[next(bits(there))].place} says something else"
+    return "not-found", "each finding that says it has matched another defect" if same else "no finding says it"
+
+
+def _nearest_in_place(expected: Expected, sets: FindingSets, unpaired: int) -> tuple[str, str]:
+    if close := unpaired & sets.on_its_lines(expected):
+        return _shortcoming(expected, sets, close)
     if unpaired and expected.line:
         low, high = expected.line, expected.end_line or expected.line
-        free = f"{unpaired:b}"[::-1]
-        gaps = [
-            (first - high if first > high else low - last, bit)
-            for bit, ((first, last), digit) in enumerate(zip(here.ranges, free, strict=False))
-            if digit == "1" and first
-        ]
+        lined = ((bit, *sets.ranges[bit]) for bit in bits(unpaired))
+        gaps = [(first - high if first > high else low - last, bit) for bit, first, last in lined if first]
         if not gaps:
             return "wrong-line", "a finding in that file has no line"
         gap, bit = min(gaps)
-        return "wrong-line", f"the finding at {here.findings[bit].place} is {plural(gap, 'line')} off"
-    return (
-        "not-found",
-        "no finding is left to match it" if here.findings else "nothing was flagged in that file",
-    )
+        return "wrong-line", f"the finding at {sets.findings[bit].place} is {plural(gap, 'line')} off"
+    is_flagged = sets.in_file(expected.file)
+    return "not-found", "no finding is left to match it" if is_flagged else "nothing was flagged in that file"
+
+
+def _shortcoming(expected: Expected, sets: FindingSets, close: int) -> tuple[str, str]:
+    """Why none of the findings that are about the defect will do."""
+    if severe := close & sets.narrow & sets.severe_enough(expected):
+        bit = next(bits(severe))
+        lacking = ", ".join(f'"{phrase}"' for phrase in expected.must_include if not sets.saying(phrase) >> bit & 1)
+        return "missing-phrase", f"the finding at {sets.findings[bit].title} does not say {lacking}"
+    if weak := close & sets.narrow:
+        finding = sets.findings[next(bits(weak))]
+        return "low-severity", f"the finding there is {finding.severity or 'unrated'}, below {expected.min_severity}"
+    return "wrong-line", f"the finding at {sets.findings[next(bits(close))].place} is wider than --max-span"
 
 
 def _is_shown(finding: Finding, shown: Mapping[str, list[tuple[int, int]]]) -> bool:

@@ -32,8 +32,9 @@ def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str 
 
 
 def every_case_gate(counts: Counts, who: str = "") -> Gate:
-    message = f"{counts.passed:,} of {plural(counts.cases, 'case')} passed"
-    return Gate("cases", counts.passed == counts.cases, _of(who, message))
+    checked = counts.cases - counts.skipped
+    message = f"{counts.passed:,} of {plural(checked, 'case')} passed"
+    return Gate("cases", counts.passed == checked, _of(who, message))
 
 
 def severity_gate(findings: Iterable[Finding], floor: str, who: str = "") -> Gate:

@@ -3,41 +3,63 @@
 Sets of findings are bit masks, so that a thousand against a thousand stays quick.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+import heapq
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import or_
 
 from riverceval.core.case import Expected
 from riverceval.core.finding import Finding, reaches
 from riverceval.core.text import clean_path
+from riverceval.core.verdict import BY_PLACE, Verdict
 from riverceval.scoring.phrases import says
 
+_NEARNESS = 0.1
+"""What being on a defect's very line adds to a judge's closeness, which is at most 1."""
 
-class FileFindings:
-    """The findings in one file. Bit n of a mask stands for `findings[n]`."""
 
-    def __init__(self, indexed: Iterable[tuple[int, Finding]], max_span: int | None) -> None:
-        # In an order of their own, so that the reviewer's order decides nothing.
-        ordered = sorted(indexed, key=lambda each: _own_order(each[1]))
-        self.indexes = [index for index, _ in ordered]
-        self.findings = [finding for _, finding in ordered]
+class FindingSets:
+    """The findings of one review. Bit n of a mask stands for `findings[n]`."""
+
+    def __init__(self, findings: Sequence[Finding], max_span: int | None) -> None:
+        files = [clean_path(finding.file) for finding in findings]
+        # In an order of their own, so that the reviewer's order decides nothing. Each file's then lie together.
+        self.indexes = sorted(range(len(findings)), key=lambda index: (files[index], _own_order(findings[index])))
+        self.findings = [findings[index] for index in self.indexes]
         self.ranges = [(each.line or 0, each.end_line or each.line or 0) for each in self.findings]
-        self.all = (1 << len(ordered)) - 1
+        self.all = (1 << len(findings)) - 1
         self.narrow = _mask([last - first < max_span for first, last in self.ranges]) if max_span else self.all
+        self._spans: dict[str, tuple[int, int]] = {}
+        for bit, index in enumerate(self.indexes):
+            self._spans[files[index]] = self._spans.get(files[index], (bit,))[0], bit + 1
         self._by_floor: dict[str, int] = {}
         self._by_phrase: dict[str, int] = {}
 
-    def fitting(self, expected: Expected) -> int:
-        mask = self.on_its_lines(expected) & self.narrow & self.severe_enough(expected)
-        for phrase in expected.must_include:
-            mask &= self.saying(phrase)
-        return mask
+    def in_file(self, file: str) -> int:
+        start, end = self._spans.get(clean_path(file), (0, 0))
+        return (1 << end) - (1 << start)
 
     def on_its_lines(self, expected: Expected) -> int:
         if expected.line is None:
-            return self.all
+            return self.in_file(expected.file)
         low = max(expected.line - expected.tolerance, 1)
         high = (expected.end_line or expected.line) + expected.tolerance
-        return _mask([first <= high and last >= low for first, last in self.ranges])
+        start, end = self._spans.get(clean_path(expected.file), (0, 0))
+        return _mask([first <= high and last >= low for first, last in self.ranges[start:end]]) << start
+
+    def judged_the_same(self, closeness: Sequence[float]) -> int:
+        return _mask([closeness[index] > 0 for index in self.indexes])
+
+    def in_no_other_file(self, expected: Expected) -> int:
+        return self.in_file(expected.file) | self.in_file("") if expected.file else self.all
+
+    def good_enough(self, expected: Expected) -> int:
+        """What holds under every judge."""
+        mask = self.narrow & self.severe_enough(expected)
+        for phrase in expected.must_include:
+            mask &= self.saying(phrase)
+        return mask
 
     def severe_enough(self, expected: Expected) -> int:
         floor = expected.min_severity
@@ -52,30 +74,52 @@ class FileFindings:
             self._by_phrase[phrase] = _mask(list(map(says(phrase), self.findings)))
         return self._by_phrase[phrase]
 
+    def closest_first(self, expected: Expected, closeness: Sequence[float], mask: int) -> list[tuple[float, int]]:
+        """The findings of the mask, each after how far it is from the defect. Lines settle what meaning leaves even."""
+        distances = {bit: -closeness[self.indexes[bit]] for bit in bits(mask)}
+        if expected.line:
+            low, high = expected.line, expected.end_line or expected.line
+            for bit in bits(mask & self.in_file(expected.file)):
+                first, last = self.ranges[bit]
+                gap = first - high if first > high else low - last if last < low else 0
+                distances[bit] -= _NEARNESS / (1 + gap) if first else 0
+        return [(distances[bit], bit) for bit in sorted(distances, key=distances.__getitem__)]
+
 
 class Matching:
-    def __init__(self, expected: Sequence[Expected], findings: Sequence[Finding], max_span: int | None = None) -> None:
-        wanted, found = defaultdict(list), defaultdict(list)
-        for index, each in enumerate(expected):
-            wanted[clean_path(each.file)].append(index)
-        for index, finding in enumerate(findings):
-            found[clean_path(finding.file)].append((index, finding))
-        self.files = {file: FileFindings(found[file], max_span) for file in wanted}
-        self.pairs: dict[int, int] = {}
+    def __init__(
+        self,
+        expected: Sequence[Expected],
+        findings: Sequence[Finding],
+        max_span: int | None = None,
+        verdict: Verdict = BY_PLACE,
+    ) -> None:
+        self.sets = sets = FindingSets(findings, max_span)
+        self.by_meaning = {index: sets.judged_the_same(row) for index, row in verdict.closeness.items()}
+        """For each defect that a judge of meaning saw, the findings that it took for the same."""
+        fits = {
+            index: sets.good_enough(each)
+            & (
+                self.by_meaning[index] & sets.in_no_other_file(each)
+                if index in self.by_meaning
+                else sets.on_its_lines(each)
+            )
+            for index, each in enumerate(expected)
+        }
+        choices = {
+            index: sets.closest_first(expected[index], row, fits[index]) for index, row in verdict.closeness.items()
+        }
+        owners = _maximum_matching(fits, _closest_pairs(choices))
+        self.pairs = {index: sets.indexes[bit] for bit, index in owners.items()}
         """The index of each matched expected finding, to that of its finding."""
-        self.unpaired: dict[str, int] = {}
-        self.duplicates: set[int] = set()
+        self.unpaired = sets.all & ~sum(1 << bit for bit in owners)
+        self.duplicates = {sets.indexes[bit] for bit in bits(reduce(or_, fits.values(), 0) & self.unpaired)}
         """Findings left over although they fit, because another took their place."""
-        for file, indexes in wanted.items():
-            here = self.files[file]
-            fits = {index: here.fitting(expected[index]) for index in indexes}
-            owners = _maximum_matching(fits)
-            self.pairs.update((index, here.indexes[bit]) for bit, index in owners.items())
-            self.unpaired[file] = here.all & ~sum(1 << bit for bit in owners)
-            fit_any = 0
-            for mask in fits.values():
-                fit_any |= mask
-            self.duplicates.update(here.indexes[bit] for bit in bits(fit_any & self.unpaired[file]))
+        self.pinpointed = sum(
+            index not in self.by_meaning or sets.on_its_lines(expected[index]) >> bit & 1
+            for bit, index in owners.items()
+            if expected[index].line
+        )
 
 
 def bits(mask: int) -> Iterator[int]:
@@ -84,13 +128,26 @@ def bits(mask: int) -> Iterator[int]:
         yield bit
 
 
-def _maximum_matching(fits: dict[int, int]) -> dict[int, int]:
-    """Augmenting paths, breadth first. Returns the owner of each finding that is taken."""
+def _closest_pairs(choices: Mapping[int, list[tuple[float, int]]]) -> dict[int, int]:
+    """Takes the closest pair that is left, again and again. Returns the owner of each finding that is taken."""
     owners: dict[int, int] = {}
-    held: dict[int, int] = {}
-    taken = 0
+    remaining = {index: iter(own) for index, own in choices.items()}
+    offers = sorted((*next(remaining[index]), index) for index, own in choices.items() if own)
+    while offers:
+        _, bit, index = heapq.heappop(offers)
+        if bit not in owners:
+            owners[bit] = index
+        elif choice := next((each for each in remaining[index] if each[1] not in owners), None):
+            heapq.heappush(offers, (*choice, index))
+    return owners
+
+
+def _maximum_matching(fits: dict[int, int], owners: dict[int, int]) -> dict[int, int]:
+    """Adds to the owners by augmenting paths, breadth first, until no more findings can be taken."""
+    held = {index: bit for bit, index in owners.items()}
+    taken = sum(1 << bit for bit in owners)
     dead_ends = 0  # findings from which no free one can be reached, now or later
-    for start in fits:
+    for start in [index for index in fits if index not in held]:
         came_from: dict[int, int] = {}
         seen, queue = dead_ends, deque([start])
         while queue:

@@ -10,6 +10,7 @@ from riverceval.config import Config
 from riverceval.core.finding import Finding
 from riverceval.core.reply import Failure, Price, Reply
 from riverceval.core.run import Problem
+from riverceval.core.verdict import BY_PLACE
 from riverceval.errors import ReviewerError
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites import load_suite
@@ -42,6 +43,10 @@ def planned(*names, price=None, **options):
     catalogue = load_catalogue(["skills"])
     variants = [Variant(name, Echo(), catalogue, price) for name in names]
     return plan(load_suite(Path("cases.json")).cases, variants, Config(command="any", **options))
+
+
+def scored(trials, reviews, strictness):
+    return score(trials, reviews, [BY_PLACE] * len(trials), strictness)
 
 
 def test_plan_makes_a_trial_for_each_case_repeat_and_variant(here):
@@ -91,14 +96,14 @@ def test_parse_reads_findings_hides_credentials_and_fails_on_prose(here, monkeyp
 def test_score_counts_each_variant_apart_and_prices_a_failed_call_too(here):
     here.cases({"expected": [SPOT]})
     failure = Failure(Problem("cut-off", "x"), {"inputTokens": 10**6, "outputTokens": 0})
-    good, broken = score(planned("a", "b", price=Price(3, 15)).trials, [FOUND, failure], Strictness())
+    good, broken = scored(planned("a", "b", price=Price(3, 15)).trials, [FOUND, failure], Strictness())
     assert (good.results[0].pairs, good.counts.matched, good.counts.passed) == ({0: 0}, 1, 1)
     assert (broken.counts.errors, broken.counts.missed, broken.results[0].stats["costUsd"]) == (1, 1, 3)
 
 
 def test_score_takes_a_finding_on_a_guard_case_for_a_false_positive(here):
     here.cases({"expected": [SPOT]}, {"expectNoFindings": True}, {"maxFindings": 0})
-    (result,) = score(planned("a").trials, [FOUND] * 3, Strictness())
+    (result,) = scored(planned("a").trials, [FOUND] * 3, Strictness())
     assert result.counts.ratios()["precision"] == (1, 3)
 
 
@@ -109,7 +114,7 @@ def test_a_warning_about_many_replies_is_given_once(here):
 
 
 def test_gate_names_the_variant_that_failed_and_its_change_fails_too(here):
-    results = score(planned("a", "b").trials, [CLEAN, FOUND], Strictness(severity_gate="high"))
+    results = scored(planned("a", "b").trials, [CLEAN, FOUND], Strictness(severity_gate="high"))
     failed = [each.message for each in gate(results, Config(command="any", gate="high")) if not each.passed]
     assert failed == ["b: 1 finding at or above --gate high"]
     assert [problem.code for problem in results[1].results[0].problems] == ["gate"]

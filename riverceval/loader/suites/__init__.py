@@ -9,8 +9,8 @@ from riverceval import limits
 from riverceval.core.case import ReviewCase
 from riverceval.errors import InputError
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file
-from riverceval.loader.text import read_text
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, json_files_in
+from riverceval.loader.text import read_bytes, read_text
 
 
 class SuiteFormat(NamedTuple):
@@ -20,7 +20,21 @@ class SuiteFormat(NamedTuple):
     """Takes the path, and the JSON in it unless it is a folder."""
 
 
+def _has_keys(document: Any, *keys: str) -> bool:
+    cases = document if isinstance(document, list) else ()
+    return any(isinstance(case, dict) and "diffFile" not in case and case.keys() >= set(keys) for case in cases[:10])
+
+
+def _is_martian(path: Path, document: Any) -> bool:
+    if not path.is_dir():
+        return _has_keys(document, "url", "comments") or _has_keys(document, "pr_title")
+    is_a_corpus = any(path.glob("*/input.diff")) or any(path.glob("*/expected.json"))
+    return not is_a_corpus and any(b'"comments"' in read_bytes(file, limits.RUN_BYTES) for file in json_files_in(path))
+
+
 SUITE_FORMATS = (
+    SuiteFormat("aacr", lambda path, document: _has_keys(document, "githubPrUrl")),
+    SuiteFormat("martian", _is_martian),
     SuiteFormat("commitbrief", lambda path, document: path.is_dir()),
     SuiteFormat("river", lambda path, document: isinstance(document, list)),
     SuiteFormat("miucr", lambda path, document: isinstance(document, dict) and isinstance(document.get("cases"), list)),

@@ -26,6 +26,7 @@ def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest:
         expected=tuple(map(_expected, data["expected"])) if "expected" in data else None,
         silent_on=tuple(map(_anchor, data.get("silentOn", ()))),
         held_out=data.get("heldOut", False),
+        rubric=tuple(data.get("rubric", ())),
         **rest,
     )
 
@@ -42,7 +43,7 @@ def _anchor(data: dict[str, Any]) -> Anchor:
 def _expected(data: dict[str, Any]) -> Expected:
     line, end_line = line_range(data.get("line"), data.get("endLine"))
     return Expected(
-        file=clean_path(data["file"]),
+        file=clean_path(data.get("file", "")),
         id=data.get("id", ""),
         line=line,
         end_line=end_line,
@@ -51,20 +52,33 @@ def _expected(data: dict[str, Any]) -> Expected:
         category=data.get("category", "").strip(),
         must_include=tuple(data.get("mustInclude", ())),
         skill=data.get("skill", "").strip(),
-        summary=data.get("summary") or str(data.get("description", "")),
+        summary=_summary_of(data),
         severity_label=data.get("severity", ""),
     )
 
 
+def _summary_of(defect: dict[str, Any]) -> str:
+    return str(defect.get("summary") or defect.get("description", "")).strip()
+
+
+def lacks_a_file(data: dict[str, Any]) -> bool:
+    return not all(each.get("file") for each in data.get("expected", ()))
+
+
 def _bounds(data: dict[str, Any]) -> tuple[int, int | None]:
     most = 0 if data.get("expectNoFindings") else data.get("maxFindings")
-    least = data.get("minFindings", 0 if most == 0 or "expected" in data else 1)
+    least = data.get("minFindings", 0 if most == 0 or "expected" in data or "rubric" in data else 1)
     return int(least), None if most is None else int(most)
 
 
 def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """What makes a case impossible to pass, or a check impossible to fail."""
     least, most = _bounds(data)
+    for number, defect in enumerate(data.get("expected", ()), 1):
+        if not defect.get("file") and not str(defect.get("summary", "")).strip():
+            yield f'missing key "file" in expected finding {number}', 'give it a "file", a "summary", or both'
+        elif not defect.get("file") and defect.get("line"):
+            yield f'expected finding {number} has a line but no "file"', "add the file, or remove the line"
     if most is not None:
         cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
         needs = {

@@ -9,7 +9,7 @@ from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.checks import refuse_contradictions, review_case
+from riverceval.loader.suites.checks import lacks_a_file, refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.loader.suites.spellings import read_with_other_spellings
 from riverceval.loader.text import read_text
@@ -37,11 +37,20 @@ def read_suite(document: None, text: str, path: Path, case_filter: CaseFilter) -
             suite.cases.append(_case(folders[index], index, warnings))
         except InputError as error:
             suite.errors.append(error)
-    return suite._replace(warnings=warnings)
+    lack_a_file = any(case.has_unplaced_defects for case in suite.cases)
+    if len(suite.cases) < len(folders):
+        lack_a_file = any(map(_lacks_a_file, folders))
+    return suite._replace(warnings=warnings, some_defects_lack_a_file=lack_a_file)
 
 
-def _case(folder: Path, index: int, warnings: list[str]) -> ReviewCase:
-    key_file = folder / "expected.json"
+def _lacks_a_file(folder: Path) -> bool:
+    try:
+        return lacks_a_file(_answer_key(folder / "expected.json", [])[1])
+    except InputError:
+        return False
+
+
+def _answer_key(key_file: Path, warnings: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     written = parse_json(read_text(key_file, limits.SUITE_BYTES), key_file)
     data, checks = read_with_other_spellings(written, "commitbrief-case", "expected_findings", key_file, "", warnings)
     has_answers = checks.keys() & {"expected", "expectNoFindings"}
@@ -50,6 +59,12 @@ def _case(folder: Path, index: int, warnings: list[str]) -> ReviewCase:
     defects = zip(data.get("expected_findings", ()), checks.get("expected", ()), strict=True)
     checks["expected"] = [_with_defaults(defect, as_written) for as_written, defect in defects]
     refuse_contradictions(checks, key_file)
+    return data, checks
+
+
+def _case(folder: Path, index: int, warnings: list[str]) -> ReviewCase:
+    key_file = folder / "expected.json"
+    data, checks = _answer_key(key_file, warnings)
     return review_case(
         checks,
         Source(relative(key_file), 1, index, relative(folder.parent), nfc(folder.name)),

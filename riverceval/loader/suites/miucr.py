@@ -30,7 +30,7 @@ def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) ->
         if fault := _fault_in(data, checks):
             raise InputError(fault[0], file=path, place=place, hint=fault[1])
         refuse_contradictions(checks, path, place)
-        return {"written": data, "checks": checks}
+        return {**checks, "written": data}
 
     def build(checked: dict[str, Any], source: Source) -> ReviewCase:
         data = checked["written"]
@@ -39,7 +39,7 @@ def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) ->
         has_change = repository and (repository.commit or repository.head)
         diff = _fixture_diff(fixture) if fixture else diff_of(repository) if repository and has_change else None
         labels = {key: value for key, value in data.items() if key not in schema["properties"]}
-        return review_case(checked["checks"], source, diff, repository=repository, fixture=fixture, labels=labels)
+        return review_case(checked, source, diff, repository=repository, fixture=fixture, labels=labels)
 
     def files_of(checked: dict[str, Any]) -> list[Path]:
         fixture = checked["written"].get("fixture")

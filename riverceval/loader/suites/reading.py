@@ -8,6 +8,7 @@ from riverceval.core.case import PlannerCase, ReviewCase, Source, case_place
 from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.documents import case_lines
+from riverceval.loader.suites.checks import lacks_a_file
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 
@@ -41,6 +42,8 @@ class Suite(NamedTuple, Generic[Case]):
     files: Callable[[], Iterable[str | Path]]
     """The files and folders of all its cases."""
     warnings: Sequence[str] = ()
+    some_defects_lack_a_file: bool = False
+    """In any of its cases, so that the default judge is the same whichever are chosen."""
 
 
 def read_cases(
@@ -52,7 +55,7 @@ def read_cases(
     name_key: str,
     check: Callable[[Any, str], dict[str, Any]],
     build: Callable[[dict[str, Any], Source], Case],
-    files_of: Callable[[dict[str, Any]], Iterable[str | Path]],
+    files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda data: (),
 ) -> Suite[Case]:
     """Check every item, but build only the wanted ones, because building reads diffs and may clone."""
     names = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
@@ -77,9 +80,18 @@ def read_cases(
             errors.append((index, error.within(path, case_place(index, names[index]))))
     in_order = [error for _, error in sorted(errors, key=lambda each: each[0])]
     return Suite(
-        path, names, cases, in_order, lambda: [path, *(each for data in checked.values() for each in files_of(data))]
+        path,
+        names,
+        cases,
+        in_order,
+        lambda: [path, *(each for data in checked.values() for each in files_of(data))],
+        some_defects_lack_a_file=any(lacks_a_file(data) for data in checked.values() if "expected" in data),
     )
 
 
 def cases_file(path: Path) -> Path:
     return path / "cases.json" if path.is_dir() else path
+
+
+def json_files_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.json"), key=lambda file: nfc(file.name))

@@ -18,7 +18,11 @@ def render(report: Report) -> str:
     root = Element("testsuites", {"name": report.title, **_totals(entries)})
     for group, members in groupby(entries, key=lambda entry: entry.group):
         cases, name = list(members), one_line(".".join(filter(None, (*report.title.split(), group))))
-        suite = SubElement(root, "testsuite", {"name": name, "skipped": "0", **_totals(cases)})
+        suite = SubElement(
+            root,
+            "testsuite",
+            {"name": name, "skipped": str(sum(entry.status == "skipped" for entry in cases)), **_totals(cases)},
+        )
         suite.extend(_case(entry, name) for entry in cases)
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + markup_without_commands(tostring(root, "unicode")) + "\n"
@@ -37,7 +41,9 @@ def _case(entry: Entry, suite: str) -> Element:
     case = Element("testcase", name=one_line(entry.name), classname=suite, time=_seconds(entry.duration_ms or 0))
     if entry.source:
         case.set("file", one_line(entry.source.file))
-    if entry.status != "pass":
+    if entry.status == "skipped":
+        SubElement(case, "skipped", message=one_line("; ".join(details(entry))))
+    elif entry.status != "pass":
         code, message, _ = entry.problems[0]
         outcome = SubElement(
             case, "error" if entry.status == "error" else "failure", type=one_line(code), message=one_line(message)

@@ -62,7 +62,11 @@ def _case(result: CaseResult) -> Json:
         "error": result.problems[0].message if failed else "",
         "score": _score(result.counts, result.duration_ms),
         "findings": list(map(_finding, result.findings)),
-        "missed": [_missed(each) for index, each in enumerate(result.case.expected or ()) if index not in result.pairs],
+        "missed": [
+            _missed(each)
+            for index, each in enumerate(result.case.expected or ())
+            if index not in result.pairs and result.counts.missed
+        ],
         "stats": dict(result.stats),
     }
 

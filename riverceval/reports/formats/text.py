@@ -9,7 +9,16 @@ from riverceval.core.text import clip
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.report import Entry, Report, Table, details
 
-_CODES = {"PASS": "1;32", "DONE": "1", "FAIL": "1;31", "ERROR": "1;35", "bold": "1", "dim": "2", "warn": "33"}
+_CODES = {
+    "PASS": "1;32",
+    "DONE": "1",
+    "FAIL": "1;31",
+    "ERROR": "1;35",
+    "SKIPPED": "33",
+    "bold": "1",
+    "dim": "2",
+    "warn": "33",
+}
 _MOST_DETAILS = 12
 _MOST_CHARACTERS = 1_000
 
@@ -48,7 +57,9 @@ class _Page:
         report = self.report
         yield [self.paint("bold", report.title) + self.paint("dim", f"  {one_line(report.subject)}")]
         if self.verbose:
-            yield [line for entry in report.entries if entry.status == "pass" for line in self.entry(entry)]
+            yield [
+                line for entry in report.entries if entry.status in ("pass", "skipped") for line in self.entry(entry)
+            ]
         width = max((len(label) for label, _ in report.facts), default=0)
         yield [f"{label:<{width}}  {one_line(value)}" for label, value in report.facts]
         for table in report.tables:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.comparison import CHANGES, CompareRun, Comparison, Delta, Pair
+from riverceval.core.comparison import CHANGES, Agreement, CompareRun, Comparison, Delta, Pair
 from riverceval.core.metrics import metric_name, percent
 from riverceval.core.run import Problem, Status
-from riverceval.core.text import plural, relative
+from riverceval.core.text import clip, plural, relative
 from riverceval.reports.report import Entry, Report, Section, Table
 
 _NOT_SHARES = ("meanSelected", "meanReciprocalRank")
@@ -13,7 +13,7 @@ _TITLES = {
     "changed": "Not compared, because the diff or the answers changed",
     "errored": "Not compared, because of an error in one of the runs",
 }
-_LISTED = tuple(change for change in CHANGES if change != "notRun")
+_LISTED = tuple(change for change in CHANGES if change not in ("notRun", "skipped", "rejudged"))
 
 
 def compare_report(run: CompareRun, *, show_held_out: bool) -> Report:
@@ -24,11 +24,18 @@ def compare_report(run: CompareRun, *, show_held_out: bool) -> Report:
         title="riverceval compare",
         subject=run.subject,
         status=run.status,
-        summary=f"{comparison.headline}{improved}; the verdict is {comparison.worst.verdict}",
+        summary=_agreement_in_words(comparison.agreement)
+        if comparison.agreement
+        else f"{comparison.headline}{improved}; the verdict is {comparison.worst.verdict}",
         gates=run.gates,
         tables=list(tables(comparison)),
         sections=list(sections(comparison, show_held_out=show_held_out, changes=_LISTED[1:])),
-        entries=[entry for pair in comparison.pairs for entry in _entries(pair, show_held_out)],
+        entries=[
+            entry
+            for pair in comparison.pairs
+            for entry in _entries(pair, show_held_out)
+            if entry.problems or not comparison.agreement
+        ],
         warnings=comparison.warnings,
     )
 
@@ -61,6 +68,8 @@ def verdicts(between: Comparison) -> Table:
 
 
 def sections(comparison: Comparison, *, show_held_out: bool, changes: Sequence[str] = _LISTED) -> Iterator[Section]:
+    if comparison.agreement:
+        yield from _disputes(comparison, comparison.agreement, show_held_out)
     for change in reversed(changes):  # regressions last, where the eye lands
         for pair in comparison.pairs:
             if names := pair.changes[change]:
@@ -72,6 +81,33 @@ def sections(comparison: Comparison, *, show_held_out: bool, changes: Sequence[s
                 hidden = [plural(len(names) - len(shown), "held-out case")] if len(shown) < len(names) else []
                 whose = f" under {pair.after_name}" if len(comparison.pairs) > 1 else ""
                 yield Section(f"{_TITLES.get(change, change.capitalize())}{whose} ({len(names):,})", shown + hidden)
+
+
+def _agreement_in_words(agreement: Agreement) -> str:
+    judges = "the judges {} and {}".format(*agreement.judges)
+    if not agreement.decisions:
+        return f"{judges} saw no review in common, so nothing was compared"
+    kappa = "n/a" if agreement.kappa is None else f"{agreement.kappa:.2f}"
+    agreed = f"{agreement.decisions - len(agreement.disputed):,} of {plural(agreement.decisions, 'decision')}"
+    left_out = (
+        f"; left out for other findings: {plural(agreement.other_reviews, 'review')}" if agreement.other_reviews else ""
+    )
+    return f"{judges} agree on {agreed} (kappa {kappa}){left_out}"
+
+
+def _disputes(comparison: Comparison, agreement: Agreement, show_held_out: bool) -> Iterator[Section]:
+    held_out = {name for pair in comparison.pairs for name, record in pair.after.items() if record.held_out}
+    for judge, side in zip(agreement.judges, (True, False), strict=True):
+        own = [each for each in agreement.disputed if each.before == side]
+        lines = [
+            f"[{each.reviewer}] {each.case}: {clip(each.summary, 160)}"
+            for each in own
+            if show_held_out or each.case not in held_out
+        ]
+        if len(lines) < len(own):
+            lines.append(f"{len(own) - len(lines):,} in held-out cases")
+        if own:
+            yield Section(f"Found only according to {judge} ({len(own):,})", lines)
 
 
 def _entries(pair: Pair, show_held_out: bool) -> Iterator[Entry]:

@@ -30,30 +30,44 @@ def case_entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
 def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[str, str]]:
     if len(repeats) > 1:
         yield "repeats", passes(repeats)
+    if result.status == "skipped":
+        yield "skipped", "it has only a rubric"
+    for sentence, (holds, why) in zip(result.case.rubric, result.rulings, strict=False):
+        if holds:
+            yield "rubric holds", f"{sentence} ({why})" if why else sentence
     if result.ending:
         yield "ended", result.ending
     if result.problems and any(problem.code == "unexpected" for problem in result.problems):
         yield (
             "if it is right",
-            'add its "file" and "line" to the expected findings; --recordings scores it again with no call',
+            "add it to the expected findings; --recordings scores it again with no call to the reviewer",
         )
 
 
 def _said(result: CaseResult) -> list[str]:
     if not result.findings:
-        return ["nothing"] if result.status == "fail" else []
+        return ["nothing"] if result.status == "fail" and not result.case.rubric else []
     # When a case has only missed or over-reported, the findings that matched are beside the point.
     only_matching = result.problems and len(result.problems) == result.counts.missed + result.counts.false_positives
     matched = set(result.pairs.values()) if only_matching else set()
-    return [f"{each.place}: {each.message}" for index, each in enumerate(result.findings) if index not in matched]
+    return [
+        f"{each.place}: {each.message}" if each.file else each.message
+        for index, each in enumerate(result.findings)
+        if index not in matched
+    ]
 
 
 def _marks(result: CaseResult) -> Iterator[Mark]:
     case = result.case
+    if result.status == "error" and result.findings:  # the judge failed, so none is known to be right or wrong
+        yield from (Mark("finding", each.file, each.line, each.end_line, each.message) for each in result.findings)
+        return
     for index, expected in enumerate(case.expected or ()):
         if index in result.pairs:
             finding = result.findings[result.pairs[index]]
-            text = f"{_about(expected)} Said at {finding.place}: {finding.message}"
+            text = f"{_about(expected)} Said{f' at {finding.place}' if finding.file else ''}: {finding.message}"
+            if (reason := result.reasons[index]) not in ("", "by place"):
+                text += f" (The judge: {reason})"
             yield Mark("matched", expected.file, expected.line, expected.end_line, text)
         else:
             yield Mark("missed", expected.file, expected.line, expected.end_line, _about(expected))

@@ -10,9 +10,14 @@ from riverceval.reports.report import dollars
 def forecast_lines(forecast: Forecast) -> Iterator[str]:
     yield from (f"would prune {path}" for path in forecast.prune)
     for each in forecast.reviewers:
-        calls = f"{each.name}: would make {plural(each.calls, 'call')}"
-        calls += f"; {each.recorded:,} of {each.reviews:,} recorded already"
-        yield f"{calls}; {_estimate(each)}" if each.tokens and each.calls else calls
+        yield _line(f"{each.name}: would make", each)
+    if forecast.judge:
+        yield _line(f"judge {forecast.judge.name}: would make at most", forecast.judge)
+
+
+def _line(opening: str, each: ReviewerForecast) -> str:
+    calls = f"{opening} {plural(each.calls, 'call')}; {each.recorded:,} of {each.reviews:,} recorded already"
+    return f"{calls}; {_estimate(each)}" if each.tokens and each.calls else calls
 
 
 def _estimate(reviewer: ReviewerForecast) -> str:

@@ -19,9 +19,9 @@ def tables(run: ReviewRun) -> Iterator[Table]:
 
         yield verdicts(run.between)
     by_category = [reviewer.recall_by_category() for reviewer in run.reviewers]
-    if by_category[0]:
+    if categories := sorted({category for each in by_category for category in each}):
         rows: list[list[str | Cell]] = [
-            [category, *(_out_of(each[category]) for each in by_category)] for category in by_category[0]
+            [category, *(_out_of(each.get(category, Ratio(0, 0))) for each in by_category)] for category in categories
         ]
         yield Table("Recall by category", ["category", *(reviewer.name for reviewer in run.reviewers)], rows)
     if run.reviewers[0].slice(held_out=True).cases:
@@ -35,24 +35,21 @@ def share(ratio: Ratio, interval: tuple[float, float] | None = None) -> Cell:
 
 
 def usage(run: ReviewRun) -> list[Table]:
-    """The table of what the reviewers reported, or none when they reported no number."""
-    totals = [reviewer.stat_totals() for reviewer in run.reviewers]
-    for each in totals:
-        each.pop("ignored", None)  # the closing line has it
-    if not any(totals):
+    """The table of what the reviewers and the judge reported, or none when they reported no number."""
+    users = [(each.name, each.duration_ms, each.stat_totals(), each.cost(spent_now=True)) for each in run.reviewers]
+    if (judged := run.judge_usage())["verdicts"]:
+        known = {key: judged[key] for key in _STAT_NAMES if judged[key] is not None}
+        users.append((f"judge: {run.judge.name}", judged["durationMs"], known, judged["spentUsd"]))
+    reported = dict.fromkeys(key for _, _, totals, _ in users for key in totals if key != "ignored")
+    keys = sorted(reported, key=lambda key: key not in _STAT_NAMES)[:_MOST_STATS]
+    if not keys:
         return []
-    keys = sorted(dict.fromkeys(key for each in totals for key in each), key=lambda key: key not in _STAT_NAMES)[
-        :_MOST_STATS
-    ]
-    rows = [
-        [reviewer.name, duration(reviewer.duration_ms), *(_amount(key, own.get(key)) for key in keys)]
-        for reviewer, own in zip(run.reviewers, totals, strict=True)
-    ]
     header = ["reviewer", "time", *(_STAT_NAMES.get(key, key) for key in keys)]
-    if "costUsd" in keys and any(reviewer.cost(spent_now=False) for reviewer in run.reviewers):
+    rows = [[name, duration(time), *(_amount(key, totals.get(key)) for key in keys)] for name, time, totals, _ in users]
+    if any(totals.get("costUsd") != spent for _, _, totals, spent in users):
         header.append("of it spent now")
-        for row, reviewer in zip(rows, run.reviewers, strict=True):
-            row.append(_amount("costUsd", reviewer.cost(spent_now=True)))
+        for row, (*_, spent) in zip(rows, users, strict=True):
+            row.append(_amount("costUsd", spent))
     return [Table("Usage", header, rows, "Totals over all cases. A recorded reply counts as it did when it was made.")]
 
 
@@ -70,11 +67,19 @@ def _scores(run: ReviewRun) -> Table:
         for reviewer in run.reviewers
     ]
     note = f"In brackets: 95% intervals over {plural(len(run.reviewers[0].by_case()), 'case')}."
+    header = ["reviewer", *map(metric_name, shown), "errors", "time"]
+    has_lines = any(each.line for result in run.reviewers[0].results for each in result.case.expected or ())
+    if run.judge.name != "place" and has_lines:
+        header.append("on the right line")
+        for row, reviewer in zip(rows, run.reviewers, strict=True):
+            row.append(f"{reviewer.counts.pinpointed:,} of {reviewer.counts.matched:,}")
     if run.floor:
         name, counts = run.floor
-        rows.append([f"floor: {name}", *(share(counts.ratios()[each]) for each in shown), "", ""])
-        note += f" The floor is a guess that never reads the code, on {plural(counts.cases, 'labelled diff')}."
-    return Table("Scorecard", ["reviewer", *map(metric_name, shown), "errors", "time"], rows, note)
+        scores = [share(counts.ratios()[each]) for each in shown]
+        rows.append([f"floor: {name}", *scores, *([""] * (len(header) - len(scores) - 1))])
+        note += f" The floor is a guess that never reads the code, on {plural(counts.cases, 'labelled diff')}"
+        note += "." if run.judge.name in ("place", "words") else ", judged by words."
+    return Table("Scorecard", header, rows, note)
 
 
 def _slices(run: ReviewRun) -> Table:

@@ -18,13 +18,26 @@ def ignored_in(reviewers: Sequence[ReviewerResult]) -> str:
 
 
 def spending(run: ReviewRun) -> str:
-    parts = []
-    if run.has_recordings:
-        replies = sum(len(reviewer.results) for reviewer in run.reviewers)
-        replayed = sum(reviewer.replayed for reviewer in run.reviewers)
-        parts.append(f"{replayed:,} of {replies:,} {'reply' if replies == 1 else 'replies'} replayed")
-    costs = [(each.cost(spent_now=True), each.cost(spent_now=False)) for each in run.reviewers]
-    if any(now is not None for now, _ in costs):
-        spent, earlier = (sum(cost or 0 for cost in column) for column in zip(*costs, strict=True))
-        parts.append(f"{dollars(spent)} spent now" + (f", {dollars(earlier)} when recorded" if earlier else ""))
-    return ", ".join(parts)
+    replies = [result for reviewer in run.reviewers for result in reviewer.results if result.status != "skipped"]
+    costs = [[each.cost(spent_now=now) for each in run.reviewers] for now in (True, False)]
+    spent, earlier = (None if all(cost is None for cost in own) else sum(filter(None, own)) for own in costs)
+    of_reviewers = [
+        *_replayed(run, sum(each.replayed for each in replies), len(replies), "reply", "replies"),
+        *_cost(spent, earlier),
+    ]
+    usage = run.judge_usage()
+    of_judge = [] if run.judge.name == "place" else [f"judged by {run.judge.name}"]
+    if usage["verdicts"]:
+        of_judge += _replayed(run, usage["replayed"], usage["verdicts"], "verdict", "verdicts")
+        of_judge += _cost(usage["spentUsd"], usage["recordedUsd"])
+    return "; ".join(", ".join(parts) for parts in (of_reviewers, of_judge) if parts)
+
+
+def _replayed(run: ReviewRun, count: int, total: int, one: str, several: str) -> list[str]:
+    return [f"{count:,} of {total:,} {one if total == 1 else several} replayed"] if run.has_recordings else []
+
+
+def _cost(spent: float | None, earlier: float | None) -> list[str]:
+    if spent is None:
+        return []
+    return [f"{dollars(spent)} spent now", *([f"{dollars(earlier)} when recorded"] if earlier else [])]

@@ -15,9 +15,9 @@ from riverceval.reports.views.spending import errors_in, ignored_in, spending
 
 def fixtures_report(run: ReviewRun, *, show_held_out: bool) -> Report:
     def summary(reviewer: ReviewerResult) -> str:
-        counts = reviewer.counts
+        counts, checked = reviewer.counts, reviewer.counts.ratios()["passRate"]
         return (
-            f"{counts.passed:,} of {plural(counts.cases, 'case')} passed ({percent(counts.passed / counts.cases)}), "
+            f"{counts.passed:,} of {plural(int(checked.total), 'case')} passed ({percent(checked.value)}), "
             f"{counts.guards_tripped:,} of {plural(counts.guards, 'guard case')} tripped"
         )
 
@@ -56,7 +56,8 @@ def _suite_report(run: ReviewRun, summaries: list[str], tables: list[Table], sho
         title=f"riverceval {run.command}",
         subject=run.suite,
         status=run.status,
-        summary="; ".join(summaries),
+        summary="; ".join([*summaries, *_skipped(run)]),
+        facts=[("judge", f"{run.judge.name} (because {run.judge.why})")] if run.judge.why else [],
         spending=spending(run),
         gates=run.gates,
         tables=tables,
@@ -64,6 +65,15 @@ def _suite_report(run: ReviewRun, summaries: list[str], tables: list[Table], sho
         entries=[entry for reviewer in run.reviewers for entry in _entries(reviewer, run.suites[0], show_held_out)],
         warnings=run.warnings,
     )
+
+
+def _skipped(run: ReviewRun) -> list[str]:
+    cases = {
+        result.case.name: result.case for result in run.reviewers[0].results if result.case.skipped_rubrics
+    }.values()
+    whole = sum(case.is_skipped for case in cases)
+    rubrics = f"{plural(sum(case.skipped_rubrics for case in cases), 'rubric')} skipped"
+    return [f"{rubrics}, and with them {plural(whole, 'case')}" if whole else rubrics] if cases else []
 
 
 def _flaky(reviewer: ReviewerResult, show_held_out: bool) -> Iterator[Section]:
@@ -80,7 +90,7 @@ def _entries(reviewer: ReviewerResult, suite: str, show_held_out: bool) -> Itera
     hidden = []
     for repeats in reviewer.by_case().values():
         entry = case_entry(reviewer.name, repeats)
-        if show_held_out or not repeats[0].case.held_out:
+        if show_held_out or not repeats[0].case.held_out or entry.status == "skipped":
             yield entry
         elif entry.status == "error":  # its cause gives no answer away, and someone has to mend it
             yield Entry(

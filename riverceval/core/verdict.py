@@ -1,0 +1,37 @@
+"""What a judge says of one review."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from riverceval.core.reply import NO_STATS, Stats
+from riverceval.core.run import Problem
+
+
+class Ruling(NamedTuple):
+    """On one sentence of a rubric."""
+
+    holds: bool
+    reason: str
+
+
+class JudgeCall(NamedTuple):
+    stats: Stats = NO_STATS
+    duration_ms: int = 0
+    replayed: bool = False
+
+
+class Verdict(NamedTuple):
+    closeness: Mapping[int, Sequence[float]] = MappingProxyType({})
+    """For each defect that it judged, a number for each finding: above 0 if they are the same, and higher if closer.
+
+    Any other defect goes by place.
+    """
+    reasons: Mapping[tuple[int, int], str] = MappingProxyType({})
+    """By defect and finding."""
+    rubric: Sequence[Ruling] = ()
+    failure: Problem | None = None
+    call: JudgeCall | None = None
+
+
+BY_PLACE = Verdict()

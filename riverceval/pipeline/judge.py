@@ -1,0 +1,47 @@
+"""The stage between parse and score: which findings mean the same as which known defects."""
+
+from collections.abc import Iterator, Sequence
+
+from riverceval.calls.caller import Caller
+from riverceval.core.reply import Outcome, Reply
+from riverceval.core.text import plural
+from riverceval.core.verdict import BY_PLACE, Verdict
+from riverceval.judges.base import Judge
+from riverceval.pipeline.plan import Trial
+
+
+def judge(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, caller: Caller) -> list[Verdict]:
+    if caller.config.judge_makes_calls:
+        from riverceval.pipeline.judge_calls import ask_judge  # it needs the parsers, which are slow to load
+
+        return ask_judge(trials, reviews, who, caller)
+    return [
+        who.offline_verdict(trial.case, review.findings or ()) if isinstance(review, Reply) else BY_PLACE
+        for trial, review in zip(trials, reviews, strict=True)
+    ]
+
+
+def judge_warnings(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge) -> Iterator[str]:
+    if not who.reads_summaries:
+        return
+    cases = {trial.case.name: trial.case for trial in trials}.values()
+    if bare := sum(not each.summary for case in cases for each in case.expected or ()):
+        yield f"judged by place, for want of a summary: {plural(bare, 'known defect')}"
+    if who.info.name == "words":
+        yield from _other_scripts(trials, reviews)
+
+
+def _other_scripts(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator[str]:
+    from riverceval.judges.terms import script_of
+
+    clashes: dict[tuple[str, str, str], set[str]] = {}
+    for trial, review in zip(trials, reviews, strict=True):
+        summaries = " ".join(each.summary for each in trial.case.expected or ())
+        messages = " ".join(each.message for each in review.findings or ()) if isinstance(review, Reply) else ""
+        if summaries.strip() and messages.strip() and (ours := script_of(summaries)) != (theirs := script_of(messages)):
+            clashes.setdefault((trial.variant.name, theirs, ours), set()).add(trial.case.name)
+    for (variant, theirs, ours), names in clashes.items():
+        yield (
+            f"{variant}, on {plural(len(names), 'case')}: its findings are in {theirs} script and the summaries in "
+            f"{ours}, so they can share few words; use one language, or a model as --judge"
+        )
