@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -94,6 +95,21 @@ def crowded_matching(folder: Path) -> list[str]:
     return ["eval", "--cases", ".", "--reviewer", "saved:saved", "--min-f1", "1"]
 
 
+def crowded_words(folder: Path) -> list[str]:
+    """Every summary and finding shares enough words with every other to fit it, and each has one best partner."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices("bcdfgklmnprtvz", k=5)) for _ in range(3000)]
+    texts = [" ".join([*words[:8], *chance.sample(words, 8)]) for _ in range(1000)]
+    (folder / "a.diff").write_text(new_file("a.py", ["x = 1"]))
+    places = [{"file": "a.py", "line": line} for line in range(1, 1001)]
+    expected = [{**place, "summary": text} for place, text in zip(places, texts, strict=True)]
+    write_cases(folder, [{"name": "crowd", "diffFile": "a.diff", "expected": expected}])
+    (folder / "saved").mkdir()
+    findings = [{**place, "message": text} for place, text in zip(places, reversed(texts), strict=True)]
+    (folder / "saved/crowd.json").write_text(json.dumps(findings))
+    return ["eval", "--cases", ".", "--reviewer", "saved:saved", "--judge", "words", "--min-f1", "1"]
+
+
 def audit(folder: Path) -> list[str]:
     return ["audit", "--cases", str(FIXTURES / "review-eval"), "--dataset", str(FIXTURES / "planner-dataset")]
 
@@ -106,6 +122,7 @@ WORKLOADS: dict[str, Workload] = {
     "review, one minified line of 1 MB": minified_line,
     "eval, 200 calls of 0.2 s with --jobs 8": sleeping_reviewer,
     "eval, 1,000 findings against 1,000 expected": crowded_matching,
+    "eval, the same by words, where all fit all": crowded_words,
     "audit of the project's own suites": audit,
 }
 

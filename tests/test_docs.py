@@ -10,7 +10,10 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from support import COMMAND, ROOT
+from riverceval import run_eval
+from riverceval.core.metrics import percent
+
+from support import COMMAND, ROOT, summary_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MESSAGE = "Finding: prints Evidence: print Fix: use logger.info Severity: low Confidence: high"
@@ -65,3 +68,10 @@ def test_the_published_score_of_the_built_in_rules_is_current():
     summary = json.loads(subprocess.check_output(command, cwd=ROOT))["reviewers"][0]["summary"]
     row = " | ".join(f"{summary[key]:.1%}".replace("100.0", "100") for key in ("precision", "recall", "f1"))
     assert f"| heuristic | {row} |" in (ROOT / "docs/metrics.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("guess", ["middle-line", "every-line", "whole-file", "quoted-lines"])
+def test_the_published_scores_of_the_blind_guesses_are_current(guess):
+    runs = (run_eval(ROOT / "tests/fixtures/corpus", reviewers=guess, judge=judge) for judge in ("place", "words"))
+    row = " | ".join(percent(summary_of(run)[key]) for run in runs for key in ("recall", "f1"))
+    assert f"| `{guess}` | {row} |" in (ROOT / "docs/judging.md").read_text("utf-8")

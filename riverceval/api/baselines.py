@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from riverceval.config import Config
+from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.comparison import Comparison, SavedRun
 from riverceval.core.planner_run import PlannerRun
 from riverceval.core.review_run import ReviewRun
@@ -16,7 +17,7 @@ from riverceval.scoring.comparison import compare_runs, comparison_gate, paired_
 
 Run = TypeVar("Run", PlannerRun, ReviewRun)
 
-_HOW_TO_ACCEPT = "--out alone, without --compare, accepts the new results"
+_HOW_TO_ACCEPT = "--out alone accepts the new results (with --no-compare, if the settings compare)"
 
 
 def load_baseline(config: Config, inputs: Inputs[Case], kind: str, reviewers: Iterable[str]) -> SavedRun:
@@ -27,8 +28,14 @@ def load_baseline(config: Config, inputs: Inputs[Case], kind: str, reviewers: It
     baseline = load_run(next((place for place in places if place.exists()), path))
     if baseline.kind != kind:
         raise InputError(f"is a {baseline.kind} run, not a {kind} run", file=baseline.file, hint="save one with --out")
-    paired_reviewers(baseline, dict.fromkeys(reviewers, tuple(case.name for case in inputs.cases)))
+    paired_reviewers(
+        baseline, dict.fromkeys(reviewers, tuple(name for case in inputs.cases for name in _spellings(case)))
+    )
     return baseline
+
+
+def _spellings(case: PlannerCase | ReviewCase) -> tuple[str, str]:
+    return case.source.name, f"{case.source.name} ({case.source.suite})"
 
 
 def with_comparison(run: Run, baseline: SavedRun, inputs: Inputs[Case], config: Config) -> Run:
@@ -49,6 +56,7 @@ def why_keep(baseline: SavedRun, run: Run, config: Config) -> str:
         return "this run has errors"
     if run.comparison.names("regressed") or not comparison_gate(run.comparison, significant=False).passed:
         return f"the comparison does not hold; {_HOW_TO_ACCEPT}"
-    if config.is_partial or run.comparison.reviewers_gone or len(run.suites) < baseline.suite_count:
+    lacks_a_suite = run.comparison.names("removed") and not set(baseline.suites) <= set(run.suites)
+    if config.is_partial or run.comparison.reviewers_gone or lacks_a_suite:
         return f"this run covers only a part of it; {_HOW_TO_ACCEPT}"
     return ""

@@ -47,6 +47,7 @@ def perform(config: Config, progress: Progress) -> Finished:
         config,
         lambda: [
             *filter(None, [config.diff]),
+            *((repository.path if repository else Path()) / path for path in diff.paths),
             *files_of_skills(catalogues.values()),
             *files_read_by(planned, [case], [name], caller),
         ],

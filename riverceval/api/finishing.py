@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def check_report_paths(config: Config, files_read: Callable[[], Iterable[str | P
     """Before the run, so that a path which cannot be written costs no call. A folder stands for all that is in it."""
     if not config.files:
         return
-    taken = {Path(os.path.realpath(each)) for each in (*SETTINGS_FILES, *files_read())}
+    taken = {Path(os.path.realpath(each)) for each in (*SETTINGS_FILES, *_named_in_the_settings(config), *files_read())}
     targets = [Path(os.path.realpath(path)) for _, path in config.files]
     for (format, path), target in zip(config.files, targets, strict=True):
         check_writable(path)
@@ -61,6 +62,17 @@ def check_report_paths(config: Config, files_read: Callable[[], Iterable[str | P
             raise InputError(cause, file=path, hint="choose another path, or delete it first")
 
 
+def _named_in_the_settings(config: Config) -> Iterator[Path]:
+    """Another command or variant reads these when it runs the same suite."""
+    from riverceval.reviewers.command_inputs import CommandInputs
+
+    for variant in (*config.variants, *config.in_the_settings):
+        yield from filter(None, [variant.prompt])
+        if variant.command:
+            with suppress(InputError):
+                yield from CommandInputs(variant.command, Path.cwd(), variant.inputs).files()
+
+
 def finish(config: Config, report: Report, *, keep: str = "", why: str = "") -> Finished:
     """Writes the report files, except over the baseline `keep`, or over a good baseline with a useless run."""
     report = report._replace(verbose=config.verbose or config.report)
@@ -69,7 +81,8 @@ def finish(config: Config, report: Report, *, keep: str = "", why: str = "") -> 
         text = render(format, report)
         is_too_large = format == "json" and len(text.encode(errors="replace")) > limits.RUN_BYTES
         too_large = f"this run is past the limit of {limits.RUN_BYTES // limits.MIB} MiB for reading it back"
-        if keep and os.path.realpath(path) == os.path.realpath(keep):
+        # The baseline may lie beside its suite, and a new file under the typed name would then hide it.
+        if keep and os.path.realpath(path) in map(os.path.realpath, (keep, config.compare or keep)):
             reason = why
         elif (is_too_large or report.status == "error") and good_baseline_kind(path):
             reason = too_large if is_too_large else "this run has errors; to save it, choose another path"

@@ -19,7 +19,7 @@ Run = str | Path | Result
 Words = str | Sequence[str]
 
 _PLURALS = {"reviewers": "reviewer", "tools": "tool"}
-_EMPTY_IS_UNSET = ("phase", "compare")
+_EMPTY_IS_UNSET = ("phase", "compare", "skills")
 
 
 class _Output(TypedDict, total=False):
@@ -38,6 +38,7 @@ class _Picking(TypedDict, total=False):
     k: str | None
     limit: int | None
     compare: str | Path | None
+    no_compare: bool
     significant: bool
 
 
@@ -129,7 +130,7 @@ def config_from(command: str, keywords: Mapping[str, Any]) -> Config:
         name = names.get("from_" if keyword == "from" else keyword)
         if name is None and keyword != "settings":
             raise TypeError(f'{command} takes no keyword "{keyword}"; {suggest(keyword, names) or "see its --help"}')
-        if name is None or value is None or (value == "" and name in _EMPTY_IS_UNSET):
+        if name is None or value is None or (not value and name in _EMPTY_IS_UNSET):
             continue
         if name in ("reviewer", "tool") and isinstance(value, Mapping):
             given.ask([_variant(keyword, *item) for item in value.items()])

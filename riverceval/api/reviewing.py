@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from riverceval.calls.caller import Caller
-from riverceval.config.variants import model_of
 from riverceval.core.case import ReviewCase
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Origin, Result
@@ -61,12 +60,12 @@ def dry_run(planned: Plan, who_judges: Judge, caller: Caller) -> Result:
 def files_read_by(planned: Plan, cases: Sequence[ReviewCase], names: Collection[str], caller: Caller) -> Iterator[Path]:
     """Those of the idle variants too, because another run of this suite reads them."""
     config = caller.config
-    yield from filter(None, [config.prompt, *(each.prompt for each in (*config.variants, *config.idle_variants))])
+    yield from filter(None, [config.prompt])
     for variant in planned.variants:
         yield from variant.reviewer.files_read()
     for idle in config.idle_variants:
         yield from (Path(folder) for folder in idle.skills if folder != "builtin")
-        if not model_of(idle):
+        if idle.reviewer.startswith("saved:"):
             with suppress(InputError):
                 yield from (path for each in make_reviewers(idle, config, cases, names) for path in each.files_read())
     if config.recordings:

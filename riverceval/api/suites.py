@@ -49,6 +49,10 @@ def perform(config: Config, progress: Progress) -> Finished:
     if baseline:
         run = baselines.with_comparison(run, baseline, inputs, config)
         why_keep = baselines.why_keep(baseline, run, config)
+        if why_keep and config.refresh:
+            run = run.replace(
+                warnings=(*run.warnings, "--refresh has replaced the recordings that the baseline came from")
+            )
     finished = finish(config, _report(run, config), keep=baseline.file if baseline and why_keep else "", why=why_keep)
     finished = finished._replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
     if config.prune:

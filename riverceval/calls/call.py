@@ -52,13 +52,23 @@ def digests(parts: Mapping[str, str]) -> dict[str, str]:
     return {name: digest(text) for name, text in sorted(parts.items())}
 
 
-def owner_of(folder: Path, suite: str, skill_folders: Iterable[str | Path], phase: str | None) -> str:
-    """Paths start at the recordings, so that it is the same from any current folder and in any checkout."""
-    suite, *skills = (
+def owner_of(
+    folder: Path, suite: str, skill_folders: Iterable[str | Path], phase: str | None, home: Path | None
+) -> str:
+    """Paths start at the recordings, so that it is the same from any current folder and in any checkout.
+
+    `home` is what else sets two users of one suite apart: a model's prompt, or the folder of a command's files.
+    """
+    suite, at, *skills = (
         path if path == "builtin" else nfc(Path(os.path.relpath(os.path.realpath(path), folder.resolve())).as_posix())
-        for path in (suite, *skill_folders)
+        for path in (suite, home or suite, *skill_folders)
     )
-    return f"{suite} with the skills {', '.join(sorted(skills))}" + (f" in the phase {phase}" if phase else "")
+    parts = [
+        f"{suite} with the skills {', '.join(sorted(skills))}",
+        phase and f"in the phase {phase}",
+        home and f"from {at}",
+    ]
+    return " ".join(part for part in parts if part)
 
 
 def attempt(ask: Callable[[], Reply]) -> Outcome:

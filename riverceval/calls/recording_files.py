@@ -27,6 +27,8 @@ def recording_text(key: Key, inputs: Mapping[str, str], reply: Reply, files_made
     }
     if reply.exit_code:
         stored["ending"] = reply.ending
+    if reply.warnings:
+        stored["warnings"] = list(reply.warnings)
     tidy(stored)  # as reading will, or the checksum could differ
     document = {
         "formatVersion": RECORDING_VERSION,
@@ -52,6 +54,7 @@ def reply_in(recording: Json) -> Reply:
         stats=reply["stats"],
         duration_ms=reply["durationMs"],
         replayed=True,
+        warnings=tuple(reply.get("warnings", ())),
     )
 
 

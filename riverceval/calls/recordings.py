@@ -44,6 +44,8 @@ class Recordings:
 
     def load_earlier(self, key: Key) -> Reply | None:
         """A recording of the first release, which is current by the inputs that it knew and that are the user's."""
+        if any(recording.get("owner") == key.owner for _, recording in self._of_case(key)):
+            return None  # it has been recorded since, and that recording knows better
         for path, recording in self._of_case(key):
             inputs = recording["inputs"]
             is_alike = inputs.keys() == key.earlier_inputs.keys() and "owner" not in recording

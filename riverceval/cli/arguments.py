@@ -1,6 +1,7 @@
 """Reads the command line into a Config."""
 
 import argparse
+import re
 import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -10,7 +11,7 @@ from riverceval.config import Config
 from riverceval.config.assembly import configure
 from riverceval.config.commands import COMMANDS
 from riverceval.config.options import OPTIONS, field, flag, opposite
-from riverceval.config.settings import Layer, read_settings
+from riverceval.config.settings import TOP, Layer, read_settings
 from riverceval.core.secrets import hide_in_log
 from riverceval.core.text import suggest, suggest_or_list
 from riverceval.errors import InputError
@@ -54,8 +55,15 @@ def parse(argv: Sequence[str]) -> tuple[Config, list[str]]:
 
 def asks_for_json(argv: Sequence[str]) -> bool:
     """For an error that comes before there is a Config."""
-    words = f" {' '.join(argv)} "
-    return any(f" {form} " in words for form in ("--json", "-o json", "-ojson", "--format json", "--format=json"))
+    if re.search(r" (?:--json|(?:-o ?|--format[ =])(?i:json)(?:=-)?) ", f" {' '.join(argv)} "):
+        return True
+    try:
+        settings = read_settings()
+    except InputError:
+        return False
+    return "--no-json" not in argv and any(
+        settings[each].values.get("json") for each in (TOP, *argv[:1]) if each in settings
+    )
 
 
 def _operands(command: str, words: Sequence[str]) -> list[str]:
@@ -113,7 +121,8 @@ def _parser(name: str) -> _Parser:
             else:
                 switch: dict[str, Any] = {"dest": key, "action": _InTypedOrder, "nargs": 0}
                 group.add_argument(*spellings, const=True, help=option.help, **switch)
-                group.add_argument(flag(opposite(key)), const=False, help=argparse.SUPPRESS, **switch)
+                if opposite(key) not in OPTIONS:
+                    group.add_argument(flag(opposite(key)), const=False, help=argparse.SUPPRESS, **switch)
     return parser
 
 

@@ -40,10 +40,9 @@ def _run(argv: list[str]) -> int:
     from riverceval.cli.arguments import asks_for_json, parse
     from riverceval.cli.terminal import show_errors
 
-    as_json = asks_for_json(argv)
+    config = None
     try:
         config, operands = parse(argv)
-        as_json = config.stdout == "json"
         module = config.command if config.command in ("init", "skills") else "run"
         return int(import_module(f"riverceval.cli.commands.{module}").run(config, operands))
     except InputError as raised:
@@ -52,5 +51,5 @@ def _run(argv: list[str]) -> int:
         error = InputError(raised.strerror or str(raised), file=raised.filename or "")
     except MemoryError:
         error = InputError("out of memory", hint="split the suite, or use --limit")
-    show_errors(error, as_json=as_json)
+    show_errors(error, as_json=config.stdout == "json" if config else asks_for_json(argv))
     return _BAD_INPUT

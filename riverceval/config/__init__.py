@@ -74,6 +74,8 @@ class Config(Frozen):
     variants: tuple[VariantConfig, ...] = ()
     idle_variants: tuple[VariantConfig, ...] = ()
     """Those that the settings define and this run does not use."""
+    in_the_settings: tuple[VariantConfig, ...] = ()
+    """Every prompt and command that the settings name, under any command."""
     jobs: int | None = None
     """None is DEFAULT_JOBS here, and no limit on a cluster."""
     timeout: float = 30 * 60

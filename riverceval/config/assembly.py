@@ -13,7 +13,7 @@ from riverceval.errors import InputError
 from riverceval.reports.formats import FORMATS
 
 # Naming one of a group sets aside all that the layers before say about the group.
-_ALTERNATIVES = ({"staged", "commit", "from", "to", "diff"}, {"judge", "judge-command"})
+_ALTERNATIVES = ({"staged", "commit", "from", "to", "diff"}, {"judge", "judge-command"}, {"compare", "no-compare"})
 _OUTPUTS = ("format", "json", "out")
 _AUDITED = ("fixtures", "planner")
 
@@ -23,7 +23,7 @@ def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prin
     layers = [*(settings[table] for table in (TOP, command) if table in settings), given]
     options = _merged(layers, COMMANDS[command].options)
     config = Config(command=command, **{**COMMANDS[command].preset, **_fields(options)})
-    config = _with_outputs(config, options, prints=prints)
+    config = _with_outputs(config, options, prints=prints).replace(in_the_settings=tuple(_named_in(settings)))
     if "reviewer" in COMMANDS[command].options:
         config = _with_variants(config, layers)
     if command == "audit":
@@ -39,7 +39,7 @@ def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:
     kept: dict[str, Any] = {}
     for layer in layers:
         for group in _ALTERNATIVES:
-            if group & layer.values.keys():
+            if any(layer.values.get(name) for name in group):
                 kept = {name: value for name, value in kept.items() if name not in group}
         if layer.values is not given:
             kept.update(layer.values)
@@ -51,7 +51,17 @@ def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:
 
 
 def _fields(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {field(name): value for name, value in options.items() if name not in ("reviewer", "tool", *_OUTPUTS)}
+    return {
+        field(name): value
+        for name, value in options.items()
+        if name not in ("reviewer", "tool", "no-compare", *_OUTPUTS)
+    }
+
+
+def _named_in(settings: Mapping[str, Layer]) -> Iterator[VariantConfig]:
+    for layer in settings.values():
+        yield from (*layer.defined.values(), *layer.asked, VariantConfig(prompt=layer.values.get("prompt")))
+        yield from (VariantConfig(command=layer.values.get(key, "")) for key in ("judge-command", "planner-command"))
 
 
 def _as_audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Config:
@@ -106,6 +116,10 @@ def _contradictions(config: Config, given: Layer) -> Iterator[tuple[str, str]]:
         yield "--prune needs --recordings and the whole suite", "leave out -k and --limit"
     if config.judge and config.judge_command:
         yield "--judge and --judge-command name two judges", "keep one, or run twice and compare the runs"
+    if given.values.get("no-compare") and config.compare:
+        yield "--compare and --no-compare contradict each other", "keep one of the two"
+    if len(dict(config.price)) < len(set(config.price)):
+        yield "--price gives one model two prices", "keep one, or give each its own [reviewers.NAME] in the settings"
     judge_model = config.judge.partition(":")[2]
     if judge_model or any(map(model_of, config.variants)):
         every = (*config.variants, *config.idle_variants)

@@ -25,7 +25,7 @@ _REVIEWERS = ("reviewer", "tool", "timeout", "jobs", "isolate", "allow-empty", "
 _MODELS = ("prompt", "max-tokens", "temperature", "price")
 _RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
 _OUTPUT = ("verbose", "format", "json", "out")
-_BASELINE = ("compare", "significant")
+_BASELINE = ("compare", "no-compare", "significant")
 
 
 def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:

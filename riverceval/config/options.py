@@ -1,7 +1,7 @@
 """Every option, once, with its check. A flag, a setting and a keyword of one name are read alike."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from riverceval.config import DEFAULT_DATASET, DEFAULT_JOBS, DEFAULT_MIN_TOP1, values
@@ -105,6 +105,7 @@ OPTIONS = {
     ),
     "min-score": _minimum("the share of killed mutants"),
     "compare": Option("compare with a saved run, and fail if a case regressed", "PATH", values.path),
+    "no-compare": Option("do not compare, though the settings name a baseline"),
     "significant": Option("fail a comparison only when its verdict is worse"),
     "ranker": Option("order skills by tags or by content", "NAME", values.one_of(RANKERS)),
     "model-hint": Option("the modelHint that wins a tie", "HINT", values.one_of(MODEL_HINTS)),
@@ -155,7 +156,7 @@ def _texts(written: object) -> Iterator[str]:
         yield str(written)
     elif isinstance(written, os.PathLike):
         yield os.fsdecode(written)
-    elif isinstance(written, list | tuple):
+    elif isinstance(written, Iterable) and not isinstance(written, bytes):
         yield from (text for item in written for text in _texts(item))
     else:
         raise InputError("must be text or a number")

@@ -62,7 +62,7 @@ class SavedRun(NamedTuple):
     kind: str
     reviewers: Mapping[str, Mapping[str, Record]]
     """Records by reviewer and case. A planner run has one "reviewer"."""
-    suite_count: int = 1
+    suites: Sequence[str] = ()
     judge: str = "place"
     """With its digest, where the name alone does not tell."""
 

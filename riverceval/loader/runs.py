@@ -38,11 +38,11 @@ def read_run(document: object, path: str) -> SavedRun:
 
 def reduce_run(document: Json, file: str) -> SavedRun:
     meta = document["meta"] if isinstance(document.get("meta"), dict) else {}
-    suites = meta.get("suites")
-    suite_count = len(suites) if isinstance(suites, list) else 1
+    written = meta.get("suites") or [meta.get("suite")]
+    suites = [each for each in written if isinstance(each, str)] if isinstance(written, list) else []
     if document["kind"] == "planner":
         records = {case["name"]: _plan(case) for case in document["cases"]}
-        return SavedRun(file, "planner", {"planner": records}, suite_count)
+        return SavedRun(file, "planner", {"planner": records}, suites)
     reviewers = {}
     for reviewer in document["reviewers"]:
         repeats = defaultdict(list)
@@ -50,7 +50,7 @@ def reduce_run(document: Json, file: str) -> SavedRun:
             repeats[case["name"]].append(case)
         reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in repeats.items()}
     judge = f"{meta.get('judge', 'place')} {str(meta.get('judgeDigest', ''))[:8]}".strip()
-    return SavedRun(file, "review", reviewers, suite_count, judge)
+    return SavedRun(file, "review", reviewers, suites, judge)
 
 
 def _review(repeats: list[Json]) -> Record:

@@ -20,6 +20,8 @@ _DONE_KEY = re.compile(f"{_SUBJECT}(?:completed?|finished|done|reviewed|performe
 _CUT_SHORT_KEY = re.compile(f"{_SUBJECT}(?:{_CUT_SHORT})(?:results?|output|{_REVIEW})?")
 _SUCCESS_KEY = re.compile(f"{_SUBJECT}(?:ok|success(?:ful)?|succeeded)")
 _STATUS_KEY = re.compile(f"{_SUBJECT}(?:completion)?(?:status|state|outcome|conclusion|result|verdict)")
+_ERROR_KEY = re.compile(f"{_SUBJECT}(?:errors?(?:message|msg|code|details?)?|exception|traceback|failed|errored)")
+_REFUSED_STATUS = re.compile("[45][0-9][0-9]|unauthori[sz]ed|forbidden|denied|unavailable|overloaded|refused")
 _STOP_REASON_KEY = re.compile("(?:finish|stop|done)reason")
 _FILE_COUNT_KEY = re.compile(
     "(?:num|total)?(?:files(?:reviewed|analy[sz]ed|scanned|checked)|(?:reviewed|analy[sz]ed|scanned)files?)(?:count)?"
@@ -40,6 +42,8 @@ _GAVE_UP = re.compile(
     r"|review (?:this|it)\b"
     r"|(?:review|read|access) (?:the|this|these) (?:diff|patch|changes?|pull request)\b)"
     r"|review (?:was |is )?(?:interrupted|incomplete|aborted|timed out|did not (?:finish|complete))"
+    r"|too (?:large|big|long) (?:to|for(?: a)?) (?:review|analy[sz])"
+    r"|(?m:^(?:api )?(?:error|fatal): \S[^\n]{0,80})"
 )
 
 
@@ -118,8 +122,10 @@ def _says_unfinished(name: str, said: Any) -> bool:
 
 def _says_trouble(name: str, said: Any) -> bool:
     word = _word(said)
-    if name in ("error", "errors"):
-        return bool(said)
+    if _ERROR_KEY.fullmatch(name):
+        return bool(said) and word not in ("false", "no", "none", "0")
+    if name in ("status", "statuscode", "httpstatus") and _REFUSED_STATUS.fullmatch(word):
+        return True
     if word == "false":
         return bool(_SUCCESS_KEY.fullmatch(name))
     if word == "0" or said == []:

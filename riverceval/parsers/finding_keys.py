@@ -23,7 +23,7 @@ KEYS = {
     "text": "title issue_header summary one_sentence_summary issue finding problem message comment review_comment text "
     "msg note rationale reason description explanation details detail body content issue_content suggestion "
     "suggestion_content recommendation",
-    "severity": "severity severity_level priority level",
+    "severity": "severity severity_level issue_severity priority level risk risk_level",
     "confidence": "confidence",
     "rule": "rule rule_id",
     "skill": "skill",

@@ -8,6 +8,7 @@ from riverceval.core.text import clip
 
 _HEAD_CHARACTERS = 400
 _HTML = re.compile(r"<!--.*?-->|</?[a-z]+>")
+_LIST_MARK = re.compile(r"\A[#>\- \t]*+(?:\d{1,3}[.)] )?")
 _SHORTCODE = re.compile(r"(?<!\w):[a-z_]{3,30}:")  # such as :red_circle:
 _STATED_WORD = re.compile(r"[^a-z0-9]*+(?:(?:severity|priority)[^a-z0-9]++)?([a-z0-9]+)")
 _OWN_LINE_LABEL = re.compile(
@@ -47,7 +48,7 @@ def read_severity(stated: Sequence[object], texts: Sequence[str], warn: Callable
         if level := severity_of(written) or severity_of(_stated_word(written)):
             return level
         shown = clip(written.strip().partition("\n")[0].partition(" Confidence:")[0], 40)
-        warn(f'the severity "{shown}" is unknown, so no gate counts it; use critical, high, medium, low or info')
+        warn(f'the severity "{shown}" is unknown, and counts as unrated; use critical, high, medium, low or info')
     return None
 
 
@@ -73,7 +74,7 @@ def _stated_word(written: str) -> str:
 def _badge(head: str) -> str:
     if not _MAY_HOLD_A_BADGE.search(head.lower()):
         return ""
-    lines = [line for each in _without_markup(head).split("\n") if (line := each.lstrip("#>- \t").rstrip())]
+    lines = [line for each in _without_markup(head).split("\n") if (line := _LIST_MARK.sub("", each).rstrip())]
     if not lines:
         return ""
     # The patterns are compiled on first use, because most replies have no badge.

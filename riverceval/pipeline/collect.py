@@ -36,8 +36,8 @@ def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:
 
 
 def owner_of_trial(trial: Trial, config: Config) -> str:
-    suite = trial.case.source.suite or "."
-    return owner_of(config.recordings or Path(), suite, trial.variant.catalogue.folders, config.phase)
+    suite, variant = trial.case.source.suite or ".", trial.variant
+    return owner_of(config.recordings or Path(), suite, variant.catalogue.folders, config.phase, variant.reviewer.home)
 
 
 def _key(trial: Trial, request: Request, owner: str) -> Key:

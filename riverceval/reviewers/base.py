@@ -20,6 +20,8 @@ class Reviewer(ABC):
     runs_rules = False
     needs_skills = False
     """It is told nothing but the skills, so a case without any tests none."""
+    home: Path | None = None
+    """Its own prompt or folder. Runs that differ in it do not prune each other's recordings."""
     notes: Sequence[str] = ()
     """Warnings that are known before the run."""
 

@@ -35,6 +35,8 @@ class Command(Reviewer):
         self.timeout, self.isolate, self.allow_empty = config.timeout, config.isolate, config.allow_empty
         self.project = Path.cwd()
         self._inputs = CommandInputs(variant.command, self.project, variant.inputs)
+        if config.recordings and self._inputs.texts(runs_in_project=True):
+            self.home = self.project
 
     def setup(self) -> Json:
         return {"reviewer": "command"}  # its words may hold a credential

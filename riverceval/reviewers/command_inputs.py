@@ -21,7 +21,11 @@ _BEFORE_AN_OUTPUT = re.compile(
     r"(?i).*>|tee|touch|mkdir|-o|-*(?:\w+[-_])?(?:out|output|logs?|cache|tmp|temp)(?:[-_]?(?:file|dir|path|to))?"
 )
 _NOT_SOURCES = {".git", ".venv", "node_modules", "__pycache__"}
-_OUR_OWN_JSON = re.compile(r'\{\s*"formatVersion": \d+,\s*"kind"')
+_OUR_OWN_REPORT = re.compile(
+    r'\A(?:\{\s*"formatVersion": \d+,\s*"kind"|(?:## \S+ )?riverceval \w+(?::|  ))'
+    r'|<title>\w+ · riverceval|<testsuites name="riverceval|"driver": \{\s*"name": "riverceval"'
+)
+_DEFAULT = re.compile(r"\$\{\w+:?[-=]([^}]*)\}")  # as in ${RULES:-rules}
 _VARIABLE = re.compile(r"\$\{?\w+\}?")
 
 
@@ -62,7 +66,9 @@ class CommandInputs:
         return texts
 
     def files(self) -> Iterator[Path]:
-        return (file for path in self._named(runs_in_project=True) for file, _ in self._contents(path))
+        """Its inputs, and any program or other file that it names and does not write, wherever that lies."""
+        yield from (file for path in self._named(runs_in_project=True) for file, _ in self._contents(path))
+        yield from (each.path for each in self._not_written() if os.path.isfile(each.path))
 
     def made(self) -> list[str]:
         """What was not there before the command first ran is its output."""
@@ -87,19 +93,20 @@ class CommandInputs:
     def _named(self, runs_in_project: bool) -> set[Path]:
         if self._listed is not None:
             return set(self._listed)
-        named = list(mentions(self.words, self._project))
-        outputs = {each.path for each in named if _BEFORE_AN_OUTPUT.fullmatch(each.after) or each.after == "cd"}
-        guesses = (self._guess(each, runs_in_project) for each in named if each.path not in outputs)
-        return {path for path in guesses if path}
+        return {path for each in self._not_written() if (path := self._guess(each, runs_in_project))}
+
+    def _not_written(self) -> list[Mention]:
+        named = [
+            each for each in mentions([_DEFAULT.sub(r"\1", word) for word in self.words], self._project) if each.written
+        ]
+        outputs = {each.path for each in named if _BEFORE_AN_OUTPUT.fullmatch(each.after)}
+        return [each for each in named if each.path not in outputs and each.after != "cd"]
 
     def _guess(self, mention: Mention, runs_in_project: bool) -> Path | None:
         path, project = mention.path, self._project
         is_near = path.is_relative_to(project) or mention.written.removeprefix("$PWD/").startswith("../")
-        if (
-            not is_near
-            or project.is_relative_to(path)
-            or not re.search(r"\w", _VARIABLE.sub("", path.name + mention.written))
-        ):
+        names_something = re.search(r"\w", _VARIABLE.sub("", os.path.relpath(path, project)))
+        if not (is_near and names_something) or project.is_relative_to(path):
             return None
         if os.path.isfile(path):
             return path
@@ -115,7 +122,7 @@ class CommandInputs:
             text = _text_of(file)
             if self._listed is not None:
                 yield file, read_bytes(file, limits.RUN_BYTES).hex() if text is None else text
-            elif text is not None and self._may_be_an_input(file) and (file == path or not _OUR_OWN_JSON.match(text)):
+            elif text is not None and self._may_be_an_input(file) and (file == path or not _is_our_report(text)):
                 yield file, text
 
     def _may_be_an_input(self, file: Path) -> bool:
@@ -127,6 +134,10 @@ class CommandInputs:
 
     def _shown(self, path: Path) -> str:
         return nfc(Path(os.path.relpath(path, self._project)).as_posix())
+
+
+def _is_our_report(text: str) -> bool:
+    return bool(_OUR_OWN_REPORT.search(text, 0, 1000))
 
 
 def files_beside(skill: Skill) -> str:

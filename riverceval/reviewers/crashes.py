@@ -3,11 +3,10 @@
 import re
 
 _END_SEARCHED = 16_384
-# Each starts a line, so that a finding which quotes one inside its JSON is no crash.
+# Each starts or ends a line, so that a finding which quotes one inside its JSON is no crash.
 _CRASH_REPORTS = re.compile(
     r"""^(?:
-        Traceback\ \(most\ recent\ call\ last\):                # Python
-      | \ \ \+\ Exception\ Group\ Traceback
+        .*Traceback\ \(most\ recent\ call\ last\):$             # Python, perhaps after a line of progress
       | Node\.js\ v\d | \ {4}at\ \S.*:\d+:\d+\)?$               # JavaScript
       | panic:\  | fatal\ error:\  | goroutine\ \d+\ \[         # Go
       | thread\ '[^'\n]*'\ (?:\(\d+\)\ )?panicked\              # Rust

@@ -1,20 +1,23 @@
 """A model as a reviewer."""
 
+from pathlib import Path
+
 from riverceval.calls.models import ModelClient
 from riverceval.core.reply import Reply
 from riverceval.core.request import Request
 from riverceval.core.run import Json
 from riverceval.core.text import digest
 from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.prompt import fill
+from riverceval.reviewers.prompt import fill, load_template
 
 
 class Model(Reviewer):
     instant = False
     needs_skills = True
 
-    def __init__(self, client: ModelClient, template: str) -> None:
-        self.name, self.client, self.template = client.spec, client, template
+    def __init__(self, client: ModelClient, prompt: Path | None) -> None:
+        self.name, self.client, self.template = client.spec, client, load_template(prompt)
+        self.home = prompt
 
     def setup(self) -> Json:
         return {

@@ -31,7 +31,7 @@ class _OnDisk(Reviewer):
 
 
 class Saved(_OnDisk):
-    """A file for each case."""
+    """A file for each case, by its name. A mock reply goes by its diff's path, because two corpora may share a name."""
 
     def __init__(self, name: str, files: Mapping[str, Sequence[Path]], folder: str) -> None:
         self.name, self._files, self._folder = name, files, folder
@@ -40,7 +40,7 @@ class Saved(_OnDisk):
         return (path for paths in self._files.values() for path in paths)
 
     def review(self, request: Request) -> Reply:
-        files = self._files.get(request.name, ())
+        files = self._files.get(request.diff.origin if request.diff else "") or self._files.get(request.name, ())
         if not files:
             raise ReviewerError(f"there is no file {file_name_of(request.name)}.* in {self._folder}")
         if len(files) > 1:
@@ -102,7 +102,7 @@ def from_file(file: Path, cases: Sequence[ReviewCase], names: Collection[str]) -
 
 
 def from_mock_responses(cases: Sequence[ReviewCase]) -> Saved:
-    files = {case.source.name: [case.mock_response] for case in cases if case.mock_response}
+    files = {case.diff.origin: [case.mock_response] for case in cases if case.mock_response and case.diff}
     if not files:
         raise InputError("--reviewer mock needs a CommitBrief corpus", hint="for other suites use --reviewer saved:DIR")
     return Saved("mock", files, "a corpus")

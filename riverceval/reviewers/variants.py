@@ -72,13 +72,16 @@ def make_reviewers(
             return [saved.from_mock_responses(cases)]
         path = values.path(written)
         return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
+    if any(spec == each.name for each in (*config.idle_variants, *config.variants) if each is not wanted):
+        raise InputError(
+            f'the variant "{wanted.name}" names another, "{spec}"', hint="give it a spec or a command of its own"
+        )
     raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, _known_specs(config)))
 
 
 def _model(wanted: VariantConfig, config: Config) -> Reviewer:
     from riverceval.calls.models import ModelClient  # asyncio is slow to load
     from riverceval.reviewers.model import Model
-    from riverceval.reviewers.prompt import load_template
 
     client = ModelClient(
         wanted.reviewer,
@@ -88,7 +91,7 @@ def _model(wanted: VariantConfig, config: Config) -> Reviewer:
         base_url=wanted.base_url,
         api_key_env=wanted.api_key_env,
     )
-    return Model(client, load_template(wanted.prompt or config.prompt))
+    return Model(client, wanted.prompt or config.prompt)
 
 
 def _known_specs(config: Config) -> Iterator[str]:

@@ -21,7 +21,9 @@ def compare_runs(before: SavedRun, after: SavedRun, in_the_suites: Container[str
     """A case that only `before` has was removed, unless it is still `in_the_suites`."""
     if before.kind != after.kind:
         raise InputError(f"is a {after.kind} run, and {before.file} is a {before.kind} run", file=after.file)
-    names = paired_reviewers(before, {name: list(cases) for name, cases in after.reviewers.items()})
+    names = paired_reviewers(
+        before, {name: [*cases, *_other_names(before, cases)] for name, cases in after.reviewers.items()}
+    )
     judges = before.judge, after.judge
     pairs = [_pair(old, new, before.reviewers[old], after.reviewers[new], judges, in_the_suites) for old, new in names]
     gone = tuple(name for name in before.reviewers if name not in dict(names))
@@ -82,6 +84,7 @@ def _pair(
     judges: tuple[str, str],
     in_the_suites: Container[str],
 ) -> Pair:
+    before = _named_alike(before, after)
     changes: dict[str, list[str]] = {change: [] for change in CHANGES}
     for name in before:
         if name not in after:
@@ -93,8 +96,13 @@ def _pair(
     labelled = all(any(pair[side].ratios.get("recall", Ratio(0, 0)).total for pair in records) for side in (0, 1))
     judged_on = "f1" if labelled else "passRate"
     p_value, verdict = _verdict(records, judged_on)
-    if verdict == "better" and _verdict(records, "passRate")[1] == "worse":  # as when everything is flagged
-        verdict = "inconclusive"
+    passes_fell = (difference(*_values(records, "passRate")) or 0) < 0
+    if verdict != "worse" and labelled and passes_fell and (by_passes := _verdict(records, "passRate"))[1] == "worse":
+        # F1 sees no phrase or count, and rises from silence when everything is flagged.
+        if verdict == "better":
+            verdict = "inconclusive"
+        else:
+            judged_on, (p_value, verdict) = "passRate", by_passes
     return Pair(
         before_name=before_name,
         after_name=after_name,
@@ -107,6 +115,24 @@ def _pair(
         p_value=p_value,
         verdict=verdict,
     )
+
+
+def _other_names(before: SavedRun, after: Cases) -> Iterator[str]:
+    """The names under which the earlier run has these cases."""
+    for earlier in before.reviewers.values():
+        yield from (old for old, new in zip(earlier, _named_alike(earlier, after), strict=False) if old != new)
+
+
+def _named_alike(before: Cases, after: Cases) -> Cases:
+    """A name gains its suite's path in a run where another suite has it too, and is still the same case."""
+
+    def identity(name: str, record: Record) -> tuple[str, str | None]:
+        file = record.source.file if record.source else None
+        own, _, suite = name.removesuffix(")").rpartition(" (")
+        return own if own and file and file.startswith(suite) else name, file
+
+    new_names = {identity(name, record): name for name, record in after.items() if name not in before}
+    return {name if name in after else new_names.get(identity(name, old), name): old for name, old in before.items()}
 
 
 def _verdict(records: Records, metric: str) -> tuple[float, str]:

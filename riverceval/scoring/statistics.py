@@ -71,8 +71,8 @@ def paired_p_value(pairs: Sequence[tuple[Ratio, Ratio]]) -> float:
 
     def distance(swapped: Sequence[int]) -> float:
         hits, total = sum(compress(hit_moves, swapped)), sum(compress(total_moves, swapped))
-        old, new = Ratio(before.hits + hits, before.total + total), Ratio(after.hits - hits, after.total - total)
-        return abs(difference(old.value, new.value) or 0)
+        old_total, new_total = before.total + total, after.total - total
+        return abs((after.hits - hits) / new_total - (before.hits + hits) / old_total) if old_total and new_total else 0
 
     observed = distance(())
     as_far = [distance(swapped) >= observed - 1e-12 for swapped in _swaps(len(moves))]
@@ -90,4 +90,7 @@ def _swaps(count: int) -> Iterator[Sequence[int]]:
 
 
 def _values(columns: Sequence[Sequence[Sequence[float]]], weights: Sequence[int]) -> list[float | None]:
-    return [Ratio(sum(map(mul, hits, weights)), sum(map(mul, totals, weights))).value for hits, totals in columns]
+    return [
+        sum(map(mul, hits, weights)) / total if (total := sum(map(mul, totals, weights))) else None
+        for hits, totals in columns
+    ]

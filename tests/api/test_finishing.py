@@ -118,3 +118,44 @@ def test_no_file_that_a_run_of_the_suite_reads_is_written(here, path):
 def test_audit_and_review_leave_the_rules_alone(here, run):
     with pytest.raises(InputError, match="already an input"):
         run("skills/no-sleep/rules.yaml")
+
+
+def test_a_baseline_beside_the_suite_is_not_hidden_by_a_regressed_run(here):
+    here.write("suite/cases.json", [{"name": "a", "diffFile": "../sleeps.diff", "expected": [SPOT]}])
+    run_eval("suite", out="suite/base.json", **GOOD)
+    assert [run_eval("suite", compare="base.json", out="base.json", **SILENT).status for _ in range(2)] == ["fail"] * 2
+
+
+def test_a_case_is_still_compared_once_another_suite_shares_its_name(here, baseline):
+    here.write("second.json", here.read("cases.json"))
+    both = run_eval(["cases.json", "second.json"], compare="base.json", **SILENT)
+    assert both.to_json()["comparison"]["regressed"] == ["c0 (cases.json)", "c1 (cases.json)"]
+    run_eval(["cases.json", "second.json"], out="base.json", **GOOD)
+    before = here.read("base.json")
+    assert run_eval("second.json", compare="base.json", **SILENT).status == "fail"
+    assert run_eval("second.json", compare="base.json", out="base.json", **GOOD).status == "pass"
+    assert here.read("base.json") == before
+
+
+def test_no_compare_accepts_a_regression_where_the_settings_compare(here, baseline):
+    here.write("riverceval.toml", 'compare = "base.json"')
+    arguments = (*EVAL, "--tool", f"t={says()}", "--out", "base.json")
+    assert "--no-compare" in here.run(*arguments, code=1).stderr
+    here.run(*arguments, "--no-compare")
+    here.run(*arguments)
+
+
+@pytest.mark.parametrize("path", ["program", "lint.sh", "prompt.md"])
+def test_what_the_settings_name_for_another_command_is_not_written(here, path):
+    here.write(path, b"\0")
+    settings = '[eval]\nprompt = "prompt.md"\n[reviewers.t]\ncommand = "./program lint.sh"\ninputs = ["skills"]'
+    here.write("riverceval.toml", settings)
+    with pytest.raises(InputError, match="already an input"):
+        run_audit(".", settings=True, out=path)
+
+
+def test_our_own_reports_are_no_input_of_a_command_that_names_their_folder(here):
+    formats = {name: f"review/{name}" for name in ("json", "text", "html", "junit", "markdown", "sarif")}
+    here.write("review/notes.txt", "mine")
+    runs = [run_eval(".", tools={"t": f": review; {says()}"}, recordings="tapes", format=formats) for _ in range(2)]
+    assert runs[1].reviewers[0].replayed == 1

@@ -155,3 +155,27 @@ def test_a_recording_of_the_first_release_replays_with_a_warning_about_what_it_d
     assert tape.exists()
     assert summary_of(run_eval(".", prune=True, **options))["replayed"] == 0
     assert not tape.exists()
+
+
+def test_a_stale_recording_never_falls_back_on_one_of_the_first_release(here):
+    options = {"tools": {"t": f"ls checks > /dev/null; {says(2)}"}, "recordings": "tapes"}
+    run_eval(".", **options)
+    (tape,) = tapes(here)
+    here.write(tape, {key: value for key, value in json.loads(tape.read_text()).items() if key != "owner"})
+    here.write("checks/a.txt", "a rule")
+    run_eval(".", **options)
+    here.write("checks/a.txt", "a broken rule")
+    assert run_eval(".", replay=True, **options).status == "error"
+
+
+def test_users_of_one_suite_with_their_own_script_or_prompt_do_not_prune_each_other(here, served, monkeypatch):
+    def run(package, **options):
+        monkeypatch.chdir(here.root / package)
+        reviewers = {"reviewers": "openai:m", "tools": {"t": "sh lint.sh"}, "prompt": "prompt.md"}
+        return run_eval("..", skills="../skills", recordings="../tapes", **reviewers, **options).status
+
+    for package in "pq":
+        here.write(f"{package}/lint.sh", f"{says()} # {package}")
+        here.write(f"{package}/prompt.md", package + "{{diff}}")
+        run(package, prune=True)
+    assert run("p", replay=True) == "pass"

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
+from riverceval.parsers import parse_reply
 
 FINDING = {"file": "a.py", "line": 2, "message": "m"}
 UNFINISHED = [
@@ -20,6 +22,12 @@ UNFINISHED = [
 ]
 TROUBLE = [
     {"errors": ["b.py: quota"]},
+    {"failed": True},
+    {"has_errors": True},
+    {"error_message": "boom"},
+    {"exception": "boom"},
+    {"status": "unauthorized"},
+    {"summary": "Diff too large to review"},
     {"summary": {"files_reviewed": 0}},
     {"reviewedFiles": []},
     {"status": "completed_with_errors"},
@@ -55,7 +63,7 @@ def test_trouble_is_an_error_without_findings_and_a_warning_with_them(parse, sig
     ids=str,
 )
 def test_words_about_other_things_leave_a_review_clean(parse, harmless):
-    assert parse({"findings": [], **harmless}) == ((), {}, ())
+    assert parse({"findings": [], **harmless})[:3] == ((), {}, ())
 
 
 def test_a_findings_own_status_and_a_tally_of_findings_are_no_trouble(parse):
@@ -74,3 +82,9 @@ def test_progress_may_come_before_a_review_but_not_after_it(parse):
 def test_an_admission_in_prose_spoils_a_clean_answer(parse, answer):
     with pytest.raises(ReviewerError, match="could not complete the review"):
         parse(f"I could not complete the review.\n{answer}")
+
+
+@pytest.mark.parametrize("text", ["NO_ISSUES\nError: 429 Too Many Requests", '{"findings": [], "status": 429}'])
+def test_an_error_beside_a_clean_answer_is_not_clean(text):
+    with pytest.raises(ReviewerError, match="429"):
+        parse_reply(Reply(text=text))

@@ -1,5 +1,8 @@
 import pytest
 
+from riverceval.core.reply import Reply
+from riverceval.parsers import parse_reply
+
 
 def rated(parse, **keys):
     review = parse({"findings": [{"file": "a.py", "line": 1, "message": "m", **keys}]})
@@ -75,3 +78,16 @@ def test_an_unknown_word_is_named_in_a_warning(parse, keys):
     level, (warning,) = rated(parse, **keys)
     assert level is None
     assert 'the severity "severe" is unknown' in warning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{level} a.py:2: x" for level in ("[P1]", "- **High**", "HIGH:", "1. (high)", "🔴 High")),
+        '[{"file": "a.py", "message": "1. [P1] x"}]',
+        '[{"file": "a.py", "message": "x", "issue_severity": "HIGH"}]',
+    ],
+)
+def test_a_severity_may_stand_before_the_path_or_after_a_number(text):
+    (finding,) = parse_reply(Reply(text=text)).findings
+    assert (finding.file, finding.severity) == ("a.py", "high")

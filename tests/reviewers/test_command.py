@@ -141,7 +141,7 @@ def test_saved_output_is_found_by_the_cases_name(project):
 @pytest.mark.parametrize(
     "report",
     [
-        'Traceback (most recent call last):\n  File "a.py", line 2\nRuntimeError: rate limit',
+        'reviewing 2/5...Traceback (most recent call last):\n  File "a.py", line 2\nRuntimeError: rate limit',
         "Error: rate limit\n    at main (/app/a.js:3:9)\n\nNode.js v20.1.0",
         "panic: rate limit\n\ngoroutine 1 [running]:",
         "thread 'main' panicked at src/main.rs:2:5:\nrate limit",

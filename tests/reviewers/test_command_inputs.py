@@ -26,18 +26,25 @@ def files(here):
         ("python -m tools.a", {"tools/a.py"}),
         ("""sh -c 'ask "$(cat b.toml)"'""", {"b.toml"}),
         ("lint --config rules/ --also .checks .", {"rules/r.yml", "rules/deep/s.yml", ".checks/x.yml"}),
+        ("cd rules && lint .", {"rules/r.yml", "rules/deep/s.yml"}),
+        ("cd rules/deep; lint *", {"rules/deep/s.yml"}),
+        ("lint ${RULES:-tools}", {"tools/a.py"}),
         ("cat rules/*.yml", {"rules/r.yml"}),
         ("lint 'rules/**/*.{yml,yaml}'", {"rules/r.yml", "rules/deep/s.yml"}),
         ("cat rules/$MIUCR_EVAL_CASE_ID.yml $OTHER *", {"rules/r.yml"}),
         ("lint > b.toml; cat b.toml", set()),
         ("lint --output=b.toml && cat b.toml", set()),
-        ("lint --log-file b.toml --cache-dir=rules run.log", set()),
-        (".venv/python binary ../outside", set()),
+        ("lint --log-file b.toml --cache-dir=rules", set()),
+        (".venv/python binary run.log ../outside", {".venv/python", "binary", "run.log"}),
     ],
 )
 def test_the_files_that_a_command_reads_are_found(files, command, read):
     found = CommandInputs(command, files.root, None).files()
     assert {path.relative_to(files.root).as_posix() for path in found} == read
+
+
+def test_programs_environments_and_logs_are_no_part_of_a_key(files):
+    assert CommandInputs(".venv/python binary run.log", files.root, None).texts(runs_in_project=True) == {}
 
 
 def replays(variant, change=lambda: None):

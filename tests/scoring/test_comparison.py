@@ -169,7 +169,7 @@ def test_the_closing_line_counts_what_was_left_out(here):
 def test_flagging_everything_is_not_better_than_silence(here):
     here.cases(*[{"expected": [SPOT]}] * 8, *[{"expectNoFindings": True}] * 30)
     run = run_eval(".", reviewers=["silent", "heuristic"]).to_json()
-    assert (run["reviewers"][1]["summary"]["precision"], run["between"][0]["verdict"]) == (8 / 38, "inconclusive")
+    assert (run["reviewers"][1]["summary"]["precision"], run["between"][0]["verdict"]) == (8 / 38, "worse")
 
 
 def test_a_tripped_guard_in_a_baseline_of_the_first_release_is_no_regression(here):
@@ -178,3 +178,10 @@ def test_a_tripped_guard_in_a_baseline_of_the_first_release_is_no_regression(her
     del earlier["reviewers"][0]["cases"][0]["counts"]["falsePositives"]
     here.write("base.json", earlier)
     assert run_eval(".", reviewers="heuristic", compare="base.json").status == "pass"
+
+
+def test_a_real_fall_in_passes_is_worse_though_f1_cannot_see_it(here):
+    here.cases({"expected": [SPOT]}, *[{"mustInclude": ["event"]}] * 10)
+    run_eval(".", reviewers="heuristic", out="base.json")
+    here.rules({"fix": "Do not."})
+    assert run_eval(".", reviewers="heuristic", compare="base.json", significant=True).status == "fail"

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from riverceval.core.case import Anchor, Expected, ReviewCase, Source
 from riverceval.core.finding import SEVERITIES, Finding
+from riverceval.core.verdict import Verdict
 from riverceval.scoring.checks import Strictness, check, count_matches
 from riverceval.scoring.matching import Matching
 
@@ -63,3 +64,25 @@ def test_the_order_of_findings_never_changes_a_score(expected, findings, max_spa
 def test_an_augmenting_path_may_be_longer_than_the_recursion_limit():
     expected = [Expected("a", line=n, end_line=n + 1) for n in range(1, 1500)] + [Expected("a", line=1, end_line=1)]
     assert len(Matching(expected, [Finding("a", n, n) for n in range(1, 1501)]).pairs) == 1500
+
+
+@given(
+    st.integers(0, 4).flatmap(
+        lambda n: st.lists(st.lists(st.sampled_from([0, 0, 0.3, 0.9]), min_size=n, max_size=n), max_size=4)
+    )
+)
+def test_preferring_close_pairs_never_costs_a_match(rows):
+    count = len(rows[0]) if rows else 0
+    findings = [Finding("", message=str(index)) for index in range(count)]
+    pairs = Matching([Expected("", summary="x")] * len(rows), findings, None, Verdict(dict(enumerate(rows)))).pairs
+    orders = permutations(range(max(count, len(rows))), len(rows))
+    best = max(sum(at < count and row[at] > 0 for row, at in zip(rows, order, strict=True)) for order in orders)
+    assert len(set(pairs.values())) == len(pairs) == best
+    assert all(rows[defect][finding] for defect, finding in pairs.items())
+
+
+def test_among_equal_pairings_the_closer_in_meaning_and_then_in_lines_wins():
+    findings = [Finding("a", line, line) for line in (1, 9, 20)]
+    defects = [Expected("a", line=line, summary="x") for line in (20, 8)]
+    assert Matching(defects, findings, None, Verdict({0: [1, 1, 1], 1: [1, 1, 1]})).pairs == {0: 2, 1: 1}
+    assert Matching(defects, findings, None, Verdict({0: [0.9, 0.3, 0.3], 1: [0.5, 0.3, 0.8]})).pairs == {0: 0, 1: 2}

@@ -35,7 +35,8 @@ _RESERVATION = (
     r"n't|:[0-9]|\[p[0-9]\]|\?|\b(?:not|cannot|never|but|however|(?:al)?though|yet|except|apart|aside|besides|other"
     r"|else|further|because|since|until|unless|so far|too|only (?:\w+ed|read|saw|part|the first)|un\w+ble|fail\w*"
     r"|errored|denied|missing|empty|partial\w*|incomplete|truncated|skipped|interrupted|aborted|cancell?ed|timed out"
-    r"|quota|limit|ran out|no (?:access|diff|files?)|should|must|needs?|breaks|broken|wrong|incorrect|leaks|crashes)\b"
+    r"|quota|limit|ran out|no (?:access|diff|files?)|should|must|needs?|breaks|broken|wrong|incorrect|leaks|crashes"
+    r"|injection|vulnerab\w*|insecure|unsafe|race|deadlock|overflow)\b"
 )
 
 

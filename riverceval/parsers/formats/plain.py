@@ -44,6 +44,8 @@ def _findings(items: list[dict[str, Any]], reading: Reading) -> tuple[Finding, .
 def _is_plainly_a_finding(item: dict[str, Any]) -> bool:
     if first_of(item, *_ONLY_IN_FINDINGS):
         return True
+    if item.keys() & {"file", "path"} and texts_of(item):  # with null for its file
+        return True
     file, lines = place_in(item)
     return bool(file and (lines or texts_of(item)))
 

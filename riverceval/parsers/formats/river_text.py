@@ -2,16 +2,19 @@
 
 import re
 
-from riverceval.core.finding import LABEL
+from riverceval.core.finding import LABEL, severity_of
 from riverceval.parsers.fields import Review, check_count
 from riverceval.parsers.findings import make_finding
 from riverceval.parsers.reading import Reading
 
-_PLACE = re.compile(
-    r"[ \t]{0,8}(?:[-*] |\d{1,4}\. )?[`*]{0,3}"
-    r"(?P<file>(?:[A-Za-z]:[\\/])?[^\s:`*\"{][^:`*\"]{0,1000}+):(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?(?::[0-9]+)?"
-    r"[`*]{0,3}:[`*]{0,3}(?:\s|$|(?=[A-Za-z]))"
+_BULLET = r"[ \t]{0,8}(?:[-*] |\d{1,4}\. )?"
+_LEVEL = r"(?:[^\x00-\x7f\w]{1,2} )?(?P<level>[*\[(]{0,3}\w{2,10}[*\]):]{0,4} )"
+_FILE_AND_LINES = (
+    r"[`*]{0,3}(?P<file>(?:[A-Za-z]:[\\/])?[^\s:`*\"{][^:`*\"]{0,1000}+)"
+    r":(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?(?::[0-9]+)?[`*]{0,3}:[`*]{0,3}(?:\s|$|(?=[A-Za-z]))"
 )
+_PLACE = re.compile(_BULLET + _FILE_AND_LINES)
+_RATED_PLACE = re.compile(_BULLET + _LEVEL + _FILE_AND_LINES)
 _LABEL = re.compile(r"[\s*_-]{0,12}" + LABEL.pattern)
 
 
@@ -25,7 +28,7 @@ def read(text: str, reading: Reading) -> Review | None:
     aside: list[str] = []  # what follows an empty line is a closing remark, unless a label comes after it
     for line in text.split("\n"):
         if place := _place(line):
-            entries.append((place, [line[place.end() :]]))
+            entries.append((place, [_badge_of(place) + line[place.end() :]]))
             aside, expects_more = [], _ends_in_a_colon(line[place.end() :])
             check_count(len(entries))
         elif line.strip(" \t`*.") == "NO_ISSUES":
@@ -44,12 +47,25 @@ def read(text: str, reading: Reading) -> Review | None:
     return Review(tuple(findings)) if entries or is_clean else None
 
 
+def _badge_of(place: re.Match[str]) -> str:
+    """A severity that stands before the path moves to the head of the message, where severities are looked for."""
+    return f"[{_level_in(place)}] " if place.re is _RATED_PLACE else ""
+
+
+def _level_in(place: re.Match[str]) -> str:
+    return place["level"].strip("*[](): ")
+
+
 def _ends_in_a_colon(line: str) -> bool:
     return line.rstrip(" *_").endswith(":")
 
 
 def _place(line: str) -> re.Match[str] | None:
-    place = None if ":" not in line or _LABEL.match(line) else _PLACE.match(line)
+    if ":" not in line or _LABEL.match(line):
+        return None
+    place = _RATED_PLACE.match(line)
+    if not (place and severity_of(_level_in(place))):
+        place = _PLACE.match(line)
     return place if place and _could_be_a_path(place["file"]) else None
 
 

@@ -58,9 +58,14 @@ def tables(comparison: Comparison) -> Iterator[Table]:
 
 
 def verdicts(between: Comparison) -> Table:
-    metric = between.pairs[0].judged_on
+    metric = "f1" if any(pair.judged_on == "f1" for pair in between.pairs) else "passRate"
     rows = [
-        [pair.after_name, *_movement(metric, pair.metrics[metric]), pair.verdict, f"{pair.p_value:.2g}"]
+        [
+            pair.after_name,
+            *_movement(metric, pair.metrics[metric]),
+            pair.verdict if pair.judged_on == metric else f"{pair.verdict}, on pass rate",
+            f"{pair.p_value:.2g}",
+        ]
         for pair in between.pairs
     ]
     header = ["reviewer", f"change in {metric_name(metric)}", "95% interval", "verdict", "p"]

@@ -73,7 +73,7 @@ def test_an_author_without_comments_is_a_warning(parse):
 
 def test_replies_and_empty_pages_give_no_warning(parse):
     assert parse([BOT, comment("ada", in_reply_to_id=1)]).warnings == ()
-    assert parse([[]], author="helper") == ((), {}, ())
+    assert parse([[]], author="helper")[:3] == ((), {}, ())
 
 
 def test_author_leaves_the_findings_of_other_reviewers_alone(places):

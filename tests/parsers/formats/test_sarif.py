@@ -111,11 +111,11 @@ def test_an_error_notification_is_an_error_without_results_and_a_warning_with_th
     with pytest.raises(ReviewerError, match="no parser"):
         parse(log({}, invocations=notified("error"), results=[]))
     assert "no parser" in parse(log({}, invocations=notified("error"))).warnings[0]
-    assert parse(log({}, invocations=notified("warning"), results=[])) == ((), {}, ())
+    assert parse(log({}, invocations=notified("warning"), results=[]))[:3] == ((), {}, ())
 
 
 def written(*findings):
-    return render(Report(title="review", subject="change.diff", status="pass", summary="", findings=findings))
+    return render(Report(run=None, title="review", subject="change.diff", status="pass", summary="", findings=findings))
 
 
 def test_what_we_write_has_no_placeholder_and_no_link():

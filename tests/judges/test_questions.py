@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from riverceval.core.case import Expected, ReviewCase, Source
+from riverceval.core.finding import Finding
+from riverceval.core.reply import Reply
+from riverceval.errors import ReviewerError
+from riverceval.judges.questions import Question
+
+CASE = ReviewCase(
+    "c", Source("c"), None, expected=(Expected("a.py"), Expected("", summary="a leak")), rubric=("It is kind",)
+)
+QUESTION = Question.about(CASE, Reply(text="all of it", findings=(Finding("a.py", 2, message="leaks"),)))
+MATCH, RULING = {"expected": 0, "finding": 0, "reason": "both leak"}, {"pass": False, "reason": "curt"}
+GOOD = json.dumps({"matches": [MATCH], "rubric": [RULING]})
+
+
+def test_the_judge_sees_only_the_defects_that_have_a_summary():
+    assert QUESTION.content == {
+        "expected": [{"summary": "a leak", "file": None, "line": None}],
+        "findings": [{"message": "leaks", "file": "a.py", "line": 2}],
+        "rubric": ["It is kind"],
+        "reply": "all of it",
+        "diff": "",
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [GOOD, f"Here it is: ```json\n{GOOD}\n```\nDone.", f'<think>\n{{"matches": []}}\n</think>{GOOD}', GOOD[:-1] + ",}"],
+)
+def test_a_verdict_is_read_with_the_cases_own_positions(text):
+    verdict = QUESTION.read(text)
+    assert (verdict.closeness, verdict.reasons, verdict.rubric) == ({1: [1]}, {(1, 0): "both leak"}, [(False, "curt")])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "",
+        "They match.",
+        GOOD[:-5],
+        GOOD + "\n" + GOOD.replace("false", "true"),
+        {},
+        {"rubric": [RULING]},
+        {"matches": [MATCH]},
+        {"matches": [], "rubric": [RULING] * 2},
+        {"matches": [], "rubric": [{"pass": "no"}]},
+        {"matches": [], "rubric": [RULING], "error": "quota"},
+        *({"matches": [{**MATCH, "finding": bad}], "rubric": [RULING]} for bad in (1, -1, None, False, 0.5, "first")),
+    ],
+    ids=lambda answer: str(answer)[-60:],
+)
+def test_anything_but_a_whole_verdict_is_an_error(answer):
+    with pytest.raises(ReviewerError, match="its verdict cannot be read"):
+        QUESTION.read(answer if isinstance(answer, str) else json.dumps(answer))
