@@ -2,10 +2,10 @@
 
 import math
 import random
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import compress, product
-from operator import mul
+from operator import itemgetter
 
 from riverceval.core.metrics import Ratio
 
@@ -21,23 +21,29 @@ Row = tuple[Ratio, ...]
 
 def resample(rows: Sequence[Row]) -> list[list[float | None]]:
     """The bootstrap: for each column, its value in each of many suites drawn from these cases with replacement."""
-    weights = Counter(rows)
-    distinct = sorted(weights)  # so that the order of the cases decides nothing
-    columns = [tuple(zip(*column, strict=True)) for column in zip(*distinct, strict=True)]
-    population = [index for index, row in enumerate(distinct) for _ in range(weights[row])]
-    whole = _values(columns, [weights[row] for row in distinct])
-    if len(distinct) == 1:
+    # In order, so that the order of the cases decides nothing. Each column is its hits and its totals.
+    columns = [tuple(zip(*column, strict=True)) for column in zip(*sorted(rows), strict=True)]
+    whole = [Ratio(sum(hits), sum(totals)).value for hits, totals in columns]
+    if len(set(rows)) == 1:
         return [[value] for value in whole]
     # A big suite is resampled in part and the spread scaled down, which keeps the time bounded.
     drawn = min(len(rows), _MOST_DRAWN)
-    scale, chance = math.sqrt(drawn / len(rows)), random.Random(_SEED)
-    samples: list[list[float | None]] = [[] for _ in columns]
-    for _ in range(_RESAMPLES):
-        picks = Counter(chance.choices(population, k=drawn))
-        values = _values(columns, [picks.get(index, 0) for index in range(len(distinct))])
-        for sample, value, centre in zip(samples, values, whole, strict=True):
-            sample.append(value if value is None or centre is None or scale == 1 else centre + (value - centre) * scale)
+    scale, draws = math.sqrt(drawn / len(rows)), _draws(len(rows), drawn)
+    sums = {part: [sum(draw(part)) for draw in draws] for part in {part for column in columns for part in column}}
+    samples = []
+    for (hits, totals), centre in zip(columns, whole, strict=True):
+        values = [hit / total if total else None for hit, total in zip(sums[hits], sums[totals], strict=True)]
+        if scale < 1 and centre is not None:
+            values = [None if value is None else centre + (value - centre) * scale for value in values]
+        samples.append(values)
     return samples
+
+
+@lru_cache(maxsize=2)  # each reviewer and each pair of a run has the same number of cases
+def _draws(cases: int, drawn: int) -> list[Callable[[Sequence[float]], Sequence[float]]]:
+    """For each resample, what picks its cases out of a column."""
+    chance, positions = random.Random(_SEED), list(range(cases))
+    return [itemgetter(*chance.choices(positions, k=drawn)) for _ in range(_RESAMPLES)]
 
 
 def interval(values: Iterable[float | None]) -> tuple[float, float] | None:
@@ -87,10 +93,3 @@ def _swaps(count: int) -> Iterator[Sequence[int]]:
     chance, to_bit = random.Random(_SEED), bytes(byte & 1 for byte in range(256))
     for _ in range(_SHUFFLES - 1):
         yield chance.randbytes(count).translate(to_bit)
-
-
-def _values(columns: Sequence[Sequence[Sequence[float]]], weights: Sequence[int]) -> list[float | None]:
-    return [
-        sum(map(mul, hits, weights)) / total if (total := sum(map(mul, totals, weights))) else None
-        for hits, totals in columns
-    ]
