@@ -25,13 +25,13 @@ def check_writable(path: Path) -> None:
             probe.unlink()
 
 
-def write_all(contents: Mapping[Path, str]) -> None:
+def write_all(contents: Mapping[Path, str | bytes]) -> None:
     """Replace the files, and only once every new text is safely on disk."""
     staged: dict[Path, Path] = {}
     try:
         for path, text in contents.items():
             with _explained(path):
-                data = text.encode(errors="replace")
+                data = text.encode(errors="replace") if isinstance(text, str) else text
                 if _is_device(path):
                     with path.open("ab") as device:
                         device.write(data)

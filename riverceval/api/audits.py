@@ -25,7 +25,7 @@ def perform(config: Config, progress: Progress) -> Finished:
     dataset = _load(load_dataset, planner.dataset, DEFAULT_DATASET, planner, errors)
     if review:
         errors += (
-            InputError(cause, file=case.source.suite, place=case.place, hint=hint)
+            InputError(cause, file=case.source.file, place=case.place, hint=hint)
             for case in review.cases
             for cause, hint in unknown_skills(case, review.catalogues[fixtures.skills])
         )

@@ -9,7 +9,7 @@ from riverceval.api.finishing import Finished, check_report_paths, finish, origi
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import Config
-from riverceval.core.case import Repository, ReviewCase, Source
+from riverceval.core.case import NO_CHANGE, Repository, ReviewCase, Source
 from riverceval.core.diff import Diff
 from riverceval.core.text import relative
 from riverceval.errors import InputError
@@ -34,7 +34,7 @@ def perform(config: Config, progress: Progress) -> Finished:
     except EmptyChangeError:
         if not config.empty_ok:
             raise
-        diff = Diff("", (), name)
+        diff = NO_CHANGE
     case = ReviewCase(name=name, source=Source(name, name=name), diff=diff, repository=repository, phase=None)
     planned = plan([case], make_variants(config, catalogues, [case], [name]), config)
     if diff.files:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from riverceval.core.diff import Diff
 from riverceval.core.finding import place_of
@@ -11,6 +11,7 @@ from riverceval.core.text import digest
 
 DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)
+NO_CHANGE = Diff("", (), "")
 
 
 class Expected(NamedTuple):
@@ -57,6 +58,15 @@ class Anchor(NamedTuple):
     reason: str = ""
 
 
+class ReplyCheck(NamedTuple):
+    """On a reviewer's whole text."""
+
+    how: Literal["contains", "icontains", "regex"]
+    values: tuple[str, ...]
+    needs_all: bool = True
+    negated: bool = False
+
+
 class Repository(NamedTuple):
     """A change in a git repository, with its refs as the suite wrote them."""
 
@@ -79,6 +89,11 @@ class Source(NamedTuple):
     """The suite's file or folder."""
     name: str = ""
     """The case's name there. In a run it is longer when another suite has the same one."""
+
+    @property
+    def place(self) -> str:
+        place = case_place(self.position, self.name)
+        return place if self.file == self.suite and self.file.endswith(".json") else f"line {self.line}, {place}"
 
 
 class ReviewCase(NamedTuple):
@@ -104,6 +119,16 @@ class ReviewCase(NamedTuple):
     rubric: tuple[str, ...] = ()
     """Sentences that must be true of the review."""
     skipped_rubrics: int = 0
+    context: str = ""
+    """What a reviewer gets beside the change."""
+    must_include_any: tuple[str, ...] = ()
+    must_match: tuple[str, ...] = ()
+    reply_checks: tuple[ReplyCheck, ...] = ()
+    format_check: bool | None = None
+    """None leaves it to the command."""
+    known_failure: str = ""
+    own_skill: str = ""
+    """The skill that it lies beside."""
     pull_request: str = ""
     """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
 
@@ -121,11 +146,11 @@ class ReviewCase(NamedTuple):
 
     @property
     def is_skipped(self) -> bool:
-        return self.skipped_rubrics > 0 and not self.checks_findings
+        return self.skipped_rubrics > 0 and not (self.checks_findings or self.reply_checks)
 
     @property
     def accepts_prose(self) -> bool:
-        return bool(self.rubric) and not self.checks_findings
+        return bool(self.rubric or self.reply_checks) and not self.checks_findings
 
     @property
     def checks_findings(self) -> bool:
@@ -133,12 +158,14 @@ class ReviewCase(NamedTuple):
         return (
             has_bounds
             or self.expected is not None
-            or bool(self.must_include or self.must_not_include or self.silent_on)
+            or bool(
+                self.must_include or self.must_not_include or self.silent_on or self.must_include_any or self.must_match
+            )
         )
 
     @property
     def place(self) -> str:
-        return case_place(self.source.position, self.source.name)
+        return self.source.place
 
     def fingerprint(self) -> str:
         """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""
@@ -151,6 +178,8 @@ class ReviewCase(NamedTuple):
         key = ascii((self.expected is None, sorted(map(ascii, answers)), checks, anchors))
         if words := [*sorted(each.summary for each in self.expected or () if not each.file), *self.rubric]:
             key += ascii(words)
+        if any(later := (self.context, self.must_include_any, self.must_match, tuple(map(tuple, self.reply_checks)))):
+            key += ascii(later)
         if self.pull_request:  # the same whether or not its change was fetched
             return digest(key + self.pull_request)
         return digest(key + (self.diff.essence() if self.diff else ""))
@@ -160,17 +189,24 @@ class PlannerCase(NamedTuple):
     name: str
     source: Source
     diff: Diff
-    phase: str
+    """NO_CHANGE when it has only a prompt."""
+    phase: str | None
     expected_any: tuple[str, ...]
     expected_top1: tuple[str, ...] = ()
     expected_none: tuple[str, ...] = ()
     contexts: tuple[str, ...] = DEFAULT_CONTEXTS
     dependencies: tuple[str, ...] | None = None
     """None has them all."""
+    prompt: str = ""
+    """The user's request."""
+
+    @property
+    def place(self) -> str:
+        return self.source.place
 
     def fingerprint(self) -> str:
         answers = [sorted(ids) for ids in (self.expected_any, self.expected_top1, self.expected_none)]
-        return digest(ascii(answers) + self.diff.essence())
+        return digest(ascii(answers) + self.diff.essence() + self.prompt)
 
 
 def case_place(index: int, name: object) -> str:

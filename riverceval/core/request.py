@@ -19,3 +19,4 @@ class Request(NamedTuple):
     repository: Repository | None
     fixture: Path | None
     skills: tuple[Skill, ...]
+    context: str = ""

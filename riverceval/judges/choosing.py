@@ -43,4 +43,4 @@ def undecidable(cases: Sequence[ReviewCase], judge: Judge, config: Config) -> It
 
 def _about(cases: Sequence[ReviewCase], what: str, hint: str) -> InputError:
     others = f" (like {plural(len(cases) - 1, 'other case')})" if len(cases) > 1 else ""
-    return InputError(f"it has {what}{others}", file=cases[0].source.suite, place=cases[0].place, hint=hint)
+    return InputError(f"it has {what}{others}", file=cases[0].source.file, place=cases[0].place, hint=hint)

@@ -1,7 +1,10 @@
 """Reads the change to review: from a git repository, a diff file or stdin."""
 
+import os
+import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from riverceval import git, limits
 from riverceval.core.case import Repository, ReviewCase
@@ -9,11 +12,28 @@ from riverceval.core.diff import Diff
 from riverceval.errors import InputError
 from riverceval.git.pulls import fetch_pull_request
 from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import decode, read_bytes, read_stream
+from riverceval.loader.text import beside, decode, read_bytes, read_stream, respell
 
 
 class EmptyChangeError(InputError):
     """The change was read, and there is nothing in it."""
+
+
+def repository_of(data: dict[str, Any], folder: Path) -> Repository:
+    """The change that a case names by `repo` and its refs. A URL is cloned."""
+    written = data["repo"].strip()
+    base, head, commit = (data.get(key, "").strip() for key in ("from", "to", "commit"))
+    local = Path(respell(beside(str(folder), os.path.expanduser(written))))
+    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", written) and not local.exists()
+    url = f"https://github.com/{written}" if is_short_name else written if git.is_url(written) else ""
+    pull = int(data.get("number", 0)) or None
+    if pull and not commit:
+        base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
+    path = git.cache_folder(url) if url else git.top_level(local)
+    repository = Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
+    if url:
+        git.fetch(repository)
+    return repository
 
 
 def diff_of(repository: Repository) -> Diff:

@@ -49,6 +49,8 @@ def _key(trial: Trial, request: Request, owner: str) -> Key:
         "the repeat": str(request.repeat),
         **{f'the skill "{skill.id}"': skill.text for skill in request.skills},
     }
+    if request.context:
+        parts["the context"] = request.context
     if request.repository and not request.diff:
         parts["the repository"] = request.repository.url or relative(request.repository.path)
     reviewer, shared = trial.variant.reviewer, digests(parts)

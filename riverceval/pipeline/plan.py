@@ -36,6 +36,7 @@ class Assignment(NamedTuple):
             repository=case.repository,
             fixture=case.fixture,
             skills=self.skills,
+            context=case.context,
         )
 
 
@@ -71,7 +72,7 @@ def plan(
             assignment = assigned[variant.catalogue][index]
             for cause, hint in _faults(assignment, variant, config.every_case_must_pass):
                 whose = f" (with the skills of {variant.name})" if len(catalogues) > 1 else ""
-                errors.append(InputError(cause + whose, file=case.source.suite, place=case.place, hint=hint))
+                errors.append(InputError(cause + whose, file=case.source.file, place=case.place, hint=hint))
         for repeat in range(config.repeat):
             trials += [Trial(variant, assigned[variant.catalogue][index], repeat) for variant in variants]
     raise_all(errors)
@@ -138,7 +139,7 @@ def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Confi
 
 
 def _checks_nothing(case: ReviewCase) -> bool:
-    return not (case.checks_findings or case.rubric or case.skipped_rubrics)
+    return not (case.checks_findings or case.reply_checks or case.rubric or case.skipped_rubrics)
 
 
 def _unread_files(cases: Sequence[ReviewCase]) -> Iterator[str]:

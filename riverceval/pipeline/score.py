@@ -56,7 +56,7 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, strictness: Strictn
     elif verdict.failure:
         checked = check_unjudged(case, findings, verdict.failure)
     else:
-        checked = check(case, findings, strictness, unselected, verdict)
+        checked = check(case, findings, strictness, unselected, verdict, review.answer)
         status = "fail" if checked.problems else "pass"
     return CaseResult(
         case=case,

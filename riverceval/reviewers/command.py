@@ -92,6 +92,9 @@ class Command(Reviewer):
                 raise ReviewerError(f"its repository could not be set up: {error.headline}") from None
             diff = scratch / "change.diff"
             diff.write_bytes(request.diff.text.encode() if request.diff else b"")
+            context = scratch / "context.md"
+            if request.context:
+                context.write_bytes(request.context.encode())
             variables = {
                 "MIUCR_EVAL_CASE_ID": request.name,
                 "MIUCR_EVAL_CASE_INDEX": str(request.position),
@@ -101,6 +104,7 @@ class Command(Reviewer):
                 "MIUCR_EVAL_COMMIT": repository.commit if repository else "",
                 "RIVERCEVAL_DIFF": str(diff),
                 "RIVERCEVAL_SKILLS": "\n".join(str(_file_of(skill, project, scratch)) for skill in request.skills),
+                "RIVERCEVAL_CONTEXT": str(context) if request.context else "",
                 "RIVERCEVAL_PHASE": request.phase or "",
                 "RIVERCEVAL_REPEAT": str(request.repeat),
                 "RIVERCEVAL_PROJECT": str(project),

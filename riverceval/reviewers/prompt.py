@@ -34,7 +34,8 @@ def fill(template: str, request: Request) -> str:
         + "\n</skill>"
         for skill in request.skills
     )
-    values = {"skills": "\n\n".join(skills), "diff": _numbered(request.diff), "phase": request.phase or "any"}
+    context = f"<context>\n{request.context}\n</context>\n\n" if request.context else ""
+    values = {"skills": "\n\n".join(skills), "diff": context + _numbered(request.diff), "phase": request.phase or "any"}
     return _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
 
 

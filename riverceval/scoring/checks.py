@@ -13,6 +13,7 @@ from riverceval.scoring.explanations import false_positives, misses
 from riverceval.scoring.gates import severity_gate
 from riverceval.scoring.matching import Matching
 from riverceval.scoring.phrases import says
+from riverceval.scoring.texts import text_problems
 
 SILENCE_LINES = 3
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
@@ -38,10 +39,11 @@ def check(
     strictness: Strictness,
     unselected: Mapping[str, str],
     verdict: Verdict = BY_PLACE,
+    answer: str = "",
 ) -> Checked:
     """`unselected` gives the planner's reason for each skill that an expected finding names and that did not run."""
-    problems = list(_declared_problems(case, findings))
-    if strictness.format_check:
+    problems = list(_declared_problems(case, findings, answer))
+    if strictness.format_check and case.format_check is not False:
         for finding in findings:
             problems += _format_problems(finding)
     if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:
@@ -117,7 +119,7 @@ def _counts(case: ReviewCase, found: int, matching: Matching | None, broken: int
     )
 
 
-def _declared_problems(case: ReviewCase, findings: Sequence[Finding]) -> Iterator[Problem]:
+def _declared_problems(case: ReviewCase, findings: Sequence[Finding], answer: str = "") -> Iterator[Problem]:
     count = len(findings)
     if count < case.min_findings:
         yield Problem("too-few-findings", f"expected at least {plural(case.min_findings, 'finding')}, got {count}")
@@ -131,6 +133,8 @@ def _declared_problems(case: ReviewCase, findings: Sequence[Finding]) -> Iterato
     for phrase in case.must_not_include:
         if finding := next(filter(says(phrase), findings), None):
             yield Problem("forbidden-phrase", f'expected no finding to say "{phrase}", but {finding.place} does')
+    if case.must_include_any or case.must_match or case.reply_checks:
+        yield from text_problems(case, findings, answer)
 
 
 def _format_problems(finding: Finding) -> Iterator[Problem]:

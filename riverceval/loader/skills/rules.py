@@ -105,11 +105,11 @@ def _check_patterns(rule: Rule, path: Path, place: str) -> None:
     raise_all(
         InputError(f'"{key}" {fault[0]}', file=path, place=place, hint=fault[1])
         for key, pattern in patterns.items()
-        if (fault := _fault_in(pattern))
+        if (fault := fault_in_pattern(pattern))
     )
 
 
-def _fault_in(pattern: str) -> tuple[str, str] | None:
+def fault_in_pattern(pattern: str) -> tuple[str, str] | None:
     if "\b" in pattern:
         return "holds a backspace, which is what \\b means in double quotes", "put the pattern in single quotes"
     if _unrolled_size(pattern) > limits.PATTERN_REPEATS:

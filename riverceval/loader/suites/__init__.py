@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from riverceval import limits
 from riverceval.core.case import ReviewCase
 from riverceval.errors import InputError
-from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, json_files_in
-from riverceval.loader.text import read_bytes, read_text
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, json_files_in, read_document
+from riverceval.loader.text import read_bytes
 
 
 class SuiteFormat(NamedTuple):
@@ -44,12 +43,13 @@ SUITE_FORMATS = (
 def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[ReviewCase]:
     if cases_file(path).exists():
         path = cases_file(path)
-    text = "" if path.is_dir() else read_text(path, limits.SUITE_BYTES)
-    document = None if path.is_dir() else parse_json(text, path)
+    document, text = (None, "") if path.is_dir() else read_document(path)
     for module, detect in SUITE_FORMATS:
         if detect(path, document):
             suite: Suite[ReviewCase] = import_module(f"{__name__}.{module}").read_suite(
                 document, text, path, case_filter
             )
             return suite
-    raise InputError("is not a suite", file=path, hint='it should be a JSON array of cases, or {"cases": [...]}')
+    raise InputError(
+        "is not a suite", file=path, hint='it should be a list of cases in YAML or JSON, or {"cases": [...]}'
+    )

@@ -9,6 +9,7 @@ from riverceval.core.diff import Diff
 from riverceval.core.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
 from riverceval.core.text import clean_path, suggest_or_list
 from riverceval.errors import InputError, raise_all
+from riverceval.loader.skills.rules import fault_in_pattern
 
 
 def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest: Any) -> ReviewCase:
@@ -26,6 +27,11 @@ def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest:
         expected=tuple(map(_expected, data["expected"])) if "expected" in data else None,
         silent_on=tuple(map(_anchor, data.get("silentOn", ()))),
         held_out=data.get("heldOut", False),
+        context=data.get("context", "").strip(),
+        must_include_any=tuple(data.get("mustIncludeAny", ())),
+        must_match=tuple(pattern.rstrip("\n") for pattern in data.get("mustMatch", ())),
+        format_check=data.get("formatCheck"),
+        known_failure=data.get("knownFailure", "").strip(),
         rubric=tuple(data.get("rubric", ())),
         **rest,
     )
@@ -62,7 +68,7 @@ def _summary_of(defect: dict[str, Any]) -> str:
 
 
 def lacks_a_file(data: dict[str, Any]) -> bool:
-    return not all(each.get("file") for each in data.get("expected", ()))
+    return not all(each.get("file") or "at" in each for each in data.get("expected", ()))
 
 
 def _bounds(data: dict[str, Any]) -> tuple[int, int | None]:
@@ -75,15 +81,28 @@ def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """What makes a case impossible to pass, or a check impossible to fail."""
     least, most = _bounds(data)
     for number, defect in enumerate(data.get("expected", ()), 1):
+        if "at" in defect:
+            continue
         if not defect.get("file") and not str(defect.get("summary", "")).strip():
-            yield f'missing key "file" in expected finding {number}', 'give it a "file", a "summary", or both'
+            yield (
+                f'missing key "file" in expected finding {number}',
+                'give it a "file" or an "at", a "summary", or both',
+            )
         elif not defect.get("file") and defect.get("line"):
             yield f'expected finding {number} has a line but no "file"', "add the file, or remove the line"
+    for number, anchor in enumerate(data.get("silentOn", ()), 1):
+        if "at" not in anchor and (missing := [key for key in ("file", "line") if key not in anchor]):
+            yield f'missing key "{missing[0]}" in "silentOn", item {number}', 'give it "file" and "line", or "at"'
+    for pattern in data.get("mustMatch", ()):
+        if fault := fault_in_pattern(pattern):
+            yield f'"mustMatch" {fault[0]}', fault[1]
     if most is not None:
         cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
         needs = {
             "minFindings": least,
             "mustInclude": int(bool(data.get("mustInclude"))),
+            "mustIncludeAny": int(bool(data.get("mustIncludeAny"))),
+            "mustMatch": int(bool(data.get("mustMatch"))),
             "expected": len(data.get("expected", ())),
         }
         for key, needed in needs.items():

@@ -1,21 +1,19 @@
 """miucr suites: ref ranges, commits, pull requests, and base and head folders."""
 
-import os
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from riverceval import git
-from riverceval.core.case import Repository, ReviewCase, Source
+from riverceval.core.case import ReviewCase, Source
 from riverceval.core.diff import Diff
 from riverceval.core.text import clean_path
 from riverceval.errors import InputError
-from riverceval.loader.changes import diff_of
+from riverceval.loader.changes import diff_of, repository_of
 from riverceval.loader.suites.checks import refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
 from riverceval.loader.suites.spellings import read_with_other_spellings
-from riverceval.loader.text import beside, respell
+from riverceval.loader.text import respell
 from riverceval.loader.validation import schema_of
 
 
@@ -35,7 +33,9 @@ def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) ->
     def build(checked: dict[str, Any], source: Source) -> ReviewCase:
         data = checked["written"]
         fixture = _fixture(data["fixture"], path.parent) if "fixture" in data else None
-        repository = _repository(data, path.parent) if not fixture and data.keys() & {"repo", "to", "commit"} else None
+        repository = (
+            repository_of(data, path.parent) if not fixture and data.keys() & {"repo", "to", "commit"} else None
+        )
         has_change = repository and (repository.commit or repository.head)
         diff = _fixture_diff(fixture) if fixture else diff_of(repository) if repository and has_change else None
         labels = {key: value for key, value in data.items() if key not in schema["properties"]}
@@ -66,22 +66,6 @@ def _fault_in(data: dict[str, Any], checks: dict[str, Any]) -> tuple[str, str] |
     if data.keys() & {"to", "commit"} and "repo" not in data:
         return 'it has refs but no "repo"', 'add "repo": a folder, a git URL or owner/name'
     return None
-
-
-def _repository(data: dict[str, Any], folder: Path) -> Repository:
-    written = data["repo"].strip()
-    base, head, commit = (data.get(key, "").strip() for key in ("from", "to", "commit"))
-    local = Path(respell(beside(str(folder), os.path.expanduser(written))))
-    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", written) and not local.exists()
-    url = f"https://github.com/{written}" if is_short_name else written if git.is_url(written) else ""
-    pull = int(data.get("number", 0)) or None
-    if pull and not commit:
-        base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
-    path = git.cache_folder(url) if url else git.top_level(local)
-    repository = Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
-    if url:
-        git.fetch(repository)
-    return repository
 
 
 def _fixture(name: str, folder: Path) -> Path:

@@ -1,16 +1,25 @@
 """What the suite formats share: finding the file, choosing cases, and gathering every error."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import yaml
+
+from riverceval import limits
 from riverceval.core.case import PlannerCase, ReviewCase, Source, case_place
 from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
-from riverceval.loader.documents import case_lines
+from riverceval.loader.documents import case_lines, parse_json
 from riverceval.loader.suites.checks import lacks_a_file
+from riverceval.loader.text import read_text
+from riverceval.loader.yaml_documents import parse_yaml
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
+
+
+CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
 
 
 class CaseFilter(NamedTuple):
@@ -18,6 +27,8 @@ class CaseFilter(NamedTuple):
 
     keyword: str = ""
     limit: int | None = None
+    prefix: str = ""
+    """What goes before each name of the suite: the id of the skill that it lies beside."""
 
     def after(self, chosen: int) -> "CaseFilter":
         """For the next of several suites."""
@@ -58,12 +69,14 @@ def read_cases(
     files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda data: (),
 ) -> Suite[Case]:
     """Check every item, but build only the wanted ones, because building reads diffs and may clone."""
-    names = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
+    written = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
+    names = [case_filter.prefix + name for name in written] if case_filter.prefix else written
     chosen = case_filter.choose(names, path)
+    lines = yaml_item_lines(text) if is_yaml(path) else case_lines(text, name_key, len(items))
     errors: list[tuple[int, InputError]] = []
     first_use: dict[str, int] = {}
     checked: dict[int, dict[str, Any]] = {}
-    for index, (item, name) in enumerate(zip(items, names, strict=True)):
+    for index, (item, name) in enumerate(zip(items, written, strict=True)):
         place = case_place(index, name)
         if name and first_use.setdefault(name, index) != index:
             cause = f"case {first_use[name] + 1} has the same {name_key}"
@@ -71,13 +84,15 @@ def read_cases(
         try:
             checked[index] = check(item, place)
         except InputError as error:
-            errors.append((index, error))
-    cases, file, lines = [], relative(path), case_lines(text, name_key, len(items))
+            errors += ((index, each) for each in error.errors)
+    cases, file = [], relative(path)
     for index in sorted(chosen.intersection(checked)):
         try:
             cases.append(build(checked[index], Source(file, lines[index], index, file, names[index])))
         except InputError as error:
-            errors.append((index, error.within(path, case_place(index, names[index]))))
+            errors.append((index, error.within(path, case_place(index, written[index]))))
+    if is_yaml(path) or case_filter.prefix:
+        errors = [(index, _with_line(error, text, lines, index)) for index, error in errors]
     in_order = [error for _, error in sorted(errors, key=lambda each: each[0])]
     return Suite(
         path,
@@ -89,8 +104,43 @@ def read_cases(
     )
 
 
+def _with_line(error: InputError, text: str, starts: Sequence[int], index: int) -> InputError:
+    """The line of the case that has all that the error quotes, or the first thing, or else the case's first line."""
+    start, end = starts[index], starts[index + 1] - 1 if index + 1 < len(starts) else None
+    own = list(enumerate(text.split("\n")[start - 1 : end], start))
+    quoted = re.findall(r'"([^"]+)"', error.cause)
+    with_all = (number for number, line in own if quoted and all(word in line for word in quoted))
+    with_key = (number for number, line in own for word in quoted[:1] if re.search(rf'\b{re.escape(word)}"?:', line))
+    place = f"line {next(with_all, None) or next(with_key, start)}, {error.place}"
+    return InputError(error.cause, file=error.file, place=place, hint=error.hint)
+
+
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def read_document(path: Path) -> tuple[Any, str]:
+    """A suite file's content, and its text."""
+    text = read_text(path, limits.SUITE_BYTES)
+    return (parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path)), text
+
+
+def yaml_item_lines(text: str, under: str = "") -> list[int]:
+    """The first line of each item in the list at the top, or under that key, or under `cases`."""
+    documents = yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    node = next(each for each in documents if not isinstance(each, yaml.ScalarNode))
+    if isinstance(node, yaml.MappingNode):
+        node = next(value for key, value in node.value if key.value == (under or "cases"))
+    return [item.start_mark.line + 1 for item in node.value]
+
+
 def cases_file(path: Path) -> Path:
-    return path / "cases.json" if path.is_dir() else path
+    if not path.is_dir():
+        return path
+    there = [name for name in CASES_FILES if (path / name).exists()]
+    if len(there) > 1:
+        raise InputError(f"holds both {there[0]} and {there[1]}", file=path, hint="name the file, or keep one of them")
+    return path / (there or CASES_FILES)[0]
 
 
 def json_files_in(folder: Path) -> list[Path]:

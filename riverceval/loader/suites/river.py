@@ -1,64 +1,55 @@
-"""River Review's two formats: review cases and planner cases."""
+"""Our own two formats, of review cases and of planner cases. River Review's are these, with fewer keys."""
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from riverceval import limits
-from riverceval.core.case import DEFAULT_CONTEXTS, PlannerCase, ReviewCase, Source
-from riverceval.core.text import relative
+from riverceval.core.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, ReviewCase, Source
 from riverceval.errors import InputError
-from riverceval.loader.diffs import load_diff
-from riverceval.loader.documents import parse_json
 from riverceval.loader.lists import read_words
+from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
 from riverceval.loader.suites.checks import refuse_contradictions, review_case
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases
-from riverceval.loader.text import beside, read_text
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases, read_document
+from riverceval.loader.text import beside
 from riverceval.loader.validation import validated
 
 
 def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    folder = os.path.dirname(path)
-
     def check(item: Any, place: str) -> dict[str, Any]:
         data: dict[str, Any] = validated(item, "review-case", path, place)
+        if fault := fault_in_change(data):
+            raise InputError(fault[0], file=path, place=place, hint=fault[1])
         refuse_contradictions(data, path, place)
         return data
 
     def build(data: dict[str, Any], source: Source) -> ReviewCase:
+        diff, repository = read_change(data, path)
         labels = {key: data[key] for key in ("description", "tags") if key in data}
-        return review_case(data, source, load_diff(beside(folder, data["diffFile"])), labels=labels)
+        return review_case(with_places(data, diff), source, diff, repository=repository, labels=labels)
 
-    return read_cases(
-        items,
-        text,
-        path,
-        case_filter,
-        name_key="name",
-        check=check,
-        build=build,
-        files_of=lambda data: [beside(folder, data["diffFile"])],
-    )
+    files_of = partial(_diff_file, path)
+    return read_cases(items, text, path, case_filter, name_key="name", check=check, build=build, files_of=files_of)
 
 
 def is_dataset(path: Path) -> bool:
     """By a key that only planner cases have, also when it is misspelt. A key such as `x-company` is the user's own."""
-    items = parse_json(read_text(path, limits.SUITE_BYTES), relative(path)) if path.is_file() else None
+    items = read_document(path)[0] if path.is_file() else None
     cases = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
     return any(re.fullmatch(r"(?i)expect\w*[ _-]?(any|top1|none)", key) for case in cases for key in case)
 
 
 def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[PlannerCase]:
     path = cases_file(path)
-    folder = os.path.dirname(path)
-    text = read_text(path, limits.SUITE_BYTES)
-    items = parse_json(text, path)
+    items, text = read_document(path)
     if not isinstance(items, list):
-        raise InputError("is not a planner dataset", file=path, hint="it should be a JSON array of cases")
+        raise InputError("is not a planner dataset", file=path, hint="it should be a list of cases, in YAML or JSON")
 
     def check(item: Any, place: str) -> dict[str, Any]:
         data: dict[str, Any] = validated(item, "planner-case", path, place)
+        if fault := fault_in_change(data, is_optional="prompt" in data):
+            raise InputError(fault[0], file=path, place=place, hint=f'{fault[1]}; or a "prompt"')
         if both := set(data["expectedAny"]).intersection(data.get("expectedNone", ())):
             cause = f'"{min(both)}" is in both "expectedAny" and "expectedNone"'
             raise InputError(cause, file=path, place=place, hint="remove it from one")
@@ -68,8 +59,9 @@ def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[Plan
         return PlannerCase(
             name=data["name"].strip(),
             source=source,
-            diff=load_diff(beside(folder, data["diffFile"])),
-            phase=data["phase"],
+            diff=read_change(data, path)[0] if data.keys() & CHANGE_KEYS else NO_CHANGE,
+            phase=data.get("phase"),
+            prompt=data.get("prompt", "").strip(),
             expected_any=read_words(data["expectedAny"]),
             expected_top1=read_words(data.get("expectedTop1", ())),
             expected_none=read_words(data.get("expectedNone", ())),
@@ -77,13 +69,9 @@ def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[Plan
             dependencies=read_words(data["availableDependencies"]) if "availableDependencies" in data else None,
         )
 
-    return read_cases(
-        items,
-        text,
-        path,
-        case_filter,
-        name_key="name",
-        check=check,
-        build=build,
-        files_of=lambda data: [beside(folder, data["diffFile"])],
-    )
+    files_of = partial(_diff_file, path)
+    return read_cases(items, text, path, case_filter, name_key="name", check=check, build=build, files_of=files_of)
+
+
+def _diff_file(suite: Path, data: dict[str, Any]) -> list[str]:
+    return [beside(os.path.dirname(suite), data["diffFile"])] if "diffFile" in data else []

@@ -1,0 +1,94 @@
+"""The change of a case in our own format: a diff, some files' texts, or commits."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from riverceval.core.case import Repository
+from riverceval.core.diff import Diff
+from riverceval.core.text import clean_path
+from riverceval.errors import InputError
+from riverceval.loader.diffs import load_diff, parse_diff
+from riverceval.loader.text import beside
+
+CHANGE_KEYS = ("diffFile", "diff", "files", "before", "repo", "commit", "from", "to")
+_WAYS = ("diffFile", "diff", "files", "repo")
+_NAME_ONE = 'give "diffFile", "diff", "files", or "repo" with "commit" or with "from" and "to"'
+
+
+def fault_in_change(data: dict[str, Any], *, is_optional: bool = False) -> tuple[str, str] | None:
+    keys = data.keys() & CHANGE_KEYS
+    if keys == {"diffFile"} or (is_optional and not keys):
+        return None
+    ways = [key for key in _WAYS if key in keys]
+    if len(ways) > 1:
+        return f'it has both "{ways[0]}" and "{ways[1]}"', "keep one of them"
+    if not ways:
+        return 'it has no change: missing key "diffFile"', _NAME_ONE
+    if keys not in ({"diff"}, {"files"}, {"files", "before"}, {"repo", "commit"}, {"repo", "from", "to"}):
+        return f"these keys do not make a change: {', '.join(sorted(keys))}", _NAME_ONE
+    return None
+
+
+def read_change(data: dict[str, Any], suite: Path) -> tuple[Diff, Repository | None]:
+    if "diffFile" in data:
+        return load_diff(beside(os.path.dirname(suite), data["diffFile"])), None
+    if "repo" in data:
+        from riverceval.loader.changes import diff_of, repository_of  # git is slow to load
+
+        repository = repository_of(data, suite.parent)
+        return diff_of(repository), repository
+    if "diff" in data:
+        return parse_diff(data["diff"].replace("\r\n", "\n"), 'its "diff"'), None
+    return diff_of_texts(data["files"], data.get("before", {})), None
+
+
+def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:
+    """A path that only `old` has is deleted."""
+    new, old = ({clean_path(path): text for path, text in texts.items()} for texts in (new, old))
+    text = "".join(line for path in {**new, **old} for line in _diff_lines(path, old.get(path), new.get(path)))
+    if not text:
+        raise InputError('its "files" are the same as "before"', hint="change one of them")
+    return parse_diff(text, 'its "files"')
+
+
+def with_places(data: dict[str, Any], diff: Diff) -> dict[str, Any]:
+    """With each `at` turned into a file and a line."""
+    for key in "expected", "silentOn":
+        if any("at" in each for each in data.get(key, ())):
+            data = {**data, key: [_placed(each, diff) if "at" in each else each for each in data[key]]}
+    return data
+
+
+def _placed(item: dict[str, Any], diff: Diff) -> dict[str, Any]:
+    text, wanted = item["at"].strip(), clean_path(item.get("file", ""))
+    if "line" in item:
+        raise InputError(f'"at": "{text}" has a "line" too', hint="keep one of the two")
+    files = [file for file in diff.files if wanted in ("", file.path)]
+    places = [(file.path, number) for file in files for number, line in file.added() if text in line]
+    if not places:
+        raise InputError(
+            f'"at": no added line has "{text}"', hint='copy a part of one added line, or give "file" and "line"'
+        )
+    if len(places) > 1:
+        shown = ", ".join(f"{path}:{number}" for path, number in places[:5])
+        cause = f'"at": {len(places):,} added lines have "{text}" ({shown})'
+        raise InputError(cause, hint='quote more of the line, or give "file" and "line"')
+    return {**item, "file": places[0][0], "line": places[0][1]}
+
+
+def _diff_lines(path: str, old: str | None, new: str | None) -> Iterator[str]:
+    from difflib import unified_diff
+
+    if not path or not path.isprintable() or '"' in path:
+        raise InputError(f"{path!a} cannot be a file's path", hint="write it as src/app.py")
+    if old is not None and new is not None and _lines(old) == _lines(new):
+        return
+    yield f"diff --git a/{path} b/{path}\n"
+    yield f"--- {'/dev/null' if old is None else f'a/{path}'}\n+++ {'/dev/null' if new is None else f'b/{path}'}\n"
+    yield from list(unified_diff(_lines(old), _lines(new)))[2:] or ["@@ -0,0 +0,0 @@\n"]
+
+
+def _lines(text: str | None) -> list[str]:
+    return [line + "\n" for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n")] if text else []
