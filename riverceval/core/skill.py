@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
-
-import regex
+from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval import limits
 from riverceval.core.globs import Globs
 from riverceval.core.text import suggest
+
+if TYPE_CHECKING:
+    import regex
 
 PHASES = ("upstream", "midstream", "downstream")
 LANGUAGES = ("en", "ja")
@@ -149,4 +150,6 @@ class Catalogue:
 
 @cache
 def compiled(pattern: str) -> "regex.Pattern[str]":
+    import regex  # slow to load, and the planner runs no pattern
+
     return regex.compile(pattern)

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import regex
-
 from riverceval import limits
 from riverceval.core.finding import SEVERITY_WORDS
 from riverceval.core.globs import Globs
@@ -110,6 +108,8 @@ def _check_patterns(rule: Rule, path: Path, place: str) -> None:
 
 
 def fault_in_pattern(pattern: str) -> tuple[str, str] | None:
+    import regex  # slow to load, and the built-in rules are not checked here
+
     if "\b" in pattern:
         return "holds a backspace, which is what \\b means in double quotes", "put the pattern in single quotes"
     if _unrolled_size(pattern) > limits.PATTERN_REPEATS:
