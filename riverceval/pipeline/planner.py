@@ -12,7 +12,7 @@ from riverceval.core.text import plural
 from riverceval.planning.impact import impact_tags
 from riverceval.planning.rankers import make_ranker
 from riverceval.planning.ranking import Ranker
-from riverceval.planning.selection import Situation, reasons_to_skip, select
+from riverceval.planning.selection import Selector, Situation, reasons_to_skip
 from riverceval.scoring.gates import threshold_gate
 
 
@@ -22,10 +22,11 @@ class Planner:
     def __init__(self, catalogue: Catalogue, config: Config, ranker: Ranker | None = None) -> None:
         self.catalogue, self.config = catalogue, config
         self.ranker = ranker or make_ranker(config.ranker, catalogue.skills, config.model_hint)
+        self._selector = Selector(catalogue.skills)
 
     def plan(self, case: PlannerCase) -> PlanResult:
         situation, impact = self.situation(case), impact_tags(case.diff)
-        ranking = self.ranker(select(self.catalogue.skills, situation), case.diff, impact)
+        ranking = self.ranker(self._selector.select(situation), case.diff, impact)
         return self.judge(case, impact, [skill.id for skill in ranking.skills], ranking.why, situation)
 
     def situation(self, case: PlannerCase) -> Situation:

@@ -18,15 +18,15 @@ def make_ranker(name: str, catalogue: Sequence[Skill], model_hint: str) -> Ranke
 
 def rank_by_tags(skills: Sequence[Skill], impact: Sequence[str], model_hint: str) -> Ranking:
     wanted, tags = MODEL_HINTS.index(model_hint), set(impact)
-
-    def order(skill: Skill) -> tuple[int, int, str]:
-        return -len(tags.intersection(skill.tags)), abs(MODEL_HINTS.index(skill.model_hint) - wanted), skill.id
-
-    ranked = sorted(skills, key=order)
+    shared = [tags.intersection(skill.tags) for skill in skills]
+    places = sorted(
+        (-len(shared[at]), abs(MODEL_HINTS.index(skill.model_hint) - wanted), skill.id, at)
+        for at, skill in enumerate(skills)
+    )
     why = []
-    for skill, runner_up in zip(ranked[:EXPLAINED], [*ranked[1:], None], strict=False):
-        reason = "shared tags: " + (", ".join(sorted(tags.intersection(skill.tags))) or "none")
-        if runner_up and order(skill)[0] == order(runner_up)[0]:
-            reason += "; ahead of the next only by " + ("id" if order(skill)[1] == order(runner_up)[1] else "modelHint")
+    for (overlap, distance, _, at), runner_up in zip(places[:EXPLAINED], [*places[1:], None], strict=False):
+        reason = "shared tags: " + (", ".join(sorted(shared[at])) or "none")
+        if runner_up and runner_up[0] == overlap:
+            reason += "; ahead of the next only by " + ("id" if runner_up[1] == distance else "modelHint")
         why.append(reason)
-    return Ranking(ranked, why)
+    return Ranking([skills[at] for _, _, _, at in places], why)

@@ -1,6 +1,6 @@
 """Whether a skill applies to a change, and if not, why."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from riverceval.core.case import DEFAULT_CONTEXTS
@@ -22,7 +22,31 @@ class Situation(NamedTuple):
 
 
 def select(skills: Iterable[Skill], situation: Situation) -> list[Skill]:
-    return [skill for skill in skills if next(_unmet(skill, situation), None) is None]
+    return Selector(skills).select(situation)
+
+
+class Selector:
+    """Selects for many changes. A suite has few settings, so all but the paths is worked out once for each."""
+
+    def __init__(self, skills: Iterable[Skill]) -> None:
+        self._skills = list(skills)
+        self._eligible: dict[Hashable, list[Skill]] = {}
+
+    def select(self, situation: Situation) -> list[Skill]:
+        selected = []
+        for skill in self._eligible_in(situation):
+            for path in situation.paths:  # a loop, because any() takes longer than the matching
+                if matches(skill.globs, path):
+                    selected.append(skill)
+                    break
+        return selected
+
+    def _eligible_in(self, situation: Situation) -> list[Skill]:
+        _, phase, contexts, dependencies, excluded_tags = situation
+        setting = phase, tuple(contexts), None if dependencies is None else tuple(dependencies), tuple(excluded_tags)
+        if setting not in self._eligible:
+            self._eligible[setting] = [skill for skill in self._skills if not any(_unmet_by_setting(skill, situation))]
+        return self._eligible[setting]
 
 
 def reasons_to_skip(skill: Skill, situation: Situation) -> list[str]:
@@ -34,7 +58,13 @@ def excluded_by(skill: Skill, excluded_tags: Sequence[str]) -> list[str]:
 
 
 def _unmet(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[str]]]:
-    """The conditions that fail, cheapest first, because selection stops at the first."""
+    yield from _unmet_by_setting(skill, situation)
+    if not any(matches(skill.globs, path) for path in situation.paths):
+        yield "no changed file matches applyTo", skill.globs or ["(no globs, and alwaysApply is false)"]
+
+
+def _unmet_by_setting(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[str]]]:
+    """The conditions that fail whatever the paths, cheapest first, because selection stops at the first."""
     if situation.phase and situation.phase not in skill.phases:
         yield f"the phase is {situation.phase}, and the skill is for", skill.phases
     if tags := excluded_by(skill, situation.excluded_tags):
@@ -44,5 +74,3 @@ def _unmet(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[s
     available = situation.dependencies
     if available is not None and (missing := [each for each in skill.dependencies if each not in available]):
         yield "missing dependencies", missing
-    if not any(matches(skill.globs, path) for path in situation.paths):
-        yield "no changed file matches applyTo", skill.globs or ["(no globs, and alwaysApply is false)"]

@@ -68,7 +68,7 @@ def _entry(result: PlanResult) -> Entry:
         problems=result.problems,
         notes=notes,
         ranking=[
-            (id, "; ".join(filter(None, ("expected" if id in result.expected_any else "", why))))
+            (id, (f"expected; {why}" if why else "expected") if id in result.expected_any else why)
             for id, why in zip_longest(result.selected, result.why, fillvalue="")
         ],
         diff=result.case.diff,
