@@ -13,7 +13,9 @@ class Hunk(NamedTuple):
 
     def new_side(self) -> list[str]:
         """The added and context lines, with their prefix. The first is line `new_start`."""
-        return [line for line in self.body.split("\n") if line[0] != "-"]
+        lines = self.body.split("\n")
+        has_removed_lines = "\n-" in self.body or self.body[0] == "-"
+        return [line for line in lines if line[0] != "-"] if has_removed_lines else lines
 
     @property
     def new_end(self) -> int:
@@ -56,12 +58,13 @@ class Diff(NamedTuple):
 
     @property
     def paths(self) -> list[str]:
-        return list(dict.fromkeys(file.path for file in self.files))
+        return list(dict.fromkeys([file.path for file in self.files]))
 
     @property
     def unread(self) -> list[str]:
         """The paths whose content the diff does not show."""
-        return list(dict.fromkeys(file.path for file in self.files if file.is_binary))
+        paths = [file.path for file in self.files if file.is_binary]
+        return list(dict.fromkeys(paths)) if paths else paths
 
     def essence(self) -> str:
         """The change itself, without what differs between two ways of writing the same diff."""

@@ -42,8 +42,10 @@ def _without_comments(language: Language, line: str) -> str:
 
 def _braces(language: Language, code: str) -> list[int]:
     """The columns of the braces that stand outside strings."""
+    if "{" not in code and "}" not in code:
+        return []
     columns = [brace.start() for brace in _BRACE.finditer(code)]
-    if not columns or not _QUOTE.search(code):
+    if not _QUOTE.search(code):
         return columns
     scanned = scan_alone(language, code)
     return [column for column in columns if scanned.piece_at(0, column).kind is Kind.CODE]

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -21,6 +21,9 @@ from riverceval.rules.syntax import Kind, may_hold_a_comment, may_hold_a_string
 _NEAR_LINES = 3
 _VISIBLE = re.compile(r"\S")
 
+_Search = Callable[..., "regex.Match[str] | None"]
+"""`_Searcher.search`. A method is much quicker to call than an object."""
+
 
 class Hit(NamedTuple):
     file: str
@@ -36,17 +39,17 @@ class _Searcher:
     """Runs a rule's patterns within a limit for each line, and one for the change that grows with its size."""
 
     def __init__(self, rule: Rule, characters: int) -> None:
-        self._rule, self._allowed = rule, limits.pattern_seconds(characters)
+        self._rule, self._characters = rule, characters
         self._last_look, self._cpu_at_first_look = time.monotonic(), 0.0
 
-    def __call__(self, pattern: str, text: str, start: int = 0) -> "regex.Match[str] | None":
+    def search(self, pattern: str, text: str, start: int = 0) -> "regex.Match[str] | None":
         timeout = self._rule.timeout_for(text)
         if timeout is None:
             return compiled(pattern).search(text, start)
         # The CPU clock is the fair one on a busy machine, but takes longer to read than most patterns take to run.
         if (now := time.monotonic()) - self._last_look > 0.1:
             self._last_look, self._cpu_at_first_look = now, self._cpu_at_first_look or time.thread_time()
-            if time.thread_time() - self._cpu_at_first_look > self._allowed:
+            if time.thread_time() - self._cpu_at_first_look > limits.pattern_seconds(self._characters):
                 raise TimeoutError
         try:
             return compiled(pattern).search(text, start, timeout=timeout)
@@ -56,9 +59,11 @@ class _Searcher:
 
 def hits(rule: Rule, files: Sequence[SourceFile], characters: int) -> Iterator[Hit]:
     """Raises TimeoutError when the patterns take too long for a change of that many characters."""
-    if rule.unless_changed and any(matches(rule.unless_changed, file.path) for file in files):
-        return
-    search = _Searcher(rule, characters)
+    if rule.unless_changed:
+        for file in files:
+            if matches(rule.unless_changed, file.path):
+                return
+    search = _Searcher(rule, characters).search
     for file in files:
         if rule.may_match(file.lowered) and _covers(rule, file.path):
             yield from _hits_in(rule, file, search)
@@ -68,8 +73,8 @@ def _covers(rule: Rule, path: str) -> bool:
     return matches(rule.files or rule.skill_globs, path) and not matches(rule.exclude_files, path)
 
 
-def _hits_in(rule: Rule, file: SourceFile, search: _Searcher) -> Iterator[Hit]:
-    qualifies = False  # this reads the whole file, so it waits for the first hit
+def _hits_in(rule: Rule, file: SourceFile, search: _Search) -> Iterator[Hit]:
+    qualifies = not (rule.if_file_has or rule.unless_file_has)  # those read the whole file, so they wait for a hit
     for passage in file.passages():
         for index in passage.lines_with(rule.keywords):
             if (rule.block or passage.lines[index][0] == "+") and (hit := _hit(rule, passage, index, search)):
@@ -79,13 +84,17 @@ def _hits_in(rule: Rule, file: SourceFile, search: _Searcher) -> Iterator[Hit]:
                 yield hit
 
 
-def _file_qualifies(rule: Rule, file: SourceFile, search: _Searcher) -> bool:
-    if rule.if_file_has and not any(search(rule.if_file_has, line) for line in file.lines()):
+def _file_qualifies(rule: Rule, file: SourceFile, search: _Search) -> bool:
+    if rule.if_file_has and not _is_in_any(rule.if_file_has, file.lines(), search):
         return False
-    return not (rule.unless_file_has and any(search(rule.unless_file_has, line) for line in file.lines()))
+    return not (rule.unless_file_has and _is_in_any(rule.unless_file_has, file.lines(), search))
 
 
-def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | None:
+def _is_in_any(pattern: str, texts: Iterable[str], search: _Search) -> bool:
+    return any(search(pattern, text) for text in texts)
+
+
+def _hit(rule: Rule, passage: Passage, index: int, search: _Search) -> Hit | None:
     text = passage.lines[index][1:]
     match = search(rule.pattern, text)
     if not match or (rule.unless and search(rule.unless, text)):
@@ -97,8 +106,7 @@ def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | N
             if not match:
                 return None
     at = _line_in_block(rule, passage, index, match.end(), search) if rule.block else index
-    nearby = passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]
-    if at is None or (rule.unless_near and any(search(rule.unless_near, line[1:]) for line in nearby)):
+    if at is None or (rule.unless_near and _is_in_any(rule.unless_near, _lines_near(passage, index), search)):
         return None
     if _is_marked(rule, passage, index, search):
         return None
@@ -106,7 +114,11 @@ def _hit(rule: Rule, passage: Passage, index: int, search: _Searcher) -> Hit | N
     return Hit(passage.path, passage.first_line + at, text, span, _ignored_names(passage, index, at))
 
 
-def _is_marked(rule: Rule, passage: Passage, index: int, search: _Searcher) -> bool:
+def _lines_near(passage: Passage, index: int) -> list[str]:
+    return [line[1:] for line in passage.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]]
+
+
+def _is_marked(rule: Rule, passage: Passage, index: int, search: _Search) -> bool:
     """Whether a comment meets the rule's unlessComment or unlessCommentAbove."""
     if not (rule.unless_comment or rule.unless_comment_above) or not passage.may_have_comments:
         return False
@@ -114,7 +126,7 @@ def _is_marked(rule: Rule, passage: Passage, index: int, search: _Searcher) -> b
         (rule.unless_comment, comments_on_statement),
         (rule.unless_comment_above, comments_above_statement),
     ):
-        if pattern and any(search(pattern, comment) for comment in find_comments(passage.scanned(), index)):
+        if pattern and _is_in_any(pattern, find_comments(passage.scanned(), index), search):
             return True
     return False
 
@@ -130,7 +142,7 @@ def _may_be_skipped(rule: Rule, passage: Passage, match: "regex.Match[str]") -> 
     if not (rule.skip_comments or rule.skip_strings):
         return False
     so_far = match.string[: _first_column(match) + len("<!--")]  # with the longest opener that could start there
-    return may_hold_a_comment(so_far) or (rule.skip_strings and may_hold_a_string(so_far)) or passage.may_span_lines
+    return may_hold_a_comment(so_far) or (rule.skip_strings and may_hold_a_string(so_far)) or passage.may_span_lines()
 
 
 def _first_column(match: "regex.Match[str]") -> int:
@@ -150,7 +162,7 @@ def _skipped_piece(rule: Rule, passage: Passage, index: int, match: "regex.Match
     return piece if rule.skip_comments and piece.kind in (Kind.COMMENT, Kind.DOCSTRING) else None
 
 
-def _line_in_block(rule: Rule, passage: Passage, opener: int, column: int, search: _Searcher) -> int | None:
+def _line_in_block(rule: Rule, passage: Passage, opener: int, column: int, search: _Search) -> int | None:
     """Where to report a block that is new in some part and meets the rule."""
     block = block_after(language_of(passage.path), passage.lines, opener, column)
     if block is None:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from riverceval.rules.languages import Language
-from riverceval.rules.syntax import ENCLOSURES, Enclosure, Kind, may_hold_a_comment, may_span_lines
+from riverceval.rules.syntax import ENCLOSURES, OPENER_START, Enclosure, Kind, may_hold_a_comment, may_span_lines
 
 _INTERPOLATION = Enclosure(Kind.CODE, r"\{", r"\}", multiline=True)
 _DEEPEST = 50
@@ -167,4 +167,5 @@ def _tokens(language: Language, inside: Enclosure | None) -> re.Pattern[str]:
         patterns |= {"interpolation": inside.opener, "closer": inside.closer}  # braces nest
     elif inside:
         patterns = {"escape": inside.escape, "interpolation": inside.interpolation, "closer": inside.closer}
-    return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items() if pattern))
+    either = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items() if pattern)
+    return re.compile(either if inside else f"{OPENER_START}(?:{either})")

@@ -1,7 +1,6 @@
 """A change's files as rules read them: the new side of each hunk."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from riverceval.core.diff import FileDiff, Hunk
 from riverceval.core.text import searchable
@@ -18,6 +17,9 @@ class Passage:
         self.path, self.first_line = path, hunk.new_start
         self.lines = hunk.new_side()
         self._lowered = "\n".join(self.lines if hunk.body.isascii() else map(searchable, self.lines)).lower() + "\n"
+        self.may_have_comments = may_hold_a_comment(self._lowered)
+        self.may_have_directives = DIRECTIVE in self._lowered
+        self._may_span_lines: bool | None = None
         self._scanned: ScannedLines | None = None
 
     def lines_with(self, keywords: Sequence[str]) -> Iterable[int]:
@@ -26,6 +28,8 @@ class Passage:
             return range(len(self.lines))
         text, found = self._lowered, set()
         for keyword in keywords:
+            if keyword not in text:  # most are not, and this is quicker than find()
+                continue
             index = start = 0
             while (at := text.find(keyword, start)) >= 0:
                 index += text.count("\n", start, at)
@@ -33,17 +37,10 @@ class Passage:
                 index, start = index + 1, text.index("\n", at) + 1
         return sorted(found)
 
-    @cached_property
-    def may_have_comments(self) -> bool:
-        return may_hold_a_comment(self._lowered)
-
-    @cached_property
-    def may_have_directives(self) -> bool:
-        return DIRECTIVE in self._lowered
-
-    @cached_property
     def may_span_lines(self) -> bool:
-        return may_span_lines(self._lowered)
+        if self._may_span_lines is None:  # cached_property takes a lock, which costs more than this test
+            self._may_span_lines = may_span_lines(self._lowered)
+        return self._may_span_lines
 
     def scanned(self) -> ScannedLines:
         if self._scanned is None:

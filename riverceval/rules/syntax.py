@@ -84,6 +84,9 @@ ENCLOSURES: dict[Language, tuple[Enclosure, ...]] = {
     Language.MIXED: (_HASH_COMMENT, *_SLASH_COMMENTS, *_ALL_QUOTES),
 }
 
+OPENER_START = r"""(?=[-#"'`/<=bfrtuBFRTU]|^)"""
+"""Holds wherever an opener above can start. Testing it first spares trying them all at each column."""
+
 
 # Quick tests that hold for every language above, and save scanning most lines. They are quicker than patterns.
 

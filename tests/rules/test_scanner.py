@@ -1,8 +1,12 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from riverceval.rules.languages import language_of
 from riverceval.rules.scanner import ScannedLines
-from riverceval.rules.syntax import Kind
+from riverceval.rules.syntax import ENCLOSURES, OPENER_START, Kind
 
 SAMPLES = {
     Kind.CODE: [
@@ -80,3 +84,11 @@ def test_the_end_of_a_string_that_began_above_the_hunk_hides_no_code(path, endin
 
 def test_lone_quotes_at_the_top_of_a_file_start_a_string():
     assert kind_here("a.py", '"""\nHERE', starts_the_file=True) is Kind.STRING
+
+
+@given(
+    st.lists(st.sampled_from([*"rRbBfFtTuUx \"'`#/*=-<(", "<!--", "--", "//", '"""', "'''"]), max_size=8).map("".join)
+)
+def test_every_opener_passes_the_test_of_its_first_character(line):
+    for opener in {each.opener for enclosures in ENCLOSURES.values() for each in enclosures}:
+        assert re.findall(f"{OPENER_START}(?:{opener})", line) == re.findall(opener, line)
