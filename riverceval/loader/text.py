@@ -42,7 +42,7 @@ def read_bytes(path: str | Path, most: int) -> bytes:
 
 def read_stream(descriptor: int, name: str | Path, most: int) -> bytes:
     chunks, size = [], 0
-    while chunk := os.read(descriptor, max(size, 2**12)):  # in pieces, because a pipe or device has no size to ask for
+    while chunk := os.read(descriptor, size + 2**12):  # in pieces, because a pipe or device has no size to ask for
         size += len(chunk)
         if size > most:
             raise InputError(
@@ -54,6 +54,8 @@ def read_stream(descriptor: int, name: str | Path, most: int) -> bytes:
 
 def decode(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
     """Text with LF line ends, in NFC. `lenient` is for diffs and output, which may quote files in any encoding."""
+    if data.isascii() and b"\r" not in data and b"\0" not in data:  # as most are, which leaves nothing to mend
+        return data.decode()
     encoding = _encoding_of(data)
     try:
         text = data.decode(encoding, "replace" if lenient else "strict")
@@ -62,8 +64,9 @@ def decode(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
         raise InputError(
             f"is not valid {encoding.upper()}", file=name, place=f"line {line}", hint="save the file as UTF-8"
         ) from None
-    # A lone CR is part of a line, unless the file has no other line ends.
-    return nfc(text.lstrip("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n"))
+    if "\r" in text:  # a lone CR is part of a line, unless the file has no other line ends
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    return nfc(text.lstrip("\ufeff"))
 
 
 def beside(folder: str, written: str) -> str:

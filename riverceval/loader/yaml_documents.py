@@ -5,6 +5,7 @@ has no bound on aliases.
 """
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,7 @@ class _Builder:
         return mapping
 
 
+@lru_cache(maxsize=2**10)  # skills share their keys and most of their words
 def _plain(text: str) -> Any:
     """A value without quotes. `no`, `on`, `1.10`, `007` and dates stay the text that they look like."""
     if _INTEGER.fullmatch(text):

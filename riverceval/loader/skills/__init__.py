@@ -21,7 +21,8 @@ BUILT_IN = Path(__file__).parents[2] / "skills"
 _OTHER_FOLDERS = {"references", "fixtures", "golden", "eval", "prompt", "prompts"}
 _OTHER_FILES = {"readme.md", "registry.yaml", "registry.yml", *RULES_FILES}
 _GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs")
-_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?(.*)", re.DOTALL | re.MULTILINE)
+_OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
+_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 
 
 def load_catalogue(folders: Sequence[str | Path] = ()) -> Catalogue:
@@ -136,12 +137,13 @@ def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
 
 
 def _from_markdown(text: str, path: Path) -> tuple[Any, str]:
-    parts = _FRONT_MATTER.match(text)
-    if not parts:
+    opening = _OPENING.match(text)
+    closing = _CLOSING.search(text, opening.end()) if opening else None
+    if not (opening and closing):
         cause = "its front matter is not closed" if text.lstrip().startswith("---") else "has no front matter"
         raise InputError(cause, file=path, hint="start the file with YAML between two lines of ---")
-    data = parse_yaml(parts[2], path, first_line=parts[1].count("\n") + 2)
-    return {} if data is None else data, parts[3]
+    data = parse_yaml(text[opening.end() + 1 : closing.start() + 1], path, first_line=opening[1].count("\n") + 2)
+    return {} if data is None else data, text[closing.end() :]
 
 
 def _from_yaml(text: str, path: Path) -> tuple[Any, str]:
