@@ -1,0 +1,175 @@
+"""The full parser, for the files of a diff in any shape. Hunk counts are a hint: see docs/cases.md."""
+
+import re
+from pathlib import Path
+
+from riverceval.core.diff import FileDiff, Hunk
+from riverceval.errors import InputError
+from riverceval.loader.diff_headers import promises_lines, says_binary
+from riverceval.loader.diff_paths import changed_path, paths_of_binary_line
+from riverceval.loader.diff_usual import HOW_TO_MAKE_ONE
+
+# Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
+_HEADER = re.compile(
+    r"\n(?:diff --git (?P<git>.+)(?:\n(?:index |new file ).*)*"
+    r"|--- (?P<old>.+)\n\+\+\+ (?P<new>.+)"
+    r"|(?P<hunk>@@(?!@)(?: *-(\d{1,10})(?:,(\d{1,10}))? +\+(\d{1,10})(?:,(\d{1,10}))?)?.*)"
+    r"|(?:rename|copy) to (?P<renamed>.+)"
+    r"|Binary files (?P<binary>.+) differ(?=\n)"
+    r"|(?P<combined>diff --(?:cc|combined) |@@@))"
+)
+_HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
+_MARKERS = re.compile(r"\n--- (.+)\n\+\+\+ (.+)")
+_MARKERS_AT_END = re.compile(_MARKERS.pattern + r"\Z")
+_CHANGED_LINE = re.compile(r"\n(?:\+(?!\+\+ )|-(?!-))")
+_NO_PREFIX = re.compile(r"\n(?![-+ ])")
+
+
+def parse_files(text: str, start: int, name: str | Path) -> list[FileDiff]:
+    """The files from `start` on. The text begins and ends with a newline."""
+    return _Parser(text, name).read(start)
+
+
+class _Parser:
+    def __init__(self, text: str, name: str | Path) -> None:
+        self.text, self.name = text, name
+        self.files: list[FileDiff] = []
+        self.git_line = self.old = self.new = self.renamed = ""
+        self.hunks: list[Hunk] = []
+        self.start = 0
+        self.is_said_to_have_no_lines = False
+
+    def _next_file(self, start: int, git_line: str = "") -> None:
+        if self.git_line or self.new:
+            is_binary = False
+            if not self.hunks:
+                header = self.text[self.start : start].partition("\n-- \n")[0]
+                self._check_has_no_lines(header)
+                is_binary = says_binary(header)
+            compares_folders = not self.git_line and self._is_from_recursive_diff()
+            path = changed_path(self.git_line, self.old, self.new, self.renamed, compares_folders)
+            if not path:
+                raise InputError("a file in the diff has no name", file=self.name, hint=HOW_TO_MAKE_ONE)
+            fate = "renamed" if self.renamed else "deleted" if self.new.startswith("/dev/null") else ""
+            self.files.append(FileDiff(path, tuple(self.hunks), fate, is_binary))
+        self.start, self.git_line, self.old, self.new, self.renamed, self.hunks = start, git_line, "", "", "", []
+        self.is_said_to_have_no_lines = False
+
+    def _check_has_no_lines(self, header: str) -> None:
+        """Refuse a file that would read as a change with nothing in it, although it is not."""
+        if _CHANGED_LINE.search(header):
+            raise self._error(self.start, "this file's diff has no @@ header", "add one: @@ -1,2 +1,3 @@")
+        if not (self.is_said_to_have_no_lines or says_binary(header)) and promises_lines(header):
+            raise self._error(
+                self.start,
+                "this file's diff has a header but no hunk, so it may be cut off",
+                "make the diff again, and save all of it: git diff > change.diff",
+            )
+
+    def _is_from_recursive_diff(self) -> bool:
+        """Whether `diff -r` wrote this file's header: it repeats its command above it, or says "Binary files"."""
+        line_above = self.text.rfind("\n", 0, self.start)
+        return self.text.startswith("\ndiff -", line_above) or self.text.startswith("\nBinary files ", self.start)
+
+    def read(self, at: int) -> list[FileDiff]:
+        while header := _HEADER.search(self.text, at):
+            kind, at = header.lastgroup, header.end()
+            if kind == "hunk":
+                at = self._read_hunk(header)
+            elif kind == "git":
+                self._next_file(header.start(), header["git"])
+            elif kind == "new":
+                if self.new or self.hunks or (self.renamed and self.renamed.strip('"') not in header["new"]):
+                    self._next_file(header.start())
+                elif not self.git_line:  # the first file
+                    self.start = header.start()
+                self.old, self.new = header["old"], header["new"]
+            elif kind == "renamed" and self.git_line and not (self.new or self.renamed):
+                self.renamed = header["renamed"]
+            elif kind == "binary" and (self.new or not self.git_line):  # from plain `diff -r`
+                old, new = paths_of_binary_line(header["binary"])
+                if new == self.new.partition("\t")[0]:  # some tools write `---` and `+++` above it
+                    self.is_said_to_have_no_lines = True
+                self._next_file(header.start())
+                self.old, self.new = old, new
+            elif kind == "combined":
+                raise self._error(
+                    header.start(), "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
+                )
+        self._next_file(len(self.text))
+        return self.files
+
+    def _read_hunk(self, header: re.Match[str]) -> int:
+        """Store the hunk under this header, and return where it ends."""
+        if not (self.git_line or self.new):
+            raise self._error(
+                header.start(), "this diff hunk belongs to no file", "put `--- a/PATH` and `+++ b/PATH` above it"
+            )
+        start = header.end()
+        limit = _HUNK_LIMIT.search(self.text, start)
+        region = self.text[start : limit.start() if limit else -1]
+        before_hunk = limit is not None and limit[0] == "\n@@"
+        old_start, old_count, new_start, new_count = header.group(5, 6, 7, 8)
+        lines = _by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
+        if lines == "":  # @@ -0,0 +0,0 @@, typed for an empty file
+            self.is_said_to_have_no_lines = True
+            return start
+        miscounted = lines is None or (before_hunk and lines == region and _ends_in_file_header(region))
+        if lines is None or miscounted:
+            lines = _by_prefix(region, before_hunk)
+        if (miscounted or "\n+" not in lines) and (fault := _fault_in(header["hunk"], bool(new_start), region)):
+            raise self._error(header.start(), *fault)
+        if not new_start:
+            old_start = new_start = self.hunks[-1].new_end + 1 if self.hunks else 1
+        body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines)) if _NO_PREFIX.search(lines) else lines
+        if not body:
+            raise self._error(header.start(), "this diff hunk has no + or - lines", HOW_TO_MAKE_ONE)
+        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], miscounted))
+        return start + len(lines)
+
+    def _error(self, at: int, cause: str, hint: str) -> InputError:
+        line = self.text.count("\n", 0, at + 1)
+        return InputError(cause, file=self.name, place=f"line {line}", hint=hint)
+
+
+def _fault_in(header: str, is_numbered: bool, region: str) -> tuple[str, str] | None:
+    if not is_numbered and re.match(r"@@[^@]*[-+]\d", header):
+        return "this diff hunk's header cannot be read", "write it as @@ -1,2 +1,3 @@"
+    if "\n~\n" in region or ("\n+" not in region and "\n-" not in region and ("+}" in region or "-]" in region)):
+        return "this is a word diff", "make the diff again, without --word-diff"
+    return None
+
+
+def _by_counts(region: str, old: int, new: int) -> str | None:
+    """The hunk's lines, if its counts are used up exactly and no line of a hunk follows."""
+    total = region.count("\n") - region.count("\n\\")
+    old_there, new_there = total - region.count("\n+"), total - region.count("\n-")
+    if (old, new) == (old_there, new_there):
+        return region
+    if old > old_there or new > new_there:
+        return None
+    at = 0
+    while at < len(region) and (old > 0 or new > 0 or region.startswith("\n\\", at)):
+        prefix = region[at + 1 : at + 2]
+        old -= prefix not in ("+", "\\")
+        new -= prefix not in ("-", "\\")
+        at = end if (end := region.find("\n", at + 1)) >= 0 else len(region)
+    rest = "\n" + region[at:].lstrip("\n")
+    is_signature = re.match(r"\n-- ?\n[^-+ ]", rest)
+    goes_on = rest[1:2] in ("+", "-", " ") and not is_signature and not _MARKERS.match(rest)
+    return None if old or new or goes_on else region[:at]
+
+
+def _by_prefix(region: str, before_hunk: bool) -> str:
+    """The lines up to the next file's header, less any that trail without a prefix."""
+    if before_hunk and (markers := _MARKERS_AT_END.search(region)):
+        region = region[: markers.start()]
+    last = max(region.rfind("\n+"), region.rfind("\n-"), region.rfind("\n "))
+    end = region.find("\n", last + 1) if last >= 0 else 0
+    return region if end < 0 else region[:end]
+
+
+def _ends_in_file_header(region: str) -> bool:
+    """Counts that are each one too large would swallow the next file's `--- a/x` and `+++ b/x`."""
+    markers = _MARKERS_AT_END.search(region[-2000:])
+    return markers is not None and markers[1] in ("a" + markers[2][1:], "/dev/null") and markers[2].startswith("b/")
