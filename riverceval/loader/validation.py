@@ -1,4 +1,4 @@
-"""Checks data against the shipped schemas. Clean data passes on a fast validator; the rest is mended or explained."""
+"""Checks data against the shipped schemas. Clean data passes a quick test; the rest is mended or explained."""
 
 import json
 import re
@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import fastjsonschema
-
 from riverceval.errors import InputError, raise_all
+from riverceval.loader.schema_checks import Check, check_for, resolved
+from riverceval.loader.schema_checks import Schema as Schema
 
-Schema = dict[str, Any]
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -23,10 +22,11 @@ def schema_of(name: str) -> Schema:
 
 def validated(value: Any, name: str, file: str | Path, place: str = "") -> Any:
     """The value in the form that the schema gives, or every error in it."""
-    if _is_valid(value, name):
+    fits = _check(name)
+    if fits(value):
         return value
     value = _mended(value, schema_of(name), schema_of(name))
-    if not _is_valid(value, name):
+    if not fits(value):
         from riverceval.loader.explanations import explain
 
         errors = [
@@ -78,22 +78,13 @@ def _is_near_miss(key: str, known: str, has_both: bool) -> bool:
 
 
 @cache
-def _validator(name: str) -> Callable[[Any], Any]:
-    return fastjsonschema.compile(schema_of(name), use_default=False, detailed_exceptions=False)
-
-
-def _is_valid(value: Any, name: str) -> bool:
-    try:
-        _validator(name)(value)
-    except fastjsonschema.JsonSchemaException:
-        return False
-    return True
+def _check(name: str) -> Check:
+    return check_for(schema_of(name), schema_of(name))
 
 
 def _mended(value: Any, schema: Schema, root: Schema) -> Any:
     """Undo the liberties that people take, where only one meaning is possible."""
-    if "$ref" in schema:
-        schema = root["definitions"][schema["$ref"].rsplit("/", 1)[1]]
+    schema = resolved(schema, root)
     types = schema.get("type", [])
     types = [types] if isinstance(types, str) else types
     if isinstance(value, dict) and "properties" in schema:
