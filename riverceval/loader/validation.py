@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,7 @@ def misspelt_keys(mapping: dict[str, Any], known: Iterable[str]) -> list[tuple[s
         (key, meant)
         for key in mapping
         if key not in known
-        for meant in known
+        for meant in _near_misses(key, known)
         if _is_near_miss(key, meant, meant in mapping)
     ]
 
@@ -65,16 +66,25 @@ def refuse_misspelt_keys(
 
 
 @cache
+def _near_misses(key: str, known: tuple[str, ...]) -> list[str]:
+    """By the looser of the two bounds. Files of one kind share their other keys, so this is asked once for each."""
+    return [meant for meant in known if _is_near_miss(key, meant, False)]
+
+
+@cache
 def _is_near_miss(key: str, known: str, has_both: bool) -> bool:
     written, meant = (re.sub(r"[\s_-]", "", word.lower()) for word in (key, known))
     if sorted(written) == sorted(meant):
         return True
     if abs(len(written) - len(meant)) > 3 or len(set(written) ^ set(meant)) > 4:
         return False
+    # "link" beside "line" is a label. Without "line", it is a typo.
+    least = 0.85 if has_both or len(written) > len(meant) else 0.75
+    if 2 * (Counter(written) & Counter(meant)).total() / (len(written) + len(meant)) < least:
+        return False  # too few shared letters, which is known without waiting for difflib to load
     from difflib import SequenceMatcher
 
-    # "link" beside "line" is a label. Without "line", it is a typo.
-    return SequenceMatcher(None, written, meant).ratio() >= (0.85 if has_both or len(written) > len(meant) else 0.75)
+    return SequenceMatcher(None, written, meant).ratio() >= least
 
 
 @cache
@@ -84,6 +94,8 @@ def _check(name: str) -> Check:
 
 def _mended(value: Any, schema: Schema, root: Schema) -> Any:
     """Undo the liberties that people take, where only one meaning is possible."""
+    if isinstance(value, str) and schema.get("type") == "string" and "enum" not in schema:  # most values
+        return value
     schema = resolved(schema, root)
     types = schema.get("type", [])
     types = [types] if isinstance(types, str) else types
