@@ -100,6 +100,7 @@ def plain_labels(message: str) -> str:
     return re.sub(r"[*_]{0,2}" + LABEL.pattern, r"\1:", message)
 
 
+@lru_cache(maxsize=256)  # it is asked about levels, of which there are few
 def first_word(text: str) -> str:
     found = _FIRST_WORD.match(text)
     return found[1].lower() if found else ""
