@@ -32,7 +32,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, "
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     """For a suite that is also named as an argument, as in the id of one of its tests."""
-    if file_path.suffix == ".json" and parent.config.getoption("riverceval"):
+    if file_path.suffix in (".json", ".yaml", ".yml") and parent.config.getoption("riverceval"):
         from riverceval.cli.pytest_items import suite_collector, suites_of
 
         if suites_of(parent.config).get(file_path.resolve()):

@@ -1,7 +1,6 @@
 """`audit`: the suites as `fixtures` and `planner` would run them."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 
 from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
 from riverceval.audit import Audited, audit_planner_cases, audit_review_cases
@@ -10,8 +9,8 @@ from riverceval.config import DEFAULT_CASES, DEFAULT_DATASET, Config
 from riverceval.core.audit_run import AuditRun
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import INIT_HINT, Inputs, load_inputs
-from riverceval.loader.suites import load_suite
-from riverceval.loader.suites.reading import Case, CaseFilter, Suite
+from riverceval.loader.review_inputs import has_cases_beside_skills, load_review_inputs
+from riverceval.loader.suites.reading import Case
 from riverceval.loader.suites.river import load_dataset
 from riverceval.pipeline.plan import unknown_skills
 from riverceval.reports.views.audit import audit_report
@@ -21,8 +20,12 @@ from riverceval.scoring.gates import threshold_gate
 def perform(config: Config, progress: Progress) -> Finished:
     fixtures, planner = config.audited
     errors: list[InputError] = []
-    review = _load(load_suite, fixtures.cases, DEFAULT_CASES, fixtures, errors)
-    dataset = _load(load_dataset, planner.dataset, DEFAULT_DATASET, planner, errors)
+    review = dataset = None
+    if fixtures.cases or DEFAULT_CASES.exists() or has_cases_beside_skills(fixtures.skills):
+        review = _load(lambda: load_review_inputs(fixtures.cases, DEFAULT_CASES, [fixtures.skills]), errors)
+    if planner.dataset or DEFAULT_DATASET.exists():
+        paths = planner.dataset or [DEFAULT_DATASET]
+        dataset = _load(lambda: load_inputs(load_dataset, paths, [planner.skills]), errors)
     if review:
         errors += (
             InputError(cause, file=case.source.file, place=case.place, hint=hint)
@@ -57,18 +60,10 @@ def perform(config: Config, progress: Progress) -> Finished:
     return finished._replace(notes=[("note", skipped), *finished.notes])
 
 
-def _load(
-    load: Callable[[Path, CaseFilter], Suite[Case]],
-    paths: Sequence[Path],
-    default: Path,
-    config: Config,
-    errors: list[InputError],
-) -> Inputs[Case] | None:
+def _load(load: Callable[[], Inputs[Case]], errors: list[InputError]) -> Inputs[Case] | None:
     """Adds to `errors`, so that those of both suites are reported at once."""
-    if not (paths or default.exists()):
-        return None
     try:
-        inputs = load_inputs(load, paths or [default], [config.skills])
+        inputs = load()
     except InputError as error:
         errors.append(error)
         return None

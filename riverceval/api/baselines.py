@@ -41,7 +41,10 @@ def _spellings(case: PlannerCase | ReviewCase) -> tuple[str, str]:
 def with_comparison(run: Run, baseline: SavedRun, inputs: Inputs[Case], config: Config) -> Run:
     in_the_suites = {name for _, _, name in names_in(inputs.suites)}
     # Through its JSON, so that a live run is compared exactly as a saved one would be.
-    comparison: Comparison = compare_runs(baseline, reduce_run(run.to_json(), run.suite), in_the_suites)
+    return with_gate(run, compare_runs(baseline, reduce_run(run.to_json(), run.suite), in_the_suites), config)
+
+
+def with_gate(run: Run, comparison: Comparison, config: Config) -> Run:
     return run.replace(
         comparison=comparison,
         gates=(*run.gates, comparison_gate(comparison, significant=config.significant)),

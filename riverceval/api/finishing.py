@@ -10,7 +10,7 @@ from typing import NamedTuple
 from riverceval import limits
 from riverceval.config import Config
 from riverceval.core.run import Origin, Result
-from riverceval.core.skill import Skill
+from riverceval.core.skill import Skill, homes_of
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable, write_all
 from riverceval.loader.baselines import good_baseline_kind
@@ -73,9 +73,15 @@ def _named_in_the_settings(config: Config) -> Iterator[Path]:
                 yield from CommandInputs(variant.command, Path.cwd(), variant.inputs).files()
 
 
+def _skills_used(run: Result) -> Iterator[tuple[str, str]]:
+    of_variants = (skill for each in getattr(run, "reviewers", ()) for skill in each.skills)
+    if homes := homes_of(of_variants) or homes_of(getattr(run, "origin", Origin()).skills):
+        yield "skills from", ", ".join(homes)
+
+
 def finish(config: Config, report: Report, *, keep: str = "", why: str = "") -> Finished:
     """Writes the report files, except over the baseline `keep`, or over a good baseline with a useless run."""
-    report = report._replace(verbose=config.verbose or config.report)
+    report = report._replace(verbose=config.verbose or config.report, facts=[*_skills_used(report.run), *report.facts])
     texts, notes, kept_baseline = {}, [], False
     for format, path in config.files:
         text = render(format, report)

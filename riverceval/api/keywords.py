@@ -66,6 +66,9 @@ class _Reviewing(_Skills, _Calls, total=False):
 
 class _Suite(_Reviewing, _Picking, total=False):
     repeat: int
+    against: str | None
+    ablate: bool
+    show_prompt: str | None
     scheduler: str | None
     judge: str | None
     judge_command: str | None

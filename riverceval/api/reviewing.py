@@ -15,19 +15,20 @@ from riverceval.pipeline.gate import gate
 from riverceval.pipeline.judge import judge, judge_warnings
 from riverceval.pipeline.parse import parse
 from riverceval.pipeline.plan import Plan
-from riverceval.pipeline.score import score, warnings_of
+from riverceval.pipeline.score import by_variant, score, warnings_of
 from riverceval.reviewers.variants import make_reviewers
 from riverceval.scoring.checks import Strictness
 
 
 def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str, ...], origin: Origin) -> ReviewRun:
-    config, trials = caller.config, planned.trials
+    config, trials, own = caller.config, [*planned.trials, *planned.side], len(planned.trials)
     strictness = Strictness(not config.no_format_check, config.max_span, config.gate)
     may_be_asked = any(trial.case.needs_a_judge for trial in trials)
     replies = collect(trials, caller, who_judges.prepare if may_be_asked else None)
     reviews = parse(trials, replies, config.author)
     verdicts = judge(trials, reviews, who_judges, caller)
-    reviewers = score(trials, reviews, verdicts, strictness)
+    results = score(trials, reviews, verdicts, strictness)
+    reviewers = by_variant(planned.trials, results[:own])
     warnings = [*planned.warnings, *caller.warnings, *warnings_of(trials, reviews)]
     warnings += judge_warnings(trials, reviews, who_judges)
     if config.recordings and not config.replay:
@@ -37,6 +38,7 @@ def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str
         suites=suites,
         origin=origin,
         reviewers=reviewers,
+        side=by_variant(planned.side, results[own:]),
         has_recordings=bool(config.recordings),
         judge=who_judges.info,
         gates=gate(reviewers, config),
@@ -52,7 +54,7 @@ def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str
 def dry_run(planned: Plan, who_judges: Judge, caller: Caller) -> Result:
     from riverceval.pipeline.forecast import forecast  # it needs the parsers, which are slow to load
 
-    result = forecast(planned.trials, who_judges, caller)
+    result = forecast([*planned.trials, *planned.side], who_judges, caller)
     unused = caller.recordings.unused(caller.keys) if caller.config.prune else []
     return result.replace(prune=tuple(map(str, unused)), warnings=tuple(planned.warnings))
 

@@ -15,10 +15,11 @@ from riverceval.core.text import plural
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.base import Judge
 from riverceval.judges.choosing import make_judge, undecidable, without_rubric
-from riverceval.loader.inputs import Inputs, load_inputs, or_default
-from riverceval.loader.suites import load_suite
+from riverceval.loader.inputs import Inputs
+from riverceval.loader.review_inputs import load_review_inputs
 from riverceval.loader.suites.reading import CaseFilter
-from riverceval.pipeline.plan import Plan, plan
+from riverceval.pipeline.plan import Plan, has_only_a_prompt, plan
+from riverceval.pipeline.prompts import shown_prompt
 from riverceval.reports.report import Report
 from riverceval.reports.views.suite import eval_report, fixtures_report
 from riverceval.reviewers.variants import make_variants, skills_of
@@ -26,7 +27,52 @@ from riverceval.reviewers.variants import make_variants, skills_of
 
 def perform(config: Config, progress: Progress) -> Finished:
     inputs, planned, judge = _prepare(config)
-    caller = Caller(config, progress)
+    if config.show_prompt:
+        return Finished(shown_prompt(planned.trials, config.show_prompt))
+    if config.against or config.ablate:
+        planned = _ready_for_a_side(planned, "--against" if config.against else "--ablate")
+    # Each is imported on use, because git and the statistics are slow to load.
+    if config.against:
+        from riverceval.api import against
+
+        prompts = list(filter(None, map(against.prompt_of, planned.variants)))
+        with against.at_ref(config, inputs.catalogues.values(), prompts) as old:
+            planned, added = against.plan_old_side(planned, old, config)
+            return _run(
+                inputs, planned, judge, Caller(config, progress), lambda run: against.with_old_side(run, added, config)
+            )
+    if config.ablate:
+        from riverceval.pipeline.ablation import ablation_of, trials_without
+
+        planned = planned._replace(side=list(trials_without(planned.trials)))
+        if not planned.side:
+            raise InputError("--ablate has nothing to leave out, because no skill applies to any case")
+        return _run(
+            inputs,
+            planned,
+            judge,
+            Caller(config, progress),
+            lambda run: run.replace(ablation=ablation_of(run), side_label="without a skill"),
+        )
+    return _run(inputs, planned, judge, Caller(config, progress), lambda run: run)
+
+
+def _ready_for_a_side(planned: Plan, flag: str) -> Plan:
+    if not any(variant.reviewer.uses_skills for variant in planned.variants):
+        cause = f"{flag} changes the skills, and {planned.variants[0].name} does not use them"
+        raise InputError(cause, hint="use heuristic, a model or a command as the reviewer")
+    warnings = [
+        f"{variant.name} does not seem to read $RIVERCEVAL_SKILLS, which is all that {flag} changes for a command"
+        for variant in planned.variants
+        if variant.reviewer.may_overlook_skills
+    ]
+    return planned._replace(warnings=[*planned.warnings, *warnings])
+
+
+def _run(
+    inputs: Inputs[ReviewCase], planned: Plan, judge: Judge, caller: Caller, use_side: Callable[[ReviewRun], ReviewRun]
+) -> Finished:
+    config = caller.config
     baseline = None
     if config.compare:
         from riverceval.api import baselines  # the statistics are slow to load
@@ -44,7 +90,8 @@ def perform(config: Config, progress: Progress) -> Finished:
     if config.dry_run:
         return Finished(dry_run(planned, judge, caller))
     origin = origin_of(config, inputs.catalogues.get(config.skills, planned.variants[0].catalogue).skills)
-    run = run_plan(planned, judge, caller, inputs.suite_names, origin)
+    run = use_side(run_plan(planned, judge, caller, inputs.suite_names, origin))
+    run = run.replace(skills_without_cases=inputs.skills_without_cases)
     why_keep = ""
     if baseline:
         run = baselines.with_comparison(run, baseline, inputs, config)
@@ -81,19 +128,26 @@ def _prepare(config: Config) -> tuple[Inputs[ReviewCase], Plan, Judge]:
     if config.scorecard and not config.cases:
         raise InputError("eval needs --cases PATH", hint="name a suite of known answers")
     skill_sets = [skills_of(variant, config) for variant in config.variants]
-    paths = or_default(config.cases, DEFAULT_CASES)
-    inputs = load_inputs(load_suite, paths, skill_sets, CaseFilter(config.k, config.limit))
+    case_filter = CaseFilter(config.show_prompt or config.k, config.limit)
+    inputs = load_review_inputs(config.cases, DEFAULT_CASES, skill_sets or [config.skills], case_filter)
     cases = list(map(without_rubric, inputs.cases)) if config.skip_rubrics else inputs.cases
     variants = make_variants(config, inputs.catalogues, cases, inputs.case_names)
     judge = make_judge(config, some_defects_lack_a_file=any(suite.some_defects_lack_a_file for suite in inputs.suites))
-    errors = [*inputs.errors, *undecidable(cases, judge, config)]
+    judged = [
+        case for case in cases if not (case.own_skill and all(has_only_a_prompt(case, each) for each in variants))
+    ]
+    errors = [*inputs.errors, *undecidable([] if config.show_prompt else judged, judge, config)]
     if any(case.pull_request for case in cases) and any(each.reviewer.reads_the_change for each in variants):
         from riverceval.loader.changes import with_change  # git is slow to load
 
         raise_all(errors)
         cases = [with_change(case) if case.pull_request else case for case in cases]
     planned = plan(cases, variants, config, errors)
-    warnings = [*(warning for suite in inputs.suites for warning in suite.warnings), *planned.warnings]
+    warnings = [
+        *inputs.warnings,
+        *(warning for suite in inputs.suites for warning in suite.warnings),
+        *planned.warnings,
+    ]
     return inputs, planned._replace(warnings=warnings), judge
 
 

@@ -26,6 +26,8 @@ class Key(NamedTuple):
     """The same as the first release worked them out, which saw fewer files."""
     shipped: Collection[str] = ()
     """The inputs that come with riverceval, and that an upgrade may therefore have changed."""
+    committed: Path | None = None
+    """A copy of the recordings at a git ref, which is looked at first."""
 
 
 class Recordable(NamedTuple):

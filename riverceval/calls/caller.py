@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,7 @@ class Caller:
         """Of every recording that was looked for."""
         self._damaged: set[Path] = set()
         self._store: Recordings | None = None
+        self._at_ref: dict[Path, Recordings] = {}
         if config.recordings:
             from riverceval.calls import recordings
 
@@ -69,7 +70,7 @@ class Caller:
         key, config = call.recordable.key, self.config
         self.keys.append(key)
         try:
-            reply = self.recordings.load(key)
+            reply = self._committed(key) or self.recordings.load(key)
         except ReviewerError as error:
             if error.code == "newer-recording":
                 return Failure.of(error)
@@ -84,6 +85,13 @@ class Caller:
         if config.replay and not reply:
             return self._unrecorded("no-recording", self.recordings.why_missing(key))
         return reply
+
+    def _committed(self, key: Key) -> Reply | None:
+        """The run's own recordings may still serve where that at the ref is damaged."""
+        if key.committed:
+            with suppress(ReviewerError):
+                return self._at_ref.setdefault(key.committed, type(self.recordings)(key.committed)).load(key)
+        return None
 
     def _from_earlier_release(self, key: Key, *, instant: bool) -> Reply | None:
         """Outside a replay, one that may be stale is made again. An upgrade alone never costs a call."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 from riverceval.api.finishing import Finished
 from riverceval.cli.terminal import say, tell, wants_colour
 from riverceval.config import Config
-from riverceval.reports.escaping import one_line, without_commands
+from riverceval.reports.escaping import one_line, printable, without_commands
 from riverceval.reports.formats import FORMATS, json, render, text
 from riverceval.reports.report import Report
 
@@ -18,6 +18,10 @@ _MOST_ERRORS_REPEATED = 20
 
 
 def show(finished: Finished, config: Config) -> None:
+    if config.show_prompt:
+        document = finished.run.to_json()
+        say(json.dump(document) if config.stdout == "json" else _as_sent(document["prompt"]), encoding="utf-8")
+        return
     if not finished.report:
         _show_forecast(cast("Forecast", finished.run), config)
         return
@@ -38,6 +42,11 @@ def show(finished: Finished, config: Config) -> None:
         tell("error", f"{report.label(entry)}: {entry.problems[0].message}", entry.problems[0].advice)
     if is_for_people or report.status != "pass":
         say(text.closing_line(report) + "\n", stream=sys.stderr)
+
+
+def _as_sent(prompt: str) -> str:
+    """Exactly, except where a terminal or a job's log would act on some of it."""
+    return without_commands(printable(prompt)) if sys.stdout.isatty() or "GITHUB_ACTIONS" in os.environ else prompt
 
 
 def _show_forecast(forecast: "Forecast", config: Config) -> None:

@@ -65,7 +65,10 @@ class CaseItem(pytest.Item):
         if report.failures():
             pytest.fail(failure_text(report), pytrace=False)
         if all(entry.status == "skipped" for entry in report.entries):
-            pytest.skip("it has only a rubric, and rubrics are skipped")
+            pytest.skip(dict(report.entries[0].notes)["skipped"])
+        for entry in report.entries:
+            if entry.status == "known-failure":
+                pytest.xfail(without_commands(printable(dict(entry.notes)["known failure"])))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._line - 1, self.name

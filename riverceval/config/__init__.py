@@ -83,6 +83,7 @@ class Config(Frozen):
     allow_empty: bool = False
     author: str = ""
     repeat: int = 1
+    ablate: bool = False
     scheduler: str = ""
     prompt: Path | None = None
     max_tokens: int = 8192
@@ -122,6 +123,7 @@ class Config(Frozen):
     """None is DEFAULT_MIN_TOP1, and no gate when no case fixes a top 1."""
     min_score: float | None = None
     compare: Path | None = None
+    against: str = ""
     significant: bool = False
 
     # Output
@@ -134,6 +136,7 @@ class Config(Frozen):
     verbose: bool = False
     report: bool = False
     show_held_out: bool = False
+    show_prompt: str = ""
     workflow: bool = False
 
     @property

@@ -13,7 +13,11 @@ from riverceval.errors import InputError
 from riverceval.reports.formats import FORMATS
 
 # Naming one of a group sets aside all that the layers before say about the group.
-_ALTERNATIVES = ({"staged", "commit", "from", "to", "diff"}, {"judge", "judge-command"}, {"compare", "no-compare"})
+_ALTERNATIVES = (
+    {"staged", "commit", "from", "to", "diff"},
+    {"judge", "judge-command"},
+    {"compare", "no-compare", "against"},
+)
 _OUTPUTS = ("format", "json", "out")
 _AUDITED = ("fixtures", "planner")
 
@@ -45,6 +49,8 @@ def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:
             kept.update(layer.values)
     if given.get("refresh"):
         kept["replay"] = False
+    if given.get("ablate"):
+        kept["against"] = ""
     if "format" in given or given.get("json"):  # stdout is the flag's, but the settings' files are still written
         kept.update(json=False, format=[(name, path) for name, path in kept.get("format", ()) if path])
     return {name: value for name, value in {**kept, **given}.items() if name in names}
@@ -96,6 +102,9 @@ def _with_variants(config: Config, layers: Sequence[Layer]) -> Config:
     if not asked:
         asked = [VariantConfig(reviewer=name) for name in (defined if config.scorecard else ["heuristic"])]
     variants = look_up(asked, defined)
+    if config.show_prompt:  # no model need be named to see a prompt
+        variants = tuple(filter(model_of, variants)) or (variants[0].replace(reviewer="openai:any", command=""),)
+        config = config.replace(price=())
     idle = tuple(variant for variant in defined.values() if variant not in variants)
     warnings = [
         f"--{name} changes nothing, because each reviewer has its own"
@@ -106,8 +115,11 @@ def _with_variants(config: Config, layers: Sequence[Layer]) -> Config:
 
 
 def _contradictions(config: Config, given: Layer) -> Iterator[tuple[str, str]]:
-    if given.values.get("significant") and "compare" in COMMANDS[config.command].options and not config.compare:
-        yield "--significant needs --compare PATH", "name the baseline to compare with"
+    compares = config.compare or config.against
+    if given.values.get("significant") and "compare" in COMMANDS[config.command].options and not compares:
+        yield "--significant needs --compare PATH or --against REF", "name what to compare with"
+    if config.against and (config.compare or config.ablate):
+        yield f"--against and --{'compare' if config.compare else 'ablate'} ask two questions", "run them one at a time"
     if (config.replay or config.refresh) and not config.recordings:
         yield f"--{'replay' if config.replay else 'refresh'} needs --recordings DIR", "name the folder of recordings"
     if config.replay and config.refresh:
@@ -116,8 +128,11 @@ def _contradictions(config: Config, given: Layer) -> Iterator[tuple[str, str]]:
         yield "--prune needs --recordings and the whole suite", "leave out -k and --limit"
     if config.judge and config.judge_command:
         yield "--judge and --judge-command name two judges", "keep one, or run twice and compare the runs"
-    if given.values.get("no-compare") and config.compare:
-        yield "--compare and --no-compare contradict each other", "keep one of the two"
+    if given.values.get("no-compare") and compares:
+        yield (
+            f"--{'compare' if config.compare else 'against'} and --no-compare contradict each other",
+            "keep one of the two",
+        )
     if len(dict(config.price)) < len(set(config.price)):
         yield "--price gives one model two prices", "keep one, or give each its own [reviewers.NAME] in the settings"
     judge_model = config.judge.partition(":")[2]

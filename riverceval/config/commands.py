@@ -31,18 +31,22 @@ _BASELINE = ("compare", "no-compare", "significant")
 def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:
     return {
         "what to run": ("cases", "k", "limit", *_SKILLS),
-        "who reviews": (*_REVIEWERS, "repeat", "scheduler"),
+        "who reviews": (*_REVIEWERS, "repeat", "ablate", "scheduler"),
         "who judges": ("judge", "judge-command", "skip-rubrics"),
-        "models and recordings": (*_MODELS, *_RECORDINGS, "prune"),
-        "what fails the run": (*checks, "max-span", *_BASELINE),
+        "models and recordings": (*_MODELS, "show-prompt", *_RECORDINGS, "prune"),
+        "what fails the run": (*checks, "max-span", "against", *_BASELINE),
         "output": (*_OUTPUT, "show-held-out"),
     }
 
 
 COMMANDS = {
     "fixtures": Command(
-        f"Check review output case by case. The default suite is {DEFAULT_CASES}.",
-        ("fixtures --verbose", "fixtures --reviewer openai:MODEL --recordings recordings --replay"),
+        f"Check review output case by case. It runs {DEFAULT_CASES}, or else the cases beside skills.",
+        (
+            "fixtures --verbose",
+            "fixtures --reviewer openai:MODEL --against main",
+            "fixtures --reviewer openai:MODEL --recordings recordings --replay",
+        ),
         _suite_groups("no-format-check"),
         preset={"every_case_must_pass": True, "no_format_check": False},
     ),

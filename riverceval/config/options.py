@@ -42,11 +42,14 @@ def _minimum(metric: str) -> Option:
 
 
 OPTIONS = {
-    "cases": Option("a suite: River, miucr, CommitBrief, Martian or AACR-Bench", "PATH", values.path, repeatable=True),
-    "dataset": Option(f"a planner dataset (default: {DEFAULT_DATASET})", "DIR", values.path, repeatable=True),
-    "skills": Option(
-        "a folder of skills, or builtin (default: ./skills, else builtin)", "DIR", values.skills, repeatable=True
+    "cases": Option(
+        "a suite in any format, or a skill or folder of skills for the cases beside them",
+        "PATH",
+        values.path,
+        repeatable=True,
     ),
+    "dataset": Option(f"a planner dataset (default: {DEFAULT_DATASET})", "DIR", values.path, repeatable=True),
+    "skills": Option("a folder of skills, or builtin (default: ./skills)", "DIR", values.skills, repeatable=True),
     "phase": Option("upstream, midstream or downstream", "PHASE", values.one_of(PHASES)),
     "lang": Option("the language of rule messages: en or ja", "LANG", values.one_of(LANGUAGES)),
     "excluded-tags": Option("never select skills with these tags", "A,B", values.tags, joins_lists=True),
@@ -104,8 +107,11 @@ OPTIONS = {
         f"fail when top1Match is below this fraction (default: {DEFAULT_MIN_TOP1})", "X", values.fraction
     ),
     "min-score": _minimum("the share of killed mutants"),
+    "against": Option("run again with the skills of this git ref, and fail if a case regressed", "REF"),
+    "ablate": Option("run each case again without each of its skills, to see what they add"),
+    "show-prompt": Option("print what a model would get for this case, and call nobody", "CASE"),
     "compare": Option("compare with a saved run, and fail if a case regressed", "PATH", values.path),
-    "no-compare": Option("do not compare, though the settings name a baseline"),
+    "no-compare": Option("do not compare, though the settings name a baseline or a ref"),
     "significant": Option("fail a comparison only when its verdict is worse"),
     "ranker": Option("order skills by tags or by content", "NAME", values.one_of(RANKERS)),
     "model-hint": Option("the modelHint that wins a tie", "HINT", values.one_of(MODEL_HINTS)),

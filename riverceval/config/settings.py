@@ -15,6 +15,7 @@ TOP = ""
 _EACH_TIME_ONLY = {
     "dry-run": "every gate would pass with nothing checked",
     "refresh": "no recording would ever be used",
+    "show-prompt": "no case would ever run",
 }
 
 

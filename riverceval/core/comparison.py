@@ -48,6 +48,12 @@ class Record(NamedTuple):
     def summaries(self) -> list[str]:
         return sorted(defect.get("summary") or "" for each in self.repeats[:1] for defect in each.get("expected", ()))
 
+    def used(self, key: str) -> float | None:
+        """Tokens or dollars, averaged over the repeats."""
+        stats = (each["stats"] for each in self.repeats if isinstance(each.get("stats"), dict))
+        amounts = [each[key] for each in stats if isinstance(each.get(key), int | float)]
+        return sum(amounts) / len(amounts) if amounts else None
+
     def moves_since(self, old: "Record") -> dict[str, tuple[float, float]]:
         """Each flaw that differs, before and after."""
         before, after = dict(old.flaws), dict(self.flaws)
@@ -86,6 +92,7 @@ class Pair(NamedTuple):
     changes: Mapping[str, list[str]]
     """Case names, for each of CHANGES."""
     metrics: Mapping[str, Delta]
+    usage: Mapping[str, Delta]
     judged_on: str
     p_value: float
     verdict: str
@@ -100,6 +107,10 @@ class Pair(NamedTuple):
             "judgedOn": self.judged_on,
             "pValue": self.p_value,
             "metrics": {name: delta._asdict() for name, delta in self.metrics.items()},
+            "usage": {
+                name: {"before": each.before, "after": each.after, "delta": each.delta}
+                for name, each in self.usage.items()
+            },
         }
 
 
@@ -142,6 +153,8 @@ class Comparison(NamedTuple):
     reviewers_new: tuple[str, ...] = ()
     agreement: Agreement | None = None
     """Only when the two runs had different judges."""
+    ref: str = ""
+    """Under `--against`."""
 
     @property
     def worst(self) -> Pair:
@@ -152,7 +165,10 @@ class Comparison(NamedTuple):
 
     @property
     def headline(self) -> str:
-        return plural(len(self.names("regressed")), "case") + f" regressed{self.left_out}"
+        regressed = f"{plural(len(self.names('regressed')), 'case')} regressed"
+        if self.ref:
+            regressed = f"against {self.ref}, {regressed} and {len(self.names('improved')):,} improved"
+        return regressed + self.left_out
 
     @property
     def left_out(self) -> str:
@@ -167,6 +183,8 @@ class Comparison(NamedTuple):
         document = {**self.worst.to_json(), **{change: self.names(change) for change in CHANGES}}
         if len(self.pairs) > 1:
             document["reviewers"] = [pair.to_json() for pair in self.pairs]
+        if self.ref:
+            document["against"] = self.ref
         if self.agreement:
             document["agreement"] = self.agreement.to_json()
         left_out = [*self.reviewers_gone, *self.reviewers_new]

@@ -6,12 +6,14 @@ from riverceval.core.finding import place_of
 from riverceval.core.run import Json
 from riverceval.core.text import clip
 
+RECOVERED = "known-failure-passes"
+
 
 def of_review(case: Json) -> dict[str, float]:
     counts = case.get("counts", {})
     found = counts.get("found", 0)
     flaws: dict[str, float] = {
-        "share of failures": case["status"] != "pass",
+        "share of failures": case["status"] != "pass" and not has_recovered(case),
         "missed": counts.get("missed", 0),
         "false positives": found if counts.get("guards") else counts.get("falsePositives", 0),
         "silence anchors flagged": counts.get("silenceViolations", 0),
@@ -29,6 +31,11 @@ def of_review(case: Json) -> dict[str, float]:
         elif code in ("format", "gate"):
             flaws[f"{code} problems"] = flaws.get(f"{code} problems", 0) + 1
     return {name: amount for name, amount in flaws.items() if amount}
+
+
+def has_recovered(case: Json) -> bool:
+    """It fails only because it is still marked as a known failure."""
+    return any(problem["code"] == RECOVERED for problem in case.get("problems", ()))
 
 
 def of_matches(case: Json) -> dict[str, float]:

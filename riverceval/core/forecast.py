@@ -60,3 +60,13 @@ class Forecast(Frozen):
             "prune": list(self.prune),
             "warnings": list(self.warnings),
         }
+
+
+class ShownPrompt(NamedTuple):
+    """The result of `--show-prompt`."""
+
+    case: str
+    text: str
+
+    def to_json(self) -> Json:
+        return {"kind": "prompt", "case": self.case, "prompt": self.text}

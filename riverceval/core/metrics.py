@@ -35,6 +35,8 @@ class Counts(NamedTuple):
     pinpointed: int = 0
     """The matches whose lines fit too."""
     skipped: int = 0
+    known_failures: int = 0
+    """They have neither passed nor failed."""
 
     @staticmethod
     def sum(counts: Iterable["Counts"]) -> "Counts":

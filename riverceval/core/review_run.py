@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
+from riverceval.core.ablation import Ablated
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
 from riverceval.core.frozen import Frozen
@@ -43,6 +44,11 @@ class CaseResult(NamedTuple):
     rulings: Sequence[Ruling]
     judge_call: JudgeCall | None
 
+    @property
+    def meets_its_checks(self) -> bool:
+        """Also a known failure that now passes, though that fails the run."""
+        return self.status == "pass" or (self.status == "fail" and bool(self.case.known_failure))
+
     def to_json(self) -> Json:
         document = {
             "name": self.case.name,
@@ -65,6 +71,8 @@ class CaseResult(NamedTuple):
                 for index in sorted(self.pairs)
             ],
         }
+        if self.case.known_failure:
+            document["knownFailure"] = self.case.known_failure
         if self.ending:
             document["ending"] = self.ending
         if self.rulings:
@@ -178,6 +186,11 @@ class ReviewRun(Frozen):
     suites: tuple[str, ...]
     origin: Origin
     reviewers: tuple[ReviewerResult, ...]
+    side: tuple[ReviewerResult, ...] = ()
+    """The further reviews that `--against` or `--ablate` needed."""
+    side_label: str = ""
+    ablation: Sequence[Ablated] | None = None
+    skills_without_cases: Sequence[str] = ()
     has_recordings: bool = False
     judge: JudgeInfo = JudgeInfo()
     gates: tuple[Gate, ...] = ()
@@ -193,9 +206,13 @@ class ReviewRun(Frozen):
     def suite(self) -> str:
         return ", ".join(self.suites)
 
+    @property
+    def everyone(self) -> tuple[ReviewerResult, ...]:
+        return *self.reviewers, *self.side
+
     def judge_usage(self) -> Json:
         """The judge's calls and what they cost, apart from the reviewers'."""
-        calls = [each.judge_call for reviewer in self.reviewers for each in reviewer.results if each.judge_call]
+        calls = [each.judge_call for reviewer in self.everyone for each in reviewer.results if each.judge_call]
 
         def total(key: str, among: list[JudgeCall]) -> float | None:
             is_known = any(key in call.stats for call in calls)
@@ -214,7 +231,7 @@ class ReviewRun(Frozen):
     @property
     def status(self) -> Status:
         """`pass`, `fail` or `error`, for which the command exits with 0, 1 or 3."""
-        return outcome_of(self.gates, sum(reviewer.counts.errors for reviewer in self.reviewers))
+        return outcome_of(self.gates, sum(reviewer.counts.errors for reviewer in self.everyone))
 
     def to_json(self) -> Json:
         """What `--json` prints and `--compare` reads."""
@@ -236,6 +253,10 @@ class ReviewRun(Frozen):
         )
         if (usage := self.judge_usage())["verdicts"]:
             document["judge"] = usage
+        if self.skills_without_cases:
+            document["skillsWithoutCases"] = list(self.skills_without_cases)
+        if self.ablation is not None:
+            document["ablation"] = [each.to_json() for each in self.ablation]
         if self.floor:
             document["floor"] = {"name": self.floor[0], "summary": self.floor[1].summary()}
         if self.comparison:

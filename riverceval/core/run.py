@@ -1,17 +1,18 @@
 """What the results of every command share."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Protocol
 
-from riverceval.core.skill import Skill
+from riverceval.core.skill import Skill, homes_of
 from riverceval.core.text import digest
 
 FORMAT_VERSION = 1
 
 Json = dict[str, Any]
 Status = Literal["pass", "fail", "error"]
-CaseStatus = Literal["pass", "fail", "error", "skipped"]
-WORST_FIRST: tuple[CaseStatus, ...] = ("error", "fail", "skipped", "pass")
+CaseStatus = Literal["pass", "fail", "error", "skipped", "known-failure"]
+WORST_FIRST: tuple[CaseStatus, ...] = ("error", "fail", "known-failure", "skipped", "pass")
 
 
 class Result(Protocol):
@@ -50,11 +51,12 @@ class Origin(NamedTuple):
     skills: Sequence[Skill] = ()
 
     def to_json(self) -> Json:
-        return {"startedAt": self.started_at, "commit": self.commit, "skills": digests_of(self.skills)}
+        skills = {"skills": digests_of(self.skills), "skillsFrom": homes_of(self.skills)}
+        return {"startedAt": self.started_at, "commit": self.commit, **skills}
 
 
 def digests_of(skills: Iterable[Skill]) -> dict[str, str]:
-    return {skill.id: digest(f"{skill.text}\0{skill.rules_text}") for skill in skills}
+    return {skill.id: digest("\0".join([skill.text, skill.rules_text, *chain(*skill.references)])) for skill in skills}
 
 
 def outcome_of(gates: Iterable[Gate], errors: int) -> Status:

@@ -78,6 +78,10 @@ class Skill(NamedTuple):
     model_hint: str
     rules: tuple[Rule, ...] = ()
     rules_text: str = ""
+    references: tuple[tuple[str, str], ...] = ()
+    """The path and text of each further file that a model gets."""
+    home: str = ""
+    """The folder that it was found in, or `builtin`."""
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -87,9 +91,18 @@ class Skill(NamedTuple):
         return any(rule.built_in for rule in self.rules)
 
     @property
+    def has_a_folder(self) -> bool:
+        return self.path.name.lower() == "skill.md"
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """All that a reviewer gets of it, wherever it lies."""
+        return self.id, self.text, self.rules_text, self.references
+
+    @property
     def prompt_folders(self) -> list[Path]:
         """Where a SKILL.md keeps the rest of its text."""
-        names = ("references", "prompt", "prompts") if self.path.name.lower() == "skill.md" else ()
+        names = ("references", "prompt", "prompts") if self.has_a_folder else ()
         return [self.path.parent / name for name in names]
 
     def metadata(self) -> dict[str, object]:
@@ -146,6 +159,10 @@ class Catalogue:
         if unknown not in self._hints:
             self._hints[unknown] = suggest(unknown, self._by_name) or "`riverceval skills list` shows the ids"
         return self._hints[unknown]
+
+
+def homes_of(skills: Iterable[Skill]) -> list[str]:
+    return list(dict.fromkeys(skill.home for skill in skills))
 
 
 @cache

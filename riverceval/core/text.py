@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
+CHARACTERS_IN_A_TOKEN = 4
+
 
 def nfc(text: str) -> str:
     if unicodedata.is_normalized("NFC", text):
@@ -72,3 +74,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def suggest_or_list(word: str, known: Iterable[str]) -> str:
     words = list(known)
     return suggest(word, words) or "use one of: " + clip(", ".join(words), 400)
+
+
+def tokens_in(text: str) -> int:
+    """An estimate. Outside ASCII, a character is about a token."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-plain // CHARACTERS_IN_A_TOKEN) + len(text) - plain

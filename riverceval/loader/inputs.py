@@ -10,6 +10,7 @@ from riverceval.core.skill import Catalogue
 from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills.beside import case_files
 from riverceval.loader.skills.rules import RULES_FILES
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file
 
@@ -24,10 +25,14 @@ class Inputs(NamedTuple, Generic[Case]):
     catalogues: Mapping[SkillFolders, Catalogue]
     errors: list[InputError]
     """Of single cases. They wait, so that those which need the skills can join them."""
+    named: tuple[str, ...] = ()
+    """The skills or folders whose cases these are."""
+    skills_without_cases: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
     @property
     def suite_names(self) -> tuple[str, ...]:
-        return tuple(relative(suite.path) for suite in self.suites)
+        return self.named or tuple(relative(suite.path) for suite in self.suites)
 
     @property
     def case_names(self) -> set[str]:
@@ -44,7 +49,7 @@ class Inputs(NamedTuple, Generic[Case]):
 def files_of_skills(catalogues: Iterable[Catalogue]) -> Iterator[Path]:
     for catalogue in catalogues:
         for skill in catalogue.skills:
-            yield from (skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders)
+            yield from (skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders, *case_files(skill))
 
 
 def or_default(paths: Sequence[Path], default: Path) -> Sequence[Path]:
@@ -59,20 +64,38 @@ def load_inputs(
     skill_sets: Iterable[SkillFolders],
     case_filter: CaseFilter = EVERY_CASE,
 ) -> Inputs[Case]:
-    suites: list[Suite[Case]] = []
     errors: list[InputError] = []
+    suites = read_suites(load, paths, case_filter, errors)
+    return gathered(suites, load_catalogues(skill_sets, errors), errors, case_filter)
+
+
+def read_suites(
+    load: Callable[[Path, CaseFilter], Suite[Case]],
+    paths: Sequence[Path],
+    case_filter: CaseFilter,
+    errors: list[InputError],
+) -> list[Suite[Case]]:
+    suites: list[Suite[Case]] = []
     for path in {os.path.realpath(cases_file(path)): path for path in paths}.values():
         try:
             suites.append(load(path, case_filter.after(sum(len(suite.cases) for suite in suites))))
             errors += suites[-1].errors
         except InputError as error:
             errors.append(error)
-    catalogues = load_catalogues(skill_sets, errors)
+    return suites
+
+
+def gathered(
+    suites: list[Suite[Case]],
+    catalogues: Mapping[SkillFolders, Catalogue],
+    errors: list[InputError],
+    case_filter: CaseFilter,
+) -> Inputs[Case]:
     cases = _with_unique_names(suites)
     if not cases:
         raise_all(errors)
         cause = f'no case has "{case_filter.keyword}" in its name'
-        raise InputError(cause, file=suites[0].path, hint="check the text given to -k")
+        raise InputError(cause, file=suites[0].path if len(suites) == 1 else "", hint="check the text given to -k")
     return Inputs(suites, cases, catalogues, errors)
 
 

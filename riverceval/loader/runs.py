@@ -55,7 +55,8 @@ def reduce_run(document: Json, file: str) -> SavedRun:
 
 def _review(repeats: list[Json]) -> Record:
     total = Counts.sum(Counts(*(case.get("counts", {}).get(key, 0) for key in COUNT_KEYS)) for case in repeats)
-    total = total._replace(cases=len(repeats), passed=sum(case["status"] == "pass" for case in repeats))
+    passed = sum(case["status"] == "pass" or flaws.has_recovered(case) for case in repeats)
+    total = total._replace(cases=len(repeats), passed=passed)
     if total.guards:  # the first release did not count these
         total = total._replace(false_positives=total.found)
     # Averaged, so that runs with different numbers of repeats weigh their cases alike.

@@ -16,9 +16,9 @@ from riverceval.pipeline.plan import Trial
 
 def collect(trials: Sequence[Trial], caller: Caller, before_paying: Callable[[], None] | None = None) -> list[Outcome]:
     """`before_paying` can stop the run before any model or command is called."""
-    asked = [trial for trial in trials if not trial.case.is_skipped]
+    asked = [trial for trial in trials if not trial.is_skipped]
     outcomes = iter(caller.answer(calls_for(asked, caller.config), before_paying))
-    return [Reply(findings=()) if trial.case.is_skipped else next(outcomes) for trial in trials]
+    return [Reply(findings=()) if trial.is_skipped else next(outcomes) for trial in trials]
 
 
 def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:
@@ -37,7 +37,12 @@ def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:
 
 def owner_of_trial(trial: Trial, config: Config) -> str:
     suite, variant = trial.case.source.suite or ".", trial.variant
-    return owner_of(config.recordings or Path(), suite, variant.catalogue.folders, config.phase, variant.reviewer.home)
+    # A skill's own cases stay its own, whichever other skills are loaded with it.
+    skill = variant.catalogue.find(trial.case.own_skill)
+    folders = ["builtin" if skill.home == "builtin" else skill.path] if skill else variant.catalogue.folders
+    if skill and skill.home == "builtin":
+        suite = "builtin"  # they lie wherever riverceval is installed
+    return owner_of(config.recordings or Path(), suite, folders, config.phase, variant.reviewer.home)
 
 
 def _key(trial: Trial, request: Request, owner: str) -> Key:
@@ -63,6 +68,7 @@ def _key(trial: Trial, request: Request, owner: str) -> Key:
         inputs=digests(reviewer.identity(request)) | shared,
         earlier_inputs=digests(reviewer.earlier_identity(request)) | shared,
         shipped=reviewer.shipped_inputs(request),
+        committed=trial.committed,
     )
 
 

@@ -1,6 +1,5 @@
 """In place of the later stages, under `--dry-run`: what the trials would call and cost."""
 
-import math
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -9,6 +8,7 @@ from riverceval.calls.caller import Caller
 from riverceval.core.finding import Finding
 from riverceval.core.forecast import Forecast, ReviewerForecast, Tokens
 from riverceval.core.reply import Outcome, Reply
+from riverceval.core.text import CHARACTERS_IN_A_TOKEN, tokens_in
 from riverceval.judges.asking import AskingJudge
 from riverceval.judges.base import Judge
 from riverceval.judges.questions import Question
@@ -17,19 +17,18 @@ from riverceval.pipeline.judge_calls import judge_call, recorded_as
 from riverceval.pipeline.parse import parse
 from riverceval.pipeline.plan import Trial
 
-_CHARACTERS_IN_A_TOKEN = 4
 _USUAL_REPLY_TOKENS = 500
 
 
 def forecast(trials: Sequence[Trial], judge: Judge, caller: Caller) -> Forecast:
-    trials = [trial for trial in trials if not trial.case.is_skipped]
+    trials = [trial for trial in trials if not trial.is_skipped]
     calls = calls_for(trials, caller.config)
     recorded = [reply if isinstance(reply := caller.recorded(call), Reply) else None for call in calls]
     forecasts = []
     for name, variant in {trial.variant.name: trial.variant for trial in trials}.items():
-        own = [(trial, reply) for trial, reply in zip(trials, recorded, strict=True) if trial.variant is variant]
+        own = [(trial, reply) for trial, reply in zip(trials, recorded, strict=True) if trial.variant.name == name]
         called = [] if variant.reviewer.instant else [trial for trial, reply in own if not reply]
-        prompts = [variant.reviewer.prompt_for(trial.assignment.request(trial.repeat)) or "" for trial in called]
+        prompts = [trial.variant.reviewer.prompt_for(trial.assignment.request(trial.repeat)) or "" for trial in called]
         tokens = _estimate_tokens(prompts, name, variant.max_tokens, caller) if all(prompts) else None
         known = sum(reply is not None for _, reply in own)
         forecasts.append(ReviewerForecast(name, len(own), known, len(called), tokens, variant.price))
@@ -46,7 +45,7 @@ def _of_judge(
 ) -> ReviewerForecast:
     """A reply that is still to come is taken to need a verdict, and to be of the usual length."""
     config, prompts, recorded = caller.config, [], 0
-    stand_in = Reply(findings=(Finding("", message="x" * _USUAL_REPLY_TOKENS * _CHARACTERS_IN_A_TOKEN),))
+    stand_in = Reply(findings=(Finding("", message="x" * _USUAL_REPLY_TOKENS * CHARACTERS_IN_A_TOKEN),))
     for trial, reply in zip(trials, replies, strict=True):
         (review,) = parse([trial], [reply or stand_in], config.author)
         if isinstance(review, Reply) and (question := Question.about(trial.case, review)).is_open:
@@ -65,10 +64,4 @@ def _estimate_tokens(prompts: Sequence[str], who: str, max_tokens: int, caller: 
     earlier = caller.recordings.replies_of(who) if caller.config.recordings else ()
     lengths = [count for reply in earlier if isinstance(count := reply.stats.get("outputTokens"), int)]
     usual = min(fmean(lengths or [_USUAL_REPLY_TOKENS]), max_tokens)
-    return Tokens(sum(map(_tokens_in, prompts)), round(usual * len(prompts)), max_tokens * len(prompts))
-
-
-def _tokens_in(text: str) -> int:
-    """Outside ASCII, a character is about a token."""
-    plain = len(text.encode("ascii", "ignore"))
-    return math.ceil(plain / _CHARACTERS_IN_A_TOKEN) + len(text) - plain
+    return Tokens(sum(map(tokens_in, prompts)), round(usual * len(prompts)), max_tokens * len(prompts))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from riverceval.config import Config
 from riverceval.core.review_run import ReviewerResult
 from riverceval.core.run import Gate
+from riverceval.core.text import plural
 from riverceval.scoring.gates import every_case_gate, severity_gate, threshold_gate
 
 
@@ -18,6 +19,10 @@ def gate(reviewers: Sequence[ReviewerResult], config: Config) -> tuple[Gate, ...
 def _gates(reviewer: ReviewerResult, config: Config, who: str) -> Iterator[Gate]:
     if config.every_case_must_pass:
         yield every_case_gate(reviewer.counts, who)
+    elif recovered := {
+        each.case.name for each in reviewer.results if each.case.known_failure and each.status == "fail"
+    }:
+        yield Gate("knownFailure", False, f"{plural(len(recovered), 'known failure')} passed")
     for flag, metric, bound in (
         ("--min-recall", "recall", config.min_recall),
         ("--min-precision", "precision", config.min_precision),

@@ -31,7 +31,7 @@ def ask_judge(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, c
     questions = {
         index: Question.about(trial.case, review)
         for index, (trial, review) in enumerate(zip(trials, reviews, strict=True))
-        if isinstance(review, Reply) and not trial.case.is_skipped
+        if isinstance(review, Reply) and not trial.is_skipped
     }
     verdicts = {index: question.verdict({}) for index, question in questions.items() if not question.is_open}
     asked = [index for index in questions if index not in verdicts]
@@ -51,7 +51,9 @@ def judge_call(trial: Trial, question: Question, who: Judge, config: Config) -> 
         # Each reviewer owns its verdicts, so that pruning with one reviewer keeps those of the others.
         owner = f"{owner_of_trial(trial, config)} for {trial.variant.name}"
         source = trial.case.source
-        key = Key(recorded_as(who), source.name, trial.repeat, source.suite, owner, inputs, inputs)
+        key = Key(
+            recorded_as(who), source.name, trial.repeat, source.suite, owner, inputs, inputs, committed=trial.committed
+        )
         recordable = Recordable(key, partial(_fit_to_store, question), who.files_made)
     return Call(partial(who.ask, question.content), who.prepare, recordable=recordable)
 

@@ -1,6 +1,7 @@
 """The first stage: gives each case its skills, and refuses a case that would test nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from riverceval.config import Config
@@ -13,6 +14,7 @@ from riverceval.planning.selection import Situation, reasons_to_skip, select
 from riverceval.reviewers.variants import Variant
 
 _NO_RULES_HINT = "add a rules.yaml beside the SKILL.md, or use a model or --tool as the reviewer"
+_NAME_A_REVIEWER = "name a model with --reviewer openai:MODEL or --reviewer anthropic:MODEL, or a command with --tool"
 _NO_SKILL_HINT = 'name its skill in "planSkills"; `riverceval skills check PATH` says why none applies'
 
 Fault = tuple[str, str]
@@ -46,16 +48,30 @@ class Trial(NamedTuple):
     variant: Variant
     assignment: Assignment
     repeat: int
+    committed: Path | None = None
+    """Recordings from a git ref, which are looked at before the run's own."""
 
     @property
     def case(self) -> ReviewCase:
         return self.assignment.case
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.case.is_skipped or (bool(self.case.own_skill) and has_only_a_prompt(self.case, self.variant))
 
 
 class Plan(NamedTuple):
     variants: Sequence[Variant]
     trials: list[Trial]
     warnings: list[str]
+    side: Sequence[Trial] = ()
+    """Made only to be compared with the others: with the skills of a git ref, or without one skill."""
+
+
+def has_only_a_prompt(case: ReviewCase, variant: Variant) -> bool:
+    """Its own skill has no rules, and the reviewer runs nothing else."""
+    skill = variant.catalogue.find(case.own_skill) if variant.reviewer.runs_rules else None
+    return skill is not None and not skill.rules
 
 
 def plan(
@@ -77,6 +93,9 @@ def plan(
             trials += [Trial(variant, assigned[variant.catalogue][index], repeat) for variant in variants]
     raise_all(errors)
     for variant in variants:
+        if all(case.is_skipped or has_only_a_prompt(case, variant) for case in cases):
+            cause = f"no case is left for {variant.name}, which runs rules alone and tests no prompt"
+            raise InputError(cause, hint=_NAME_A_REVIEWER)
         has_rules = config.disable or any(skill.rules for skill in variant.catalogue.skills)
         if variant.reviewer.runs_rules and not has_rules:
             raise InputError("no skill has rules, so the heuristic reviewer would check nothing", hint=_NO_RULES_HINT)
@@ -117,7 +136,7 @@ def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -
         return [*faults, (cause, 'give it "repo" and refs, or a "fixture"')]
     if faults:
         return faults
-    if reviewer.runs_rules:
+    if reviewer.runs_rules and not case.own_skill:
         without = [skill.id for skill in assignment.skills if not skill.rules]
         if case.plan_skills:
             return [(f'the skill "{id}" has no rules to run', _NO_RULES_HINT) for id in without]

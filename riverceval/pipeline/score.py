@@ -3,22 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from riverceval.core.flaws import RECOVERED
 from riverceval.core.metrics import Counts
 from riverceval.core.reply import Failure, Outcome, Reply, with_cost
 from riverceval.core.review_run import CaseResult, ReviewerResult
-from riverceval.core.run import CaseStatus
+from riverceval.core.run import CaseStatus, Problem
 from riverceval.core.text import plural
 from riverceval.core.verdict import Verdict
 from riverceval.pipeline.plan import Trial
 from riverceval.scoring.checks import Checked, Strictness, check, check_failure, check_unjudged
 
+_NOT_PASSED = ("known-failure", "error")
+
 
 def score(
     trials: Sequence[Trial], reviews: Sequence[Outcome], verdicts: Sequence[Verdict], strictness: Strictness
-) -> tuple[ReviewerResult, ...]:
+) -> list[CaseResult]:
+    return [_result(*each, strictness) for each in zip(trials, reviews, verdicts, strict=True)]
+
+
+def by_variant(trials: Sequence[Trial], scored: Sequence[CaseResult]) -> tuple[ReviewerResult, ...]:
+    still_failing = {each.case.name for each in scored if each.case.known_failure and each.status in _NOT_PASSED}
     results = defaultdict(list)
-    for trial, review, verdict in zip(trials, reviews, verdicts, strict=True):
-        results[trial.variant.name].append(_result(trial, review, verdict, strictness))
+    for trial, result in zip(trials, scored, strict=True):
+        has_recovered = result.case.known_failure and result.status == "pass" and result.case.name not in still_failing
+        results[trial.variant.name].append(_recovered(result) if has_recovered else result)
     variants = {trial.variant.name: trial.variant for trial in trials}
     return tuple(
         ReviewerResult(
@@ -45,11 +54,17 @@ def warnings_of(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator
         yield f"{variant}, on {where}: {warning}"
 
 
+def _recovered(result: CaseResult) -> CaseResult:
+    """A known failure that every reviewer passes, every time. Left marked, it could break again unseen."""
+    problem = Problem(RECOVERED, "it is marked as a known failure, and now passes", 'remove its "knownFailure"')
+    return result._replace(status="fail", problems=(problem,), counts=result.counts._replace(passed=0, failed=1))
+
+
 def _result(trial: Trial, review: Outcome, verdict: Verdict, strictness: Strictness) -> CaseResult:
     case, skills, unselected = trial.assignment
     findings = review.findings or () if isinstance(review, Reply) else ()
     status: CaseStatus = "error"
-    if case.is_skipped:
+    if trial.is_skipped:
         status, checked = "skipped", Checked((), {}, Counts(cases=1, skipped=1))
     elif isinstance(review, Failure):
         checked = check_failure(case, review.problem)
@@ -58,6 +73,9 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, strictness: Strictn
     else:
         checked = check(case, findings, strictness, unselected, verdict, review.answer)
         status = "fail" if checked.problems else "pass"
+        if checked.problems and case.known_failure:
+            status = "known-failure"
+            checked = checked._replace(counts=checked.counts._replace(failed=0, known_failures=1))
     return CaseResult(
         case=case,
         repeat=trial.repeat,

@@ -95,7 +95,9 @@ class Report(NamedTuple):
     @property
     def closing(self) -> str:
         # A comparison is mentioned even when it holds, because it may have left cases out.
-        gates = (gate for gate in self.gates if not gate.passed or gate.name in ("--compare", "--significant"))
+        gates = (
+            gate for gate in self.gates if not gate.passed or gate.name in ("--compare", "--against", "--significant")
+        )
         messages = [gate.message for gate in gates if gate.message not in self.summary]
         return "; ".join(filter(None, [self.summary, *messages, self.spending]))
 

@@ -25,6 +25,20 @@ class Reviewer(ABC):
     notes: Sequence[str] = ()
     """Warnings that are known before the run."""
 
+    @property
+    def uses_skills(self) -> bool:
+        """Saved output and blind guesses are the same whatever the skills say."""
+        return self.runs_rules or not self.instant
+
+    @property
+    def may_overlook_skills(self) -> bool:
+        """Nothing shows that it reads the skills which it is handed."""
+        return False
+
+    def with_prompt(self, prompt: Path | None) -> "Reviewer":
+        """Itself with another version of its prompt template."""
+        return self
+
     @abstractmethod
     def review(self, request: Request) -> Reply:
         """Raises ReviewerError when there is no usable answer."""

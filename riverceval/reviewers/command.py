@@ -17,7 +17,7 @@ from riverceval.core.run import Json
 from riverceval.core.skill import Skill
 from riverceval.core.text import slug
 from riverceval.errors import InputError, ReviewerError
-from riverceval.loader.skills import read_skill_text
+from riverceval.loader.skills.reading import read_skill_text
 from riverceval.loader.text import decode
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
@@ -57,6 +57,11 @@ class Command(Reviewer):
     def shipped_inputs(self, request: Request) -> list[str]:
         borrowing = (skill for skill in request.skills if skill.has_built_in_rules)
         return [f'the files beside the skill "{skill.id}"' for skill in borrowing]
+
+    @property
+    def may_overlook_skills(self) -> bool:
+        texts = (self.command, *self._inputs.texts(runs_in_project=True).values())
+        return not any("RIVERCEVAL_SKILLS" in text for text in texts)
 
     def files_read(self) -> Iterable[Path]:
         return self._inputs.files()
@@ -165,4 +170,7 @@ def _file_of(skill: Skill, project: Path, scratch: Path) -> Path:
     copy.write_bytes(skill.text.encode())
     if skill.rules_text:
         copy.with_name("rules.yaml").write_bytes(skill.rules_text.encode())
+    for name, text in skill.references:
+        (copy.parent / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy.parent / name).write_bytes(text.encode())
     return copy

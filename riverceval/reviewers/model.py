@@ -19,6 +19,11 @@ class Model(Reviewer):
         self.name, self.client, self.template = client.spec, client, load_template(prompt)
         self.home = prompt
 
+    def with_prompt(self, prompt: Path | None) -> Reviewer:
+        other = Model(self.client, prompt)
+        other.home = self.home
+        return self if other.template == self.template else other
+
     def setup(self) -> Json:
         return {
             "reviewer": self.name,
@@ -28,6 +33,12 @@ class Model(Reviewer):
         }
 
     def identity(self, request: Request) -> dict[str, str]:
+        references = {
+            f'{name} of the skill "{skill.id}"': text for skill in request.skills for name, text in skill.references
+        }
+        return {**self.earlier_identity(request), **references}
+
+    def earlier_identity(self, request: Request) -> dict[str, str]:
         return {**self.client.identity(), "the prompt template": self.template}
 
     def prompt_for(self, request: Request) -> str:

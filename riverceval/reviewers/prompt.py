@@ -6,6 +6,7 @@ from pathlib import Path
 from riverceval import limits
 from riverceval.core.diff import Diff
 from riverceval.core.request import Request
+from riverceval.core.skill import Skill
 from riverceval.core.text import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.text import read_text
@@ -28,15 +29,16 @@ def load_template(path: Path | None) -> str:
 
 def fill(template: str, request: Request) -> str:
     assert request.diff
-    skills = (
-        f'<skill id="{skill.id}">\n'
-        + "\n\n".join(filter(None, (skill.name, skill.description, skill.prompt)))
-        + "\n</skill>"
-        for skill in request.skills
-    )
+    skills = map(skill_text, request.skills)
     context = f"<context>\n{request.context}\n</context>\n\n" if request.context else ""
     values = {"skills": "\n\n".join(skills), "diff": context + _numbered(request.diff), "phase": request.phase or "any"}
     return _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
+
+
+def skill_text(skill: Skill) -> str:
+    files = (f'<file path="{name}">\n{text.strip()}\n</file>' for name, text in skill.references)
+    parts = filter(None, (skill.name, skill.description, skill.prompt, *files))
+    return f'<skill id="{skill.id}">\n' + "\n\n".join(parts) + "\n</skill>"
 
 
 def _numbered(diff: Diff) -> str:

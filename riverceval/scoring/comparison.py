@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from riverceval.core.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair, Record, SavedRun
 from riverceval.core.metrics import Ratio, metric_name
+from riverceval.core.review_run import USAGE_KEYS
 from riverceval.core.run import Gate
 from riverceval.core.text import plural
 from riverceval.errors import InputError
@@ -34,6 +35,16 @@ def compare_runs(before: SavedRun, after: SavedRun, in_the_suites: Container[str
     return Comparison(before.file, tuple(pairs), tuple(warnings), gone, new, agreed)
 
 
+def compare_with_ref(before: SavedRun, after: SavedRun) -> Comparison:
+    """Both are of the same cases and reviewers. `before` is named for its ref, and lacks the cases of new skills."""
+    judges = after.judge, after.judge
+    pairs = [
+        _pair(name, name, before.reviewers.get(name, {}), own, judges, ()) for name, own in after.reviewers.items()
+    ]
+    warnings = (line for pair in pairs for line in _overfitting(pair))
+    return Comparison(before.file, tuple(pairs), tuple(warnings), ref=before.file)
+
+
 def compare_reviewers(run: SavedRun) -> Comparison:
     """Each further reviewer of a run against its first."""
     (first, records), *others = run.reviewers.items()
@@ -57,13 +68,13 @@ def paired_reviewers(baseline: SavedRun, cases: Mapping[str, Sequence[str]]) -> 
 
 
 def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
-    flag = "--significant" if significant else "--compare"
+    flag = "--significant" if significant else "--against" if comparison.ref else "--compare"
     if agreed := comparison.agreement:
         # Under another ruler, only reviews that are word for word the same are known to be no worse.
         same = bool(comparison.names("rejudged")) and not agreed.other_reviews
         change = f"the baseline's judge is {agreed.judges[0]}, and this run's is {agreed.judges[1]}"
         return Gate(flag, same, f"{change}; the reviews are the same" if same else f"{change}: save a new baseline")
-    if not all(pair.paired for pair in comparison.pairs):
+    if not all(pair.paired for pair in comparison.pairs) and not (comparison.ref and _all_are_new(comparison)):
         whose = " of some reviewers" if any(pair.paired for pair in comparison.pairs) else ""
         return Gate(flag, False, f"no case{whose} could be compared{comparison.left_out}")
     if comparison.reviewers_gone and comparison.reviewers_new:
@@ -74,6 +85,11 @@ def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
         evidence = f"{metric_name(worst.judged_on)}, p = {worst.p_value:.2g}"
         return Gate(flag, worst.verdict != "worse", f"the verdict is {worst.verdict} ({evidence}){comparison.left_out}")
     return Gate(flag, not comparison.names("regressed"), comparison.headline)
+
+
+def _all_are_new(comparison: Comparison) -> bool:
+    """The first pull request of a skill has nothing to be worse than."""
+    return not any(comparison.names(change) for change in LEFT_OUT if change not in ("added", "skipped"))
 
 
 def _pair(
@@ -111,6 +127,7 @@ def _pair(
         paired=len(records),
         changes=changes,
         metrics=_deltas(records, list(next(iter(after.values())).ratios)),
+        usage=_usage(records),
         judged_on=judged_on,
         p_value=p_value,
         verdict=verdict,
@@ -136,8 +153,13 @@ def _named_alike(before: Cases, after: Cases) -> Cases:
 
 
 def _verdict(records: Records, metric: str) -> tuple[float, str]:
-    p_value = paired_p_value([(old.ratios[metric], new.ratios[metric]) for old, new in records])
-    delta = difference(*_values(records, metric))
+    return verdict_on([(old.ratios[metric], new.ratios[metric]) for old, new in records])
+
+
+def verdict_on(pairs: Sequence[tuple[Ratio, Ratio]]) -> tuple[float, str]:
+    """The p-value and the verdict, from each case's ratio before and after."""
+    p_value = paired_p_value(pairs)
+    delta = difference(Ratio.sum(old for old, _ in pairs).value, Ratio.sum(new for _, new in pairs).value)
     return p_value, "inconclusive" if p_value > SIGNIFICANCE or not delta else "better" if delta > 0 else "worse"
 
 
@@ -175,6 +197,16 @@ def _deltas(records: Records, metrics: Sequence[str]) -> dict[str, Delta]:
     return deltas
 
 
+def _usage(records: Records) -> dict[str, Delta]:
+    """For one pass over the paired cases. What only one of the runs reports is left out."""
+    usage = {}
+    for key in USAGE_KEYS:
+        old, new = ([amount for pair in records if (amount := pair[side].used(key)) is not None] for side in (0, 1))
+        if old and new:
+            usage[key] = Delta(sum(old), sum(new), sum(new) - sum(old), None, None)
+    return usage
+
+
 def _values(records: Records, metric: str) -> tuple[float | None, float | None]:
     old, new = (Ratio.sum(pair[side].ratios[metric] for pair in records).value for side in (0, 1))
     return old, new
@@ -186,6 +218,11 @@ def _warnings(pair: Pair) -> Iterator[str]:
         yield f"the baseline has errors in {plural(errors, 'case')}, which cannot be compared: save a new one"
     if not records and pair.changes["changed"]:
         yield "the cases have changed since the baseline, so nothing was compared: save a new baseline"
+    yield from _overfitting(pair)
+
+
+def _overfitting(pair: Pair) -> Iterator[str]:
+    records = _comparable(pair.before, pair.after, pair.changes)
     dev, held_out = ([each for each in records if each[1].held_out == wanted] for wanted in (False, True))
     dev_gain, held_out_gain = (difference(*_values(part, pair.judged_on)) or 0 for part in (dev, held_out))
     if held_out and dev_gain > _ROUNDING >= held_out_gain:

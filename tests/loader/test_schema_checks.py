@@ -7,7 +7,8 @@ import riverceval.loader
 from riverceval.loader.schema_checks import check_for, resolved
 from riverceval.loader.validation import schema_of
 
-NAMES = sorted(path.name.split(".")[0] for path in (Path(riverceval.loader.__file__).parent / "schemas").iterdir())
+SCHEMAS = (Path(riverceval.loader.__file__).parent / "schemas").iterdir()
+NAMES = sorted({path.name.split(".")[0] for path in SCHEMAS} - {"suite"})  # that one is for editors alone
 KEYWORDS = {
     *("$schema", "title", "description", "definitions", "type", "enum", "minimum", "maximum", "pattern", "minLength"),
     *("items", "minItems", "required", "properties", "patternProperties", "additionalProperties", "minProperties"),
@@ -28,6 +29,8 @@ def least_valid(schema, root):
     schema = resolved(schema, root)
     if "required" in schema:
         return {key: least_valid(schema["properties"][key], root) for key in schema["required"]}
+    if schema.get("minProperties") and isinstance(schema.get("additionalProperties"), dict):
+        return {"own": least_valid(schema["additionalProperties"], root)}
     if schema.get("minItems"):
         return [least_valid(schema.get("items", {}), root)]
     return next(filter(check_for(schema, root), schema.get("enum", VALUES)))

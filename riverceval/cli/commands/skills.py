@@ -3,7 +3,7 @@ import os
 from riverceval.cli.terminal import say, tell
 from riverceval.config import Config
 from riverceval.core.run import Json
-from riverceval.core.skill import PHASES, Skill
+from riverceval.core.skill import PHASES, Skill, homes_of
 from riverceval.core.text import clean_path, clip, nfc, plural, relative
 from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue
@@ -18,10 +18,13 @@ def run(config: Config, operands: list[str]) -> int:
     action, *paths = operands or [""]
     if not (action == "check" if paths else action == "list"):
         raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
-    catalogue = load_catalogue(config.skills)
+    catalogue = load_catalogue(config.skills, look_around=True)
     for warning in catalogue.warnings:
         tell("warning", warning)
     document, lines = _check(catalogue.skills, paths, config) if paths else _list(catalogue.skills, config.phase)
+    homes = homes_of(catalogue.skills)
+    document["skillsFrom"] = homes
+    lines[-1] += one_line(f" (from {', '.join(homes)})")
     if config.stdout == "json":
         say(json.dump(document), encoding="utf-8")
     else:

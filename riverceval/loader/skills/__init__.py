@@ -1,167 +1,127 @@
-"""Finds skill files and reads them into a catalogue."""
+"""Finds the skills of some folders, and makes them a catalogue."""
 
 import os
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from riverceval import limits
-from riverceval.core.globs import EVERY_FILE
-from riverceval.core.skill import PHASES, Catalogue, Skill
+from riverceval.core.skill import Catalogue, Skill
+from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.lists import read_globs, read_words
-from riverceval.loader.skills.rules import RULES_FILES, with_rules
-from riverceval.loader.text import read_text
-from riverceval.loader.validation import misspelt_keys, schema_of, validated
-from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.loader.skills.beside import has_cases, read_references
+from riverceval.loader.skills.places import OWN_PLACE, is_in_a_usual_place, skill_files, usual_places
+from riverceval.loader.skills.reading import read_skill
+from riverceval.loader.skills.rules import with_rules
 
 BUILT_IN = Path(__file__).parents[2] / "skills"
-_OTHER_FOLDERS = {"references", "fixtures", "golden", "eval", "prompt", "prompts"}
-_OTHER_FILES = {"readme.md", "registry.yaml", "registry.yml", *RULES_FILES}
-_GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs")
-_OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
-_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 
 
-def load_catalogue(folders: Sequence[str | Path] = ()) -> Catalogue:
-    """The skills in the folders. With none given: ./skills if it exists, else the built-in ones."""
-    folders = folders or ["skills" if os.path.isdir("skills") else "builtin"]
-    roots = {
-        os.path.realpath(root): root for root in (BUILT_IN if each == "builtin" else Path(each) for each in folders)
-    }
-    built_in = {name: skill for skill in _built_in_skills() for name in (skill.id, *skill.aliases)}
-    skills: dict[str, Skill] = {}
-    errors: list[InputError] = []
+def default_folders(*, look_around: bool) -> list[str | Path]:
+    """./skills, else the places where agents keep theirs, else the built-in skills."""
+    if os.path.isdir(OWN_PLACE):
+        return [OWN_PLACE]
+    return [*(usual_places() if look_around else ())] or ["builtin"]
+
+
+def load_catalogue(
+    folders: Sequence[str | Path] = (), *, look_around: bool = False, may_be_empty: bool = False
+) -> Catalogue:
     warnings: list[str] = []
-    for root in roots.values():
-        if root == BUILT_IN:
-            skills.update((str(skill.path), with_rules(skill, skill, trusted=True)) for skill in _built_in_skills())
-            continue
-        found = False
-        for path in _skill_files(root, warnings):
-            try:
-                if skill := _read_skill(path, root, warnings):
-                    skills[os.path.abspath(path)] = _with_own_or_borrowed_rules(skill, built_in)
-                    found = True
-            except InputError as error:
-                errors.append(error)
-                found = True
-        if not found:
-            cause = "holds no skills" if root.exists() else "no such folder"
-            errors.append(InputError(cause, file=root, hint="a skill is NAME/SKILL.md; or use --skills builtin"))
-    raise_all([*errors, *_repeated_names(list(skills.values()))])
-    return Catalogue(skills.values(), built_in, warnings, folders)
-
-
-def read_skill_text(path: Path) -> str:
-    return read_text(path, limits.SKILL_BYTES).replace("\r", "\n")
+    if not folders:
+        folders = default_folders(look_around=look_around)
+        if folders == ["builtin"] and (passed_over := usual_places()):
+            flags = " ".join(f"--skills {place}" for place in passed_over)
+            names = ", ".join(map(str, passed_over))
+            warnings.append(f"the built-in skills are used, not those in {names}; to use those, give {flags}")
+    built_in = {name: skill for skill in _built_in_skills() for name in (skill.id, *skill.aliases)}
+    skills: dict[object, Skill] = {}
+    errors: list[InputError] = []
+    for folder in dict.fromkeys(folders):
+        if folder == "builtin":
+            found = [with_rules(skill, skill, trusted=True) for skill in _built_in_skills()]
+        else:
+            errors_before = len(errors)
+            found = list(_skills_in(Path(folder), built_in, errors, warnings))
+            is_optional = may_be_empty or (len(folders) > 1 and Path(folder) in usual_places())
+            if not (found or is_optional or len(errors) > errors_before):
+                cause = "holds no skills" if os.path.exists(folder) else "no such folder"
+                errors.append(InputError(cause, file=folder, hint="a skill is NAME/SKILL.md; or use --skills builtin"))
+        for skill in found:
+            _keep_one(skills, _identity_of(skill.path), skill)
+    distinct = _told_apart(list(skills.values()))
+    raise_all([*errors, *_repeated_names(distinct)])
+    if not (distinct or may_be_empty):
+        raise InputError("holds no skills", file=folders[0], hint="a skill is NAME/SKILL.md; or use --skills builtin")
+    return Catalogue(distinct, built_in, dict.fromkeys(warnings), folders)
 
 
 @cache
 def _built_in_skills() -> list[Skill]:
-    skills = (_read_skill(path, BUILT_IN, []) for path in _skill_files(BUILT_IN, []))
-    return [skill for skill in skills if skill]
+    skills = (read_skill(path, BUILT_IN, []) for path in skill_files(BUILT_IN, []))
+    return [skill._replace(home="builtin") for skill in skills if skill]
 
 
-def _with_own_or_borrowed_rules(skill: Skill, built_in: dict[str, Skill]) -> Skill:
-    if skill.path.name.lower() == "skill.md":
-        skill = with_rules(skill, skill, trusted=False)
+def _skills_in(
+    root: Path, built_in: dict[str, Skill], errors: list[InputError], warnings: list[str]
+) -> Iterator[Skill]:
+    places = usual_places(root)
+    for folder in root, *places:
+        home = relative(folder)
+        for path in skill_files(folder, warnings):
+            # At the top of a project, most loose files are its own settings and pages.
+            is_doubtful = bool(places) and folder == root and not _is_meant_as_a_skill(path, root)
+            try:
+                skill = read_skill(path, folder, [] if is_doubtful else warnings)
+                if skill and not (is_doubtful and not (skill.description and (skill.name or skill.id != path.stem))):
+                    yield _whole(skill._replace(home=home), built_in, warnings)
+            except InputError as error:
+                if not is_doubtful:
+                    errors.append(error)
+
+
+def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
+    return path.name.lower() == "skill.md" or path.is_relative_to(project / OWN_PLACE)
+
+
+def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
+    """With the files beside it, and with the rules of the built-in skill of its name if it has none."""
+    if skill.has_a_folder:
+        skill = with_rules(skill, skill, trusted=False)._replace(references=read_references(skill, warnings))
     lender = next((built_in[name] for name in (skill.id, *skill.aliases) if name in built_in), None)
     return with_rules(skill, lender, trusted=True) if lender and not skill.rules_text else skill
 
 
-def _skill_files(root: Path, warnings: list[str]) -> Iterator[Path]:
-    if root.is_file():
-        yield root
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        status = os.stat(folder)
-        if (status.st_dev, status.st_ino) in visited:  # a link back to where we have been
-            subfolders.clear()
-            continue
-        visited.add((status.st_dev, status.st_ino))
-        subfolders[:] = sorted(name for name in subfolders if name[0] not in "._" and name not in _OTHER_FOLDERS)
-        lowered = {name.lower() for name in names}
-        if lowered.intersection(RULES_FILES) and "skill.md" not in lowered:
-            warnings.append(f"{folder}: its rules file is not used, because no SKILL.md lies beside it")
-        for name in sorted(names):
-            if (
-                name[0] not in "._"
-                and name.lower() not in _OTHER_FILES
-                and name.lower().endswith((".md", ".yaml", ".yml"))
-            ):
-                yield Path(folder, name)
+def _identity_of(path: Path) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
 
 
-def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
-    is_skill_md, is_markdown = path.name.lower() == "skill.md", path.suffix.lower() == ".md"
-    if (
-        is_markdown
-        and not is_skill_md
-        and not read_text(path, limits.SUITE_BYTES, lenient=True).lstrip().startswith("---")
-    ):
-        return None
-    text = read_skill_text(path)
-    data, prompt = _from_markdown(text, path) if is_markdown else _from_yaml(text, path)
-    known = schema_of("skill")["properties"]
-    if not is_markdown and isinstance(data, dict) and not data.keys() & known.keys() and not prompt:
-        if "rules" in data:
-            raise InputError("holds rules, but is not named rules.yaml", file=path, hint="rename it")
-        warnings.append(f"{path}: ignored, because it has none of a skill's keys")
-        return None
-    data = validated(data, "skill", path)
-    warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in misspelt_keys(data, known)]
-    if isinstance(data.get("trigger"), dict):  # other tools put a word there
-        data = {**data["trigger"], **data}
-    name = data.get("name", "").strip()
-    skill = Skill(
-        id=data.get("id", "").strip()
-        or name
-        or (Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem),
-        path=path,
-        text=text,
-        prompt=prompt.strip(),
-        name=name,
-        description=data.get("description", "").strip(),
-        aliases=read_words(data.get("aliases", ())),
-        phases=_phases(data, path.parts[max(len(root.parts) - 1, 0) : -1]),
-        globs=read_globs(next((data[key] for key in _GLOB_KEYS if data.get(key)), ()), path),
-        input_context=read_words(data.get("inputContext", ())),
-        dependencies=read_words(data.get("dependencies", ())),
-        tags=tuple(tag.lower() for tag in read_words(data.get("tags", ()))),
-        model_hint=data.get("modelHint", "balanced"),
-    )
-    return skill._replace(globs=EVERY_FILE) if data.get("alwaysApply", not skill.globs) else skill
+def _keep_one(skills: dict[object, Skill], key: object, skill: Skill) -> None:
+    """Of two ways to one skill, the one that has its cases."""
+    if key not in skills or (has_cases(skill) and not has_cases(skills[key])):
+        skills[key] = skill
 
 
-def _from_markdown(text: str, path: Path) -> tuple[Any, str]:
-    opening = _OPENING.match(text)
-    closing = _CLOSING.search(text, opening.end()) if opening else None
-    if not (opening and closing):
-        cause = "its front matter is not closed" if text.lstrip().startswith("---") else "has no front matter"
-        raise InputError(cause, file=path, hint="start the file with YAML between two lines of ---")
-    data = parse_yaml(text[opening.end() + 1 : closing.start() + 1], path, first_line=opening[1].count("\n") + 2)
-    return {} if data is None else data, text[closing.end() :]
+def _told_apart(skills: list[Skill]) -> list[Skill]:
+    """Each agent has its own folder, so a copy there is no fault, and nor are two rule files of one name."""
+    distinct: dict[object, Skill] = {}
+    uses = Counter(skill.id for skill in skills)
+    for skill in skills:
+        may_be_a_copy = uses[skill.id] > 1 and is_in_a_usual_place(skill.path)
+        _keep_one(distinct, skill.content if may_be_a_copy else id(skill), skill)
+    uses = Counter(skill.id for skill in distinct.values())
+    return [
+        skill._replace(id=_place_as_id(skill.path))
+        if uses[skill.id] > 1 and skill.id == skill.path.stem and is_in_a_usual_place(skill.path)
+        else skill
+        for skill in distinct.values()
+    ]
 
 
-def _from_yaml(text: str, path: Path) -> tuple[Any, str]:
-    data = parse_yaml(text, path)
-    if not isinstance(data, dict):
-        return data, ""
-    if isinstance(data.get("metadata"), dict):
-        data = {**data, **data["metadata"]}
-    return data, str(data.get("instruction") or "")
-
-
-def _phases(data: dict[str, Any], folders: Sequence[str]) -> tuple[str, ...]:
-    category = str(data.get("category", "")).strip().lower()
-    if category == "core":
-        return PHASES
-    if category in PHASES:
-        return (category,)
-    return tuple(data.get("phase") or [folder for folder in folders if folder in PHASES][-1:] or PHASES)
+def _place_as_id(path: Path) -> str:
+    parts = Path(os.path.abspath(path)).with_suffix("").parts
+    return "/".join(parts[max(index for index, part in enumerate(parts) if part.startswith(".")) :])
 
 
 def _repeated_names(skills: list[Skill]) -> Iterator[InputError]:

@@ -36,6 +36,7 @@ SUITE_FORMATS = (
     SuiteFormat("martian", _is_martian),
     SuiteFormat("commitbrief", lambda path, document: path.is_dir()),
     SuiteFormat("river", lambda path, document: isinstance(document, list)),
+    SuiteFormat("promptfoo", lambda path, document: isinstance(document, dict) and path.stem.startswith("promptfoo")),
     SuiteFormat("miucr", lambda path, document: isinstance(document, dict) and isinstance(document.get("cases"), list)),
 )
 

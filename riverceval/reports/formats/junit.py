@@ -7,6 +7,8 @@ from riverceval.core.run import Problem
 from riverceval.reports.escaping import markup_without_commands, one_line, printable
 from riverceval.reports.report import Entry, Report, details
 
+_SKIPPED = ("skipped", "known-failure")  # as pytest writes an expected failure
+
 
 def render(report: Report) -> str:
     entries = list(report.entries)
@@ -21,7 +23,7 @@ def render(report: Report) -> str:
         suite = SubElement(
             root,
             "testsuite",
-            {"name": name, "skipped": str(sum(entry.status == "skipped" for entry in cases)), **_totals(cases)},
+            {"name": name, "skipped": str(sum(entry.status in _SKIPPED for entry in cases)), **_totals(cases)},
         )
         suite.extend(_case(entry, name) for entry in cases)
     indent(root)
@@ -41,7 +43,7 @@ def _case(entry: Entry, suite: str) -> Element:
     case = Element("testcase", name=one_line(entry.name), classname=suite, time=_seconds(entry.duration_ms or 0))
     if entry.source:
         case.set("file", one_line(entry.source.file))
-    if entry.status == "skipped":
+    if entry.status in _SKIPPED:
         SubElement(case, "skipped", message=one_line("; ".join(details(entry))))
     elif entry.status != "pass":
         code, message, _ = entry.problems[0]

@@ -15,6 +15,7 @@ _CODES = {
     "FAIL": "1;31",
     "ERROR": "1;35",
     "SKIPPED": "33",
+    "KNOWN-FAILURE": "33",
     "bold": "1",
     "dim": "2",
     "warn": "33",
@@ -58,7 +59,7 @@ class _Page:
         yield [self.paint("bold", report.title) + self.paint("dim", f"  {one_line(report.subject)}")]
         if self.verbose:
             yield [
-                line for entry in report.entries if entry.status in ("pass", "skipped") for line in self.entry(entry)
+                line for entry in report.entries if entry.status not in ("fail", "error") for line in self.entry(entry)
             ]
         width = max((len(label) for label, _ in report.facts), default=0)
         yield [f"{label:<{width}}  {one_line(value)}" for label, value in report.facts]

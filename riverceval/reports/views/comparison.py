@@ -6,9 +6,10 @@ from riverceval.core.comparison import CHANGES, Agreement, CompareRun, Compariso
 from riverceval.core.metrics import metric_name, percent
 from riverceval.core.run import Problem, Status
 from riverceval.core.text import clip, plural, relative
-from riverceval.reports.report import Entry, Report, Section, Table
+from riverceval.reports.report import Entry, Report, Section, Table, dollars
 
 _NOT_SHARES = ("meanSelected", "meanReciprocalRank")
+_USAGE = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}
 _TITLES = {
     "changed": "Not compared, because the diff or the answers changed",
     "errored": "Not compared, because of an error in one of the runs",
@@ -49,11 +50,14 @@ def tables(comparison: Comparison) -> Iterator[Table]:
             for name, delta in pair.metrics.items()
             if delta.before is not None or delta.after is not None
         ]
-        title = f"{pair.after_name} against {relative(comparison.baseline)}"
+        rows += (_usage_row(name, delta) for name, delta in pair.usage.items())
+        title = f"{pair.after_name} against {comparison.ref or relative(comparison.baseline)}"
         if pair.before_name != pair.after_name:
             title = f"{pair.after_name} against {pair.before_name} in {relative(comparison.baseline)}"
         evidence = f"p = {pair.p_value:.2g} on {metric_name(pair.judged_on)}, over {plural(pair.paired, 'paired case')}"
         note = f"Verdict: {pair.verdict} ({evidence})."
+        if pair.verdict == "inconclusive" and (pair.changes["improved"] or pair.changes["regressed"]):
+            note += " So few cases could have moved by chance; it takes at least six that move one way."
         yield Table(title, ["metric", "before", "after", "change", "95% interval"], rows, note)
 
 
@@ -136,6 +140,12 @@ def _entries(pair: Pair, show_held_out: bool) -> Iterator[Entry]:
 def _what_got_worse(pair: Pair, name: str) -> str:
     moves = pair.after[name].moves_since(pair.before[name]).items()
     return ", ".join(f"{flaw} {before:.3g} -> {after:.3g}" for flaw, (before, after) in moves if after > before)
+
+
+def _usage_row(name: str, delta: Delta) -> list[str]:
+    before, after, change = (amount or 0 for amount in delta[:3])
+    shown = dollars if name == "costUsd" else "{:,.0f}".format
+    return [_USAGE[name], shown(before), shown(after), "-+"[change >= 0] + shown(abs(change)), ""]
 
 
 def _value(metric: str, value: float | None) -> str:

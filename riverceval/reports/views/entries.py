@@ -31,7 +31,9 @@ def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[
     if len(repeats) > 1:
         yield "repeats", passes(repeats)
     if result.status == "skipped":
-        yield "skipped", "it has only a rubric"
+        yield "skipped", "it has only a rubric" if result.case.is_skipped else "its skill has no rules to run"
+    if result.status == "known-failure":
+        yield "known failure", result.case.known_failure
     for sentence, (holds, why) in zip(result.case.rubric, result.rulings, strict=False):
         if holds:
             yield "rubric holds", f"{sentence} ({why})" if why else sentence

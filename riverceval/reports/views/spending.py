@@ -18,8 +18,8 @@ def ignored_in(reviewers: Sequence[ReviewerResult]) -> str:
 
 
 def spending(run: ReviewRun) -> str:
-    replies = [result for reviewer in run.reviewers for result in reviewer.results if result.status != "skipped"]
-    costs = [[each.cost(spent_now=now) for each in run.reviewers] for now in (True, False)]
+    replies = [result for reviewer in run.everyone for result in reviewer.results if result.status != "skipped"]
+    costs = [[each.cost(spent_now=now) for each in run.everyone] for now in (True, False)]
     spent, earlier = (None if all(cost is None for cost in own) else sum(filter(None, own)) for own in costs)
     of_reviewers = [
         *_replayed(run, sum(each.replayed for each in replies), len(replies), "reply", "replies"),

@@ -1,0 +1,102 @@
+"""River Review's fixtures in Markdown: one page for each case, with its change and the behaviour that it expects."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval import limits
+from riverceval.core.case import ReviewCase, Source
+from riverceval.core.text import nfc, relative
+from riverceval.errors import InputError
+from riverceval.loader.diffs import parse_diff
+from riverceval.loader.suites.reading import CaseFilter, Suite
+from riverceval.loader.text import read_text
+
+_EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
+_INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
+_DESCRIPTION = re.compile(r"## +Description\b", re.IGNORECASE)
+_FENCE = re.compile(r"(```+|~~~+) *([\w-]*)")
+_DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
+
+
+class Page(NamedTuple):
+    diff: str
+    context: str
+    expected: str
+
+
+class _Block(NamedTuple):
+    """One line of prose, or a whole fence."""
+
+    text: str
+    language: str | None = None
+    inside: str = ""
+
+
+def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[ReviewCase]:
+    folder = paths[0].parent
+    pages = {path: read_page(read_text(path, limits.SUITE_BYTES, lenient=True)) for path in paths}
+    warnings = [f"{relative(path)}: is not run, because it has no diff" for path in paths if not pages[path].diff]
+    with_diffs = [path for path in paths if pages[path].diff]
+    names = [case_filter.prefix + nfc(path.stem) for path in with_diffs]
+    cases, errors = [], []
+    for index in sorted(case_filter.choose(names, folder) if names else ()):
+        path = with_diffs[index]
+        try:
+            cases.append(_case(pages[path], Source(relative(path), 1, index, relative(folder), names[index])))
+        except InputError as error:
+            errors.append(error)
+    return Suite(folder, names, cases, errors, lambda: paths, warnings)
+
+
+def read_page(text: str) -> Page:
+    """The title and the description give the answer away, so they are in none of the parts."""
+    before, expected = _split_at_expected(text)
+    blocks = list(_blocks(before))
+    has_an_input_section = any(_INPUT.match(block.text) for block in blocks)
+    diffs, context, is_input, has_begun = [], [], not has_an_input_section, False
+    for block in blocks:
+        if has_an_input_section and block.text.startswith("## "):
+            has_begun = has_begun or bool(_INPUT.match(block.text))
+            is_input = has_begun and not _DESCRIPTION.match(block.text)
+        if is_input and block.language in ("diff", "patch", "") and _DIFF_HEADER.search(block.inside):
+            diffs.append(block.inside)
+        elif is_input and has_an_input_section and not _INPUT.match(block.text):
+            context.append(block.text)
+    return Page("".join(diffs), "".join(context).strip(), expected.strip())
+
+
+def _case(page: Page, source: Source) -> ReviewCase:
+    if not page.expected:
+        hint = 'say under "## Expected Behavior" what a review must do'
+        raise InputError("has a diff, but expects nothing", file=source.file, hint=hint)
+    return ReviewCase(
+        source.name, source, parse_diff(page.diff, source.file), context=page.context, rubric=(page.expected,)
+    )
+
+
+def _split_at_expected(text: str) -> tuple[str, str]:
+    """At the heading outside every fence. Where a fence was left open, at the last one."""
+    offset, heading = 0, None
+    for block in _blocks(text):
+        if heading := _EXPECTED.match(text, offset):
+            break
+        offset += len(block.text)
+    heading = heading or next(reversed(list(_EXPECTED.finditer(text))), None)
+    return (text[: heading.start()], text[heading.end() :]) if heading else (text, "")
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    lines = iter(re.findall(r".*\n|.+", text))
+    for line in lines:
+        if not (fence := _FENCE.match(line)):
+            yield _Block(line)
+            continue
+        inside, closing = [], ""
+        for each in lines:
+            if each.startswith(fence[1]) and not each.strip().strip(fence[1][0]):
+                closing = each
+                break
+            inside.append(each)
+        yield _Block("".join([line, *inside, closing]), fence[2].lower(), "".join(inside))

@@ -1,0 +1,145 @@
+"""A promptfoo configuration: each of its tests is a case. Its prompts and providers are not used."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from riverceval import limits
+from riverceval.core.case import ReplyCheck, ReviewCase, Source, case_place
+from riverceval.core.diff import Diff
+from riverceval.core.text import relative
+from riverceval.errors import InputError
+from riverceval.loader.diffs import parse_diff
+from riverceval.loader.lists import read_words
+from riverceval.loader.skills.rules import fault_in_pattern
+from riverceval.loader.suites.case_changes import diff_of_texts
+from riverceval.loader.suites.markdown_fixtures import read_page
+from riverceval.loader.suites.reading import CaseFilter, Suite, yaml_item_lines
+from riverceval.loader.text import beside, read_text
+
+_FILE = "file://"
+_ON_THE_REPLY = {
+    "contains": ReplyCheck("contains", ()),
+    "icontains": ReplyCheck("icontains", ()),
+    "contains-any": ReplyCheck("contains", (), needs_all=False),
+    "contains-all": ReplyCheck("contains", ()),
+    "regex": ReplyCheck("regex", ()),
+}
+_KNOWN = f"use {', '.join(_ON_THE_REPLY)} or their not- forms, llm-rubric or similar"
+_BARE_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+
+
+def read_suite(document: dict[str, Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+    tests = document.get("tests")
+    if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
+        raise InputError('its "tests" are not a list of tests', file=path, hint="write each test in this file")
+    default = document["defaultTest"] if isinstance(document.get("defaultTest"), dict) else {}
+    written = _names(tests)
+    names = [case_filter.prefix + name for name in written]
+    chosen, lines = case_filter.choose(names, path), yaml_item_lines(text, "tests")
+    cases, errors = [], []
+    for index in sorted(chosen):
+        source = Source(relative(path), lines[index], index, relative(path), names[index])
+        try:
+            cases.append(_case(tests[index], default, source, path))
+        except InputError as error:
+            errors.append(error.within(path, f"line {lines[index]}, {case_place(index, written[index])}"))
+    files = [beside(os.path.dirname(path), name) for name in _files_named([tests, default])]
+    return Suite(path, names, cases, errors, lambda: [path, *files])
+
+
+def _names(tests: list[dict[str, Any]]) -> list[str]:
+    described = [" ".join(str(test.get("description") or "").split()) for test in tests]
+    uses = Counter(described)
+    return [
+        name if name and uses[name] == 1 else f"{name or 'test'} {number}" for number, name in enumerate(described, 1)
+    ]
+
+
+def _files_named(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return [value.removeprefix(_FILE)] if value.startswith(_FILE) else []
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [name for item in items for name in _files_named(item)]
+
+
+def _case(test: dict[str, Any], default: dict[str, Any], source: Source, path: Path) -> ReviewCase:
+    written = {**_part(default, "vars", dict), **_part(test, "vars", dict)}
+    texts = {name: _text_of(value, path, f'the variable "{name}"') for name, value in written.items()}
+    assertions = [*_part(default, "assert", list), *_part(test, "assert", list)]
+    if not assertions:
+        raise InputError('it has no "assert", so any reply would pass', hint="add one")
+    if any("transform" in each for each in (_part(test, "options", dict), _part(default, "options", dict))):
+        raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
+    checks = [_check(assertion, texts, path) for assertion in assertions]
+    diff, context = _change(texts, written)
+    return ReviewCase(
+        source.name,
+        source,
+        diff,
+        context=context,
+        reply_checks=tuple(check for check in checks if isinstance(check, ReplyCheck)),
+        rubric=tuple(check for check in checks if isinstance(check, str)),
+    )
+
+
+def _part(test: dict[str, Any], key: str, kind: type) -> Any:
+    value = test.get(key) or kind()
+    if not isinstance(value, kind):
+        raise InputError(f'"{key}" must be {"a list" if kind is list else "a mapping"}', hint="write it in this file")
+    return value
+
+
+def _text_of(value: Any, suite: Path, what: str) -> str:
+    if value is None or isinstance(value, dict | list):
+        raise InputError(f"{what} must be one text", hint="write the text, or file://PATH")
+    if isinstance(value, str) and value.startswith(_FILE):
+        return read_text(beside(os.path.dirname(suite), value.removeprefix(_FILE)), limits.DIFF_BYTES, lenient=True)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _check(assertion: Any, variables: dict[str, str], suite: Path) -> ReplyCheck | str:
+    """A check on the reply, or a rubric."""
+    kind = str(assertion.get("type")) if isinstance(assertion, dict) else str(assertion)
+    check = _ON_THE_REPLY.get(kind.removeprefix("not-"))
+    if not isinstance(assertion, dict) or not (check or kind in ("llm-rubric", "similar")):
+        raise InputError(f'the assertion type "{kind}" is not supported', hint=_KNOWN)
+    if "transform" in assertion:
+        raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
+    value, takes_a_list = assertion.get("value"), kind.endswith(("-any", "-all"))
+    if takes_a_list and isinstance(value, str):
+        value = list(read_words(value))
+    values = value if isinstance(value, list) and (takes_a_list or kind == "similar") else [value]
+    texts = [_text_of(each, suite, f'the "value" of {kind}') for each in values]
+    texts = [re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: variables.get(name[1], name[0]), text) for text in texts]
+    if not texts or not all(map(str.strip, texts)):
+        raise InputError(f'the "value" of {kind} is empty', hint="give it one")
+    if not check:
+        said = "\n\nor as:\n\n".join(map(str.strip, texts))
+        return f"The review says the same as:\n\n{said}" if kind == "similar" else said
+    if check.how == "regex" and (fault := fault_in_pattern(texts[0])):
+        raise InputError(f"its regex {fault[0]}", hint=fault[1])
+    return check._replace(values=tuple(texts), negated=kind.startswith("not-"))
+
+
+def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
+    """And the context, which is every other variable."""
+    if not any(map(str.strip, texts.values())):
+        raise InputError("it has no variable to review", hint='give it "vars" with a diff')
+    pages = {name: read_page(text) for name, text in texts.items()}
+    diffs = {name: pages[name].diff or (text if _is_a_diff(text) else "") for name, text in texts.items()}
+    name = next(filter(diffs.get, texts), None) or max(texts, key=lambda each: len(texts[each]))
+    others = [f"{other}:\n{text.strip()}" for other, text in texts.items() if other != name and text.strip()]
+    if diffs[name]:
+        context = pages[name].context if pages[name].diff else ""
+        return parse_diff(diffs[name], f'the variable "{name}"'), "\n\n".join(filter(None, [context, *others]))
+    file = next(iter(_files_named(written[name])), f"{name}.txt")
+    # A fixture's page holds its answer too.
+    text = pages[name].context if pages[name].expected and pages[name].context else texts[name]
+    return diff_of_texts({os.path.basename(file): text}, {}), "\n\n".join(others)
+
+
+def _is_a_diff(text: str) -> bool:
+    return bool(_BARE_DIFF.search(text))
