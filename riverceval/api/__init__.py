@@ -70,10 +70,15 @@ def run_review(**options: Any) -> Any:
     return _run("review", **options)
 
 
-def run_planner(dataset: takes.Paths = (), **options: Unpack[takes.Planner]) -> PlannerRun:
+@overload
+def run_planner(dataset: takes.Paths = ..., **options: Unpack[takes.Planner]) -> PlannerRun: ...
+@overload
+def run_planner(
+    dataset: takes.Paths = ..., *, dry_run: Literal[True], **options: Unpack[takes.Planner]
+) -> Forecast: ...
+def run_planner(dataset: takes.Paths = (), **options: Any) -> Any:
     """Score skill selection, as `riverceval planner` does."""
-    run: PlannerRun = _run("planner", dataset=dataset, **options)
-    return run
+    return _run("planner", dataset=dataset, **options)
 
 
 def run_audit(cases: takes.Paths = (), dataset: takes.Paths = (), **options: Unpack[takes.Audit]) -> AuditRun:

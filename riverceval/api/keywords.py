@@ -105,6 +105,14 @@ class Planner(_Skills, _Picking, _Calls, total=False):
     ranker: str
     model_hint: str
     planner_command: str | None
+    repeat: int
+    max_tokens: int
+    temperature: float | None
+    price: Words | Mapping[str, tuple[float, float]]
+    recordings: str | Path | None
+    replay: bool
+    refresh: bool
+    prune: bool
     min_coverage: float
     min_top1: float | None
     report: bool

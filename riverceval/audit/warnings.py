@@ -76,7 +76,7 @@ def _untouched_lines(case: ReviewCase) -> Iterator[str]:
 def _about_diffs(cases: Cases) -> Iterator[str]:
     by_text = defaultdict(list)
     for case in cases:
-        if case.diff:
+        if case.diff and case.diff.files:  # a planner case may have only a prompt
             by_text[case.diff.text].append(case.name)
             if any(hunk.miscounted for file in case.diff.files for hunk in file.hunks):
                 yield f'"{case.name}": its diff has wrong hunk counts, so git and other tools may refuse it'

@@ -148,5 +148,9 @@ class Config(Frozen):
         return bool(self.judge_command) or ":" in self.judge
 
     @property
+    def ranker_is_a_model(self) -> bool:
+        return ":" in self.ranker
+
+    @property
     def judge_price(self) -> Price | None:
         return dict(self.price).get(self.judge.partition(":")[2])

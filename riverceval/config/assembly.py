@@ -6,6 +6,7 @@ from typing import Any
 from riverceval.config import Config, ReportFile, VariantConfig
 from riverceval.config.commands import COMMANDS
 from riverceval.config.options import field
+from riverceval.config.planners import planner_options
 from riverceval.config.settings import TOP, Layer
 from riverceval.config.variants import look_up, model_of
 from riverceval.core.text import suggest_or_list
@@ -26,6 +27,8 @@ def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prin
     """`prints` is for the command line, which has a stdout to fill."""
     layers = [*(settings[table] for table in (TOP, command) if table in settings), given]
     options = _merged(layers, COMMANDS[command].options)
+    if command == "planner":
+        options = planner_options(options, given.values)
     config = Config(command=command, **{**COMMANDS[command].preset, **_fields(options)})
     config = _with_outputs(config, options, prints=prints).replace(in_the_settings=tuple(_named_in(settings)))
     if "reviewer" in COMMANDS[command].options:
@@ -128,6 +131,11 @@ def _contradictions(config: Config, given: Layer) -> Iterator[tuple[str, str]]:
         yield "--prune needs --recordings and the whole suite", "leave out -k and --limit"
     if config.judge and config.judge_command:
         yield "--judge and --judge-command name two judges", "keep one, or run twice and compare the runs"
+    if any(each.ranker_is_a_model for each in config.audited):
+        yield (
+            "audit calls no model, so its ranker cannot be one",
+            "name tags or content, with --ranker or under [audit]",
+        )
     if given.values.get("no-compare") and compares:
         yield (
             f"--{'compare' if config.compare else 'against'} and --no-compare contradict each other",

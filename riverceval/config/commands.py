@@ -56,6 +56,7 @@ COMMANDS = {
         {
             "what to run": ("dataset", "k", "limit", "skills", "excluded-tags"),
             "who plans": ("ranker", "model-hint", "planner-command", "timeout", "jobs"),
+            "a model as the ranker": ("repeat", "max-tokens", "temperature", "price", *_RECORDINGS, "prune"),
             "what fails the run": ("min-coverage", "min-top1", *_BASELINE),
             "output": ("report", *_OUTPUT),
         },

@@ -8,7 +8,6 @@ from riverceval.config import DEFAULT_DATASET, DEFAULT_JOBS, DEFAULT_MIN_TOP1, v
 from riverceval.core.skill import LANGUAGES, MODEL_HINTS, PHASES
 from riverceval.core.text import nfc
 from riverceval.errors import InputError
-from riverceval.planning.rankers import RANKERS
 from riverceval.reports.formats import FORMATS
 
 
@@ -75,7 +74,7 @@ OPTIONS = {
     "isolate": Option("give each call a private checkout of the head"),
     "allow-empty": Option("read a command's empty output as a clean review"),
     "author": Option("count only this login's comments, in GitHub's review comments", "LOGIN"),
-    "repeat": Option("review each case N times", "N", values.count),
+    "repeat": Option("run each case N times", "N", values.count),
     "scheduler": Option("run the calls on this Dask cluster, all at once unless --jobs is given", "ADDRESS"),
     "prompt": Option("a template for models, with {{skills}}, {{diff}} and {{phase}}", "FILE", values.path),
     "max-tokens": Option("the longest reply that a model may give", "N", values.count),
@@ -113,7 +112,7 @@ OPTIONS = {
     "compare": Option("compare with a saved run, and fail if a case regressed", "PATH", values.path),
     "no-compare": Option("do not compare, though the settings name a baseline or a ref"),
     "significant": Option("fail a comparison only when its verdict is worse"),
-    "ranker": Option("order skills by tags or by content", "NAME", values.one_of(RANKERS)),
+    "ranker": Option("tags, content or, for planner, openai:MODEL or anthropic:MODEL", "SPEC", values.ranker),
     "model-hint": Option("the modelHint that wins a tie", "HINT", values.one_of(MODEL_HINTS)),
     "planner-command": Option("score this command in place of the built-in planner", "COMMAND"),
     "report": Option("show the top-1 distribution, and why each case's first skill won"),

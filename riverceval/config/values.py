@@ -12,6 +12,7 @@ from riverceval.core.text import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.lists import read_words
 from riverceval.loader.text import respell
+from riverceval.planning.rankers import RANKERS
 from riverceval.reports.formats import FORMATS
 
 _NAME = r"[^\s'\"$|;&<>]+"
@@ -124,11 +125,19 @@ def reviewer(written: str) -> tuple[str, str]:
 
 
 def judge(written: str) -> str:
+    return _model_or_one_of(("place", "words"), written)
+
+
+def ranker(written: str) -> str:
+    return _model_or_one_of(RANKERS, written)
+
+
+def _model_or_one_of(built_in: Sequence[str], written: str) -> str:
     kind, _, model = written.strip().partition(":")
     if kind.lower() in ("openai", "anthropic") and model.strip():
         return f"{kind.lower()}:{model.strip()}"
-    if written.strip().lower() not in ("place", "words"):
-        raise _refused(written, suggest_or_list(written, ("place", "words", "openai:MODEL", "anthropic:MODEL")))
+    if written.strip().lower() not in built_in:
+        raise _refused(written, suggest_or_list(written, (*built_in, "openai:MODEL", "anthropic:MODEL")))
     return written.strip().lower()
 
 

@@ -41,16 +41,20 @@ def reduce_run(document: Json, file: str) -> SavedRun:
     written = meta.get("suites") or [meta.get("suite")]
     suites = [each for each in written if isinstance(each, str)] if isinstance(written, list) else []
     if document["kind"] == "planner":
-        records = {case["name"]: _plan(case) for case in document["cases"]}
+        records = {name: _plan(cases) for name, cases in _by_name(document["cases"]).items()}
         return SavedRun(file, "planner", {"planner": records}, suites)
     reviewers = {}
     for reviewer in document["reviewers"]:
-        repeats = defaultdict(list)
-        for case in reviewer["cases"]:
-            repeats[case["name"]].append(case)
-        reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in repeats.items()}
+        reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in _by_name(reviewer["cases"]).items()}
     judge = f"{meta.get('judge', 'place')} {str(meta.get('judgeDigest', ''))[:8]}".strip()
     return SavedRun(file, "review", reviewers, suites, judge)
+
+
+def _by_name(cases: list[Json]) -> dict[str, list[Json]]:
+    repeats = defaultdict(list)
+    for case in cases:
+        repeats[case["name"]].append(case)
+    return repeats
 
 
 def _review(repeats: list[Json]) -> Record:
@@ -77,25 +81,32 @@ def _review(repeats: list[Json]) -> Record:
     )
 
 
-def _plan(case: Json) -> Record:
+def _plan(repeats: list[Json]) -> Record:
+    each = list(map(_plan_ratios, repeats))
+    totals = {name: Ratio.sum(ratios[name] for ratios in each) for name in each[0]}
+    has_selection = all({"selectedIds", "expectedAny"} <= case.keys() for case in repeats)
+    worst = min(repeats, key=lambda case: WORST_FIRST.index(case.get("status", "pass")))
+    return Record(
+        ratios={name: Ratio(hits / len(repeats), out_of / len(repeats)) for name, (hits, out_of) in totals.items()},
+        flaws=_mean(list(map(flaws.of_plan, repeats))),
+        details=_mean(list(map(flaws.of_selection, repeats))) if has_selection else None,
+        fingerprint=worst.get("fingerprint"),
+        held_out=False,
+        error=worst.get("status") == "error",
+        source=_source(worst),
+        problems=_problems(worst),
+    )
+
+
+def _plan_ratios(case: Json) -> dict[str, Ratio]:
     top1 = case.get("top1Match")
     passed = case["status"] == "pass" if "status" in case else case["coverage"] == 1 and top1 != 0
-    ratios = {
+    return {
         **plan_ratios(case.get("selectedIds", []), case.get("expectedAny", []), []),
         "coverage": Ratio(case["coverage"], 1),
         "top1Match": Ratio(top1 or 0, int(top1 is not None)),
         "passRate": Ratio(int(passed), 1),
     }
-    return Record(
-        ratios=ratios,
-        flaws=flaws.of_plan(case),
-        details=flaws.of_selection(case) if {"selectedIds", "expectedAny"} <= case.keys() else None,
-        fingerprint=case.get("fingerprint"),
-        held_out=False,
-        error=case.get("status") == "error",
-        source=_source(case),
-        problems=_problems(case),
-    )
 
 
 def _mean(repeats: list[dict[str, float]]) -> dict[str, float]:
