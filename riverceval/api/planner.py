@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
+from riverceval.api.pruning import settle_recordings
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import DEFAULT_DATASET, Config
 from riverceval.core.case import PlannerCase
@@ -18,6 +20,9 @@ from riverceval.pipeline.planner import Planner
 from riverceval.reports.report import Report
 from riverceval.reports.views.planner import planner_report
 
+if TYPE_CHECKING:
+    from riverceval.pipeline.planner_model import ModelPlanner
+
 
 def perform(config: Config, progress: Progress) -> Finished:
     inputs, planner = _prepare(config)
@@ -26,14 +31,20 @@ def perform(config: Config, progress: Progress) -> Finished:
         from riverceval.api import baselines  # the statistics are slow to load
 
         baseline = baselines.load_baseline(config, inputs, "planner", ["planner"])
-    check_report_paths(config, lambda: [*inputs.files(), *_files_of_command(config)], baseline.file if baseline else "")
+    caller = Caller(config, progress)
+    check_report_paths(config, lambda: [*inputs.files(), *_files_of_planner(caller)], baseline.file if baseline else "")
+    if config.dry_run:
+        return Finished(_model(planner).forecast(inputs.cases, caller))
     origin = origin_of(config, planner.catalogue.skills)
-    run = planner.summarise(_plans(planner, inputs.cases, Caller(config, progress)), inputs.suite_names, origin)
-    if not baseline:
-        return finish(config, planner_report(run))
-    run = baselines.with_comparison(run, baseline, inputs, config)
-    why_keep = baselines.why_keep(baseline, run, config)
-    return finish(config, planner_report(run), keep=baseline.file if why_keep else "", why=why_keep)
+    run = planner.summarise(_plans(planner, inputs.cases, caller), inputs.suite_names, origin, caller.warnings)
+    why_keep = ""
+    if baseline:
+        run = baselines.with_comparison(run, baseline, inputs, config)
+        why_keep = baselines.why_keep(baseline, run, config)
+    if why_keep and config.refresh:
+        run = run.replace(warnings=(*run.warnings, "--refresh has replaced the recordings that the baseline came from"))
+    finished = finish(config, planner_report(run), keep=baseline.file if baseline and why_keep else "", why=why_keep)
+    return settle_recordings(finished, caller, is_sound=run.status != "error" and not why_keep)
 
 
 def single_checks(config: Config) -> Iterator[tuple[PlannerCase, Callable[[], Report]]]:
@@ -41,7 +52,10 @@ def single_checks(config: Config) -> Iterator[tuple[PlannerCase, Callable[[], Re
     inputs, planner = _prepare(config)
 
     def check(case: PlannerCase) -> Report:
-        return planner_report(planner.summarise(_plans(planner, [case], Caller(config)), inputs.suite_names, Origin()))
+        caller = Caller(config)
+        run = planner.summarise(_plans(planner, [case], caller), inputs.suite_names, Origin(), caller.warnings)
+        raise_all(caller.unwritten)
+        return planner_report(run)
 
     return ((case, partial(check, case)) for case in inputs.cases)
 
@@ -54,6 +68,8 @@ def _prepare(config: Config) -> tuple[Inputs[PlannerCase], Planner]:
 
 
 def _plans(planner: Planner, cases: Sequence[PlannerCase], caller: Caller) -> list[PlanResult]:
+    if planner.config.ranker_is_a_model:
+        return _model(planner).plan(cases, caller)
     if not planner.config.planner_command:
         return list(map(planner.plan, cases))
     from riverceval.pipeline.planner_command import plan_by_command  # subprocess is slow to load
@@ -61,7 +77,15 @@ def _plans(planner: Planner, cases: Sequence[PlannerCase], caller: Caller) -> li
     return plan_by_command(planner, cases, caller)
 
 
-def _files_of_command(config: Config) -> Iterator[Path]:
+def _model(planner: Planner) -> "ModelPlanner":
+    from riverceval.pipeline.planner_model import ModelPlanner  # asyncio and the parsers are slow to load
+
+    return ModelPlanner(planner)
+
+
+def _files_of_planner(caller: Caller) -> Iterator[Path]:
     from riverceval.reviewers.command_inputs import CommandInputs
 
-    return CommandInputs(config.planner_command, Path.cwd(), None).files()
+    yield from CommandInputs(caller.config.planner_command, Path.cwd(), None).files()
+    if caller.config.recordings:
+        yield from caller.recordings.files()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from riverceval.core.case import PlannerCase
 from riverceval.core.frozen import Frozen
 from riverceval.core.metrics import Ratio
+from riverceval.core.reply import Outcome
 from riverceval.core.run import Gate, Json, Origin, Problem, Status, outcome_of, run_json
 
 if TYPE_CHECKING:
@@ -39,18 +40,23 @@ class PlanResult(NamedTuple):
     skipped: Mapping[str, Sequence[str]]
     """Why each expected skill is missing."""
     problems: tuple[Problem, ...]
+    repeat: int = 0
+    call: Outcome | None = None
+    """What a model answered, with its tokens and cost. None when no model was asked."""
 
     def ratios(self) -> dict[str, Ratio]:
         return plan_ratios(self.selected, self.expected_any, self.expected_top1, error=self.status == "error")
 
     def to_json(self) -> Json:
         case, ratios = self.case, self.ratios()
-        return {
+        document: Json = {
             "name": case.name,
+            "repeat": self.repeat,
             "status": self.status,
             "source": {"file": case.source.file, "line": case.source.line},
             "fingerprint": case.fingerprint(),
             "phase": case.phase,
+            "prompt": case.prompt or None,
             "changedFiles": case.diff.paths,
             "impactTags": list(self.impact_tags),
             "availableContexts": list(case.contexts),
@@ -67,6 +73,9 @@ class PlanResult(NamedTuple):
             "skipped": [{"id": id, "reasons": list(reasons)} for id, reasons in self.skipped.items()],
             "problems": [problem.to_json() for problem in self.problems],
         }
+        if self.call:
+            document.update(stats=dict(self.call.stats), durationMs=self.call.duration_ms, replayed=self.call.replayed)
+        return document
 
 
 class PlannerRun(Frozen):
@@ -76,7 +85,10 @@ class PlannerRun(Frozen):
     origin: Origin
     ranker: str
     results: tuple[PlanResult, ...]
+    """One for each case and repeat."""
     ratios: Mapping[str, Ratio]
+    repeats: int = 1
+    has_recordings: bool = False
     gates: tuple[Gate, ...] = ()
     warnings: tuple[str, ...] = ()
     comparison: "Comparison | None" = None
@@ -94,6 +106,29 @@ class PlannerRun(Frozen):
     def errors(self) -> int:
         return sum(result.status == "error" for result in self.results)
 
+    @property
+    def case_count(self) -> int:
+        return len(self.results) // self.repeats
+
+    def usage(self) -> Json:
+        """The model's replies and what they cost. A number that none of them gave is None."""
+        calls = [result.call for result in self.results if result.call]
+
+        def total(key: str, among: Sequence[Outcome]) -> float | None:
+            if not any(key in call.stats for call in calls):
+                return None
+            return sum(amount for call in among if isinstance(amount := call.stats.get(key), int | float))
+
+        replayed = [call for call in calls if call.replayed]
+        return {
+            "replies": len(calls),
+            "replayed": len(replayed),
+            "inputTokens": total("inputTokens", calls),
+            "outputTokens": total("outputTokens", calls),
+            "spentUsd": total("costUsd", [call for call in calls if not call.replayed]),
+            "recordedUsd": total("costUsd", replayed),
+        }
+
     def to_json(self) -> Json:
         """What `--json` prints and `--compare` reads."""
         document = run_json(
@@ -101,15 +136,23 @@ class PlannerRun(Frozen):
             self.status,
             self.gates,
             self.warnings,
-            meta={"suite": self.suite, "suites": list(self.suites), "ranker": self.ranker, **self.origin.to_json()},
+            meta={
+                "suite": self.suite,
+                "suites": list(self.suites),
+                "ranker": self.ranker,
+                "repeats": self.repeats,
+                **self.origin.to_json(),
+            },
             summary={
-                "cases": len(self.results),
+                "cases": self.case_count,
                 "errors": self.errors,
-                "top1MatchCases": self.ratios["top1Match"].total,
+                "top1MatchCases": self.ratios["top1Match"].total // self.repeats,
                 **{name: ratio.value for name, ratio in self.ratios.items()},
             },
             cases=[result.to_json() for result in self.results],
         )
+        if any(result.call for result in self.results):
+            document["usage"] = self.usage()
         if self.comparison:
             document["comparison"] = self.comparison.to_json()
         return document

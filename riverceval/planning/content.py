@@ -37,9 +37,9 @@ class ContentRanker:
             damping = _K1 * (1 - _B + _B * terms.total() / mean_length)
             self._weights[id] = {term: rarity[term] * n * (_K1 + 1) / (n + damping) for term, n in terms.items()}
 
-    def __call__(self, skills: Sequence[Skill], diff: Diff, impact: Sequence[str]) -> Ranking:
+    def __call__(self, skills: Sequence[Skill], diff: Diff, impact: Sequence[str], prompt: str) -> Ranking:
         paths = diff.paths
-        change = _terms([*paths, *(line for file in diff.files for _, line in file.added())])
+        change = _terms([prompt, *paths, *(line for file in diff.files for _, line in file.added())])
         words = {skill: self._shared_words(skill, change) for skill in skills}
         tags = {skill: sorted(set(impact).intersection(skill.tags)) for skill in skills}
         text = _scaled({skill: math.fsum(words[skill].values()) for skill in skills}, _CHANCE_MATCH)

@@ -13,7 +13,7 @@ def make_ranker(name: str, catalogue: Sequence[Skill], model_hint: str) -> Ranke
         from riverceval.planning.content import ContentRanker
 
         return ContentRanker(catalogue)
-    return lambda skills, _diff, impact: rank_by_tags(skills, impact, model_hint)
+    return lambda skills, _diff, impact, _prompt: rank_by_tags(skills, impact, model_hint)
 
 
 def rank_by_tags(skills: Sequence[Skill], impact: Sequence[str], model_hint: str) -> Ranking:

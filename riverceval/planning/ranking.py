@@ -15,5 +15,5 @@ class Ranking(NamedTuple):
     """For each of the first few."""
 
 
-Ranker = Callable[[Sequence[Skill], Diff, Sequence[str]], Ranking]
-"""Takes the selected skills, the change and its impact tags."""
+Ranker = Callable[[Sequence[Skill], Diff, Sequence[str], str], Ranking]
+"""Takes the selected skills, the change, its impact tags and the user's request."""

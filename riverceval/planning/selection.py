@@ -12,7 +12,8 @@ _NEVER_SELECTED = ("routing", "agent")
 
 
 class Situation(NamedTuple):
-    paths: Sequence[str]
+    paths: Sequence[str] | None
+    """None when there is no change, so that globs have nothing to say."""
     phase: str | None
     """None is any phase."""
     contexts: Sequence[str] = DEFAULT_CONTEXTS
@@ -33,6 +34,8 @@ class Selector:
         self._eligible: dict[Hashable, list[Skill]] = {}
 
     def select(self, situation: Situation) -> list[Skill]:
+        if situation.paths is None:
+            return list(self._eligible_in(situation))
         selected = []
         for skill in self._eligible_in(situation):
             for path in situation.paths:  # a loop, because any() takes longer than the matching
@@ -59,7 +62,7 @@ def excluded_by(skill: Skill, excluded_tags: Sequence[str]) -> list[str]:
 
 def _unmet(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[str]]]:
     yield from _unmet_by_setting(skill, situation)
-    if not any(matches(skill.globs, path) for path in situation.paths):
+    if situation.paths is not None and not any(matches(skill.globs, path) for path in situation.paths):
         yield "no changed file matches applyTo", skill.globs or ["(no globs, and alwaysApply is false)"]
 
 

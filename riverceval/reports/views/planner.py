@@ -1,24 +1,33 @@
 """The report of `planner`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from riverceval.core.metrics import percent
 from riverceval.core.planner_run import PlannerRun, PlanResult
-from riverceval.core.text import plural
-from riverceval.reports.report import Cell, Entry, Report, Section, Table
+from riverceval.core.reply import NO_STATS
+from riverceval.core.run import WORST_FIRST, Json
+from riverceval.core.text import clip, plural
+from riverceval.reports.report import Cell, Entry, Report, Section, Table, dollars
 
 
 def planner_report(run: PlannerRun) -> Report:
-    ratios, cases = run.ratios, len(run.results)
+    ratios, usage = run.ratios, run.usage()
+    cases = plural(run.case_count, "case") + (f" with {run.repeats} repeats" if run.repeats > 1 else "")
     top1, strict, reciprocal = ratios["top1Match"], ratios["strictTop1"], ratios["meanReciprocalRank"].value
     facts = [
-        ("coverage", f"{percent(ratios['coverage'].value)} ({plural(cases, 'case')})"),
+        ("coverage", f"{percent(ratios['coverage'].value)} ({cases})"),
         ("top1Match", f"{percent(top1.value)} ({top1.hits} of {top1.total} that fix a top 1)"),
         ("strictTop1", f"{percent(strict.value)} ({strict.hits} of {strict.total} led by an expected skill)"),
         ("meanReciprocalRank", "n/a" if reciprocal is None else f"{reciprocal:.2f}"),
         ("meanSelected", f"{ratios['meanSelected'].value:.1f}"),
     ]
+    if usage["inputTokens"] is not None:
+        facts.append(("tokens", f"{usage['inputTokens']:,} in, {usage['outputTokens'] or 0:,} out"))
+    by_case = defaultdict(list)
+    for result in run.results:
+        by_case[result.case.name].append(result)
     tables = [_leaders(run)]
     sections: list[Section] = []
     if run.comparison:
@@ -26,20 +35,31 @@ def planner_report(run: PlannerRun) -> Report:
 
         tables += comparison.tables(run.comparison)
         sections += comparison.sections(run.comparison, show_held_out=True)
-    summary = f"{plural(cases, 'case')}, coverage {percent(ratios['coverage'].value)}, top1Match {percent(top1.value)}"
+    summary = f"{cases}, coverage {percent(ratios['coverage'].value)}, top1Match {percent(top1.value)}"
     return Report(
         run=run,
         title="riverceval planner",
         subject=run.suite,
         status=run.status,
         summary=summary + (f", {plural(run.errors, 'error')}" if run.errors else ""),
+        spending=", ".join(_spending(run, usage)),
         gates=run.gates,
         facts=facts,
         tables=tables,
         sections=sections,
-        entries=list(map(_entry, run.results)),
+        entries=list(map(_entry, by_case.values())),
         warnings=run.warnings,
     )
+
+
+def _spending(run: PlannerRun, usage: Json) -> Iterator[str]:
+    if run.has_recordings:
+        noun = "reply" if usage["replies"] == 1 else "replies"
+        yield f"{usage['replayed']:,} of {usage['replies']:,} {noun} replayed"
+    if usage["spentUsd"] is not None:
+        yield f"{dollars(usage['spentUsd'])} spent now"
+    if usage["recordedUsd"]:
+        yield f"{dollars(usage['recordedUsd'])} when recorded"
 
 
 def _leaders(run: PlannerRun) -> Table:
@@ -48,11 +68,15 @@ def _leaders(run: PlannerRun) -> Table:
         [id, Cell(f"{count} ({percent(count / len(run.results))})", count / len(run.results))]
         for id, count in firsts.most_common()
     ]
-    return Table("Top-1 distribution", ["first skill", "cases"], rows, detail=True)
+    return Table("Top-1 distribution", ["first skill", "cases" if run.repeats == 1 else "repeats"], rows, detail=True)
 
 
-def _entry(result: PlanResult) -> Entry:
-    notes = []
+def _entry(repeats: Sequence[PlanResult]) -> Entry:
+    """A case is shown by its worst repeat."""
+    result = min(repeats, key=lambda each: WORST_FIRST.index(each.status))
+    notes = [("prompt", clip(result.case.prompt, 200))] if result.case.prompt else []
+    if len(repeats) > 1:
+        notes.append(("repeats", f"passed {sum(each.status == 'pass' for each in repeats)} of {len(repeats)} repeats"))
     if result.selected:
         notes.append(("first", result.selected[0] + (f" ({result.why[0]})" if result.why else "")))
         if result.expected_any and result.selected[0] not in result.expected_any:
@@ -71,5 +95,7 @@ def _entry(result: PlanResult) -> Entry:
             (id, (f"expected; {why}" if why else "expected") if id in result.expected_any else why)
             for id, why in zip_longest(result.selected, result.why, fillvalue="")
         ],
-        diff=result.case.diff,
+        diff=result.case.diff if result.case.diff.files else None,
+        duration_ms=result.call.duration_ms if result.call else None,
+        stats=result.call.stats if result.call else NO_STATS,
     )

@@ -1,0 +1,121 @@
+"""A model as the planner. Like an agent, it chooses among skills by their descriptions alone."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval.calls.call import Call, Key, Recordable, digests, owner_of
+from riverceval.calls.caller import Caller
+from riverceval.calls.models import ModelClient
+from riverceval.core.case import PlannerCase
+from riverceval.core.forecast import Forecast, ReviewerForecast
+from riverceval.core.planner_run import PlanResult
+from riverceval.core.reply import Failure, Outcome, Reply, with_cost
+from riverceval.core.secrets import hide_in_reply
+from riverceval.errors import ReviewerError
+from riverceval.parsers.fields import unreadable
+from riverceval.parsers.json_text import without_fences
+from riverceval.parsers.reasoning import strip_reasoning
+from riverceval.pipeline.forecast import _estimate_tokens
+from riverceval.pipeline.planner import Planner
+from riverceval.pipeline.planner_replies import ids_in
+
+
+class _Question(NamedTuple):
+    case: PlannerCase
+    repeat: int
+    descriptions: dict[str, str]
+    """Of the skills that selection leaves, by id. With none, there is nothing to ask."""
+    prompt: str
+
+
+class ModelPlanner:
+    def __init__(self, planner: Planner) -> None:
+        config = planner.config
+        self._planner, self._config = planner, config
+        self._client = ModelClient(
+            config.ranker, max_tokens=config.max_tokens, timeout=config.timeout, temperature=config.temperature
+        )
+        self._price = dict(config.price).get(self._client.model)
+        self._recorded_as = f"planner {config.ranker}"
+        self._template = Path(__file__).with_name("planner_prompt.md").read_text("utf-8")
+
+    def plan(self, cases: Sequence[PlannerCase], caller: Caller) -> list[PlanResult]:
+        """A result for each case and repeat."""
+        questions = list(self._questions(cases))
+        outcomes = iter(caller.answer([self._call(each) for each in questions if each.descriptions]))
+        results = (
+            self._result(each, next(outcomes)) if each.descriptions else self._planner.judge(each.case, [])
+            for each in questions
+        )
+        return [result._replace(repeat=each.repeat) for each, result in zip(questions, results, strict=True)]
+
+    def forecast(self, cases: Sequence[PlannerCase], caller: Caller) -> Forecast:
+        asked = [each for each in self._questions(cases) if each.descriptions]
+        prompts = [each.prompt for each in asked if not isinstance(caller.recorded(self._call(each)), Reply)]
+        tokens = _estimate_tokens(prompts, self._recorded_as, self._config.max_tokens, caller)
+        recorded = len(asked) - len(prompts)
+        return Forecast(
+            reviewers=(ReviewerForecast(self._config.ranker, len(asked), recorded, len(prompts), tokens, self._price),),
+            prune=tuple(map(str, caller.recordings.unused(caller.keys))) if self._config.prune else (),
+            warnings=tuple(self._planner.catalogue.warnings),
+        )
+
+    def _questions(self, cases: Sequence[PlannerCase]) -> Iterator[_Question]:
+        for case in cases:
+            descriptions = {skill.id: skill.description for skill in self._planner.select(case)}
+            skills = [{"id": id, "description": text} for id, text in descriptions.items()]
+            parts = {"skills": skills, "request": case.prompt, "change": case.diff.text}
+            material = json.dumps({name: part for name, part in parts.items() if part}, indent=1, ensure_ascii=False)
+            # The escaped slash keeps a diff from closing the tag around it.
+            prompt = self._template.replace("{{question}}", material.replace("</", "<\\/"))
+            yield from (_Question(case, repeat, descriptions, prompt) for repeat in range(self._config.repeat))
+
+    def _call(self, question: _Question) -> Call:
+        folder = self._config.recordings
+        recordable = Recordable(self._key(question, folder), partial(self._fit_to_store, question)) if folder else None
+        return Call(partial(self._client.ask, question.prompt), self._client.prepare, recordable=recordable)
+
+    def _key(self, question: _Question, folder: Path) -> Key:
+        """Recordings that users have committed depend on this recipe."""
+        case, source = question.case, question.case.source
+        inputs = digests(
+            {
+                **self._client.identity(),
+                "the planner's prompt": self._template,
+                "the case's name": source.name,
+                "the case's prompt": case.prompt,
+                "the diff": case.diff.text,
+                "the repeat": str(question.repeat),
+                **{f'the description of "{id}"': text for id, text in question.descriptions.items()},
+            }
+        )
+        owner = owner_of(folder, source.suite, self._planner.catalogue.folders, None, None)
+        return Key(self._recorded_as, source.name, question.repeat, source.suite, owner, inputs, inputs)
+
+    def _fit_to_store(self, question: _Question, reply: Reply) -> Reply:
+        reply = reply._replace(text=hide_in_reply(reply.text, question.prompt))
+        try:
+            self._chosen(question, reply)
+        except ReviewerError as error:  # its tokens were paid for all the same
+            raise ReviewerError(str(error), error.code, reply.stats) from None
+        return reply
+
+    def _chosen(self, question: _Question, reply: Reply) -> list[str]:
+        ids = ids_in(reply._replace(text=without_fences(strip_reasoning(reply.text))), self._planner.catalogue)
+        for id in ids:
+            if id not in question.descriptions:
+                raise unreadable(f'it names the skill "{id}", which was not offered for this case')
+        return ids
+
+    def _result(self, question: _Question, outcome: Outcome) -> PlanResult:
+        outcome = outcome._replace(stats=with_cost(outcome.stats, self._price))
+        if isinstance(outcome, Failure):
+            return self._planner.failed(question.case, outcome.problem)._replace(call=outcome)
+        try:
+            chosen = self._chosen(question, self._fit_to_store(question, outcome))
+        except ReviewerError as error:
+            return self._planner.failed(question.case, Failure.of(error).problem)._replace(call=outcome)
+        return self._planner.judge(question.case, chosen)._replace(call=outcome)
