@@ -1,4 +1,4 @@
-"""The `content` ranker: BM25 between a change and each skill's own words, helped by impact tags and globs."""
+"""The `content` ranker: BM25 between a task and each skill's own words, helped by impact tags and globs."""
 
 import math
 import re
@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from riverceval.core.diff import Diff
 from riverceval.core.globs import expand_braces, matches
@@ -13,17 +14,24 @@ from riverceval.core.skill import Skill
 from riverceval.planning.ranking import EXPLAINED, Ranking
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
-_TAG_WEIGHT, _GLOB_WEIGHT = 1 / 3, 0.1
-_CHANCE_MATCH = 10
-"""About what one or two stray words score. When no skill does much better, tags decide."""
 _STEM_LETTERS = 6
 
 _JAPANESE = r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]+"  # hiragana is mostly grammar, and is left out
 _WORD = re.compile(rf"[A-Z]+s?(?![a-zà-ÿ])|[A-Z]?[a-zà-ÿ]+|{_JAPANESE}|[^\W\d_A-Za-z\u3040-\u30ff\u3400-\u9fff]+")
 
 
+class Mix(NamedTuple):
+    """What tags and globs may add to a text score below 1. scripts/fit_content.py fits these."""
+
+    tags: float = 0.1
+    glob: float = 0.02
+    half_match: float = 100
+    """The BM25 score at which the best skill's text counts 0.5. Far below it, words are chance and tags decide."""
+
+
 class ContentRanker:
     def __init__(self, catalogue: Sequence[Skill]) -> None:
+        self.mix = Mix()
         # What a skill says about itself counts twice as much as its body.
         counts = {
             skill.id: _terms([*[skill.id, skill.name, skill.description, *skill.tags] * 2, skill.prompt])
@@ -42,10 +50,12 @@ class ContentRanker:
         change = _terms([prompt, *paths, *(line for file in diff.files for _, line in file.added())])
         words = {skill: self._shared_words(skill, change) for skill in skills}
         tags = {skill: sorted(set(impact).intersection(skill.tags)) for skill in skills}
-        text = _scaled({skill: math.fsum(words[skill].values()) for skill in skills}, _CHANCE_MATCH)
+        text = _scaled({skill: math.fsum(words[skill].values()) for skill in skills}, self.mix.half_match)
         tag_share = _scaled({skill: len(tags[skill]) for skill in skills})
         glob_share = _scaled({skill: _specificity(skill, paths) for skill in skills})
-        parts = {each: (text[each], _TAG_WEIGHT * tag_share[each], _GLOB_WEIGHT * glob_share[each]) for each in skills}
+        parts = {
+            each: (text[each], self.mix.tags * tag_share[each], self.mix.glob * glob_share[each]) for each in skills
+        }
         ranked = sorted(skills, key=lambda skill: (-round(sum(parts[skill]), 9), skill.id))
         return Ranking(ranked, [_why(parts[skill], words[skill], tags[skill]) for skill in ranked[:EXPLAINED]])
 
