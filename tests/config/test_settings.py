@@ -38,7 +38,7 @@ def test_a_switch_can_be_turned_off_and_report_files_are_still_written(project):
     [
         ("min_recall = 1", 'did you mean "min-recall"'),
         ("[fixture]\ncases = 'x'", 'did you mean "fixtures"'),
-        ("[planner]\nrepeat = 2", '[planner]: unknown key "repeat"'),
+        ("[planner]\nisolate = true", '[planner]: unknown key "isolate"'),
         ("[eval]\nmin-f1 = 90", "fraction"),
         ("verbose = 3", "true or false"),
         ("prompt = ['a', 'b']", "one value"),
