@@ -1,9 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
 
-from support import ModelServer, Project
+from support import CASES, HOME, SKILL, ModelServer, Project
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -22,6 +23,16 @@ def own_environment(monkeypatch, tmp_path_factory):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def library(project):
+    """A repository whose one skill is a prompt, with two cases beside it."""
+    shutil.rmtree(project.root / "skills")
+    (project.root / "cases.json").unlink()
+    project.write(f"{HOME}/SKILL.md", SKILL)
+    project.write(f"{HOME}/cases.yaml", CASES)
+    return project
 
 
 @pytest.fixture

@@ -21,6 +21,15 @@ LABELLED = "Finding: it sleeps Evidence: sleep(5) Fix: wait for the event Severi
 SKILL = (
     "---\nid: no-sleep\ndescription: Jobs wait for events.\nphase: midstream\napplyTo: ['src/**']\n---\nFlag sleeps.\n"
 )
+HOME = ".claude/skills/no-sleep"
+CASES = """\
+- name: sleeps
+  files: {src/job.py: "start()\\nsleep(5)\\n"}
+  expected: [{at: sleep(5)}]
+- name: waits
+  files: {src/job.py: "done.wait()\\n"}
+  expectNoFindings: true
+"""
 RULE = {
     "id": "sleep-call",
     "pattern": r"\bsleep\(",
@@ -55,6 +64,13 @@ def cap_memory():
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
     return bool(state.strip()) and not state.strip().startswith("Z")
+
+
+def commit_all(folder):
+    if not (folder / ".git").exists():
+        git(folder, "init", "-q", "-b", "main")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", "work")
 
 
 class Project:
@@ -158,6 +174,11 @@ def summary_of(run, reviewer=0):
 def says(*lines):
     """A command that flags these lines of the usual file."""
     return "; ".join(f"echo 'src/job.py:{line}: {LABELLED}'" for line in lines) or "echo NO_ISSUES"
+
+
+def heeds(marker):
+    """A model that finds the sleep only when its prompt has the marker."""
+    return lambda prompt: json.dumps([{**SPOT, "message": "It sleeps."}] * (marker in prompt and "sleep(5)" in prompt))
 
 
 def codes(result):

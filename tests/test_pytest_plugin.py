@@ -16,7 +16,7 @@ def test_cases_are_tests_that_fail_in_the_commands_words(project):
     suites = ("--riverceval", "cases.json", "--riverceval", "plans")
     output = pytest_in(project, *suites)
     assert "1 failed, 4 passed" in output
-    assert project.run(*CHECK, code=1).stdout.split("\n\n")[1] in output
+    assert project.run(*CHECK, code=1).stdout.split("\n\n")[-2] in output
     assert "1 failed" in (last_failed := pytest_in(project, *suites, "--lf")) and "passed" not in last_failed
     assert "1 passed in" in pytest_in(project, "--riverceval", ".", "--riverceval", "cases.json", "cases.json::c0")
     assert "1 passed, 4 deselected" in pytest_in(project, *suites, "-k", "p0")

@@ -38,6 +38,7 @@ class _Picking(TypedDict, total=False):
     k: str | None
     limit: int | None
     compare: str | Path | None
+    against: str | None
     no_compare: bool
     significant: bool
 
@@ -66,7 +67,6 @@ class _Reviewing(_Skills, _Calls, total=False):
 
 class _Suite(_Reviewing, _Picking, total=False):
     repeat: int
-    against: str | None
     ablate: bool
     show_prompt: str | None
     scheduler: str | None

@@ -21,22 +21,38 @@ from riverceval.reports.report import Report
 from riverceval.reports.views.planner import planner_report
 
 if TYPE_CHECKING:
+    from riverceval.api.planner_against import OldPlanner
     from riverceval.pipeline.planner_model import ModelPlanner
 
 
 def perform(config: Config, progress: Progress) -> Finished:
     inputs, planner = _prepare(config)
+    if not config.against:
+        return _run(inputs, planner, Caller(config, progress), None)
+    from riverceval.api.against import at_ref  # git and the statistics are slow to load
+    from riverceval.api.planner_against import old_planner
+
+    with at_ref(config, [planner.catalogue]) as old:
+        return _run(inputs, planner, Caller(config, progress), old_planner(planner, inputs.cases, old))
+
+
+def _run(inputs: Inputs[PlannerCase], planner: Planner, caller: Caller, old: "OldPlanner | None") -> Finished:
+    config = caller.config
     baseline = None
     if config.compare:
         from riverceval.api import baselines  # the statistics are slow to load
 
         baseline = baselines.load_baseline(config, inputs, "planner", ["planner"])
-    caller = Caller(config, progress)
     check_report_paths(config, lambda: [*inputs.files(), *_files_of_planner(caller)], baseline.file if baseline else "")
     if config.dry_run:
-        return Finished(_model(planner).forecast(inputs.cases, caller))
+        from riverceval.pipeline.planner_model import forecast
+
+        sides = [(planner, inputs.cases), *([(old.planner, old.differing)] if old else [])]
+        return Finished(forecast([(_model(each), cases) for each, cases in sides], caller))
     origin = origin_of(config, planner.catalogue.skills)
     run = planner.summarise(_plans(planner, inputs.cases, caller), inputs.suite_names, origin, caller.warnings)
+    if old:
+        run = old.compared_with(run, _plans(old.planner, old.differing, caller))
     why_keep = ""
     if baseline:
         run = baselines.with_comparison(run, baseline, inputs, config)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
+from riverceval.api.pruning import settle_recordings
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import DEFAULT_CASES, Config
 from riverceval.core.case import ReviewCase
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Origin
-from riverceval.core.text import plural
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.base import Judge
 from riverceval.judges.choosing import make_judge, undecidable, without_rubric
@@ -101,11 +101,7 @@ def _run(
                 warnings=(*run.warnings, "--refresh has replaced the recordings that the baseline came from")
             )
     finished = finish(config, _report(run, config), keep=baseline.file if baseline and why_keep else "", why=why_keep)
-    finished = finished._replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
-    if config.prune:
-        is_safe = run.status != "error" and not (why_keep or finished.kept_baseline or finished.unwritten)
-        finished = finished._replace(notes=[*finished.notes, _prune(caller, is_safe=is_safe)])
-    return finished
+    return settle_recordings(finished, caller, is_sound=run.status != "error" and not why_keep)
 
 
 def single_checks(config: Config) -> Iterator[tuple[ReviewCase, Callable[[], Report]]]:
@@ -154,12 +150,3 @@ def _prepare(config: Config) -> tuple[Inputs[ReviewCase], Plan, Judge]:
 def _report(run: ReviewRun, config: Config) -> Report:
     view = eval_report if config.scorecard else fixtures_report
     return view(run, show_held_out=config.show_held_out)
-
-
-def _prune(caller: Caller, *, is_safe: bool) -> tuple[str, str]:
-    if not is_safe:
-        return "warning", "nothing was pruned, because the earlier recordings may still be needed"
-    unused = caller.recordings.unused(caller.keys)
-    for path in unused:
-        path.unlink(missing_ok=True)
-    return "note", f"pruned {plural(len(unused), 'recording')}"

@@ -25,7 +25,7 @@ _REVIEWERS = ("reviewer", "tool", "timeout", "jobs", "isolate", "allow-empty", "
 _MODELS = ("prompt", "max-tokens", "temperature", "price")
 _RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
 _OUTPUT = ("verbose", "format", "json", "out")
-_BASELINE = ("compare", "no-compare", "significant")
+_BASELINE = ("against", "compare", "no-compare", "significant")
 
 
 def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:
@@ -34,7 +34,7 @@ def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:
         "who reviews": (*_REVIEWERS, "repeat", "ablate", "scheduler"),
         "who judges": ("judge", "judge-command", "skip-rubrics"),
         "models and recordings": (*_MODELS, "show-prompt", *_RECORDINGS, "prune"),
-        "what fails the run": (*checks, "max-span", "against", *_BASELINE),
+        "what fails the run": (*checks, "max-span", *_BASELINE),
         "output": (*_OUTPUT, "show-held-out"),
     }
 

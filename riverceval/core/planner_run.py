@@ -88,6 +88,8 @@ class PlannerRun(Frozen):
     """One for each case and repeat."""
     ratios: Mapping[str, Ratio]
     repeats: int = 1
+    side: tuple[PlanResult, ...] = ()
+    """The further plans that `--against` needed."""
     has_recordings: bool = False
     gates: tuple[Gate, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -100,7 +102,7 @@ class PlannerRun(Frozen):
     @property
     def status(self) -> Status:
         """`pass`, `fail` or `error`, for which the command exits with 0, 1 or 3."""
-        return outcome_of(self.gates, self.errors)
+        return outcome_of(self.gates, self.errors + sum(result.status == "error" for result in self.side))
 
     @property
     def errors(self) -> int:
@@ -112,7 +114,7 @@ class PlannerRun(Frozen):
 
     def usage(self) -> Json:
         """The model's replies and what they cost. A number that none of them gave is None."""
-        calls = [result.call for result in self.results if result.call]
+        calls = [result.call for result in (*self.results, *self.side) if result.call]
 
         def total(key: str, among: Sequence[Outcome]) -> float | None:
             if not any(key in call.stats for call in calls):

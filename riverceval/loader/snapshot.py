@@ -36,10 +36,11 @@ class Snapshot(NamedTuple):
             folders = list(map(self.locate, _DEFAULT_PLACES))  # they may have moved since
         try:
             there = [each for each in folders if each == "builtin" or os.path.exists(each)]
-            return load_catalogue(there, may_be_empty=True) if there else Catalogue([])
+            skills = load_catalogue(there, may_be_empty=True).skills if there else []
         except InputError as error:
             raise_all(map(self.renamed, error.errors))
             raise
+        return Catalogue(skills, folders=today.folders)  # which is what owns the recordings of both
 
     def renamed(self, error: InputError) -> InputError:
         """With its paths as git writes them, since the copies will be gone."""

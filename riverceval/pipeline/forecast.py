@@ -29,7 +29,7 @@ def forecast(trials: Sequence[Trial], judge: Judge, caller: Caller) -> Forecast:
         own = [(trial, reply) for trial, reply in zip(trials, recorded, strict=True) if trial.variant.name == name]
         called = [] if variant.reviewer.instant else [trial for trial, reply in own if not reply]
         prompts = [trial.variant.reviewer.prompt_for(trial.assignment.request(trial.repeat)) or "" for trial in called]
-        tokens = _estimate_tokens(prompts, name, variant.max_tokens, caller) if all(prompts) else None
+        tokens = estimate_tokens(prompts, name, variant.max_tokens, caller) if all(prompts) else None
         known = sum(reply is not None for _, reply in own)
         forecasts.append(ReviewerForecast(name, len(own), known, len(called), tokens, variant.price))
     if not isinstance(judge, AskingJudge):
@@ -53,13 +53,13 @@ def _of_judge(
                 recorded += 1
             else:
                 prompts.append(judge.prompt_for(question.content) or "")
-    tokens = _estimate_tokens(prompts, recorded_as(judge), config.max_tokens, caller) if all(prompts) else None
+    tokens = estimate_tokens(prompts, recorded_as(judge), config.max_tokens, caller) if all(prompts) else None
     return ReviewerForecast(
         judge.info.name, recorded + len(prompts), recorded, len(prompts), tokens, config.judge_price
     )
 
 
-def _estimate_tokens(prompts: Sequence[str], who: str, max_tokens: int, caller: Caller) -> Tokens:
+def estimate_tokens(prompts: Sequence[str], who: str, max_tokens: int, caller: Caller) -> Tokens:
     """A reply is taken to be as long as the recorded ones, stale or not."""
     earlier = caller.recordings.replies_of(who) if caller.config.recordings else ()
     lengths = [count for reply in earlier if isinstance(count := reply.stats.get("outputTokens"), int)]

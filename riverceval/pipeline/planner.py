@@ -1,6 +1,7 @@
 """The planner runner: are the right skills selected, and does the right one come first?"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from riverceval.config import DEFAULT_MIN_TOP1, Config
 from riverceval.core.case import NO_CHANGE, PlannerCase
@@ -24,6 +25,8 @@ class Planner:
         self.catalogue, self.config = catalogue, config
         self.ranker = ranker or make_ranker(config.ranker, catalogue.skills, config.model_hint)
         self._selector = Selector(catalogue.skills)
+        self.committed: Path | None = None
+        """Recordings from a git ref, which are looked at before the run's own."""
 
     def plan(self, case: PlannerCase) -> PlanResult:
         """With a built-in ranker."""

@@ -18,7 +18,7 @@ from riverceval.errors import ReviewerError
 from riverceval.parsers.fields import unreadable
 from riverceval.parsers.json_text import without_fences
 from riverceval.parsers.reasoning import strip_reasoning
-from riverceval.pipeline.forecast import _estimate_tokens
+from riverceval.pipeline.forecast import estimate_tokens
 from riverceval.pipeline.planner import Planner
 from riverceval.pipeline.planner_replies import ids_in
 
@@ -34,12 +34,12 @@ class _Question(NamedTuple):
 class ModelPlanner:
     def __init__(self, planner: Planner) -> None:
         config = planner.config
-        self._planner, self._config = planner, config
+        self.planner, self._config = planner, config
         self._client = ModelClient(
             config.ranker, max_tokens=config.max_tokens, timeout=config.timeout, temperature=config.temperature
         )
-        self._price = dict(config.price).get(self._client.model)
-        self._recorded_as = f"planner {config.ranker}"
+        self.price = dict(config.price).get(self._client.model)
+        self.recorded_as = f"planner {config.ranker}"
         self._template = Path(__file__).with_name("planner_prompt.md").read_text("utf-8")
 
     def plan(self, cases: Sequence[PlannerCase], caller: Caller) -> list[PlanResult]:
@@ -47,25 +47,19 @@ class ModelPlanner:
         questions = list(self._questions(cases))
         outcomes = iter(caller.answer([self._call(each) for each in questions if each.descriptions]))
         results = (
-            self._result(each, next(outcomes)) if each.descriptions else self._planner.judge(each.case, [])
+            self._result(each, next(outcomes)) if each.descriptions else self.planner.judge(each.case, [])
             for each in questions
         )
         return [result._replace(repeat=each.repeat) for each, result in zip(questions, results, strict=True)]
 
-    def forecast(self, cases: Sequence[PlannerCase], caller: Caller) -> Forecast:
-        asked = [each for each in self._questions(cases) if each.descriptions]
-        prompts = [each.prompt for each in asked if not isinstance(caller.recorded(self._call(each)), Reply)]
-        tokens = _estimate_tokens(prompts, self._recorded_as, self._config.max_tokens, caller)
-        recorded = len(asked) - len(prompts)
-        return Forecast(
-            reviewers=(ReviewerForecast(self._config.ranker, len(asked), recorded, len(prompts), tokens, self._price),),
-            prune=tuple(map(str, caller.recordings.unused(caller.keys))) if self._config.prune else (),
-            warnings=tuple(self._planner.catalogue.warnings),
-        )
+    def unrecorded(self, cases: Sequence[PlannerCase], caller: Caller) -> list[str | None]:
+        """The prompt of each call, or None where a recording answers it."""
+        asked = (each for each in self._questions(cases) if each.descriptions)
+        return [None if isinstance(caller.recorded(self._call(each)), Reply) else each.prompt for each in asked]
 
     def _questions(self, cases: Sequence[PlannerCase]) -> Iterator[_Question]:
         for case in cases:
-            descriptions = {skill.id: skill.description for skill in self._planner.select(case)}
+            descriptions = {skill.id: skill.description for skill in self.planner.select(case)}
             skills = [{"id": id, "description": text} for id, text in descriptions.items()]
             parts = {"skills": skills, "request": case.prompt, "change": case.diff.text}
             material = json.dumps({name: part for name, part in parts.items() if part}, indent=1, ensure_ascii=False)
@@ -92,8 +86,9 @@ class ModelPlanner:
                 **{f'the description of "{id}"': text for id, text in question.descriptions.items()},
             }
         )
-        owner = owner_of(folder, source.suite, self._planner.catalogue.folders, None, None)
-        return Key(self._recorded_as, source.name, question.repeat, source.suite, owner, inputs, inputs)
+        owner = owner_of(folder, source.suite, self.planner.catalogue.folders, None, None)
+        who, committed = self.recorded_as, self.planner.committed
+        return Key(who, source.name, question.repeat, source.suite, owner, inputs, inputs, committed=committed)
 
     def _fit_to_store(self, question: _Question, reply: Reply) -> Reply:
         reply = reply._replace(text=hide_in_reply(reply.text, question.prompt))
@@ -104,18 +99,32 @@ class ModelPlanner:
         return reply
 
     def _chosen(self, question: _Question, reply: Reply) -> list[str]:
-        ids = ids_in(reply._replace(text=without_fences(strip_reasoning(reply.text))), self._planner.catalogue)
+        ids = ids_in(reply._replace(text=without_fences(strip_reasoning(reply.text))), self.planner.catalogue)
         for id in ids:
             if id not in question.descriptions:
                 raise unreadable(f'it names the skill "{id}", which was not offered for this case')
         return ids
 
     def _result(self, question: _Question, outcome: Outcome) -> PlanResult:
-        outcome = outcome._replace(stats=with_cost(outcome.stats, self._price))
+        outcome = outcome._replace(stats=with_cost(outcome.stats, self.price))
         if isinstance(outcome, Failure):
-            return self._planner.failed(question.case, outcome.problem)._replace(call=outcome)
+            return self.planner.failed(question.case, outcome.problem)._replace(call=outcome)
         try:
             chosen = self._chosen(question, self._fit_to_store(question, outcome))
         except ReviewerError as error:
-            return self._planner.failed(question.case, Failure.of(error).problem)._replace(call=outcome)
-        return self._planner.judge(question.case, chosen)._replace(call=outcome)
+            return self.planner.failed(question.case, Failure.of(error).problem)._replace(call=outcome)
+        return self.planner.judge(question.case, chosen)._replace(call=outcome)
+
+
+def forecast(sides: Sequence[tuple[ModelPlanner, Sequence[PlannerCase]]], caller: Caller) -> Forecast:
+    """There is a second side under `--against`."""
+    config, (first, _) = caller.config, sides[0]
+    asked = [prompt for model, cases in sides for prompt in model.unrecorded(cases, caller)]
+    prompts = list(filter(None, asked))
+    tokens = estimate_tokens(prompts, first.recorded_as, config.max_tokens, caller)
+    recorded = len(asked) - len(prompts)
+    return Forecast(
+        reviewers=(ReviewerForecast(config.ranker, len(asked), recorded, len(prompts), tokens, first.price),),
+        prune=tuple(map(str, caller.recordings.unused(caller.keys))) if config.prune else (),
+        warnings=tuple(first.planner.catalogue.warnings),
+    )

@@ -39,7 +39,7 @@ class ContentRanker:
         }
         spread = Counter(term for terms in counts.values() for term in terms)
         rarity = {term: math.log(1 + (len(counts) - found + 0.5) / (found + 0.5)) for term, found in spread.items()}
-        mean_length = sum(terms.total() for terms in counts.values()) / len(counts) or 1
+        mean_length = sum(terms.total() for terms in counts.values()) / max(len(counts), 1) or 1
         self._weights: dict[str, dict[str, float]] = {}
         for id, terms in counts.items():
             damping = _K1 * (1 - _B + _B * terms.total() / mean_length)

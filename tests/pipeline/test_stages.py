@@ -18,7 +18,7 @@ from riverceval.pipeline.collect import collect
 from riverceval.pipeline.gate import gate
 from riverceval.pipeline.parse import parse
 from riverceval.pipeline.plan import plan
-from riverceval.pipeline.score import score, warnings_of
+from riverceval.pipeline.score import by_variant, score, warnings_of
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.variants import Variant
 from riverceval.scoring.checks import Strictness
@@ -46,7 +46,7 @@ def planned(*names, price=None, **options):
 
 
 def scored(trials, reviews, strictness):
-    return score(trials, reviews, [BY_PLACE] * len(trials), strictness)
+    return by_variant(trials, score(trials, reviews, [BY_PLACE] * len(trials), strictness))
 
 
 def test_plan_makes_a_trial_for_each_case_repeat_and_variant(here):

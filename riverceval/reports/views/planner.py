@@ -36,6 +36,10 @@ def planner_report(run: PlannerRun) -> Report:
         tables += comparison.tables(run.comparison)
         sections += comparison.sections(run.comparison, show_held_out=True)
     summary = f"{cases}, coverage {percent(ratios['coverage'].value)}, top1Match {percent(top1.value)}"
+    at_ref = f"at {run.comparison.ref}" if run.comparison else ""
+    failed_then = {result.case.name: result for result in run.side if result.status == "error"}
+    summary += f", {plural(len(failed_then), 'error')} {at_ref}" if failed_then else ""
+    entries = [_entry([result])._replace(name=f"{name} ({at_ref})") for name, result in failed_then.items()]
     return Report(
         run=run,
         title="riverceval planner",
@@ -47,7 +51,7 @@ def planner_report(run: PlannerRun) -> Report:
         facts=facts,
         tables=tables,
         sections=sections,
-        entries=list(map(_entry, by_case.values())),
+        entries=[*map(_entry, by_case.values()), *entries],
         warnings=run.warnings,
     )
 

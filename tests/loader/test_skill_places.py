@@ -1,0 +1,112 @@
+import pytest
+
+from riverceval.errors import InputError
+from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills.places import USUAL_PLACES
+
+from support import HOME, SKILL
+
+
+def ids(*folders, **options):
+    return [skill.id for skill in load_catalogue(folders, **options).skills]
+
+
+def skill_with(here, front_matter, name="own/a.md"):
+    here.write(name, f"---\n{front_matter}\n---\nBody.\n")
+    return load_catalogue(["own"]).skills[0]
+
+
+@pytest.mark.parametrize("place", USUAL_PLACES)
+def test_skills_are_found_where_agents_keep_them(library, here, place):
+    here.write(f"{place}/other/SKILL.md", "---\nname: other\n---\nBody.\n")
+    assert ids(look_around=True) == ids(".") == ["no-sleep", "other"]
+
+
+def test_other_commands_keep_the_built_in_skills_and_say_what_they_passed_over(library):
+    assert "(from .claude/skills)" in library.run("skills", "list").stdout
+    done = library.run("review", "--diff", "sleeps.diff")
+    assert "--skills .claude/skills" in done.stderr
+    assert "skills from  builtin" in done.stdout
+
+
+def test_a_projects_own_files_are_no_skills(library, here):
+    here.write("compose.yaml", "name: shop\n")
+    here.write("deploy.yaml", "kind: A\n---\nkind: B\n")
+    here.write("blog/post.md", "---\ndescription: A post.\n---\n")
+    here.write("node_modules/x/SKILL.md", "---\nname: x\n---\n")
+    here.write("loose.md", "---\nid: loose-one\ndescription: A skill.\n---\n")
+    assert ids(".") == ["loose-one", "no-sleep"]
+
+
+def test_all_under_a_skill_is_its_own_except_another_skill(here):
+    here.write("skills/no-sleep/assets/page.md", "---\ntitle: A page\n---\n")
+    here.write("skills/no-sleep/assets/two.yaml", "kind: A\n---\nkind: B\n")
+    here.write("skills/no-sleep/fixtures/SKILL.md", "to be reviewed")
+    here.write("skills/no-sleep/more/inner/SKILL.md", "---\nname: inner\n---\n")
+    here.write("skills/eval/SKILL.md", "---\ndescription: Its folder has a special name.\n---\n")
+    assert ids() == ["eval", "inner", "no-sleep"]
+
+
+def test_a_link_or_a_copy_for_another_agent_is_the_same_skill_and_keeps_its_cases(library, here):
+    here.write(".agents/skills/no-sleep/SKILL.md", SKILL)
+    (here.root / ".github").mkdir()
+    (here.root / ".github/skills").symlink_to("../.agents/skills")
+    (skill,) = load_catalogue([".agents/skills", ".github/skills", ".claude/skills"]).skills
+    assert skill.path.parent.as_posix() == HOME
+
+
+def test_rule_files_need_no_front_matter_and_may_share_a_name(library, here):
+    here.write(".claude/rules/style.md", "Be brief.\n")
+    here.write(".cursor/rules/style.mdc", "---\ndescription:\nglobs:\nalwaysApply: true\n---\nBe kind.\n")
+    claude, cursor, _ = load_catalogue(look_around=True).skills
+    assert (claude.id, claude.prompt, cursor.id) == (".claude/rules/style", "Be brief.", ".cursor/rules/style")
+    assert claude.globs == cursor.globs != ()
+
+
+@pytest.mark.parametrize(
+    ("written", "globs"),
+    [
+        ("globs: *.sql", ("*.sql",)),
+        ("globs: *.{ts,js}, **/*.py", ("*.{ts,js}", "**/*.py")),
+        ("globs: [*.ts, '*.tsx']", ("*.ts", "*.tsx")),
+        ("paths:\n  - **/*.go  # code\n  - 'cmd/**'", ("**/*.go", "cmd/**")),
+    ],
+)
+def test_globs_need_no_quotes(here, written, globs):
+    assert skill_with(here, f"{written}\ntags: [a]").globs == globs
+
+
+@pytest.mark.parametrize(
+    "text", ["Use when: a job waits", "Like PR #12, but slower", "`code` first", '"Quoted" and on']
+)
+def test_a_description_is_read_whole(here, text):
+    skill = skill_with(here, f"description: {text}\nargument-hint: [a] [b]\nphase: upstream")
+    assert (skill.description, skill.phases) == (text, ("upstream",))
+
+
+@pytest.mark.parametrize(
+    "broken", ["name: [oops", "globs: [*.ts", "description: a\n  applyTo: b", "x: a: b\nx: c", 'description: "open']
+)
+def test_front_matter_that_no_tool_could_read_is_still_refused(here, broken):
+    with pytest.raises(InputError, match="line"):
+        skill_with(here, broken)
+
+
+def test_a_model_gets_the_references_and_never_an_answer(library, model):
+    for name in ("references/deep/list.md", "prompt/system.md", "prompts/a.txt"):
+        library.write(f"{HOME}/{name}", f"SENT {name}")
+    for name in ("golden/a.md", "references/cases.yaml", "references/fixtures/a.md", "assets/a.md"):
+        library.write(f"{HOME}/{name}", "SECRET")
+    library.write(f"{HOME}/references/logo.png", b"\x89PNG\0SECRET")
+    args = ("fixtures", "-k", "sleeps", "--reviewer", "openai:m", "--recordings", "tapes")
+    library.run(*args, env=model.env)
+    prompt = model.requests[0]["messages"][0]["content"]
+    assert (prompt.count("SENT"), "SECRET" in prompt) == (3, False)
+    assert library.run("fixtures", "--show-prompt", "sleeps").stdout == prompt
+    library.write(f"{HOME}/references/deep/list.md", "The opposite.")
+    assert 'references/deep/list.md of the skill "no-sleep" changed' in library.run(*args, "--replay", code=3).stdout
+
+
+def test_show_prompt_needs_one_case(library):
+    assert "2 cases" in library.error("fixtures", "--show-prompt", "no-sleep")
+    assert "no case has" in library.error("fixtures", "--show-prompt", "absent")
