@@ -40,6 +40,7 @@ class _Builder:
         self.next_event, self.file, self.first_line = _Parser(text).get_event, file, first_line
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0
+        self.most = max(limits.YAML_VALUES, len(text))  # only aliases give more values than characters
 
     def document(self) -> Any:
         found = None
@@ -66,8 +67,8 @@ class _Builder:
         else:
             value = self.mapping(depth + 1) if kind is yaml.MappingStartEvent else self.sequence(depth + 1)
         self.size += 1
-        if self.size > limits.YAML_VALUES:
-            cause = f"is past the limit of {limits.YAML_VALUES:,} values once its aliases are expanded"
+        if self.size > self.most:
+            cause = f"is past the limit of {self.most:,} values once its aliases are expanded"
             raise InputError(cause, file=self.file, hint="use fewer aliases")
         if event.anchor and kind is not yaml.AliasEvent:
             self.anchors[event.anchor] = value, self.size - size_before
