@@ -23,6 +23,8 @@ def append(path, *cases):
         ("cases.yaml", "---\n  # mine\n  - {name: a}\n"),
         ("cases.yaml", "# mine\n[{name: a},\n]\n"),
         ("cases.yaml", "\ufeff# mine\r\n- name: a\r\n"),
+        ("cases.yaml", "# two kinds of line end\n- name: a\r\n"),
+        ("cases.yaml", "# an old Mac\r- name: a\r"),
         ("cases.json", '[{"name":   "a"}]'),
     ],
 )
@@ -39,6 +41,21 @@ def test_what_is_there_stays_byte_for_byte(project, name, text, encoding):
 def test_a_file_without_cases_gets_its_first(project, name, text):
     path = project.root / name if text is None else project.write(name, text)
     assert append(path, CASE, CASE) == [CASE, CASE]
+
+
+def test_a_block_of_text_may_end_the_file_without_a_line_end(project):
+    path = project.write("a.yaml", "- files:\n    a.py: |\n      x = 1")
+    assert append(path, CASE) == [{"files": {"a.py": "x = 1\n"}}, CASE]
+
+
+def test_decomposed_letters_stay_as_they_are(project):
+    assert append(project.write("a.yaml", "- name: cafe\u0301\n"), CASE) == [{"name": "caf\xe9"}, CASE]
+    assert project.read("a.yaml").startswith("- name: cafe\u0301\n")
+
+
+def test_cases_that_stand_apart_keep_doing_so(project):
+    append(project.write("a.yaml", "- name: a\n\n- name: b\n"), {"name": "c"})
+    assert project.read("a.yaml") == "- name: a\n\n- name: b\n\n- name: c\n"
 
 
 def test_a_diff_stays_readable(project):

@@ -7,7 +7,7 @@ from typing import Any
 
 from riverceval.core.case import Repository
 from riverceval.core.diff import Diff
-from riverceval.core.text import clean_path
+from riverceval.core.text import clean_path, nfc, suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff, parse_diff
 from riverceval.loader.text import beside
@@ -46,7 +46,7 @@ def read_change(data: dict[str, Any], suite: Path) -> tuple[Diff, Repository | N
 
 def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:
     """A path that only `old` has is deleted."""
-    new, old = ({clean_path(path): text for path, text in texts.items()} for texts in (new, old))
+    new, old = _by_clean_path(new), _by_clean_path(old)
     text = "".join(line for path in {**new, **old} for line in _diff_lines(path, old.get(path), new.get(path)))
     if not text:
         raise InputError('its "files" are the same as "before"', hint="change one of them")
@@ -61,11 +61,23 @@ def with_places(data: dict[str, Any], diff: Diff) -> dict[str, Any]:
     return data
 
 
+def _by_clean_path(texts: Mapping[str, str]) -> dict[str, str]:
+    written: dict[str, str] = {}
+    for path in texts:
+        if (first := written.setdefault(nfc(clean_path(path)), path)) != path:
+            raise InputError(f'"{path}" is the same file as "{first}"', hint="keep one of the two")
+    return {clean: texts[path] for clean, path in written.items()}
+
+
 def _placed(item: dict[str, Any], diff: Diff) -> dict[str, Any]:
     text, wanted = item["at"].strip(), clean_path(item.get("file", ""))
     if "line" in item:
         raise InputError(f'"at": "{text}" has a "line" too', hint="keep one of the two")
     files = [file for file in diff.files if wanted in ("", file.path)]
+    if not files:
+        raise InputError(f'the change has no file "{wanted}"', hint=suggest_or_list(wanted, diff.paths))
+    if "\n" in text:
+        raise InputError('"at" has several lines', hint='quote the first, and give "endLine" or "tolerance"')
     places = [(file.path, number) for file in files for number, line in file.added() if text in line]
     if not places:
         raise InputError(
@@ -75,6 +87,9 @@ def _placed(item: dict[str, Any], diff: Diff) -> dict[str, Any]:
         shown = ", ".join(f"{path}:{number}" for path, number in places[:5])
         cause = f'"at": {len(places):,} added lines have "{text}" ({shown})'
         raise InputError(cause, hint='quote more of the line, or give "file" and "line"')
+    if item.get("endLine", places[0][1]) < places[0][1]:
+        cause = f'"endLine" is {item["endLine"]}, but "at" is on line {places[0][1]}'
+        raise InputError(cause, hint="give the number of the last line in the new file")
     return {**item, "file": places[0][0], "line": places[0][1]}
 
 

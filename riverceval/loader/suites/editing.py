@@ -11,10 +11,10 @@ from typing import Any
 from riverceval import limits
 from riverceval.core.run import Json
 from riverceval.errors import InputError
-from riverceval.files import write_all
+from riverceval.files import check_writable, write_all
 from riverceval.loader.documents import parse_json, tidy
 from riverceval.loader.suites.reading import is_yaml, read_document
-from riverceval.loader.text import read_bytes
+from riverceval.loader.text import decode, read_bytes
 from riverceval.loader.yaml_documents import parse_yaml
 
 _PLAIN = re.compile(r"(?![\d\s-]|(?i:true|false|null|yes|no|on|off)\Z)[\w./(][\w ./()',;+-]*(?<! )")
@@ -33,35 +33,45 @@ def editing(path: Path) -> Iterator[list[Any]]:
 
 def append_cases(path: Path, old: Sequence[Any], new: Sequence[Json]) -> None:
     """Inside `editing`. The file is replaced only by a text that reads back as the old cases and the new."""
+    check_writable(path)
     data = read_bytes(path, limits.SUITE_BYTES) if path.exists() else b""
     encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-    original = data.decode(encoding, errors="replace")
-    text, wanted = original.replace("\r\n", "\n"), [*old, *tidy(json.loads(json.dumps(new)))]
-    for edited in _edits(text, new, has_cases=bool(old), as_yaml=is_yaml(path)):
-        if _reads_as(edited.lstrip("\ufeff"), path) == wanted:
-            content = (edited.replace("\n", "\r\n") if "\r\n" in original else edited).encode(encoding)
-            if len(content) > limits.SUITE_BYTES:
-                raise InputError(f"would be past the limit of {limits.SUITE_BYTES // limits.MIB} MiB", file=path)
+    text = data.decode(encoding, errors="replace")
+    line_end = next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
+    if is_yaml(path) and text.lstrip("\ufeff") and not text.endswith(("\n", "\r")):
+        text += line_end
+        old = _reads_as(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
+    wanted = [*old, *tidy(json.loads(json.dumps(new)))]
+    for before, addition, after in _edits(text, new, has_cases=bool(old), as_yaml=is_yaml(path)):
+        content = (before + addition.replace("\n", line_end) + after).encode(encoding, errors="replace")
+        if len(content) > limits.SUITE_BYTES:
+            cause = f"would be past the limit of {limits.SUITE_BYTES // limits.MIB} MiB"
+            raise InputError(cause, file=path, hint="add a smaller change")
+        if _reads_as(content, path) == wanted:
             write_all({path: content})
             return
-    raise InputError("cannot take another case as it is laid out", file=path, hint="write it as a plain list")
+    raise InputError("cannot take another case as it is laid out", file=path, hint="write it as a plain list, in UTF-8")
 
 
-def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) -> Iterator[str]:
-    """Ways to add the cases, the most readable first."""
+def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) -> Iterator[tuple[str, str, str]]:
+    """Ways to add the cases, the most readable first: the text before them, their own, and the text after."""
     if as_yaml:
-        start = text if has_cases else re.sub(r"(?m)^\[\s*\]", "", text)
-        start += "" if start.endswith("\n") or not start else "\n"
-        dash = re.search(r"(?m)^( *)-(?: |$)", text.lstrip("\ufeff"))
+        start = text if has_cases else re.sub(r"(?m)^(\ufeff?)\[\s*\]", r"\1", text)
+        dash = re.search(r"(?m)^( *)-\s", text.lstrip("\ufeff"))
         indent = dash[1] if dash else ""
+        is_spaced = re.search(rf"\n\r?\n{indent}-\s", text) and not text.endswith(("\n\n", "\n\r\n"))
         for blocks in True, False:
-            yield start + "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml(list(new), blocks))
+            lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml(list(new), blocks))
+            if is_spaced:
+                yield start, f"\n{lines}", ""
+            yield start, lines, ""
     items = ",\n".join("  " + json.dumps(case, indent=2, ensure_ascii=False).replace("\n", "\n  ") for case in new)
     before, bracket, after = text.rpartition("]")
-    if not bracket:
-        yield f"[\n{items}\n]\n"
-    for comma in ",", "":
-        yield f"{before.rstrip()}{comma}\n{items}\n]{after}"
+    if bracket:
+        for comma in ",", "":
+            yield before.rstrip(), f"{comma}\n{items}\n]", after
+    elif not text:
+        yield "", f"[\n{items}\n]\n", ""
 
 
 def _yaml(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
@@ -92,8 +102,9 @@ def _scalar(value: Any) -> str:
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda code: f"\\u{ord(code[0]):04x}", written)
 
 
-def _reads_as(text: str, path: Path) -> Any:
+def _reads_as(content: bytes, path: Path) -> Any:
     try:
+        text = decode(content, path)
         return parse_yaml(text, path) if is_yaml(path) else parse_json(text, path)
     except InputError:
         return None
