@@ -70,6 +70,12 @@ class Config(Frozen):
     empty_ok: bool = False
     disable: tuple[tuple[str, ...], ...] = ()
 
+    # The case to add
+    name: str = ""
+    clean: bool = False
+    expect: tuple[tuple[str, int, str], ...] = ()
+    """The file, line and summary of each defect."""
+
     # Who reviews
     variants: tuple[VariantConfig, ...] = ()
     idle_variants: tuple[VariantConfig, ...] = ()

@@ -102,8 +102,18 @@ COMMANDS = {
         {"what to show": ("skills", "phase", "excluded-tags", "json")},
         "list | check PATH...",
     ),
+    "add": Command(
+        "Add a real change to a skill's cases.",
+        ("add no-print --staged --clean", "add no-print --commit HEAD --expect 'src/app.py:12=A print call is left'"),
+        {
+            "the change (name one)": ("staged", "commit", "diff"),
+            "the right review (name one)": ("clean", "expect"),
+            "the case": ("name", "skills"),
+        },
+        "SKILL",
+    ),
     "init": Command(
-        "Write a small working example. It never overwrites a file.",
+        "Write a first case for your skills, or a working example. It never overwrites a file.",
         ("init", "init my-project --workflow"),
         {"what to write": ("workflow",)},
         "[DIR]",

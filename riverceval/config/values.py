@@ -47,6 +47,13 @@ def skills(written: str) -> str | Path:
     return "builtin" if written == "builtin" else path(written)
 
 
+def defect(written: str) -> tuple[str, int, str]:
+    parts = re.fullmatch(r"(?s)(.+?):0*([1-9][0-9]{0,8})\s*(?:=(.*))?", written.strip())
+    if not parts:
+        raise _refused(written, 'write FILE:LINE or FILE:LINE=SUMMARY, as in "src/app.py:12=The lock is never freed"')
+    return parts[1], int(parts[2]), (parts[3] or "").strip()
+
+
 def one_of(known: Sequence[str]) -> Callable[[str], str]:
     def read(written: str) -> str:
         if written.strip().lower() not in known:
