@@ -96,8 +96,8 @@ def _placed(item: dict[str, Any], diff: Diff) -> dict[str, Any]:
 def _diff_lines(path: str, old: str | None, new: str | None) -> Iterator[str]:
     from difflib import unified_diff
 
-    if not path or not path.isprintable() or '"' in path:
-        raise InputError(f"{path!a} cannot be a file's path", hint="write it as src/app.py")
+    if not path.isprintable() or '"' in path or {"", ".", ".."}.intersection(path.split("/")):
+        raise InputError(f"{path!a} cannot be a file's path", hint="write it from the repository's root, as src/app.py")
     if old is not None and new is not None and _lines(old) == _lines(new):
         return
     yield f"diff --git a/{path} b/{path}\n"
