@@ -1,0 +1,89 @@
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from riverceval import git
+from riverceval.cli.terminal import say, tell
+from riverceval.config import Config
+from riverceval.core.case import Repository
+from riverceval.core.diff import Diff
+from riverceval.core.globs import matches
+from riverceval.core.secrets import hide_in_code
+from riverceval.core.skill import Skill
+from riverceval.core.text import clip, nfc, plural, relative
+from riverceval.errors import InputError
+from riverceval.loader.changes import diff_from, diff_of, staged_diff
+from riverceval.loader.skills import load_catalogue
+from riverceval.loader.suites.new_cases import add_case
+from riverceval.reports.escaping import one_line, without_commands
+
+
+def run(config: Config, operands: list[str]) -> int:
+    if len(operands) != 1:
+        raise InputError("add takes one skill", hint="for example: riverceval add no-print --staged --clean")
+    if config.clean == bool(config.expect):
+        cause = "--clean and --expect contradict each other" if config.clean else "say what the right review is"
+        raise InputError(cause, hint="give --clean, or --expect FILE:LINE[=SUMMARY] for each defect")
+    skill = _skill(nfc(operands[0]), config)
+    diff = _change(config)
+    path, name = add_case(skill, diff, config.expect, config.name)
+    for warning, hint in _doubts(skill, diff, relative(path)):
+        tell("warning", warning, hint)
+    expects = "no findings" if config.clean else plural(len(set(config.expect)), "finding")
+    lines = [
+        f'added "{name}" to {relative(path)}: it changes {plural(len(diff.paths), "file")} and expects {expects}',
+        f"Next: {_how_to_run(skill, name)}",
+    ]
+    if not skill.rules:
+        lines.append(f"{skill.id} has no rules, so add --reviewer openai:MODEL unless the settings name a reviewer.")
+    say(without_commands("".join(f"{one_line(line)}\n" for line in lines)))
+    return 0
+
+
+def _skill(name: str, config: Config) -> Skill:
+    catalogue = load_catalogue(config.skills, look_around=True)
+    skill = catalogue.find(name)
+    if skill and skill.home != "builtin":
+        return skill
+    if skill or load_catalogue(["builtin"]).find(name):
+        hint = "copy it into ./skills, or give a skill of your own there that id, which borrows its rules"
+        raise InputError(f'"{name}" is a built-in skill, and its cases are part of riverceval', hint=hint)
+    has_none = all(each.home == "builtin" for each in catalogue.skills)
+    hint = "there are no skills here; name their folder with --skills" if has_none else catalogue.hint_for(name)
+    raise InputError(f'unknown skill "{name}"', hint=hint)
+
+
+def _change(config: Config) -> Diff:
+    if sum(map(bool, (config.staged, config.commit, config.diff))) != 1:
+        raise InputError("name one change to add", hint="use --staged, --commit REF or --diff FILE")
+    if config.diff:
+        return diff_from(config.diff)
+    folder = git.top_level(Path())
+    return staged_diff(folder) if config.staged else diff_of(Repository(path=folder, commit=config.commit))
+
+
+def _doubts(skill: Skill, diff: Diff, file: str) -> Iterator[tuple[str, str]]:
+    if places := list(dict.fromkeys(_credentials_in(diff))):
+        yield (
+            f"the change holds what looks like a credential: {clip(', '.join(places), 200)}",
+            f"if it is real, replace it in {file} before you commit",
+        )
+    if not any(matches(skill.globs, path) for path in diff.paths):
+        yield (
+            f"no changed file fits the globs of {skill.id}: {clip(', '.join(skill.globs), 200)}",
+            f"a review would not use the skill here, so widen its globs or remove the case from {file}",
+        )
+
+
+def _credentials_in(diff: Diff) -> Iterator[str]:
+    """Removed lines and context count too, because the case keeps them."""
+    for file in diff.files:
+        for number, line in (each for hunk in file.hunks for each in hunk.numbered()):
+            if hide_in_code(line) != line or "PRIVATE KEY-----" in line:
+                yield f"{file.path}:{number}" if number else f"a removed line of {file.path}"
+
+
+def _how_to_run(skill: Skill, name: str) -> str:
+    place = relative(skill.path.parent if skill.has_a_folder else skill.path)
+    keyword = [f"-k={name}"] if name.startswith("-") else ["-k", name]
+    return shlex.join(["riverceval", "fixtures", "--cases", place, *keyword])
