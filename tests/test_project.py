@@ -46,10 +46,8 @@ def test_the_wheel_holds_every_data_file(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflows_pass_actionlint():
-    subprocess.run(
-        ["actionlint", ".github/workflows/ci.yml", "riverceval/cli/starter/workflow.yml"], cwd=ROOT, check=True
-    )
+def test_our_workflow_passes_actionlint():
+    subprocess.run(["actionlint", ".github/workflows/ci.yml"], cwd=ROOT, check=True)
 
 
 def run_action(project, arguments, **variables):

@@ -2,38 +2,59 @@ import os
 import shlex
 from pathlib import Path
 
+from riverceval.cli import starter
 from riverceval.cli.terminal import say
 from riverceval.config import Config, values
+from riverceval.core.skill import Skill
+from riverceval.core.text import plural
 from riverceval.files import write_all
-from riverceval.reports.escaping import one_line
+from riverceval.loader.skills.beside import new_case_file
+from riverceval.reports.escaping import one_line, without_commands
 
-_STARTER = Path(__file__).parent.parent / "starter"
 _WORKFLOW = Path(".github/workflows/riverceval.yml")
 
 
 def run(config: Config, operands: list[str]) -> int:
-    folder = values.path(operands[0] if operands else ".")
-    project = _STARTER / "project"
-    sources = {path.relative_to(project): path for path in sorted(project.rglob("*")) if path.is_file()}
-    pyproject = folder / "pyproject.toml"
+    project = values.path(operands[0] if operands else ".")
+    skills, folders = starter.own_skills(project)
+    if skills:
+        files, notes, command = _start_for(project, skills, [folder.relative_to(project) for folder in folders])
+    else:
+        files = {**starter.example_files(), _WORKFLOW: starter.example_workflow()}
+        notes, command = [], "riverceval fixtures --verbose && riverceval planner --report"
+    pyproject = project / "pyproject.toml"
     if pyproject.is_file() and b"tool.riverceval" in pyproject.read_bytes():
-        del sources[Path("riverceval.toml")]  # it would hide those settings
+        del files[starter.SETTINGS]  # it would hide those settings
     if config.workflow:
-        sources[_WORKFLOW] = _STARTER / "workflow.yml"
-    new = {
-        folder / name: source.read_text("utf-8")
-        for name, source in sources.items()
-        if not os.path.lexists(folder / name)
-    }
+        notes += [
+            "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL.",
+            "It tests no prompt, and warns of that, until the settings name a reviewer and recordings.",
+        ]
+    else:
+        del files[_WORKFLOW]
+        if not (project / _WORKFLOW).exists():
+            notes.append("For a GitHub Actions workflow too, run this again with --workflow.")
+    new = {project / name: text for name, text in files.items() if not os.path.lexists(project / name)}
     write_all(new)
-    lines = [f"{'wrote' if folder / name in new else 'kept '} {one_line(str(folder / name))}" for name in sources]
-    lines.append("")
-    if config.workflow:
-        lines.append(
-            "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL."
-        )
-    elif not (folder / _WORKFLOW).exists():
-        lines.append("For a GitHub Actions workflow too, run this again with --workflow.")
-    enter = "" if folder == Path() else f"cd {one_line(shlex.quote(str(folder)))} && "
-    say("\n".join([*lines, f"Next: {enter}riverceval fixtures --verbose && riverceval planner --report"]) + "\n")
+    lines = [f"{'wrote' if project / name in new else 'kept '} {project / name}" for name in files]
+    enter = "" if project == Path() else f"cd {shlex.quote(str(project))} && "
+    say(without_commands("".join(f"{one_line(line)}\n" for line in [*lines, "", *notes, f"Next: {enter}{command}"])))
     return 0
+
+
+def _start_for(project: Path, skills: list[Skill], folders: list[Path]) -> tuple[dict[Path, str], list[str], str]:
+    """The files, the notes and the next command, for a project that has skills."""
+    files = {starter.SETTINGS: starter.settings_for(folders)}
+    notes = [f"Found {plural(len(skills), 'skill')} in {', '.join(map(str, folders))}."]
+    started = None
+    if starter.needs_a_case(project, skills):
+        started, text = starter.first_case(skills)
+        files[new_case_file(started).relative_to(project)] = text
+        notes.append(f"The case for {started.id} is a placeholder. Edit it, or stage a defect and run:")
+        notes.append(f"  riverceval add {shlex.quote(started.id)} --staged --expect FILE:LINE")
+    tests_rules = starter.has_rules_to_test(project, skills, started)
+    files[_WORKFLOW] = starter.workflow_for(project, tests_rules=tests_rules)
+    if tests_rules:
+        return files, notes, "riverceval fixtures --verbose"
+    notes.append("Only a model can test a skill without rules. Name one with --reviewer, or in the settings.")
+    return files, notes, "riverceval fixtures --verbose --reviewer openai:MODEL"

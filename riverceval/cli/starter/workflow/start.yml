@@ -10,6 +10,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # for --against
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
@@ -17,6 +19,3 @@ jobs:
         env:
           SOURCE: ${{ vars.RIVERCEVAL_SOURCE }}
         run: pip install "${SOURCE:?set the repository variable RIVERCEVAL_SOURCE to the git+ URL of riverceval}"
-      - run: riverceval fixtures --verbose
-      - run: riverceval planner
-        if: ${{ !cancelled() }}

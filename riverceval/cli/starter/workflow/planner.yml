@@ -1,0 +1,3 @@
+      - name: Test which skills are selected
+        if: ${{ !cancelled() }}
+        run: riverceval planner

@@ -1,0 +1,2 @@
+      - name: Test the rules
+        run: riverceval fixtures --verbose --reviewer heuristic --skip-rubrics
