@@ -1,4 +1,4 @@
-"""Runs the manual. Each page starts in a fresh `riverceval init`; a fence with a title is written to that file."""
+"""Runs the manual. A page starts in `riverceval init`, unless it has `git init`. A fence with a title is a file."""
 
 import json
 import os
@@ -19,6 +19,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MESSAGE = "Finding: prints Evidence: print Fix: use logger.info Severity: low Confidence: high"
 
 
+def finds_the_prints(prompt):
+    places = {"src/orders.py": 2} | ({} if "Tests may print" in prompt else {"tests/test_cart.py": 1})
+    found = ({"file": file, "line": line, "message": MESSAGE} for file, line in places.items())
+    return json.dumps([finding for finding in found if f"File: {finding['file']}" in prompt])
+
+
 def fences(page):
     return [token for token in MarkdownIt().parse(page.read_text("utf-8")) if token.type == "fence"]
 
@@ -27,10 +33,12 @@ def fences(page):
     "page", [p for p in PAGES if {f.info for f in fences(p)} & {"console", "python"}], ids=lambda p: p.name
 )
 def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, model):
-    finding = {"file": "src/orders.py", "line": 2, "message": MESSAGE}
-    model.answer = lambda prompt: json.dumps([finding] * ("File: src/orders.py" in prompt))
+    model.answer = finds_the_prints
     env = {**os.environ, **model.env, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run([*COMMAND, "init"], cwd=tmp_path, check=True, capture_output=True)
+    for who in ("AUTHOR", "COMMITTER"):
+        env |= {f"GIT_{who}_NAME": "Tests", f"GIT_{who}_EMAIL": "tests@example.invalid"}
+    if "$ git init" not in page.read_text("utf-8"):
+        subprocess.run([*COMMAND, "init"], cwd=tmp_path, check=True, capture_output=True)
     for fence in fences(page):
         if title := re.search('title="(.+)"', fence.info):
             (tmp_path / title[1]).parent.mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,9 @@ OPTIONS = {
         repeatable=True,
     ),
     "dataset": Option(f"a planner dataset (default: {DEFAULT_DATASET})", "DIR", values.path, repeatable=True),
-    "skills": Option("a folder of skills, or builtin (default: ./skills)", "DIR", values.skills, repeatable=True),
+    "skills": Option(
+        "a folder of skills, or builtin (default: ./skills if it exists)", "DIR", values.skills, repeatable=True
+    ),
     "phase": Option("upstream, midstream or downstream", "PHASE", values.one_of(PHASES)),
     "lang": Option("the language of rule messages: en or ja", "LANG", values.one_of(LANGUAGES)),
     "excluded-tags": Option("never select skills with these tags", "A,B", values.tags, joins_lists=True),

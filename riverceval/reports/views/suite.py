@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from riverceval.core.case import Source
-from riverceval.core.metrics import Counts, Ratio, percent
+from riverceval.core.metrics import Counts, percent
 from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.core.run import Problem
 from riverceval.core.text import plural
@@ -17,7 +17,9 @@ from riverceval.reports.views.spending import errors_in, ignored_in, spending
 def fixtures_report(run: ReviewRun, *, show_held_out: bool) -> Report:
     def summary(reviewer: ReviewerResult) -> str:
         counts = reviewer.counts
-        checked = Ratio(counts.passed, counts.cases - counts.skipped - counts.known_failures)
+        if counts.known_failures:  # they are counted apart
+            counts = Counts.sum(each.counts for each in reviewer.results if each.status != "known-failure")
+        checked = counts.ratios()["passRate"]
         return (
             f"{counts.passed:,} of {plural(int(checked.total), 'case')} passed ({percent(checked.value)}), "
             f"{counts.guards_tripped:,} of {plural(counts.guards, 'guard case')} tripped"
