@@ -114,6 +114,41 @@ def audit(folder: Path) -> list[str]:
     return ["audit", "--cases", str(FIXTURES / "review-eval"), "--dataset", str(FIXTURES / "planner-dataset")]
 
 
+def history(folder: Path) -> str:
+    """The repository that BENCHMARK_REPO names, or else one made of 300 faulty commits, each followed by its fix."""
+    if named := os.environ.get("BENCHMARK_REPO"):
+        return os.path.abspath(named)
+    commands: list[str] = []
+    for number in range(300):
+        lines = "".join(f"value_{line} = read({number}, {line})\n" for line in range(100))
+        for message, text in ("Read the values", lines), ("fix: one was misread", lines.replace("50)", "-50)")):
+            commands.append(
+                f"commit refs/heads/main\ncommitter A <a@example.invalid> {10**9 + len(commands)} +0000\n"
+                f"data {len(message)}\n{message}\nM 644 inline {number}.py\ndata {len(text)}\n{text}\n"
+            )
+    subprocess.run(["git", "init", "--quiet", "--initial-branch=main", "repo"], cwd=folder, check=True)
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder / "repo", input="".join(commands).encode(), check=True)
+    return "repo"
+
+
+def mine(folder: Path) -> list[str]:
+    return ["mine", "--repo", history(folder), "--out", "mined.json"]
+
+
+def mined_cases(reviewer: str, folder: Path) -> list[str]:
+    """Every review is there already, as saved output or as a recording."""
+    measure(mine(folder), folder)
+    write_cases(folder, [{**case, "name": case["commit"]} for case in json.loads((folder / "mined.json").read_bytes())])
+    if reviewer == "replay":
+        arguments = ["eval", "--cases", ".", "--tool", "silent=echo NO_ISSUES", "--recordings", "recordings"]
+        measure(arguments, folder)
+        return [*arguments, "--replay"]
+    (folder / "saved").mkdir()
+    for case in json.loads((folder / "cases.json").read_bytes()):
+        (folder / f"saved/{case['name']}.json").write_text("[]")
+    return ["eval", "--cases", ".", "--reviewer", "saved:saved"]
+
+
 WORKLOADS: dict[str, Workload] = {
     **{f"fixtures, {count:,} cases": partial(fixtures, count) for count in (10, 10_000, 100_000)},
     **{f"planner, {count:,} cases": partial(planner, count) for count in (40, 1_000)},
@@ -124,6 +159,8 @@ WORKLOADS: dict[str, Workload] = {
     "eval, 1,000 findings against 1,000 expected": crowded_matching,
     "eval, the same by words, where all fit all": crowded_words,
     "audit of the project's own suites": audit,
+    "mine, 200 cases": mine,
+    **{f"eval, 200 mined cases, {reviewer}": partial(mined_cases, reviewer) for reviewer in ("saved", "replay")},
 }
 
 

@@ -128,7 +128,9 @@ def _parser(name: str) -> _Parser:
 
 def _help(command: str, name: str) -> str:
     option = OPTIONS[name]
-    text = f"{option.help}; repeatable" if option.repeatable else option.help
+    text = COMMANDS[command].own_meanings.get(name, option.help)
+    if option.repeatable:
+        text += "; repeatable"
     default = COMMANDS[command].preset.get(field(name), getattr(Config, field(name), None))
     if isinstance(default, tuple):
         default = ",".join(default)

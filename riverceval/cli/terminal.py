@@ -58,7 +58,7 @@ def show_errors(error: InputError, *, as_json: bool = False) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(unit: str = "call") -> Iterator[Callable[[int, int], None]]:
     """A bar that appears only on a terminal, and only once there is something slow to wait for."""
     bars: list[Any] = []
     with ExitStack() as stack:
@@ -70,7 +70,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
             if not bars and total and sys.stderr.isatty():
                 from tqdm import tqdm
 
-                bars.append(stack.enter_context(tqdm(total=total, unit="call", leave=False)))
+                bars.append(stack.enter_context(tqdm(total=total, unit=unit, leave=False)))
             for bar in bars:
                 bar.update(done - bar.n)
 

@@ -76,6 +76,13 @@ class Config(Frozen):
     expect: tuple[tuple[str, int, str], ...] = ()
     """The file, line and summary of each defect."""
 
+    # What to mine
+    fix: tuple[str, ...] = ()
+    since: str = ""
+    grep: str = ""
+    max_lines: int = 1500
+    """0 is no limit."""
+
     # Who reviews
     variants: tuple[VariantConfig, ...] = ()
     idle_variants: tuple[VariantConfig, ...] = ()

@@ -1,6 +1,6 @@
 """Puts a Config together from what was given, the settings, the command's preset and the defaults, in that order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from riverceval.config import Config, ReportFile, VariantConfig
@@ -26,6 +26,8 @@ _AUDITED = ("fixtures", "planner")
 def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prints: bool = False) -> Config:
     """`prints` is for the command line, which has a stdout to fill."""
     layers = [*(settings[table] for table in (TOP, command) if table in settings), given]
+    if TOP in settings:
+        layers[0] = _without(layers[0], COMMANDS[command].own_meanings)
     options = _merged(layers, COMMANDS[command].options)
     if command == "planner":
         options = planner_options(options, given.values)
@@ -38,6 +40,10 @@ def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prin
     for cause, hint in _contradictions(config, given):
         raise InputError(cause, hint=hint)
     return config
+
+
+def _without(layer: Layer, names: Container[str]) -> Layer:
+    return layer._replace(values={name: value for name, value in layer.values.items() if name not in names})
 
 
 def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:

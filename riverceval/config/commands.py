@@ -14,6 +14,8 @@ class Command(NamedTuple):
     operands: str = ""
     """What may follow without a flag, as the usage line shows it."""
     preset: Mapping[str, object] = MappingProxyType({})
+    own_meanings: Mapping[str, str] = MappingProxyType({})
+    """The help for options that mean something else here. The top of the settings does not set those."""
 
     @property
     def options(self) -> list[str]:
@@ -94,6 +96,22 @@ COMMANDS = {
             "what matches": ("judge", "max-span"),
             "what fails the run": ("min-score",),
             "output": _OUTPUT,
+        },
+    ),
+    "mine": Command(
+        "Make a suite from the bugs that a repository's history has fixed.",
+        ("mine --out mined.yaml", "mine --repo ../app --since 2024-01-01 --grep '^BUG-' --out mined.json"),
+        {
+            "where to search": ("repo", "from", "to", "since", "grep", "fix"),
+            "what to write": ("out", "limit", "max-lines"),
+        },
+        preset={"limit": 200},
+        own_meanings={
+            "repo": "the repository to mine (default: the current folder)",
+            "from": "only fixes that this ref does not have",
+            "to": "only fixes that lead to this ref (default: HEAD)",
+            "out": "the suite to write or add to, as .yaml or .json",
+            "limit": "at most N cases, from the newest fixes",
         },
     ),
     "skills": Command(

@@ -64,6 +64,10 @@ OPTIONS = {
     "repo": Option("the repository (default: the current folder)", "DIR", values.path),
     "empty-ok": Option("pass when the change is empty, as a hook needs"),
     "disable": Option("leave out this rule, named as RULE or SKILL/RULE", "RULE", values.names, repeatable=True),
+    "fix": Option("take this commit as a fix, and search for no others", "REF", repeatable=True),
+    "since": Option("only fixes from this date on, such as 2024-01-31 or '6 months ago'", "DATE", values.date),
+    "grep": Option("a regular expression that marks a fix's message", "PATTERN", values.pattern),
+    "max-lines": Option("pass over a change with more changed lines; 0 for no limit", "N", values.count_or_zero),
     "reviewer": Option(
         "heuristic, mock, saved:PATH, openai:MODEL, anthropic:MODEL, a blind one, or a name from the settings",
         "[NAME=]SPEC",

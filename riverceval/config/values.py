@@ -69,6 +69,33 @@ def count(written: str) -> int:
     return int(written)
 
 
+def count_or_zero(written: str) -> int:
+    if not re.fullmatch(r"\s*[0-9]{1,9}\s*", written):
+        raise _refused(written, "give a whole number from 0")
+    return int(written)
+
+
+def date(written: str) -> str:
+    """For git, which would take any text for some date, and a day alone for that day at the present hour."""
+    from datetime import UTC, datetime
+
+    if re.fullmatch(r"\d{1,4}[ .](hour|day|week|month|year)s?([ .]ago)?|yesterday", written.strip().lower()):
+        return written.strip().lower()
+    try:
+        moment = datetime.fromisoformat(written.strip())
+        return f"@{max(0, int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))} +0000"
+    except ValueError:
+        raise _refused(written, "give a date such as 2024-01-31, or an age such as '6 months ago'") from None
+
+
+def pattern(written: str) -> str:
+    try:
+        re.compile(text(written))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise _refused(written, f"give a regular expression ({error})") from None
+    return written
+
+
 def fraction(written: str) -> float:
     return _number(written, 1, "give a fraction from 0 to 1, such as 0.9")
 

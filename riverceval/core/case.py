@@ -77,6 +77,8 @@ class Repository(NamedTuple):
     url: str = ""
     """Where `path` is cloned from, when it lies in the cache."""
     pull: int | None = None
+    holds_the_fix: bool = False
+    """Its later commits give the answer away, so a reviewer must not see them."""
 
 
 class Source(NamedTuple):
@@ -131,6 +133,8 @@ class ReviewCase(NamedTuple):
     """The skill that it lies beside."""
     pull_request: str = ""
     """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
+    partial: bool = False
+    """The change may hold real defects besides the expected ones."""
 
     @property
     def is_guard(self) -> bool:

@@ -2,13 +2,17 @@
 
 import os
 import re
-import shutil
+import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
+from riverceval.core.case import Repository
+from riverceval.git.commits import git_path, read_commit, shallow_edges
 from riverceval.git.refs import resolve
-from riverceval.git.running import run, run_for_text
+from riverceval.git.running import run, run_for_text, stream
 
 _CONNECTION_KEY = re.compile(r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)")
+_TOO_MANY_COMMITS_TO_INDEX = 50_000  # the index would cost more than it saves
 
 
 def checkout(source: Path, ref: str, target: Path) -> None:
@@ -18,30 +22,81 @@ def checkout(source: Path, ref: str, target: Path) -> None:
     the source's .git folder, besides the one that lets the user work in the source.
     """
     commit = resolve(source, ref)  # here git refuses a source whose owner the user does not trust
-    target = target.absolute()
-    private = target / ".git"
+    private = _empty_repository(source, commit, target)
+    _borrow(source, private)
+    (private / "packed-refs").write_bytes(run(source, "for-each-ref", "--format=%(objectname) %(refname)"))
+    _write_files(private)
+
+
+def checkout_without_future(change: Repository, target: Path) -> Repository:
+    """A private checkout with its own copy of the change and its past, and no trace of any other commit.
+
+    The change comes back by its ids, because the checkout has no refs.
+    """
+    source = change.path
+    head = resolve(source, change.commit or change.head or "HEAD")
+    base = run_for_text(source, "merge-base", resolve(source, change.base), head) if change.base else ""
+    private = _empty_repository(source, head, target)
+    edges = set(shallow_edges(source))
+    if _partial_clone_settings(source):  # its whole past would have to be downloaded
+        edges.update([base] if base else read_commit(source, head).parents)
+    with tempfile.TemporaryDirectory(dir=private) as name:
+        borrower = _empty_repository(source, head, Path(name))
+        _borrow(source, borrower)
+        _write_edges(borrower, edges)
+        # With no search for new deltas, which takes far longer than the copy.
+        command = ("pack-objects", "--quiet", "--revs", "--window=0", str(private / "objects/pack/pack"))
+        with stream(borrower.parent, *command, stdin=f"{head}\n".encode()) as output:
+            output.read()
+        if edges:  # the edge of another branch may be a later commit
+            _write_edges(
+                private, edges & set(run_for_text(borrower.parent, "rev-list", "--max-parents=0", head).split())
+            )
+    _write_files(private, GIT_LFS_SKIP_SMUDGE="1")  # there is no remote to download large files from
+    return Repository(target, commit=head) if change.commit else Repository(target, base=base, head=head)
+
+
+def history_to_read(source: Path, commit: str, target: Path) -> Path:
+    """A repository without files that borrows the source's objects, so that nothing is stored in the source.
+
+    It takes what git fetches for a partial clone, and an index of the history that halves the time of blame.
+    """
+    _borrow(source, _empty_repository(source, commit, target))
+    length = int(run_for_text(target, "rev-list", "--count", f"--max-count={_TOO_MANY_COMMITS_TO_INDEX}", commit))
+    if length < _TOO_MANY_COMMITS_TO_INDEX and not _partial_clone_settings(source):
+        command = ("commit-graph", "write", "--stdin-commits", "--changed-paths", "--no-progress")
+        with stream(target, *command, stdin=f"{commit}\n".encode()) as output:
+            output.read()
+    return target
+
+
+def _empty_repository(source: Path, commit: str, target: Path) -> Path:
+    """Returns its .git folder."""
+    private = target.absolute() / ".git"
     target.mkdir(parents=True, exist_ok=True)
     variables = {"GIT_DIR": str(private), "GIT_DEFAULT_REF_FORMAT": "files"}
     object_format = run_for_text(source, "rev-parse", "--show-object-format")
     run(target, "init", "--quiet", "--template=", f"--object-format={object_format}", env=variables)
-
-    (private / "objects/info/alternates").write_bytes(os.fsencode(_git_path(source, "objects")) + b"\n")
-    (private / "packed-refs").write_bytes(run(source, "for-each-ref", "--format=%(objectname) %(refname)"))
     (private / "HEAD").write_bytes(f"{commit}\n".encode())
-    shallow = _git_path(source, "shallow")
-    if shallow.exists():
-        shutil.copyfile(shallow, private / "shallow")
+    return private
+
+
+def _borrow(source: Path, private: Path) -> None:
+    (private / "objects/info/alternates").write_bytes(os.fsencode(git_path(source, "objects")) + b"\n")
+    _write_edges(private, shallow_edges(source))
     # Not through `git config`: a value may be a token, and anyone on the machine can see a command's arguments.
     with (private / "config").open("ab") as config:
         config.writelines(_config_entry(key, value) for key, value in _partial_clone_settings(source))
 
-    no_hooks = ("-c", f"core.hooksPath={os.devnull}")
-    run(target, *no_hooks, "reset", "--quiet", "--hard", "--no-recurse-submodules", env=variables)
+
+def _write_edges(private: Path, edges: Collection[str]) -> None:
+    if edges:
+        (private / "shallow").write_bytes("".join(f"{each}\n" for each in sorted(edges)).encode())
 
 
-def _git_path(source: Path, name: str) -> Path:
-    """Where the source keeps this part of its .git folder, also when it is bare or a linked worktree."""
-    return (source / os.fsdecode(run(source, "rev-parse", "--git-path", name).removesuffix(b"\n"))).resolve()
+def _write_files(private: Path, **variables: str) -> None:
+    command = ("-c", f"core.hooksPath={os.devnull}", "reset", "--quiet", "--hard", "--no-recurse-submodules")
+    run(private.parent, *command, env={"GIT_DIR": str(private), **variables})
 
 
 def _partial_clone_settings(source: Path) -> list[tuple[str, str]]:

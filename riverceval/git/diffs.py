@@ -29,7 +29,11 @@ def diff(repository: Repository) -> bytes:
                 f'"{repository.base}" and "{repository.head}" have no merge base in {folder}',
                 hint="fetch the full history if the clone is shallow",
             ) from None
-    return reveal_text(folder, run(folder, *DIFF_COMMAND, base, head, "--"))
+    return diff_between(folder, base, head)
+
+
+def diff_between(folder: Path, old_id: str, new_id: str) -> bytes:
+    return reveal_text(folder, run(folder, *DIFF_COMMAND, old_id, new_id, "--"))
 
 
 def staged_diff(folder: Path) -> bytes:

@@ -45,7 +45,8 @@ class Command(Reviewer):
         processes.require_process_groups()
 
     def exclusive_use_of(self, request: Request) -> Hashable | None:
-        return request.repository.path if request.repository and not self.isolate else None
+        repository = request.repository
+        return repository.path if repository and not (self.isolate or repository.holds_the_fix) else None
 
     def identity(self, request: Request) -> dict[str, str]:
         in_project = not request.fixture and (not request.repository or self.exclusive_use_of(request) == self.project)
@@ -80,6 +81,8 @@ class Command(Reviewer):
         parts = {f'the files beside the skill "{skill.id}"': files_beside(skill) for skill in request.skills}
         if request.fixture:
             parts["the fixture"] = folder_digest(request.fixture / "head")
+        if request.repository and request.repository.holds_the_fix:
+            parts["the checkout"] = "without later commits"
         return {
             "the command": ascii(self._inputs.words),
             "--isolate or --allow-empty": f"{self.isolate} {self.allow_empty}",
@@ -116,6 +119,8 @@ class Command(Reviewer):
             }
             folder = repository.path if repository else project
             environment = {**(git.environment() if repository else os.environ), **variables, "PWD": str(folder)}
+            if request.repository and request.repository.holds_the_fix:
+                environment = self._without_ways_back(environment, request.repository.path, project)
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
             hint = self._hint_on_scripts(folder, project)
         text = decode(done.stdout, lenient=True)
@@ -133,6 +138,17 @@ class Command(Reviewer):
             warnings=(f"a crash was reported, though {done.ending}",) if has_crash_report(done.stderr) else (),
         )
 
+    def _without_ways_back(self, environment: dict[str, str], source: Path, project: Path) -> dict[str, str]:
+        """Less the variables that only say where the repository with the fix is, such as GITHUB_WORKSPACE."""
+        source, project = source.resolve(), project.resolve()
+        ways = {source, source / ".git", project if project.is_relative_to(source) else source}
+
+        def is_needless(name: str, value: str) -> bool:
+            leads_back = name == "OLDPWD" or (os.path.isabs(value) and Path(os.path.realpath(value)) in ways)
+            return leads_back and name not in self.command and name != "HOME" and not name.endswith("PATH")
+
+        return {name: value for name, value in environment.items() if not is_needless(name, value)}
+
     def _hint_on_scripts(self, folder: Path, project: Path) -> str:
         for word in self._inputs.words:
             if os.path.isfile(project / word) and not os.path.exists(folder / word):
@@ -147,6 +163,8 @@ class Command(Reviewer):
         repository = request.repository
         if repository and repository.url and not repository.path.exists():  # a worker clones into its own cache
             repository = repository._replace(path=git.fetch(repository))
+        if repository and repository.holds_the_fix:
+            return git.checkout_without_future(repository, private)
         if not repository or not self.isolate:
             return repository
         source = repository.path

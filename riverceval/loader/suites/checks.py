@@ -33,6 +33,7 @@ def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest:
         format_check=data.get("formatCheck"),
         known_failure=data.get("knownFailure", "").strip(),
         rubric=tuple(data.get("rubric", ())),
+        partial=data.get("partial", False),
         **rest,
     )
 

@@ -1,30 +1,37 @@
 """Adds cases to a suite as text, so that every comment and line that is there stays as it is."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from riverceval import limits
 from riverceval.core.run import Json
 from riverceval.errors import InputError
-from riverceval.files import check_writable, write_all
+from riverceval.files import check_writable, locked, write_all
 from riverceval.loader.documents import parse_json, tidy
 from riverceval.loader.suites.reading import is_yaml, read_document
 from riverceval.loader.text import decode, read_bytes
 from riverceval.loader.yaml_documents import parse_yaml
 
 _PLAIN = re.compile(r"(?![\d\s-]|(?i:true|false|null|yes|no|on|off)\Z)[\w./(][\w ./()',;+-]*(?<! )")
+_EXPECTED_LIST = re.compile(
+    r"""(?:^|[{,-])[ \t]*["']?expected["']?\s*:(?:\s*\[|(?:[ \t]*(?:#.*)?\r?\n)+(?P<indent> *)-)""", re.MULTILINE
+)
+_MOST_GUESSES = 20
+
+Edit = tuple[str, str, str]
+"""The text before an addition, its own, and the text after it."""
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[list[Any]]:
     """Gives the cases that the file has now, and keeps other edits of its folder waiting."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _locked(path.parent):
+    with locked(path.parent):
         cases = read_document(path)[0] if path.exists() and path.stat().st_size else []
         if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
             raise InputError("is not a list of cases, so it is left as it was", file=path, hint="mend it first")
@@ -33,28 +40,57 @@ def editing(path: Path) -> Iterator[list[Any]]:
 
 def append_cases(path: Path, old: Sequence[Any], new: Sequence[Json]) -> None:
     """Inside `editing`. The file is replaced only by a text that reads back as the old cases and the new."""
+    text, encoding = _as_saved(path)
+    if is_yaml(path) and text.lstrip("\ufeff") and not text.endswith(("\n", "\r")):
+        text += _line_end(text)
+        old = _reads_as(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
+    edits = _edits(text, new, has_cases=bool(old), as_yaml=is_yaml(path))
+    if not _write_first(path, edits, encoding, [*old, *tidy(json.loads(json.dumps(new)))]):
+        hint = "write it as a plain list, in UTF-8"
+        raise InputError("cannot take another case as it is laid out", file=path, hint=hint)
+
+
+def append_defects(path: Path, cases: list[Any], index: int, new: Sequence[Json]) -> bool:
+    """Inside `editing`. Adds to one case's `expected`, in the file and in `cases`, if its layout allows."""
+    if not isinstance(cases[index].get("expected"), list):
+        return False
+    case = {**cases[index], "expected": [*cases[index]["expected"], *tidy(json.loads(json.dumps(new)))]}
+    text, encoding = _as_saved(path)
+    edits = _edits_of_expected(text, new, position=sum("expected" in each for each in cases[:index]))
+    if not _write_first(path, edits, encoding, [*cases[:index], case, *cases[index + 1 :]]):
+        return False
+    cases[index] = case
+    return True
+
+
+def _as_saved(path: Path) -> tuple[str, str]:
+    """Its text with its own line ends, and its encoding."""
     check_writable(path)
     data = read_bytes(path, limits.SUITE_BYTES) if path.exists() else b""
     encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-    text = data.decode(encoding, errors="replace")
-    line_end = next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
-    if is_yaml(path) and text.lstrip("\ufeff") and not text.endswith(("\n", "\r")):
-        text += line_end
-        old = _reads_as(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
-    wanted = [*old, *tidy(json.loads(json.dumps(new)))]
-    for before, addition, after in _edits(text, new, has_cases=bool(old), as_yaml=is_yaml(path)):
-        content = (before + addition.replace("\n", line_end) + after).encode(encoding, errors="replace")
+    return data.decode(encoding, errors="replace"), encoding
+
+
+def _line_end(text: str) -> str:
+    return next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
+
+
+def _write_first(path: Path, edits: Iterator[Edit], encoding: str, wanted: list[Any]) -> bool:
+    """Writes the first edit that reads back as `wanted`."""
+    for before, addition, after in edits:
+        text = before + addition.replace("\n", _line_end(before + after)) + after
+        content = text.encode(encoding, errors="replace")
         if len(content) > limits.SUITE_BYTES:
             cause = f"would be past the limit of {limits.SUITE_BYTES // limits.MIB} MiB"
-            raise InputError(cause, file=path, hint="add a smaller change")
+            raise InputError(cause, file=path, hint="add less, or start another file")
         if _reads_as(content, path) == wanted:
             write_all({path: content})
-            return
-    raise InputError("cannot take another case as it is laid out", file=path, hint="write it as a plain list, in UTF-8")
+            return True
+    return False
 
 
-def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) -> Iterator[tuple[str, str, str]]:
-    """Ways to add the cases, the most readable first: the text before them, their own, and the text after."""
+def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) -> Iterator[Edit]:
+    """Ways to add the cases, the most readable first."""
     if as_yaml:
         start = text if has_cases else re.sub(r"(?m)^(\ufeff?)\[\s*\]", r"\1", text)
         dash = re.search(r"(?m)^( *)-\s", text.lstrip("\ufeff"))
@@ -72,6 +108,25 @@ def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) ->
             yield before.rstrip(), f"{comma}\n{items}\n]", after
     elif not text:
         yield "", f"[\n{items}\n]\n", ""
+
+
+def _edits_of_expected(text: str, new: Sequence[Json], position: int) -> Iterator[Edit]:
+    """Ways to add to the list at `position` among the `expected` lists. A string may hold what looks like one."""
+    keys = list(_EXPECTED_LIST.finditer(text))
+    for key in keys[position : position + _MOST_GUESSES]:
+        if key["indent"] is None:
+            items = ", ".join(json.dumps(each, ensure_ascii=False) for each in new)
+            for bracket in islice(re.compile(r"(?<=\S)\s*\]").finditer(text, key.end()), _MOST_GUESSES):
+                before, after = text[: bracket.start()], text[bracket.start() :]
+                yield before, items if before.endswith(("[", ",")) else f", {items}", after
+        else:
+            indent = key["indent"]
+            whole = text if text.endswith("\n") else text + _line_end(text)
+            own_lines = re.compile(rf".*\n(?:(?: *(?:#.*)?\r?\n)*{indent}[ -].*\n)*").match(whole, key.end())
+            end = own_lines.end() if own_lines else len(whole)
+            for blocks in True, False:
+                lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml(list(new), blocks))
+                yield whole[:end], lines, whole[end:]
 
 
 def _yaml(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
@@ -108,18 +163,3 @@ def _reads_as(content: bytes, path: Path) -> Any:
         return parse_yaml(text, path) if is_yaml(path) else parse_json(text, path)
     except InputError:
         return None
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    if os.name != "posix":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

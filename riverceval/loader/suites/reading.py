@@ -67,6 +67,7 @@ def read_cases(
     check: Callable[[Any, str], dict[str, Any]],
     build: Callable[[dict[str, Any], Source], Case],
     files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda data: (),
+    before_building: Callable[[list[dict[str, Any]]], None] = lambda wanted: None,
 ) -> Suite[Case]:
     """Check every item, but build only the wanted ones, because building reads diffs and may clone."""
     written = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
@@ -86,7 +87,9 @@ def read_cases(
         except InputError as error:
             errors += ((index, each) for each in error.errors)
     cases, file = [], relative(path)
-    for index in sorted(chosen.intersection(checked)):
+    wanted = sorted(chosen.intersection(checked))
+    before_building([checked[index] for index in wanted])
+    for index in wanted:
         try:
             cases.append(build(checked[index], Source(file, lines[index], index, file, names[index])))
         except InputError as error:

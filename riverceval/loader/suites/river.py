@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, ReviewCase, Source
+from riverceval.core.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, Repository, ReviewCase, Source
+from riverceval.core.diff import Diff
 from riverceval.errors import InputError
 from riverceval.loader.lists import read_words
 from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
@@ -24,13 +25,32 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
         refuse_contradictions(data, path, place)
         return data
 
+    commits: dict[tuple[str, str], tuple[Diff, Repository]] = {}
+
+    def read_commits_together(wanted: list[dict[str, Any]]) -> None:
+        if of_commits := [data for data in wanted if "commit" in data]:
+            from riverceval.loader.suites.commit_cases import read_commits  # git is slow to load
+
+            commits.update(read_commits(of_commits, path.parent))
+
     def build(data: dict[str, Any], source: Source) -> ReviewCase:
-        diff, repository = read_change(data, path)
+        diff, repository = commits.get((data.get("repo", ""), data.get("commit", ""))) or read_change(data, path)
+        if repository and any("fixedBy" in defect for defect in data.get("expected", ())):
+            repository = repository._replace(holds_the_fix=True)
         labels = {key: data[key] for key in ("description", "tags") if key in data}
         return review_case(with_places(data, diff), source, diff, repository=repository, labels=labels)
 
-    files_of = partial(_diff_file, path)
-    return read_cases(items, text, path, case_filter, name_key="name", check=check, build=build, files_of=files_of)
+    return read_cases(
+        items,
+        text,
+        path,
+        case_filter,
+        name_key="name",
+        check=check,
+        build=build,
+        files_of=partial(_diff_file, path),
+        before_building=read_commits_together,
+    )
 
 
 def is_dataset(path: Path) -> bool:

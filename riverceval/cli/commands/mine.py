@@ -1,0 +1,42 @@
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+
+from riverceval.api.mining import DEEPEN, Mined, mine
+from riverceval.cli.terminal import progress_bar, say, tell
+from riverceval.config import Config
+from riverceval.core.text import plural
+from riverceval.reports.escaping import one_line
+
+
+def run(config: Config, operands: list[str]) -> int:
+    if config.fix and (config.from_ or config.to or config.since or config.grep):
+        tell("warning", "--fix names the fixes, so --from, --to, --since and --grep change nothing")
+    with progress_bar(unit="case") as progress:
+        mined = mine(config, progress)
+    if mined.harvest.is_shallow:
+        tell("warning", "this is a shallow clone, so older fixes and faulty commits are missing", DEEPEN)
+    for warning in mined.additions.warnings:
+        tell("warning", warning)
+    say("".join(f"{line}\n" for line in _report(mined, config)))
+    return 0
+
+
+def _report(mined: Mined, config: Config) -> Iterator[str]:
+    suite, harvest, additions = mined
+    seen = "1 fix" if harvest.fixes_seen == 1 else f"{harvest.fixes_seen:,} fixes"
+    yield f"Saw {seen}: kept {len(harvest.defects):,}, passed over {harvest.passed_over.total():,}."
+    for basis, count in Counter(defect.basis for defect in harvest.defects).most_common():
+        yield f"  kept        {count:>5,} by {basis}"
+    for reason, count in harvest.passed_over.most_common():
+        yield f"  passed over {count:>5,} {reason.value}"
+    if harvest.reached_limit:
+        yield f"Stopped at --limit {config.limit}. There are more cases."
+    yield ""
+    added = plural(additions.new_cases, "new case")
+    if additions.new_defects:
+        added += f" and {plural(additions.new_defects, 'new defect')} in earlier cases"
+    yield f"{one_line(str(suite))} has {plural(additions.cases, 'case')}, with {added}."
+    if additions.left_out:
+        yield f"Left out {plural(additions.left_out, 'defect')} that you had deleted. --fix REF brings one back."
+    yield f"Next: riverceval eval --cases {one_line(shlex.quote(str(suite)))} --reviewer heuristic"

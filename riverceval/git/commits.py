@@ -1,0 +1,80 @@
+"""Reads commits: their parents, people and messages."""
+
+import os
+import re
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval.git.running import run, run_for_text, stream
+
+_FORMAT = "--format=%P%n%an%n%cn%n%B%x00"
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    """Empty at the edge of a shallow clone, too."""
+    people: tuple[str, str]
+    """The names of its author and its committer."""
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0].strip()
+
+
+def walk(folder: Path, *selection: str) -> Generator[Commit, None, None]:
+    """The commits that `git rev-list` selects, as they come, so that a long history is never held whole."""
+    with stream(folder, "rev-list", "--encoding=UTF-8", _FORMAT, *selection, "--") as output:
+        lines: list[bytes] = []
+        for line in output:
+            lines.append(line)
+            if line.endswith(b"\0\n"):
+                header, parents, author, committer, message = b"".join(lines).decode(errors="replace").split("\n", 4)
+                yield Commit(header.split()[1], tuple(parents.split()), (author, committer), message[:-2].strip())
+                lines.clear()
+
+
+def read_commit(folder: Path, commit_id: str) -> Commit:
+    (commit,) = walk(folder, "--max-count=1", commit_id)
+    return commit
+
+
+def find_commits(folder: Path, refs: Sequence[str]) -> dict[str, str]:
+    """The id for each ref that names a commit, from one call."""
+    asked = [ref for ref in refs if re.fullmatch(r"\w[\w./~^-]*", ref)]
+    if not asked:
+        return {}
+    requests = "".join(f"{ref}^{{commit}}\n" for ref in asked).encode()
+    with stream(folder, "cat-file", "--batch-check=%(objectname)", stdin=requests) as output:
+        answers = output.read().decode(errors="replace").splitlines()
+    return {ref: answer for ref, answer in zip(asked, answers, strict=True) if answer.isalnum()}
+
+
+def first_parents(folder: Path, commit_ids: Sequence[str]) -> dict[str, str]:
+    """From one call. A root commit, or the edge of a shallow clone, is left out."""
+    requests = "".join(f"{each}\n" for each in commit_ids).encode()
+    with stream(folder, "rev-list", "--no-walk", "--parents", "--stdin", stdin=requests) as output:
+        rows = [line.decode().split() for line in output]
+    return {row[0]: row[1] for row in rows if len(row) > 1}
+
+
+def is_ancestor(folder: Path, earlier: str, later: str) -> bool:
+    return earlier != later and not run_for_text(folder, "rev-list", "--max-count=1", earlier, f"^{later}", "--")
+
+
+def author_names(folder: Path, tip: str, most_commits: int) -> frozenset[str]:
+    with stream(folder, "rev-list", "--encoding=UTF-8", "--format=%an", f"-{most_commits}", tip, "--") as output:
+        return frozenset(line.decode(errors="replace").strip() for line in output if not line.startswith(b"commit "))
+
+
+def git_path(folder: Path, name: str) -> Path:
+    """Where a repository keeps this part of its .git folder, also when it is bare or a linked worktree."""
+    return (folder / os.fsdecode(run(folder, "rev-parse", "--git-path", name).removesuffix(b"\n"))).resolve()
+
+
+def shallow_edges(folder: Path) -> frozenset[str]:
+    """The commits whose parents a shallow clone left out."""
+    shallow = git_path(folder, "shallow")
+    return frozenset(shallow.read_text("ascii").split() if shallow.exists() else ())

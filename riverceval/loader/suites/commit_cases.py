@@ -1,0 +1,41 @@
+"""Reads the changes of many cases that each name a commit, with one git call for each and several at once."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from riverceval.core.case import Repository
+from riverceval.core.diff import Diff
+from riverceval.errors import InputError
+from riverceval.git.commits import find_commits, first_parents
+from riverceval.git.diffs import diff_between
+from riverceval.git.parallel import in_parallel
+from riverceval.loader.changes import repository_of
+from riverceval.loader.diffs import parse_diff
+from riverceval.loader.text import decode
+
+
+def read_commits(cases: Iterable[dict[str, Any]], folder: Path) -> dict[tuple[str, str], tuple[Diff, Repository]]:
+    """By `repo` and `commit` as written. What is unusual or wrong is left out, to be read and explained on its own."""
+    refs_by_repo: dict[str, list[str]] = {}
+    for data in cases:
+        refs_by_repo.setdefault(data["repo"], []).append(data["commit"])
+    changes = {}
+    for repo, refs in refs_by_repo.items():
+        with suppress(InputError):
+            repository = repository_of({"repo": repo}, folder)
+            for ref, diff in _diffs(repository.path, refs):
+                changes[repo, ref] = diff, repository._replace(commit=ref)
+    return changes
+
+
+def _diffs(folder: Path, refs: list[str]) -> Iterator[tuple[str, Diff]]:
+    ids = find_commits(folder, refs)
+    parents = first_parents(folder, list(ids.values())) if ids else {}
+
+    def read(ref: str) -> tuple[str, Diff]:
+        output = diff_between(folder, parents[ids[ref]], ids[ref])
+        return ref, parse_diff(decode(output, lenient=True), folder)._replace(head=ids[ref])
+
+    return in_parallel(read, [ref for ref in ids if ids[ref] in parents])

@@ -1,0 +1,146 @@
+"""Follows one fix back to the commit at fault, and to the defect's place in it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from riverceval.errors import InputError
+from riverceval.git.blame import Origin, blame
+from riverceval.git.commits import Commit, find_commits, is_ancestor, read_commit
+from riverceval.git.edits import Edit, Line, changed_lines, edits_between
+from riverceval.mining import code, messages
+from riverceval.mining.outcomes import Basis, Defect, Place, Reason
+from riverceval.mining.places import main_file, main_place
+
+_MOST_DIFF_LINES_OF_A_FIX = 50_000
+_MOST_FILES_OF_A_REVERT = 3
+
+
+class _PassOver(Exception):
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class Tracer(NamedTuple):
+    folder: Path
+    shallow_edges: frozenset[str]
+    ignored: frozenset[str]
+    ignore_file: Path
+    """Lists `ignored`, for git."""
+    max_lines: int
+    trusts_every_fix: bool
+    """For fixes that the user named, which count whatever they mend."""
+
+    def trace(self, fix: Commit) -> Defect | Reason:
+        try:
+            return self._defect_of(fix)
+        except _PassOver as passed:
+            return passed.reason
+        except InputError:
+            return Reason.UNREADABLE
+
+    def _defect_of(self, fix: Commit) -> Defect:
+        if not self.trusts_every_fix and (reason := messages.reason_to_pass_over(fix)):
+            raise _PassOver(reason)
+        edits = self._edits_of(fix)
+        if named := self._only_ancestor(fix, messages.named_by_trailers(fix)):
+            faulty, changed = self._change(named)
+            return Defect(fix, faulty, "trailer", self._place_in(faulty, changed, fix, edits))
+        if named := self._only_ancestor(fix, messages.named_as_reverted(fix)):
+            faulty, changed = self._change(named)
+            return Defect(fix, faulty, "revert", main_file(changed, _MOST_FILES_OF_A_REVERT))
+        return self._defect_by_blame(fix, edits)
+
+    def _edits_of(self, fix: Commit) -> list[Edit]:
+        """Those that matter most: of code, or for a fix that the user named, whatever there is."""
+        edits = edits_between(self.folder, self._parent_of(fix), fix.id, _MOST_DIFF_LINES_OF_A_FIX)
+        if edits is None:
+            raise _PassOver(Reason.LARGE_FIX)
+        substantial = list(filter(code.changes_more_than_layout, map(code.without_comments, edits)))
+        of_code = [edit for edit in substantial if code.is_code_file(edit.path)]
+        if edits and not of_code and not self.trusts_every_fix:
+            raise _PassOver(Reason.NO_DEFECT)
+        return of_code or substantial or edits
+
+    def _parent_of(self, commit: Commit) -> str:
+        if not commit.parents:
+            raise _PassOver(Reason.SHALLOW_EDGE if commit.id in self.shallow_edges else Reason.ROOT)
+        return commit.parents[0]
+
+    def _only_ancestor(self, fix: Commit, written_ids: Sequence[str]) -> str | None:
+        """After a rebase or a cherry-pick, a message may name a commit that is not in the fix's past."""
+        found = find_commits(self.folder, written_ids)
+        if len({found.get(each, each) for each in written_ids}) > 1:
+            raise _PassOver(Reason.SEVERAL_COMMITS)
+        return next((each for each in found.values() if is_ancestor(self.folder, each, fix.id)), None)
+
+    def _change(self, commit_id: str) -> tuple[Commit, dict[str, int]]:
+        """The faulty commit and the size of each of its files' changes, if it can be a case."""
+        faulty = read_commit(self.folder, commit_id)
+        if len(faulty.parents) > 1:
+            raise _PassOver(Reason.MERGE)
+        if messages.is_revert(faulty) and not self.trusts_every_fix:
+            raise _PassOver(Reason.REVERT)
+        changed = changed_lines(self.folder, self._parent_of(faulty), faulty.id)
+        if not changed:
+            raise _PassOver(Reason.NO_LINES)
+        if 0 < self.max_lines < sum(changed.values()):
+            raise _PassOver(Reason.LARGE_CHANGE)
+        return faulty, changed
+
+    def _defect_by_blame(self, fix: Commit, edits: Sequence[Edit]) -> Defect:
+        basis: Basis = "blame" if any(edit.removed for edit in edits) else "neighbour"
+        origins = self._origins(fix.parents[0], edits, _removed if basis == "blame" else _neighbours)
+        commits = {origin.commit for origin in origins}
+        if len(commits) != 1:
+            raise _PassOver(Reason.SEVERAL_COMMITS if commits else Reason.NO_LINES)
+        if commits <= self.ignored:  # git found no earlier line to pass the blame to
+            raise _PassOver(Reason.IGNORED)
+        faulty, _ = self._change(commits.pop())
+        return Defect(fix, faulty, basis, _place_of(origins))
+
+    def _place_in(self, faulty: Commit, changed: dict[str, int], fix: Commit, edits: Sequence[Edit]) -> Place:
+        """For a commit that is known to be at fault: its lines if they can be found, or else its file."""
+        since_then = f"{faulty.parents[0]}..{fix.parents[0]}"  # which spares blame the older history
+        for lines_of in _removed, _neighbours:
+            origins = self._origins(since_then, edits, lines_of)
+            if own := {origin: line for origin, line in origins.items() if origin.commit == faulty.id}:
+                return _place_of(own)
+        paths = [path for path, _ in Counter(edit.path for edit in edits).most_common()]
+        if shared := [path for path in paths if path in changed]:
+            return Place(shared[0])
+        for path in dict.fromkeys(edit.path for edit in edits if edit.removed or _neighbours(edit)):
+            for origin in blame(self.folder, since_then, path, (), self.ignore_file).values():
+                if origin.commit == faulty.id:  # the file had another name then
+                    return Place(origin.path)
+        place = main_file(changed, most_files=1)
+        if not place.path and not self.trusts_every_fix:
+            raise _PassOver(Reason.ELSEWHERE)
+        return place
+
+    def _origins(
+        self, commits: str, edits: Iterable[Edit], lines_of: Callable[[Edit], Sequence[Line]]
+    ) -> dict[Origin, Line]:
+        by_path: dict[str, dict[int, Line]] = defaultdict(dict)
+        for edit in edits:
+            for line in lines_of(edit):
+                by_path[edit.path][line.number] = line
+        return {
+            origin: lines[number]
+            for path, lines in by_path.items()
+            for number, origin in blame(self.folder, commits, path, lines, self.ignore_file).items()
+        }
+
+
+def _removed(edit: Edit) -> Sequence[Line]:
+    return edit.removed
+
+
+def _neighbours(edit: Edit) -> Sequence[Line]:
+    return (*edit.above[:1], *edit.below[:1])
+
+
+def _place_of(origins: dict[Origin, Line]) -> Place:
+    """A fix often changes an import on its way, and the defect is seldom there."""
+    return main_place([origin for origin, line in origins.items() if not code.is_import(line.text)] or origins)

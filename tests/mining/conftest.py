@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+
+from riverceval.api.keywords import config_from
+from riverceval.api.mining import mine
+from riverceval.loader.suites.reading import read_document
+
+from histories import History
+
+
+@pytest.fixture
+def history(here):
+    return History(here.root / "repo")
+
+
+@pytest.fixture
+def run_mine(history):
+    return lambda **options: mine(config_from("mine", {"repo": "repo", "out": "mined.json", **options}))
+
+
+@pytest.fixture
+def mined(run_mine):
+    """Mines, and gives the cases of the suite."""
+    return lambda **options: read_document(Path(run_mine(**options).suite))[0]
