@@ -43,7 +43,7 @@ def _run(argv: list[str]) -> int:
     config = None
     try:
         config, operands = parse(argv)
-        module = config.command if config.command in ("add", "init", "mine", "skills") else "run"
+        module = config.command if config.command in ("add", "init", "mine", "skills", "triage") else "run"
         return int(import_module(f"riverceval.cli.commands.{module}").run(config, operands))
     except InputError as raised:
         error = raised

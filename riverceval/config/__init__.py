@@ -83,6 +83,10 @@ class Config(Frozen):
     max_lines: int = 1500
     """0 is no limit."""
 
+    # What triage decides
+    accept: tuple[str, ...] = ()
+    reject: tuple[str, ...] = ()
+
     # Who reviews
     variants: tuple[VariantConfig, ...] = ()
     idle_variants: tuple[VariantConfig, ...] = ()

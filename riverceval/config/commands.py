@@ -120,6 +120,12 @@ COMMANDS = {
         {"what to show": ("skills", "phase", "excluded-tags", "json")},
         "list | check PATH...",
     ),
+    "triage": Command(
+        "Label the findings of a run that matched nothing. The labels are saved beside the suite.",
+        ("triage run.json", "triage run.json --accept 3f09c1a7be --reject 81d4e0c25a"),
+        {"decide without being asked": ("accept", "reject"), "what to show": ("show-held-out", "skills", "json")},
+        "RUN.json",
+    ),
     "add": Command(
         "Add a real change to a skill's cases.",
         ("add no-print --staged --clean", "add no-print --commit HEAD --expect 'src/app.py:12=A print call is left'"),

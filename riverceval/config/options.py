@@ -133,6 +133,8 @@ OPTIONS = {
     ),
     "json": Option("print JSON in place of the text"),
     "out": Option("short for --format json=PATH", "PATH", values.file_to_write),
+    "accept": Option("this finding is a real defect", "ID", repeatable=True),
+    "reject": Option("this finding is wrong", "ID", repeatable=True),
     "clean": Option("the change deserves no finding"),
     "expect": Option("a defect, by its line in the new file", "FILE:LINE[=SUMMARY]", values.defect, repeatable=True),
     "name": Option("the case's name (default: from what it expects)", "TEXT"),

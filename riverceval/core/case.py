@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from riverceval.core.diff import Diff
 from riverceval.core.finding import place_of
+from riverceval.core.labels import Label
 from riverceval.core.text import digest
 
 DEFAULT_PHASE = "midstream"
@@ -135,10 +136,12 @@ class ReviewCase(NamedTuple):
     """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
     partial: bool = False
     """The change may hold real defects besides the expected ones."""
+    decided: tuple[Label, ...] = ()
+    """From triage. Those that were accepted are among `expected` too."""
 
     @property
     def is_guard(self) -> bool:
-        return self.max_findings == 0 or self.expected == ()
+        return self.max_findings == 0 or (self.expected == () and not self.partial)
 
     @property
     def has_unplaced_defects(self) -> bool:
@@ -184,9 +187,19 @@ class ReviewCase(NamedTuple):
             key += ascii(words)
         if any(later := (self.context, self.must_include_any, self.must_match, tuple(map(tuple, self.reply_checks)))):
             key += ascii(later)
-        if self.pull_request:  # the same whether or not its change was fetched
-            return digest(key + self.pull_request)
-        return digest(key + (self.diff.essence() if self.diff else ""))
+        if self.partial:
+            key += ascii(
+                sorted((each.finding.place, each.finding.message) for each in self.decided if not each.is_real)
+            )
+        return digest(key + self._change())
+
+    def change_digest(self) -> str:
+        """Labels store it, so its recipe must stay."""
+        return digest(self._change())
+
+    def _change(self) -> str:
+        # A pull request is the same whether or not its change was fetched.
+        return self.pull_request or (self.diff.essence() if self.diff else "")
 
 
 class PlannerCase(NamedTuple):

@@ -45,6 +45,10 @@ class Record(NamedTuple):
         return any(each["status"] == "skipped" for each in self.repeats)
 
     @property
+    def has_unlabelled(self) -> bool:
+        return any(each.get("counts", {}).get("unlabelled") for each in self.repeats)
+
+    @property
     def summaries(self) -> list[str]:
         return sorted(defect.get("summary") or "" for each in self.repeats[:1] for defect in each.get("expected", ()))
 

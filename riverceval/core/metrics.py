@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+NEED_EVERY_LABEL = ("precision", "f1")
+
 
 class Ratio(NamedTuple):
     hits: float
@@ -37,25 +39,43 @@ class Counts(NamedTuple):
     skipped: int = 0
     known_failures: int = 0
     """They have neither passed nor failed."""
+    unlabelled: int = 0
+    """Findings that match nothing in a partial answer key, and so may be right or wrong."""
 
     @staticmethod
     def sum(counts: Iterable["Counts"]) -> "Counts":
         return Counts(*map(sum, zip(*counts, strict=True)))
 
     def ratios(self) -> dict[str, Ratio]:
-        return {
+        ratios = {
             "passRate": Ratio(self.passed, self.cases - self.skipped),
             "precision": Ratio(self.matched, self.matched + self.false_positives),
             "recall": Ratio(self.matched, self.expected),
             "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),
             "falsePositiveRate": Ratio(self.silence_violations, self.silence_anchors),
         }
+        return ratios | dict.fromkeys(NEED_EVERY_LABEL, Ratio(0, 0)) if self.unlabelled else ratios
+
+    def precision_range(self) -> tuple[float, float] | None:
+        """If every unlabelled finding is wrong, and if every one is right."""
+        total = self.matched + self.false_positives + self.unlabelled
+        return (self.matched / total, (self.matched + self.unlabelled) / total) if total else None
+
+    @property
+    def findings_per_case(self) -> float | None:
+        return Ratio(self.found, self.cases - self.skipped - self.errors).value
 
     def to_json(self) -> dict[str, int]:
         return dict(zip(COUNT_KEYS, self, strict=True))
 
-    def summary(self) -> dict[str, float | None]:
-        return {**self.to_json(), **{name: ratio.value for name, ratio in self.ratios().items()}}
+    def summary(self) -> dict[str, object]:
+        span = self.precision_range()
+        return {
+            **self.to_json(),
+            **{name: ratio.value for name, ratio in self.ratios().items()},
+            "precisionRange": span and {"low": span[0], "high": span[1]},
+            "findingsPerCase": self.findings_per_case,
+        }
 
 
 def _camel_case(name: str) -> str:

@@ -9,6 +9,7 @@ from riverceval.core.ablation import Ablated
 from riverceval.core.case import ReviewCase
 from riverceval.core.finding import Finding
 from riverceval.core.frozen import Frozen
+from riverceval.core.labels import id_of
 from riverceval.core.metrics import Counts, Ratio
 from riverceval.core.reply import Stats
 from riverceval.core.run import CaseStatus, Gate, Json, Origin, Problem, Status, digests_of, outcome_of, run_json
@@ -32,6 +33,7 @@ class CaseResult(NamedTuple):
     findings: tuple[Finding, ...]
     pairs: Mapping[int, int]
     """For each matched expected finding, the index of its finding."""
+    unlabelled: frozenset[int]
     counts: Counts
     duration_ms: int
     exit_code: int
@@ -65,12 +67,14 @@ class CaseResult(NamedTuple):
             "counts": {key: count for key, count in self.counts.to_json().items() if count},
             "problems": [problem.to_json() for problem in self.problems],
             "expected": [expected.to_json() for expected in self.case.expected or ()],
-            "findings": [finding.to_json() for finding in self.findings],
+            "findings": [{**finding.to_json(), "id": id_of(self.case.name, finding)} for finding in self.findings],
             "matches": [
                 {"expected": index, "finding": self.pairs[index], "reason": self.reasons.get(index, "")}
                 for index in sorted(self.pairs)
             ],
         }
+        if len(self.pairs) < len(self.findings):  # for triage
+            document["change"] = self.case.change_digest()
         if self.case.known_failure:
             document["knownFailure"] = self.case.known_failure
         if self.ending:

@@ -32,6 +32,8 @@ class Verdict(NamedTuple):
     rubric: Sequence[Ruling] = ()
     failure: Problem | None = None
     call: JudgeCall | None = None
+    settled: frozenset[int] = frozenset()
+    """The findings that a label makes wrong if they match nothing, even in a partial case."""
 
 
 BY_PLACE = Verdict()

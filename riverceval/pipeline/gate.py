@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from riverceval.config import Config
+from riverceval.core.metrics import NEED_EVERY_LABEL
 from riverceval.core.review_run import ReviewerResult
 from riverceval.core.run import Gate
 from riverceval.core.text import plural
@@ -30,6 +31,7 @@ def _gates(reviewer: ReviewerResult, config: Config, who: str) -> Iterator[Gate]
         ("--max-false-positive-rate", "falsePositiveRate", config.max_false_positive_rate),
     ):
         if bound is not None:
-            yield threshold_gate(flag, metric, reviewer.counts.ratios()[metric], bound, who)
+            waiting = reviewer.counts.unlabelled if metric in NEED_EVERY_LABEL else 0
+            yield threshold_gate(flag, metric, reviewer.counts.ratios()[metric], bound, who, unlabelled=waiting)
     if config.gate:
         yield severity_gate((finding for result in reviewer.results for finding in result.findings), config.gate, who)

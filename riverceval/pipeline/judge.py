@@ -11,6 +11,17 @@ from riverceval.pipeline.plan import Trial
 
 
 def judge(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, caller: Caller) -> list[Verdict]:
+    verdicts = _verdicts(trials, reviews, who, caller)
+    for index, (trial, review) in enumerate(zip(trials, reviews, strict=True)):
+        if trial.case.decided and isinstance(review, Reply):
+            from riverceval.judges.sameness import settled  # its patterns are slow to load
+
+            wrong = settled(trial.case.decided, review.findings or (), by_meaning=who.reads_summaries)
+            verdicts[index] = verdicts[index]._replace(settled=wrong)
+    return verdicts
+
+
+def _verdicts(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, caller: Caller) -> list[Verdict]:
     if caller.config.judge_makes_calls:
         from riverceval.pipeline.judge_calls import ask_judge  # it needs the parsers, which are slow to load
 

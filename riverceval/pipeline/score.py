@@ -84,6 +84,7 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, strictness: Strictn
         problems=checked.problems,
         findings=findings,
         pairs=checked.pairs,
+        unlabelled=checked.unlabelled,
         counts=checked.counts,
         duration_ms=review.duration_ms,
         exit_code=review.exit_code,

@@ -26,7 +26,8 @@ def _with_intervals(reviewer: ReviewerResult) -> ReviewerResult:
     by_case = [Counts.sum(result.counts for result in repeats).ratios() for repeats in reviewer.by_case().values()]
     rows = [tuple(ratios.values()) for ratios in by_case]
     intervals = zip(by_case[0], share_intervals(rows), strict=True)
-    return reviewer._replace(intervals={name: span for name, span in intervals if span})
+    known = {name for name, ratio in reviewer.counts.ratios().items() if ratio.total}
+    return reviewer._replace(intervals={name: span for name, span in intervals if span and name in known})
 
 
 def _floor(reviewer: ReviewerResult, strictness: Strictness, judge: Judge) -> tuple[str, Counts] | None:
@@ -41,4 +42,5 @@ def _floor(reviewer: ReviewerResult, strictness: Strictness, judge: Judge) -> tu
             count_matches(case, findings, strictness, judge.offline_verdict(case, findings))
             for case, findings in guessed
         )
-    return max(totals.items(), key=lambda total: total[1].ratios()["f1"].value or 0)
+    metric = "recall" if any(counts.unlabelled for counts in totals.values()) else "f1"
+    return max(totals.items(), key=lambda total: total[1].ratios()[metric].value or 0)

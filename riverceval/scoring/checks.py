@@ -16,6 +16,7 @@ from riverceval.scoring.phrases import says
 from riverceval.scoring.texts import text_problems
 
 SILENCE_LINES = 3
+_NONE: frozenset[int] = frozenset()
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
@@ -31,6 +32,7 @@ class Checked(NamedTuple):
     problems: tuple[Problem, ...]
     pairs: Mapping[int, int]
     counts: Counts
+    unlabelled: frozenset[int] = _NONE
 
 
 def check(
@@ -48,10 +50,11 @@ def check(
             problems += _format_problems(finding)
     if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:
         problems.append(Problem("gate", gate.message))
-    matching = None
+    matching, unlabelled = None, _NONE
     if case.expected is not None:
         matching = Matching(case.expected, findings, strictness.max_span, verdict)
-        problems += [*misses(case, matching, unselected), *false_positives(case, findings, matching)]
+        unlabelled = _unlabelled(case, findings, matching, verdict)
+        problems += [*misses(case, matching, unselected), *false_positives(case, findings, matching, unlabelled)]
     broken = broken_anchors(case, findings) if case.silent_on else []
     for file, line, reason in broken:
         message = f"a finding is within {SILENCE_LINES} lines of {file}:{line}, which is fine"
@@ -59,8 +62,8 @@ def check(
     for sentence, (holds, why) in zip(case.rubric, verdict.rubric, strict=True) if case.rubric else ():
         if not holds:
             problems.append(Problem("rubric", f'expected "{sentence}" to be true, but the judge says: {why or "no"}'))
-    counts = _counts(case, len(findings), matching, len(broken), passed=not problems)
-    return Checked(tuple(problems), matching.pairs if matching else {}, counts)
+    counts = _counts(case, len(findings), matching, len(broken), len(unlabelled), passed=not problems)
+    return Checked(tuple(problems), matching.pairs if matching else {}, counts, unlabelled)
 
 
 def count_matches(
@@ -69,8 +72,10 @@ def count_matches(
     """The counts alone, for a reviewer whose every line would otherwise be explained."""
     matching = Matching(case.expected or (), findings, strictness.max_span, verdict)
     broken = len(broken_anchors(case, findings))
-    passed = not broken and (case.expected is None or len(matching.pairs) == len(findings) == len(case.expected))
-    return _counts(case, len(findings), matching, broken, passed=passed and not any(_declared_problems(case, findings)))
+    unlabelled = len(_unlabelled(case, findings, matching, verdict))
+    is_exact = case.expected is None or len(matching.pairs) == len(findings) - unlabelled == len(case.expected)
+    passed = is_exact and not broken and not any(_declared_problems(case, findings))
+    return _counts(case, len(findings), matching, broken, unlabelled, passed=passed)
 
 
 def check_failure(case: ReviewCase, problem: Problem) -> Checked:
@@ -98,7 +103,15 @@ def broken_anchors(case: ReviewCase, findings: Sequence[Finding]) -> list[Anchor
     ]
 
 
-def _counts(case: ReviewCase, found: int, matching: Matching | None, broken: int, *, passed: bool) -> Counts:
+def _unlabelled(case: ReviewCase, findings: Sequence[Finding], matching: Matching, verdict: Verdict) -> frozenset[int]:
+    if not case.partial or case.is_guard or case.expected is None:
+        return _NONE
+    return frozenset(range(len(findings))).difference(matching.pairs.values(), verdict.settled)
+
+
+def _counts(
+    case: ReviewCase, found: int, matching: Matching | None, broken: int, unlabelled: int, *, passed: bool
+) -> Counts:
     labelled, expected, guard = case.expected is not None, len(case.expected or ()), case.is_guard
     matched = len(matching.pairs) if matching else 0
     return Counts(
@@ -110,7 +123,8 @@ def _counts(case: ReviewCase, found: int, matching: Matching | None, broken: int
         found=found,
         matched=matched,
         missed=expected - matched,
-        false_positives=found - matched if labelled or guard else 0,
+        false_positives=found - matched - unlabelled if labelled or guard else 0,
+        unlabelled=unlabelled,
         silence_anchors=len(case.silent_on),
         silence_violations=broken,
         guards=int(guard),

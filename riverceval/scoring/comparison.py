@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from riverceval.core.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair, Record, SavedRun
-from riverceval.core.metrics import Ratio, metric_name
+from riverceval.core.metrics import NEED_EVERY_LABEL, Ratio, metric_name
 from riverceval.core.review_run import USAGE_KEYS
 from riverceval.core.run import Gate
 from riverceval.core.text import plural
@@ -13,6 +13,7 @@ from riverceval.scoring.statistics import difference, interval, paired_p_value, 
 
 SIGNIFICANCE = 0.05
 _ROUNDING = 1e-9
+_UNKNOWN = Delta(None, None, None, None, None)
 
 Cases = Mapping[str, Record]
 Records = Sequence[tuple[Record, Record]]
@@ -110,7 +111,10 @@ def _pair(
             changes[change].append(name)
     records = _comparable(before, after, changes)
     labelled = all(any(pair[side].ratios.get("recall", Ratio(0, 0)).total for pair in records) for side in (0, 1))
-    judged_on = "f1" if labelled else "passRate"
+    is_open = any(record.has_unlabelled for pair in records for record in pair)
+    judged_on = ("recall" if is_open else "f1") if labelled else "passRate"
+    metrics = _deltas(records, list(next(iter(after.values())).ratios))
+    metrics |= dict.fromkeys(NEED_EVERY_LABEL if is_open else (), _UNKNOWN)
     p_value, verdict = _verdict(records, judged_on)
     passes_fell = (difference(*_values(records, "passRate")) or 0) < 0
     if verdict != "worse" and labelled and passes_fell and (by_passes := _verdict(records, "passRate"))[1] == "worse":
@@ -126,7 +130,7 @@ def _pair(
         after=after,
         paired=len(records),
         changes=changes,
-        metrics=_deltas(records, list(next(iter(after.values())).ratios)),
+        metrics=metrics,
         usage=_usage(records),
         judged_on=judged_on,
         p_value=p_value,
@@ -187,7 +191,7 @@ def _comparable(before: Cases, after: Cases, changes: Mapping[str, list[str]]) -
 
 def _deltas(records: Records, metrics: Sequence[str]) -> dict[str, Delta]:
     if not records:
-        return dict.fromkeys(metrics, Delta(None, None, None, None, None))
+        return dict.fromkeys(metrics, _UNKNOWN)
     samples = resample([tuple(record.ratios[name] for name in metrics for record in pair) for pair in records])
     deltas = {}
     for name, old_sample, new_sample in zip(metrics, samples[::2], samples[1::2], strict=True):

@@ -1,6 +1,6 @@
 """Says why each expected finding was missed, and what is wrong with each finding left over."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from riverceval.core.case import Expected, ReviewCase
 from riverceval.core.finding import Finding
@@ -26,14 +26,18 @@ def misses(case: ReviewCase, matching: Matching, unselected: Mapping[str, str]) 
         yield Problem(code, f"missed {what}: {why}")
 
 
-def false_positives(case: ReviewCase, findings: Sequence[Finding], matching: Matching) -> Iterator[Problem]:
-    paired = set(matching.pairs.values())
+def false_positives(
+    case: ReviewCase, findings: Sequence[Finding], matching: Matching, unlabelled: Collection[int]
+) -> Iterator[Problem]:
+    paired = {*matching.pairs.values(), *unlabelled}
     shown = case.diff.shown_lines() if case.diff else None
     for index, finding in enumerate(findings):
         if index in paired:
             continue
         if index in matching.duplicates:
             yield Problem("duplicate", f"{finding.title} repeats a defect that another finding has matched")
+        elif case.partial and case.decided:
+            yield Problem("rejected", f"{finding.title} is like a finding that triage has ruled on")
         elif shown is not None and finding.file and not _is_shown(finding, shown):
             yield Problem("off-diff", f"{finding.title} is flagged, and is not in the diff")
         else:

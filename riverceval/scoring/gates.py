@@ -19,11 +19,12 @@ _WHY_NOT_MEASURED = {
 }
 
 
-def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str = "") -> Gate:
+def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str = "", *, unlabelled: int = 0) -> Gate:
     """A flag that starts with `--max` is an upper bound."""
     subject, value = _of(who, metric_name(metric)), ratio.value
     if value is None:
-        return Gate(flag, False, f"{subject} is n/a, because {_WHY_NOT_MEASURED[metric]}, so {flag} cannot hold")
+        why = f"of {plural(unlabelled, 'unlabelled finding')}" if unlabelled else _WHY_NOT_MEASURED[metric]
+        return Gate(flag, False, f"{subject} is n/a, because {why}, so {flag} cannot hold")
     if flag.startswith("--max"):
         passed, relation = value <= bound + _ROUNDING, ("is above", "is within")
     else:

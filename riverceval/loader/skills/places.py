@@ -11,7 +11,7 @@ RULE_PLACES = (".claude/rules", ".github/instructions", ".cursor/rules", ".miu/c
 USUAL_PLACES = (".claude/skills", ".agents/skills", ".github/skills", *RULE_PLACES)
 OWN_PLACE = "skills"
 SKILL_FILE = "skill.md"
-CASES_FILE = re.compile(r"(?:.+\.)?cases\.(?:ya?ml|json)", re.IGNORECASE)
+CASES_FILE = re.compile(r"(?:.+\.)?(?:cases\.(?:ya?ml|json)|cases\.labels\.json)", re.IGNORECASE)
 
 _PARTS_OF_A_SKILL = {"references", "fixtures", "golden", "eval", "evals", "prompt", "prompts"}
 _PACKAGES = {"node_modules", "site-packages"}

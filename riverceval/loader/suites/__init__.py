@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 from riverceval import limits
 from riverceval.core.case import ReviewCase
 from riverceval.errors import InputError
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, json_files_in, read_document
+from riverceval.loader.suites.reading import (
+    EVERY_CASE,
+    CaseFilter,
+    Suite,
+    cases_file,
+    json_files_in,
+    labels_file,
+    read_document,
+)
 from riverceval.loader.text import read_bytes
 
 
@@ -41,6 +49,15 @@ SUITE_FORMATS = (
 )
 
 
+def labelled(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[ReviewCase]:
+    path = labels_file(suite.path)
+    if not path.exists():
+        return suite
+    from riverceval.loader.labels import with_labels  # it needs this package, and few suites have labels
+
+    return with_labels(suite, path, case_filter.prefix)
+
+
 def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[ReviewCase]:
     if cases_file(path).exists():
         path = cases_file(path)
@@ -50,7 +67,7 @@ def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[Review
             suite: Suite[ReviewCase] = import_module(f"{__name__}.{module}").read_suite(
                 document, text, path, case_filter
             )
-            return suite
+            return labelled(suite, case_filter)
     raise InputError(
         "is not a suite", file=path, hint='it should be a list of cases in YAML or JSON, or {"cases": [...]}'
     )

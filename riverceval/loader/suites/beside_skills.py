@@ -11,7 +11,7 @@ from riverceval.core.skill import Catalogue, Skill
 from riverceval.core.text import clip, plural
 from riverceval.errors import InputError
 from riverceval.loader.skills.beside import case_files, markdown_fixtures, promptfoo_files
-from riverceval.loader.suites import load_suite
+from riverceval.loader.suites import labelled, load_suite
 from riverceval.loader.suites.reading import CaseFilter, Suite
 
 
@@ -49,7 +49,7 @@ def _readers(skill: Skill, read: Sequence[Suite[ReviewCase]]) -> Iterator[Callab
 
         used = {os.path.realpath(path) for suite in read for path in suite.files()}
         if unused := [path for path in fixtures if os.path.realpath(path) not in used]:
-            yield partial(read_fixtures, unused)
+            yield lambda case_filter: labelled(read_fixtures(unused, case_filter), case_filter)
 
 
 def _applied(skill: Skill, case: ReviewCase) -> ReviewCase:

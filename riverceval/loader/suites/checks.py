@@ -24,7 +24,7 @@ def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest:
         must_not_include=tuple(data.get("mustNotInclude", ())),
         min_findings=least,
         max_findings=most,
-        expected=tuple(map(_expected, data["expected"])) if "expected" in data else None,
+        expected=tuple(map(_expected, data.get("expected", ()))) if "expected" in data or data.get("partial") else None,
         silent_on=tuple(map(_anchor, data.get("silentOn", ()))),
         held_out=data.get("heldOut", False),
         context=data.get("context", "").strip(),
@@ -109,7 +109,7 @@ def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
         for key, needed in needs.items():
             if needed > most:
                 yield f'"{key}" contradicts {cap}', "no review could pass; change one of them"
-    if "expected" in data and least > len(data["expected"]):
+    if "expected" in data and not data.get("partial") and least > len(data["expected"]):
         yield '"minFindings" contradicts "expected"', "a finding beyond the expected ones is a false positive"
     for phrase in data.get("mustNotInclude", ()):
         if phrase in data.get("mustInclude", ()):

@@ -147,4 +147,9 @@ def cases_file(path: Path) -> Path:
 
 
 def json_files_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.json"), key=lambda file: nfc(file.name))
+    files = (file for file in folder.glob("[!.]*.json") if not f".{file.name}".endswith(".labels.json"))
+    return sorted(files, key=lambda file: nfc(file.name))
+
+
+def labels_file(suite: Path) -> Path:
+    return suite / "labels.json" if suite.is_dir() else suite.with_name(f"{suite.stem}.labels.json")

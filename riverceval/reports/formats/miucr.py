@@ -4,7 +4,7 @@ import os
 
 from riverceval.core.case import Expected
 from riverceval.core.finding import Finding, labels_of
-from riverceval.core.metrics import Counts
+from riverceval.core.metrics import NEED_EVERY_LABEL, Counts
 from riverceval.core.review_run import CaseResult, ReviewerResult, ReviewRun
 from riverceval.core.run import Json
 from riverceval.reports.formats.json import dump
@@ -83,6 +83,7 @@ def _score(counts: Counts, duration_ms: int) -> Json:
         "missed": counts.missed,
         "false_positives": counts.false_positives,
         **{name: 1 if is_perfectly_clean else ratios[name].value or 0 for name in ("precision", "recall", "f1")},
+        **dict.fromkeys(NEED_EVERY_LABEL if counts.unlabelled else ()),
         "duration_ms": duration_ms,
         "failed_cases": counts.errors,
     }

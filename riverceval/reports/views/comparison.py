@@ -9,6 +9,7 @@ from riverceval.core.text import clip, plural, relative
 from riverceval.reports.report import Entry, Report, Section, Table, dollars
 
 _NOT_SHARES = ("meanSelected", "meanReciprocalRank")
+_ON_RECALL = "Recall alone counts while findings are unlabelled, and it rewards flagging more."
 _USAGE = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}
 _TITLES = {
     "changed": "Not compared, because the diff or the answers changed",
@@ -56,24 +57,28 @@ def tables(comparison: Comparison) -> Iterator[Table]:
             title = f"{pair.after_name} against {pair.before_name} in {relative(comparison.baseline)}"
         evidence = f"p = {pair.p_value:.2g} on {metric_name(pair.judged_on)}, over {plural(pair.paired, 'paired case')}"
         note = f"Verdict: {pair.verdict} ({evidence})."
+        if pair.judged_on == "recall":
+            note += f" {_ON_RECALL}"
         if pair.verdict == "inconclusive" and (pair.changes["improved"] or pair.changes["regressed"]):
             note += " So few cases could have moved by chance; it takes at least six that move one way."
         yield Table(title, ["metric", "before", "after", "change", "95% interval"], rows, note)
 
 
 def verdicts(between: Comparison) -> Table:
-    metric = "f1" if any(pair.judged_on == "f1" for pair in between.pairs) else "passRate"
+    metric = next(
+        each for each in ("recall", "f1", "passRate") if any(pair.judged_on == each for pair in between.pairs)
+    )
     rows = [
         [
             pair.after_name,
             *_movement(metric, pair.metrics[metric]),
-            pair.verdict if pair.judged_on == metric else f"{pair.verdict}, on pass rate",
+            pair.verdict if pair.judged_on == metric else f"{pair.verdict}, on {metric_name(pair.judged_on)}",
             f"{pair.p_value:.2g}",
         ]
         for pair in between.pairs
     ]
     header = ["reviewer", f"change in {metric_name(metric)}", "95% interval", "verdict", "p"]
-    return Table(f"Against {between.pairs[0].before_name}", header, rows)
+    return Table(f"Against {between.pairs[0].before_name}", header, rows, _ON_RECALL * (metric == "recall"))
 
 
 def sections(comparison: Comparison, *, show_held_out: bool, changes: Sequence[str] = _LISTED) -> Iterator[Section]:

@@ -6,6 +6,7 @@ from functools import partial
 from riverceval.core.case import Expected
 from riverceval.core.review_run import CaseResult
 from riverceval.core.run import WORST_FIRST
+from riverceval.core.text import plural
 from riverceval.reports.report import Entry, Mark
 
 
@@ -42,8 +43,10 @@ def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[
     if result.problems and any(problem.code == "unexpected" for problem in result.problems):
         yield (
             "if it is right",
-            "add it to the expected findings; --recordings scores it again with no call to the reviewer",
+            "add it to the expected findings, or use `riverceval triage`; --recordings scores it again with no call",
         )
+    if result.unlabelled:
+        yield "unlabelled", plural(len(result.unlabelled), "finding")
 
 
 def _said(result: CaseResult) -> list[str]:
@@ -76,7 +79,13 @@ def _marks(result: CaseResult) -> Iterator[Mark]:
     paired, is_wrong = set(result.pairs.values()), case.expected is not None or case.is_guard
     for index, each in enumerate(result.findings):
         if index not in paired:
-            yield Mark("wrong" if is_wrong else "finding", each.file, each.line, each.end_line, each.message)
+            yield Mark(
+                "wrong" if is_wrong and index not in result.unlabelled else "finding",
+                each.file,
+                each.line,
+                each.end_line,
+                each.message,
+            )
     yield from (Mark("quiet", each.file, each.line, each.line, each.reason) for each in case.silent_on)
 
 

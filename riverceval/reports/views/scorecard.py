@@ -1,6 +1,6 @@
 """The tables of a scorecard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from riverceval.core.metrics import Counts, Ratio, metric_name, percent
 from riverceval.core.review_run import ReviewRun
@@ -60,7 +60,7 @@ def _scores(run: ReviewRun) -> Table:
     rows: list[list[str | Cell]] = [
         [
             reviewer.name,
-            *(share(reviewer.counts.ratios()[name], reviewer.intervals.get(name)) for name in shown),
+            *_score_cells(reviewer.counts, shown, reviewer.intervals),
             f"{reviewer.counts.errors:,}",
             duration(reviewer.duration_ms),
         ]
@@ -68,6 +68,9 @@ def _scores(run: ReviewRun) -> Table:
     ]
     note = f"In brackets: 95% intervals over {plural(len(run.reviewers[0].by_case()), 'case')}."
     header = ["reviewer", *map(metric_name, shown), "errors", "time"]
+    header.insert(header.index("recall") + 1, "findings/case")
+    if any(reviewer.counts.unlabelled for reviewer in run.reviewers):
+        note += " A range is what precision can become when `riverceval triage` has labelled every finding."
     has_lines = any(each.line for result in run.reviewers[0].results for each in result.case.expected or ())
     if run.judge.name != "place" and has_lines:
         header.append("on the right line")
@@ -75,11 +78,23 @@ def _scores(run: ReviewRun) -> Table:
             row.append(f"{reviewer.counts.pinpointed:,} of {reviewer.counts.matched:,}")
     if run.floor:
         name, counts = run.floor
-        scores = [share(counts.ratios()[each]) for each in shown]
+        scores = list(_score_cells(counts, shown, {}))
         rows.append([f"floor: {name}", *scores, *([""] * (len(header) - len(scores) - 1))])
         note += f" The floor is a guess that never reads the code, on {plural(counts.cases, 'labelled diff')}"
         note += "." if run.judge.name in ("place", "words") else ", judged by words."
     return Table("Scorecard", header, rows, note)
+
+
+def _score_cells(
+    counts: Counts, metrics: Sequence[str], intervals: Mapping[str, tuple[float, float]]
+) -> Iterator[str | Cell]:
+    for name in metrics:
+        if name == "precision" and counts.unlabelled and (span := counts.precision_range()):
+            yield Cell(f"n/a, {percent(span[0])} to {percent(span[1])}", None)
+        else:
+            yield share(counts.ratios()[name], intervals.get(name))
+        if name == "recall":
+            yield "n/a" if counts.findings_per_case is None else f"{counts.findings_per_case:,.1f}"
 
 
 def _slices(run: ReviewRun) -> Table:

@@ -33,8 +33,10 @@ def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
         if not counts.labelled:
             found = f"{plural(counts.found, 'finding')} in {plural(counts.cases, 'unlabelled case')}"
             return f"{found}, {counts.false_positives:,} of them on guard cases" if counts.false_positives else found
-        f1, wrong = percent(counts.ratios()["f1"].value), plural(counts.false_positives, "false positive")
-        return f"F1 {f1} ({counts.matched:,} of {counts.expected:,} found, {wrong})"
+        details = f"{counts.matched:,} of {counts.expected:,} found, {plural(counts.false_positives, 'false positive')}"
+        if counts.unlabelled:
+            return f"recall {percent(counts.ratios()['recall'].value)} ({details})"
+        return f"F1 {percent(counts.ratios()['f1'].value)} ({details})"
 
     return _suite_report(
         run, [summary(each.counts) for each in run.reviewers], list(scorecard.tables(run)), show_held_out
@@ -43,7 +45,7 @@ def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
 
 def _suite_report(run: ReviewRun, summaries: list[str], tables: list[Table], show_held_out: bool) -> Report:
     summaries = [
-        summary + _known_failures(each.counts) + ignored_in([each]) + errors_in(each.counts)
+        summary + _counted_apart(each.counts) + ignored_in([each]) + errors_in(each.counts)
         for each, summary in zip(run.reviewers, summaries, strict=True)
     ]
     if len(summaries) > 1:
@@ -103,8 +105,9 @@ def _side_summary(run: ReviewRun) -> Iterator[str]:
         yield f"{plural(errors, 'error')} {run.side_label}"
 
 
-def _known_failures(counts: Counts) -> str:
-    return f", {plural(counts.known_failures, 'known failure')}" if counts.known_failures else ""
+def _counted_apart(counts: Counts) -> str:
+    parts = {"known failure": counts.known_failures, "unlabelled finding": counts.unlabelled}
+    return "".join(f", {plural(count, noun)}" for noun, count in parts.items() if count)
 
 
 def _known(reviewer: ReviewerResult, show_held_out: bool) -> Iterator[Section]:

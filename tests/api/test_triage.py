@@ -1,0 +1,175 @@
+import json
+import os
+import pty
+import shutil
+import subprocess
+
+import pytest
+
+from support import COMMAND, EVAL, FIXTURES, HOME, SPOT, added, codes
+
+KNOWN = {**SPOT, "message": "It sleeps."}
+REAL = {"file": "src/job.py", "line": 4, "message": "The worker stops before its queue is drained."}
+NOISE = {"file": "src/other.py", "line": 9, "message": "Rename this variable."}
+COUNTS = ("expected", "matched", "falsePositives", "unlabelled", "precision")
+
+
+def says(project, *findings, name="tool"):
+    return project.tool(f"print(json.dumps({list(findings)}))", name)
+
+
+def waiting(project, *args):
+    return {each["message"]: each["id"] for each in project.json("triage", "run.json", *args)["open"]}
+
+
+def counts(project, *args, **options):
+    summary = project.summary(*args, **options)
+    return [summary[key] for key in COUNTS]
+
+
+@pytest.fixture
+def args(project):
+    project.cases({"expected": [SPOT], "partial": True})
+    args = (*EVAL, *says(project, KNOWN, REAL, NOISE), "--recordings", "tapes")
+    project.run(*args, "--out", "run.json")
+    return args
+
+
+def test_an_unknown_finding_in_a_partial_case_is_neither_right_nor_wrong(project, args):
+    (reviewer,) = json.loads(project.read("run.json"))["reviewers"]
+    summary = reviewer["summary"]
+    assert [summary[key] for key in (*COUNTS, "f1", "passed", "findingsPerCase")] == [1, 1, 0, 2, None, None, 1, 3]
+    assert summary["precisionRange"] == {"low": 1 / 3, "high": 1}
+    output = project.run(*args, "--min-precision", "0.1", "-o", "html=r.html", "-o", "miucr=m.json", code=1).stdout
+    assert all(text in output for text in ("n/a, 33.3% to 100%", "findings/case", "because of 2 unlabelled findings"))
+
+
+def test_a_comparison_goes_by_recall_while_a_finding_is_unlabelled(project):
+    project.cases({"expected": [SPOT], "partial": True}, {"expected": [SPOT]})
+    run = project.json(*EVAL, *says(project, KNOWN, name="a"), *says(project, KNOWN, NOISE, name="b"))
+    (pair,) = run["between"]
+    assert (pair["judgedOn"], pair["metrics"]["precision"]["after"]) == ("recall", None)
+    assert "precision" not in run["reviewers"][1]["summary"]["intervals"]
+
+
+def test_labels_grow_the_key_with_no_new_call_and_leave_the_suite_alone(project, args):
+    before, ids = project.read("cases.json"), waiting(project)
+    listing = project.run("triage", "run.json").stdout
+    assert (ids[REAL["message"]] in listing, "+stop()" in listing, "tool" in listing) == (True, True, False)
+    project.run("triage", "run.json", "--accept", ids[REAL["message"]], "--reject", ids[NOISE["message"]])
+    assert counts(project, *args, "--replay") == [2, 2, 1, 0, 2 / 3]
+    assert (project.read("cases.json"), waiting(project)) == (before, {})
+    project.run("triage", "run.json", "--reject", ids[REAL["message"]])
+    assert counts(project, *args, "--replay") == [1, 1, 2, 0, 1 / 3]
+
+
+@pytest.mark.parametrize(
+    ("judge", "later", "is_wrong"),
+    [
+        ("place", {"message": "Something else."}, True),
+        ("place", {"line": 11}, True),
+        ("place", {"line": 30}, False),
+        ("words", {"line": 30, "message": "Please rename the variable."}, True),
+        ("words", {"message": "Something else."}, False),
+    ],
+)
+def test_a_later_finding_that_fits_a_rejected_one_is_wrong(project, args, judge, later, is_wrong):
+    project.run("triage", "run.json", "--reject", waiting(project)[NOISE["message"]])
+    (result,) = project.results(*EVAL, *says(project, KNOWN, NOISE | later), "--judge", judge)
+    assert codes(result) == ["rejected"] * is_wrong
+
+
+def test_reviewers_that_say_the_same_are_asked_about_once(project):
+    project.cases({"expected": [], "partial": True})
+    reworded = {**REAL, "line": 5, "message": "The queue is not drained when the worker stops."}
+    args = (*EVAL, *says(project, REAL, name="a"), *says(project, reworded, name="b"))
+    project.run(*args, "--repeat", "2", "--out", "run.json")
+    (question,) = project.json("triage", "run.json")["open"]
+    assert "both" in project.error("triage", "run.json", "--accept", question["id"], "--reject", *question["alike"])
+    project.run("triage", "run.json", "--accept", *question["alike"])
+    assert [each["summary"]["f1"] for each in project.json(*args)["reviewers"]] == [1, 1]
+
+
+def test_a_terminal_is_asked_and_each_answer_is_saved_at_once(project, args):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*COMMAND, "triage", "run.json"], cwd=project.root, stdin=theirs, stdout=theirs) as process:
+        os.write(ours, b"what\ny\n")
+        shown = b""
+        while b"2 of 2" not in shown:
+            shown += os.read(ours, 4096)
+        process.kill()
+    os.close(ours)
+    os.close(theirs)
+    assert list(waiting(project)) == [NOISE["message"]]
+
+
+def test_two_triages_at_once_lose_nothing(project, args):
+    for process in [project.start("triage", "run.json", "--reject", id) for id in waiting(project).values()]:
+        assert process.wait() == 0
+    assert waiting(project) == {}
+
+
+def test_a_label_whose_case_changed_or_went_is_not_used(project, args):
+    project.run("triage", "run.json", "--accept", waiting(project)[REAL["message"]])
+    project.write("sleeps.diff", added("src/job.py", "start()", "sleep(6)"))
+    run = project.json(*args)
+    assert (run["reviewers"][0]["summary"]["expected"], "another change" in run["warnings"][0]) == (1, True)
+    assert "changed or went" in project.run("triage", "run.json").stderr
+    project.cases({"name": "renamed", "expected": [SPOT]})
+    assert '"c0" is gone' in project.run(*args).stderr
+
+
+def test_held_out_cases_are_asked_about_only_on_request(project):
+    project.cases({"expected": [SPOT], "partial": True, "heldOut": True})
+    project.run(*EVAL, *says(project, REAL), "--out", "run.json")
+    assert (len(waiting(project)), len(waiting(project, "--show-held-out"))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("files", "suite", "labels"),
+    [
+        (
+            {"c/one/input.diff": added("src/job.py", "a"), "c/one/expected.json": {"expected_findings": []}},
+            "c",
+            "c/labels.json",
+        ),
+        ({"g/a.json": [{"url": "u", "comments": [{"comment": "Unrelated."}]}]}, "g", "g/labels.json"),
+        ({"m.json": {"cases": [{"id": "one", "repo": "repo", "commit": "topic"}]}}, "m.json", "m.labels.json"),
+        ({"y.yaml": "- {name: a, files: {a: b}, expectNoFindings: true}"}, "y.yaml", "y.labels.json"),
+        ({}, "no-sleep", f"{HOME}/cases.labels.json"),
+    ],
+)
+def test_labels_work_for_every_format(library, files, suite, labels):
+    library.repository()
+    for name, content in files.items():
+        library.write(name, content)
+    reviewer = library.saved({"u": [REAL]}) if suite == "g" else says(library, REAL)
+    args = ("eval", "--cases", suite, "--limit", "1", *reviewer)
+    library.run(*args, "--out", "run.json")
+    library.run("triage", "run.json", "--accept", waiting(library)[REAL["message"]])
+    assert (library.root / labels).exists()
+    assert library.summary(*args)["matched"] == 1
+
+
+def test_bad_input_changes_nothing(project, args):
+    good = waiting(project)[REAL["message"]]
+    assert '"abc"' in project.error("triage", "run.json", "--accept", good, "--reject", "abc")
+    assert not (project.root / "cases.labels.json").exists()
+    project.run("triage", "run.json", "--accept", good)
+    assert "already an input" in project.error(*args, "--out", "cases.labels.json")
+    for broken in (
+        "<<<<<<< ours",
+        '{"formatVersion": 2}',
+        project.read("cases.labels.json").replace("accept", "acept"),
+    ):
+        project.write("cases.labels.json", broken)
+        assert "cases.labels.json" in project.error("triage", "run.json", "--reject", good)
+        assert "cases.labels.json" in project.error(*args)
+        assert project.read("cases.labels.json") == broken
+
+
+def test_stored_labels_of_version_1_open_whole(project):
+    shutil.copytree(FIXTURES / "labels/version-1", project.root, dirs_exist_ok=True)
+    run = project.json(*EVAL, *says(project, KNOWN, REAL, NOISE))
+    assert [run["reviewers"][0]["summary"][key] for key in COUNTS] == [2, 2, 1, 0, 2 / 3]
+    assert run["warnings"] == []
