@@ -27,12 +27,14 @@ _WORD = re.compile(
 _END_OF_THE_LEAD = re.compile(rf"(?<=[.!?])\s|[。\n]|{LABEL.pattern}")
 
 
+@lru_cache(maxsize=2**12)  # the blind guesses say the same on many lines
 def terms_of(text: str) -> frozenset[str]:
     """camelCase and snake_case are split, and a message's labels are left out."""
     text = LABEL.sub(" ", _RATING.sub(" ", unicodedata.normalize("NFKC", text)))
     return frozenset(term for word in _WORD.findall(text) for term in _terms_in(word))
 
 
+@lru_cache(maxsize=2**12)
 def lead_of(message: str) -> str:
     """The title, the text under `Finding:`, or the first sentence."""
     pieces = _END_OF_THE_LEAD.split(message, maxsplit=3)[::2]
