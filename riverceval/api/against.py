@@ -9,11 +9,13 @@ from riverceval.api.baselines import Run, with_gate
 from riverceval.config import Config
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Json
-from riverceval.core.skill import Catalogue
+from riverceval.core.skill import Catalogue, Skill
 from riverceval.core.text import clip
 from riverceval.errors import InputError
 from riverceval.loader.runs import reduce_run
 from riverceval.loader.snapshot import Snapshot, snapshot
+from riverceval.loader.suites.beside_skills import suites_beside
+from riverceval.loader.suites.reading import CaseFilter
 from riverceval.pipeline.plan import Plan, Trial, assign, unknown_skills
 from riverceval.reviewers.variants import Variant
 from riverceval.scoring.comparison import compare_with_ref
@@ -66,6 +68,9 @@ def plan_old_side(planned: Plan, old: Snapshot, config: Config) -> OldSide:
         *planned.warnings,
         *(line for today, then in catalogues.items() for line in skills_gone(old, then, today)),
     ]
+    warnings += (
+        line for today, then in catalogues.items() for line in _untested_edits(old, then, today, planned, config)
+    )
     if not (side or added):
         warnings.append(f"the skills of these cases are the same as at {old.ref}, so the two sides cannot differ")
     return OldSide(planned._replace(side=side, warnings=warnings), added)
@@ -91,6 +96,22 @@ def with_old_side(run: ReviewRun, added: set[tuple[str, str]], config: Config) -
 def compared(before: Json, run: Run, config: Config) -> Run:
     comparison = compare_with_ref(reduce_run(before, config.against), reduce_run(run.to_json(), run.suite))
     return with_gate(run, comparison, config)
+
+
+def _untested_edits(old: Snapshot, then: Catalogue, today: Catalogue, planned: Plan, config: Config) -> Iterator[str]:
+    """An edit looks harmless when the cases that would show its harm are gone."""
+    tested = {skill.id for trial in planned.trials if not trial.is_skipped for skill in trial.assignment.skills}
+    for skill in today.skills:
+        earlier = then.find(skill.id)
+        if earlier and earlier.content != skill.content:
+            if gone := sorted(_case_names(earlier) - _case_names(skill)):
+                yield f'"{skill.id}" was edited, and these cases of {old.ref} are gone: {clip("; ".join(gone), 400)}'
+            elif skill.id not in tested and not config.is_partial:
+                yield f'"{skill.id}" was edited, and no case of this run tests it'
+
+
+def _case_names(skill: Skill) -> set[str]:
+    return {name for suite in suites_beside(skill, CaseFilter(limit=0), []) for name in suite.names}
 
 
 def _with_old_prompt(variant: Variant, old: Snapshot) -> Variant:

@@ -1,12 +1,12 @@
 """The review suites of a run: those that were named, the default one, or the cases beside skills."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from riverceval.core.case import ReviewCase
 from riverceval.core.skill import Catalogue, Skill
-from riverceval.core.text import plural, relative
+from riverceval.core.text import plural, relative, suggest
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import (
     INIT_HINT,
@@ -18,7 +18,7 @@ from riverceval.loader.inputs import (
     read_suites,
 )
 from riverceval.loader.skills import default_folders, load_catalogue
-from riverceval.loader.skills.beside import has_cases, new_case_file
+from riverceval.loader.skills.beside import has_cases, new_case_file, unclaimed_case_files
 from riverceval.loader.skills.places import CASES_FILE, skill_files, usual_places
 from riverceval.loader.suites import load_suite
 from riverceval.loader.suites.beside_skills import owner_of_file, suites_beside
@@ -53,6 +53,7 @@ def load_review_inputs(
         folders = (*kept, *dict.fromkeys(skill.home for skill in strangers))
     errors: list[InputError] = []
     suites = _suites_of(owners, read_suites(load_suite, central, case_filter, errors), case_filter, errors)
+    warnings = _never_run(owners, named, catalogue, errors)
     if not any(suite.names for suite in suites):
         raise_all(errors)
         raise _no_cases([skill for skill, _ in owners], suites, named_one=bool(paths), default=default)
@@ -61,6 +62,7 @@ def load_review_inputs(
     loaded = known | load_catalogues((each for each in wanted.values() if each not in known), errors)
     with_cases = {name.partition(": ")[0] for suite in suites for name in suite.names}
     return gathered(suites, {each: loaded[wanted[each]] for each in wanted}, errors, case_filter)._replace(
+        warnings=warnings,
         named=tuple(map(relative, paths or folders)),
         skills_without_cases=sorted({skill.id for skill, _ in owners if skill.id.partition(": ")[0] not in with_cases}),
     )
@@ -96,7 +98,10 @@ def _owners(path: Path, catalogue: Catalogue) -> Owners:
     if str(path) == "builtin" and not path.exists():
         return [(skill, None) for skill in load_catalogue(["builtin"]).skills]
     if not path.exists():
-        return [(skill, None) for skill in filter(None, [catalogue.find(str(path))])]
+        skill = catalogue.find(str(path))
+        if not skill and (meant := suggest(str(path), [each.id for each in catalogue.skills])):
+            raise InputError("no such file or skill", file=path, hint=meant)
+        return [(skill, None)] if skill else []
     if path.is_dir() or path.suffix.lower() in (".md", ".mdc"):
         return [(skill, None) for skill in load_catalogue([path], may_be_empty=True).skills]
     homes = [folder / "SKILL.md" for folder in (path.parent, path.parent.parent) if (folder / "SKILL.md").exists()]
@@ -119,6 +124,24 @@ def _suites_of(
         for suite in suites_beside(skill, case_filter.after(chosen), errors, only):
             suites.setdefault(f"{os.path.realpath(suite.path)} of {skill.id}", suite)
     return list(suites.values())
+
+
+def _never_run(owners: Owners, named: Collection[Path], catalogue: Catalogue, errors: list[InputError]) -> list[str]:
+    """Warnings about cases that lie nearby and are not in the run. Those that lost their skill are errors."""
+    skills = [*catalogue.skills, *(skill for skill, _ in owners)]
+    homes = dict.fromkeys(skill.home for skill, _ in owners if skill.home not in ("builtin", "."))
+    folders = [path for path in named if path.is_dir() and str(path) != "."] if named else list(map(Path, homes))
+    others = [] if named else [place for place in usual_places() if relative(place) not in homes]
+    warnings = []
+    for path in (each for folder in (*folders, *others) for each in unclaimed_case_files(folder, skills)):
+        if any(map(path.is_relative_to, others)):
+            warnings.append(f"{path}: is not run, because its folder is not among this run's skills; --cases names it")
+        elif path.stem.lower().endswith(".cases") and path not in named:
+            hint = "name it as its skill's file, or as cases.yaml beside a SKILL.md"
+            errors.append(InputError("belongs to no skill, so it would never run", file=path, hint=hint))
+        elif path not in named:
+            warnings.append(f"{path}: is not run, because it is not where a skill keeps its cases")
+    return warnings
 
 
 def _no_cases(skills: list[Skill], suites: list[Suite[ReviewCase]], *, named_one: bool, default: Path) -> InputError:

@@ -27,7 +27,7 @@ _HARM = re.compile(r"(?i)\b(crash|caus|br[eo]a?k|fail|leak|prevent|regress|overf
 _CHORE = re.compile(
     r"(?i)((a|an|the|some|more|minor|small|few|broken|failing|flaky|unit|code)\s+)*"
     r"(docs?|documentation|readme|changelog|comments?|tests?|ci|lint(ing|er)?|eslint|flake8|ruff|clippy|mypy|prettier"
-    r"|format(ting)?|style|white ?space|indent(ation)?)"
+    r"|version( ?#| number| string)?|format(ting)?|style|white ?space|indent(ation)?)"
     r"(\s+(errors?|issues?|warnings?|failures?))?\s*(\(#\d+\))?\.?"
 )
 _BUILD_AREA = re.compile(r"(?i)build|deps(-dev)?")
@@ -35,6 +35,7 @@ _BUILD_SUBJECT = re.compile(
     r"(?i)\bfix\w*:? (a |the )?(build|compil(e|ation))( (on|with|for|under|when)\b|$)"
     r"|\b(build|compil\w+) (errors?|failures?|issues?|warnings?|breakage|problems?)\b"
     r"|\b(gcc|clang|msvc|compiler|deprecation|unused\S*( \w+)?)[ \d-]* warnings?\b|\s-W[a-z]"
+    r"|\bfix\w*:? (a |the )?warnings? (from|with) "
     r"|\b(with|on|for|under) (musl|gcc|clang|msvc)\b"
     r"|\b(bump|upgrade|update|pin) (\S+ (from \S+ )?to v?\d+\.|dependenc|deps\b)"
 )

@@ -28,6 +28,7 @@ def read_answer(text: str, reading: Reading, wrappings: int = 0) -> Review:
     except ReviewerError as error:
         if not reading.accepts_prose or error.code != "unreadable" or starts_with_json(text) or reading.answer != text:
             raise
+        completion.raise_if_no_review(text)
         review = Review(())
     if not review.findings and not starts_with_json(text):
         completion.check_prose(text, reading)

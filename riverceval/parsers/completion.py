@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from riverceval.core.crashes import has_crash_report
 from riverceval.core.text import clip
 from riverceval.parsers.fields import FINDING_LISTS, dig, failure, first_of, has_finding_list, plain_word, unfinished
 from riverceval.parsers.reading import Reading
@@ -45,6 +46,12 @@ _GAVE_UP = re.compile(
     r"|too (?:large|big|long) (?:to|for(?: a)?) (?:review|analy[sz])"
     r"|(?m:^(?:api )?(?:error|fatal): \S[^\n]{0,80})"
 )
+_NO_REVIEW = re.compile(
+    r"(?im): (?:command )?not found$|: (?:no such file or directory|permission denied)$|can't open file"
+    r"|\A(?:I['\u2019]m sorry|I am sorry|Sorry|I apologi[sz]e)?[, ]*(?:but )?"
+    r"I (?:can['\u2019]t|cannot|won['\u2019]t|am unable to) (?:help|assist|comply|do that)"
+)
+_LONGEST_REFUSAL = 400
 
 
 def is_gate_failure(value: Any) -> bool:
@@ -87,6 +94,14 @@ def check_finished(value: Any, reading: Reading, *, is_last: bool) -> None:
 def check_prose(text: str, reading: Reading) -> None:
     if admission := _GAVE_UP.search(text.lower()):
         reading.note_trouble(f'the words "{admission[0]}"')
+
+
+def raise_if_no_review(prose: str) -> None:
+    """Where any prose is accepted, a crash or a refusal would pass each check for what must not be said."""
+    outside_fences = re.sub(r"(?ms)^```.*?^```", "", prose)
+    is_short = len(prose.strip()) < _LONGEST_REFUSAL
+    if has_crash_report(outside_fences) or (is_short and _NO_REVIEW.search(prose.strip())):
+        raise failure(clip(prose.strip().rpartition("\n")[2], 300))
 
 
 def _statements(value: Any, *, is_about_the_review: bool) -> Iterator[tuple[str, Any]]:

@@ -11,6 +11,7 @@ from riverceval import git
 from riverceval.calls import processes
 from riverceval.config import Config, VariantConfig
 from riverceval.core.case import Repository
+from riverceval.core.crashes import has_crash_report
 from riverceval.core.reply import Reply
 from riverceval.core.request import Request
 from riverceval.core.run import Json
@@ -21,7 +22,6 @@ from riverceval.loader.skills.reading import read_skill_text
 from riverceval.loader.text import decode
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
-from riverceval.reviewers.crashes import has_crash_report
 
 _NOT_THE_TOOLS_OWN_CODE = 126  # the shell could not run it, or it died
 

@@ -1,5 +1,6 @@
 """A model as a reviewer."""
 
+import re
 from pathlib import Path
 
 from riverceval.calls.models import ModelClient
@@ -18,6 +19,8 @@ class Model(Reviewer):
     def __init__(self, client: ModelClient, prompt: Path | None) -> None:
         self.name, self.client, self.template = client.spec, client, load_template(prompt)
         self.home = prompt
+        if not re.search(r"\{\{\s*skills\s*\}\}", self.template):
+            self.notes = [f"{prompt} has no {{{{skills}}}}, so {self.name} sees no skill"]
 
     def with_prompt(self, prompt: Path | None) -> Reviewer:
         other = Model(self.client, prompt)

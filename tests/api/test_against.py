@@ -124,3 +124,8 @@ def test_a_model_planner_is_asked_again_only_for_another_description(project, mo
     project.run(*args, "--prune", env=model.env)
     assert project.json(*args, *AGAINST, "--replay")["comparison"]["improved"] == ["p0"]
     assert len(model.requests) == 2
+
+
+def test_an_edit_that_comes_with_fewer_cases_is_warned_about(edited, model):
+    edited.write(f"{HOME}/cases.yaml", CASES[CASES.index("- name: waits") :])
+    assert "cases of main are gone: no-sleep: sleeps" in edited.run(*MODEL, *AGAINST, env=model.env).stderr

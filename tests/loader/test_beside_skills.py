@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import CASES, HOME, RULE, SKILL, added, codes, heeds
+from support import CASES, HOME, RULE, SKILL, added, codes, git, heeds
 
 PAGE = f"""\
 # TITLE gives it away
@@ -194,3 +194,47 @@ def test_a_known_failure_stays_one_while_some_repeat_fails_and_never_hides_an_er
 def test_an_audit_takes_them_too(library):
     with_rules(library)
     assert library.json("audit")["mutants"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["python3 -c 'import json; json.loads(\"\")' 2>&1 | cat", "absent-tool 2>&1 | cat", "echo Sorry, I cannot help."],
+)
+def test_a_crash_or_a_refusal_is_no_prose_review(library, command):
+    promptfoo(library, {"type": "not-contains", "value": "Finding:"})
+    library.run("fixtures", "--tool", f"t={command}", code=3)
+
+
+def test_promptfoo_sends_no_answer_in_any_variable(library):
+    library.write(
+        f"{HOME}/fixtures/02-TITLE.md", "# TITLE\n## Description\nWHY\n## Code\nkept()\n## Expected Behavior\nSLEEP\n"
+    )
+    variables = {"code": "file://../fixtures/02-TITLE.md", "right": "The long ANSWER that the rubric is made from"}
+    promptfoo(library, {"type": "llm-rubric", "value": "{{right}}"}, **variables)
+    prompt = library.run("fixtures", "--show-prompt", "one").stdout
+    assert [word for word in ("TITLE", "WHY", "SLEEP", "ANSWER", "+kept()") if word in prompt] == ["+kept()"]
+
+
+def test_cases_that_no_skill_would_run_are_named(library):
+    with_rules(library)
+    library.write(f"{HOME}/eval/cases.yaml", CASES + "# misplaced\n")
+    assert f"{HOME}/eval/cases.yaml: is not run" in library.run("fixtures").stderr
+    library.write(".cursor/rules/renamed.mdc", "Flag sleeps.")
+    library.write(".cursor/rules/old.cases.yaml", CASES + "# orphaned\n")
+    assert "old.cases.yaml: belongs to no skill" in library.error("fixtures")
+    assert "old.cases.yaml: is not run" in library.run("fixtures", "--skills", ".claude/skills").stderr
+
+
+def test_two_copies_of_a_skill_may_not_have_different_cases(library):
+    library.write(".agents/skills/no-sleep/SKILL.md", SKILL)
+    library.write(".agents/skills/no-sleep/cases.yaml", CASES.replace("waits", "other"))
+    assert "has other cases" in library.error("fixtures")
+
+
+def test_add_leaves_staged_cases_out_of_the_change(library):
+    git(library.root, "init", "-q")
+    library.write("src/new.py", "sleep(1)\n")
+    git(library.root, "add", "src", f"{HOME}/cases.yaml")
+    library.run("add", "no-sleep", "--staged", "--expect", "src/new.py:1", "--name", "staged")
+    prompt = library.run("fixtures", "--show-prompt", "staged").stdout
+    assert ("+sleep(1)" in prompt, "expectNoFindings" in prompt) == (True, False)

@@ -45,6 +45,8 @@ def test_these_are_no_fixes(message):
     ("message", "reason"),
     [
         ("Fix a typo in the help", Reason.NO_DEFECT),
+        ("fix: version number", Reason.NO_DEFECT),
+        ("codec: fix warning from memcpy", Reason.BUILD),
         ("fix(docs): the port", Reason.NO_DEFECT),
         ("ci: fix the cache", Reason.NO_DEFECT),
         ("fix: lint errors (#4)", Reason.NO_DEFECT),

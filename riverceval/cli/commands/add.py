@@ -1,3 +1,4 @@
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,9 +14,13 @@ from riverceval.core.skill import Skill
 from riverceval.core.text import clip, nfc, plural, relative
 from riverceval.errors import InputError
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
+from riverceval.loader.diffs import parse_diff
 from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills.places import CASES_FILE
 from riverceval.loader.suites.new_cases import add_case
 from riverceval.reports.escaping import one_line, without_commands
+
+_RECORDING = re.compile(r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json")
 
 
 def run(config: Config, operands: list[str]) -> int:
@@ -25,7 +30,7 @@ def run(config: Config, operands: list[str]) -> int:
         cause = "--clean and --expect contradict each other" if config.clean else "say what the right review is"
         raise InputError(cause, hint="give --clean, or --expect FILE:LINE[=SUMMARY] for each defect")
     skill = _skill(nfc(operands[0]), config)
-    diff = _change(config)
+    diff = _without_answers(_change(config))
     path, name = add_case(skill, diff, config.expect, config.name)
     for warning, hint in _doubts(skill, diff, relative(path)):
         tell("warning", warning, hint)
@@ -60,6 +65,28 @@ def _change(config: Config) -> Diff:
         return diff_from(config.diff)
     folder = git.top_level(Path())
     return staged_diff(folder) if config.staged else diff_of(Repository(path=folder, commit=config.commit))
+
+
+def _without_answers(diff: Diff) -> Diff:
+    """Cases and recordings are often staged with the code, and a model must never see them."""
+    answers = [path for path in diff.paths if _holds_answers(path.rpartition("/")[2])]
+    if not answers:
+        return diff
+    parts = re.split(r"(?m)^(?=diff --git )", diff.text)
+    kept = [
+        part
+        for part in parts
+        if part.startswith("diff --git ") and parse_diff(part, diff.origin).paths[0] not in answers
+    ]
+    named = clip(", ".join(answers), 300)
+    if not kept:
+        raise InputError(f"the change holds cases or recordings: {named}", hint="add a change of the code alone")
+    tell("note", f"left out, because they hold cases or recordings: {named}")
+    return parse_diff("".join(kept), diff.origin)
+
+
+def _holds_answers(name: str) -> bool:
+    return bool(CASES_FILE.fullmatch(name) or _RECORDING.fullmatch(name))
 
 
 def _doubts(skill: Skill, diff: Diff, file: str) -> Iterator[tuple[str, str]]:

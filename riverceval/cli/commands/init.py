@@ -28,8 +28,12 @@ def run(config: Config, operands: list[str]) -> int:
     if config.workflow:
         notes += [
             "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL.",
-            "It tests no prompt, and warns of that, until the settings name a reviewer and recordings.",
+            "It tests the prompts if the settings name a reviewer and recordings, and warns if they do not.",
         ]
+        if not (project / ".git").exists() and any((each / ".git").exists() for each in project.resolve().parents):
+            notes.append(
+                "GitHub runs only the workflows at a repository's top: move it, and set its working-directory."
+            )
     else:
         del files[_WORKFLOW]
         if not (project / _WORKFLOW).exists():
@@ -56,5 +60,5 @@ def _start_for(project: Path, skills: list[Skill], folders: list[Path]) -> tuple
     files[_WORKFLOW] = starter.workflow_for(project, tests_rules=tests_rules)
     if tests_rules:
         return files, notes, "riverceval fixtures --verbose"
-    notes.append("Only a model can test a skill without rules. Name one with --reviewer, or in the settings.")
+    notes.append("Only a model can test a skill without rules. Give --reviewer, unless the settings name one.")
     return files, notes, "riverceval fixtures --verbose --reviewer openai:MODEL"

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from riverceval import limits
 from riverceval.core.skill import Catalogue, Skill
 from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.skills.beside import has_cases, read_references
+from riverceval.loader.skills.beside import case_files, has_cases, read_references
 from riverceval.loader.skills.places import OWN_PLACE, is_in_a_usual_place, skill_files, usual_places
 from riverceval.loader.skills.reading import read_skill
 from riverceval.loader.skills.rules import with_rules
+from riverceval.loader.text import read_text
 
 BUILT_IN = Path(__file__).parents[2] / "skills"
 
@@ -109,7 +111,11 @@ def _told_apart(skills: list[Skill]) -> list[Skill]:
     uses = Counter(skill.id for skill in skills)
     for skill in skills:
         may_be_a_copy = uses[skill.id] > 1 and is_in_a_usual_place(skill.path)
-        _keep_one(distinct, skill.content if may_be_a_copy else id(skill), skill)
+        key = skill.content if may_be_a_copy else id(skill)
+        if key in distinct and len({_cases_of(skill), _cases_of(distinct[key])} - {()}) > 1:
+            cause = f"is a copy of {distinct[key].path}, but has other cases beside it"
+            raise InputError(cause, file=skill.path, hint="keep the cases in one of the two places")
+        _keep_one(distinct, key, skill)
     uses = Counter(skill.id for skill in distinct.values())
     return [
         skill._replace(id=_place_as_id(skill.path))
@@ -117,6 +123,10 @@ def _told_apart(skills: list[Skill]) -> list[Skill]:
         else skill
         for skill in distinct.values()
     ]
+
+
+def _cases_of(skill: Skill) -> tuple[str, ...]:
+    return tuple(read_text(path, limits.SUITE_BYTES, lenient=True) for path in case_files(skill))
 
 
 def _place_as_id(path: Path) -> str:

@@ -1,7 +1,7 @@
 """What lies beside a skill: the rest of its text, and its cases."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from riverceval import limits
@@ -12,6 +12,7 @@ from riverceval.loader.skills.places import CASES_FILE, SKILL_FILE
 from riverceval.loader.text import read_text
 
 _ENDINGS = ("yaml", "yml", "json")
+_NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}
 _ANSWERS = {"fixtures", "golden", "goldens", "eval", "evals"}
 
 
@@ -55,6 +56,20 @@ def markdown_fixtures(skill: Skill) -> list[Path]:
 
 def has_cases(skill: Skill) -> bool:
     return bool(case_files(skill) or promptfoo_files(skill) or markdown_fixtures(skill))
+
+
+def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path]:
+    """They look like cases, and no skill would run them."""
+    claimed = (path for skill in skills for path in (*case_files(skill), *promptfoo_files(skill)))
+    texts = {path.read_bytes() for path in claimed if path.is_file()}  # by content, as a skill's copy has the same
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = sorted(name for name in subfolders if name[0] not in "._" and name not in _NOT_SEARCHED)
+        for name in sorted(names):
+            path = Path(parent, name)
+            is_like_cases = CASES_FILE.fullmatch(name) or path.stem in ("promptfoo", "promptfooconfig")
+            is_other = name[0] in "._" or name.endswith(".labels.json") or not path.is_file()
+            if is_like_cases and not is_other and path.read_bytes() not in texts:
+                yield path
 
 
 def _files_in(root: Path) -> Iterator[Path]:

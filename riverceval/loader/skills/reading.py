@@ -16,6 +16,8 @@ from riverceval.loader.text import read_text
 from riverceval.loader.validation import misspelt_keys, schema_of, validated
 from riverceval.loader.yaml_documents import parse_yaml
 
+_NOT_OURS = (("dependencies", dict), ("trigger", list))
+
 
 def read_skill_text(path: Path) -> str:
     return read_text(path, limits.SKILL_BYTES).replace("\r", "\n")
@@ -41,6 +43,8 @@ def read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
             raise InputError("holds rules, but is not named rules.yaml", file=path, hint="rename it")
         warnings.append(f"{path}: ignored, because it has none of a skill's keys")
         return None
+    if isinstance(data, dict):  # other tools give these two other shapes
+        data = {key: value for key, value in data.items() if (key, type(value)) not in _NOT_OURS}
     data = validated(data, "skill", path)
     warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in misspelt_keys(data, known)]
     if isinstance(data.get("trigger"), dict):  # other tools put a word there

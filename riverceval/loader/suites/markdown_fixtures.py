@@ -15,7 +15,7 @@ from riverceval.loader.text import read_text
 
 _EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
-_DESCRIPTION = re.compile(r"## +Description\b", re.IGNORECASE)
+_TELLING = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rationale|Answer)", re.IGNORECASE)
 _FENCE = re.compile(r"(```+|~~~+) *([\w-]*)")
 _DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
 
@@ -24,6 +24,8 @@ class Page(NamedTuple):
     diff: str
     context: str
     expected: str
+    harmless: str
+    """All its sections and code, less those that tell the answer."""
 
 
 class _Block(NamedTuple):
@@ -59,12 +61,20 @@ def read_page(text: str) -> Page:
     for block in blocks:
         if has_an_input_section and block.text.startswith("## "):
             has_begun = has_begun or bool(_INPUT.match(block.text))
-            is_input = has_begun and not _DESCRIPTION.match(block.text)
+            is_input = has_begun and not _TELLING.match(block.text)
         if is_input and block.language in ("diff", "patch", "") and _DIFF_HEADER.search(block.inside):
             diffs.append(block.inside)
         elif is_input and has_an_input_section and not _INPUT.match(block.text):
             context.append(block.text)
-    return Page("".join(diffs), "".join(context).strip(), expected.strip())
+    return Page("".join(diffs), "".join(context).strip(), expected.strip(), "".join(_harmless(blocks)).strip())
+
+
+def _harmless(blocks: Sequence[_Block]) -> Iterator[str]:
+    heading = ""
+    for block in blocks:
+        heading = block.text if block.text.startswith("## ") else heading
+        if not _TELLING.match(heading) and (heading or block.language is not None):
+            yield block.text
 
 
 def _case(page: Page, source: Source) -> ReviewCase:

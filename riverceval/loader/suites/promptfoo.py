@@ -28,6 +28,8 @@ _ON_THE_REPLY = {
     "regex": ReplyCheck("regex", ()),
 }
 _KNOWN = f"use {', '.join(_ON_THE_REPLY)} or their not- forms, llm-rubric or similar"
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_NAMES_AN_ANSWER = re.compile(r"(?i)expect|answer|golden|reference|truth|ideal")
 _BARE_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
 
 
@@ -74,7 +76,11 @@ def _case(test: dict[str, Any], default: dict[str, Any], source: Source, path: P
     if any("transform" in each for each in (_part(test, "options", dict), _part(default, "options", dict))):
         raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
     checks = [_check(assertion, texts, path) for assertion in assertions]
-    diff, context = _change(texts, written)
+    # A rubric may also quote the input, which is no answer.
+    used = {name for name in _VARIABLE.findall(str(assertions)) if _NAMES_AN_ANSWER.search(name)}
+    used.update(whole[1] for each in assertions if (whole := _VARIABLE.fullmatch(str(each.get("value")).strip())))
+    shown = {name: text for name, text in texts.items() if name not in used}
+    diff, context = _change(shown or texts, written)
     return ReviewCase(
         source.name,
         source,
@@ -113,7 +119,7 @@ def _check(assertion: Any, variables: dict[str, str], suite: Path) -> ReplyCheck
         value = list(read_words(value))
     values = value if isinstance(value, list) and (takes_a_list or kind == "similar") else [value]
     texts = [_text_of(each, suite, f'the "value" of {kind}') for each in values]
-    texts = [re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: variables.get(name[1], name[0]), text) for text in texts]
+    texts = [_VARIABLE.sub(lambda name: variables.get(name[1], name[0]), text) for text in texts]
     if not texts or not all(map(str.strip, texts)):
         raise InputError(f'the "value" of {kind} is empty', hint="give it one")
     if not check:
@@ -129,6 +135,8 @@ def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
     if not any(map(str.strip, texts.values())):
         raise InputError("it has no variable to review", hint='give it "vars" with a diff')
     pages = {name: read_page(text) for name, text in texts.items()}
+    # A fixture's page holds its answer too.
+    texts = {name: pages[name].harmless if pages[name].expected else text for name, text in texts.items()}
     diffs = {name: pages[name].diff or (text if _is_a_diff(text) else "") for name, text in texts.items()}
     name = next(filter(diffs.get, texts), None) or max(texts, key=lambda each: len(texts[each]))
     others = [f"{other}:\n{text.strip()}" for other, text in texts.items() if other != name and text.strip()]
@@ -136,9 +144,8 @@ def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
         context = pages[name].context if pages[name].diff else ""
         return parse_diff(diffs[name], f'the variable "{name}"'), "\n\n".join(filter(None, [context, *others]))
     file = next(iter(_files_named(written[name])), f"{name}.txt")
-    # A fixture's page holds its answer too.
-    text = pages[name].context if pages[name].expected and pages[name].context else texts[name]
-    return diff_of_texts({os.path.basename(file): text}, {}), "\n\n".join(others)
+    file = f"{name}.md" if pages[name].expected else os.path.basename(file)  # a page's name may tell as well
+    return diff_of_texts({file: texts[name]}, {}), "\n\n".join(others)
 
 
 def _is_a_diff(text: str) -> bool:
