@@ -45,6 +45,11 @@ class Caller:
         return self._store
 
     def answer(self, calls: Sequence[Call], before_paying: Callable[[], None] | None = None) -> list[Outcome]:
+        if not self.config.recordings:
+            self._prepare(calls, before_paying)
+            with closing(self._make(calls)) as made:
+                by_position = dict(made)
+            return [by_position[position] for position in range(len(calls))]
         outcomes = [self.recorded(call) for call in calls]
         alike: dict[Hashable, list[int]] = defaultdict(list)  # calls with one recording are made once
         for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):

@@ -145,11 +145,11 @@ class ReviewCase(NamedTuple):
 
     @property
     def has_unplaced_defects(self) -> bool:
-        return not all(each.file for each in self.expected or ())
+        return bool(self.expected and not all(each.file for each in self.expected))
 
     @property
     def needs_a_judge(self) -> bool:
-        return bool(self.rubric) or any(each.summary for each in self.expected or ())
+        return bool(self.rubric or (self.expected and any(each.summary for each in self.expected)))
 
     @property
     def is_skipped(self) -> bool:

@@ -18,6 +18,8 @@ def collect(trials: Sequence[Trial], caller: Caller, before_paying: Callable[[],
     """`before_paying` can stop the run before any model or command is called."""
     asked = [trial for trial in trials if not trial.is_skipped]
     outcomes = iter(caller.answer(calls_for(asked, caller.config), before_paying))
+    if len(asked) == len(trials):
+        return list(outcomes)
     return [Reply(findings=()) if trial.is_skipped else next(outcomes) for trial in trials]
 
 

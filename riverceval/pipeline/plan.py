@@ -29,16 +29,17 @@ class Assignment(NamedTuple):
 
     def request(self, repeat: int = 0) -> Request:
         case = self.case
+        source = case.source
         return Request(
-            name=case.source.name,
-            position=case.source.position,
-            repeat=repeat,
-            phase=case.phase,
-            diff=case.diff,
-            repository=case.repository,
-            fixture=case.fixture,
-            skills=self.skills,
-            context=case.context,
+            source.name,
+            source.position,
+            repeat,
+            case.phase,
+            case.diff,
+            case.repository,
+            case.fixture,
+            self.skills,
+            case.context,
         )
 
 
@@ -57,7 +58,8 @@ class Trial(NamedTuple):
 
     @property
     def is_skipped(self) -> bool:
-        return self.case.is_skipped or (bool(self.case.own_skill) and has_only_a_prompt(self.case, self.variant))
+        case = self.assignment.case
+        return case.is_skipped or (bool(case.own_skill) and has_only_a_prompt(case, self.variant))
 
 
 class Plan(NamedTuple):

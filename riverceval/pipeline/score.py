@@ -1,7 +1,7 @@
 """The stage after the judge: holds each review to its case, and sums up each variant."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from riverceval.core.flaws import RECOVERED
 from riverceval.core.metrics import Counts
@@ -54,6 +54,10 @@ def warnings_of(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator
         yield f"{variant}, on {where}: {warning}"
 
 
+def _reasons(pairs: Mapping[int, int], verdict: Verdict) -> dict[int, str]:
+    return {defect: verdict.reasons.get((defect, found), "by place") for defect, found in pairs.items()}
+
+
 def _recovered(result: CaseResult) -> CaseResult:
     """A known failure that every reviewer passes, every time. Left marked, it could break again unseen."""
     problem = Problem(RECOVERED, "it is marked as a known failure, and now passes", 'remove its "knownFailure"')
@@ -91,7 +95,7 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, strictness: Strictn
         ending=review.ending if isinstance(review, Reply) and review.exit_code else "",
         stats=with_cost(review.stats, trial.variant.price),
         replayed=review.replayed,
-        reasons={defect: verdict.reasons.get((defect, found), "by place") for defect, found in checked.pairs.items()},
+        reasons=_reasons(checked.pairs, verdict) if checked.pairs else {},
         rulings=verdict.rubric,
         judge_call=verdict.call,
     )

@@ -1,6 +1,7 @@
 """Checks one review against all that its case declares."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from riverceval.core.case import Anchor, ReviewCase
@@ -112,8 +113,25 @@ def _unlabelled(case: ReviewCase, findings: Sequence[Finding], matching: Matchin
 def _counts(
     case: ReviewCase, found: int, matching: Matching | None, broken: int, unlabelled: int, *, passed: bool
 ) -> Counts:
-    labelled, expected, guard = case.expected is not None, len(case.expected or ()), case.is_guard
-    matched = len(matching.pairs) if matching else 0
+    expected = None if case.expected is None else len(case.expected)
+    matched, pinpointed = (len(matching.pairs), matching.pinpointed) if matching else (0, 0)
+    anchors = len(case.silent_on)
+    return _counts_of(expected, case.is_guard, anchors, found, matched, pinpointed, broken, unlabelled, passed)
+
+
+@lru_cache(maxsize=2**10)  # most cases come to the same few small numbers
+def _counts_of(
+    defects: int | None,
+    guard: bool,
+    anchors: int,
+    found: int,
+    matched: int,
+    pinpointed: int,
+    broken: int,
+    unlabelled: int,
+    passed: bool,
+) -> Counts:
+    labelled, expected = defects is not None, defects or 0
     return Counts(
         cases=1,
         passed=int(passed),
@@ -125,11 +143,11 @@ def _counts(
         missed=expected - matched,
         false_positives=found - matched - unlabelled if labelled or guard else 0,
         unlabelled=unlabelled,
-        silence_anchors=len(case.silent_on),
+        silence_anchors=anchors,
         silence_violations=broken,
         guards=int(guard),
         guards_tripped=int(guard and found > 0),
-        pinpointed=matching.pinpointed if matching else 0,
+        pinpointed=pinpointed,
     )
 
 

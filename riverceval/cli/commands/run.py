@@ -19,6 +19,8 @@ def run(config: Config, operands: list[str]) -> int:
             show_progress(done, total)
 
         finished = perform(config, on_progress)
+    kept: list[object] = [finished]
+    kept.append(kept)  # a cycle outlives the process, and freeing a big run piece by piece takes 2% of its time
     show(finished, config)
     for error in finished.unwritten:
         show_errors(error)

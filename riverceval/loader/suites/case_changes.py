@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,13 @@ from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff, parse_diff
 from riverceval.loader.text import beside
 
-CHANGE_KEYS = ("diffFile", "diff", "files", "before", "repo", "commit", "from", "to")
+CHANGE_KEYS = frozenset(("diffFile", "diff", "files", "before", "repo", "commit", "from", "to"))
 _WAYS = ("diffFile", "diff", "files", "repo")
 _NAME_ONE = 'give "diffFile", "diff", "files", or "repo" with "commit" or with "from" and "to"'
 
 
 def fault_in_change(data: dict[str, Any], *, is_optional: bool = False) -> tuple[str, str] | None:
-    keys = data.keys() & CHANGE_KEYS
+    keys = CHANGE_KEYS.intersection(data)
     if keys == {"diffFile"} or (is_optional and not keys):
         return None
     ways = [key for key in _WAYS if key in keys]
@@ -33,7 +34,7 @@ def fault_in_change(data: dict[str, Any], *, is_optional: bool = False) -> tuple
 
 def read_change(data: dict[str, Any], suite: Path) -> tuple[Diff, Repository | None]:
     if "diffFile" in data:
-        return load_diff(beside(os.path.dirname(suite), data["diffFile"])), None
+        return load_diff(beside(_folder_of(suite), data["diffFile"])), None
     if "repo" in data:
         from riverceval.loader.changes import diff_of, repository_of  # git is slow to load
 
@@ -56,7 +57,7 @@ def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:
 def with_places(data: dict[str, Any], diff: Diff) -> dict[str, Any]:
     """With each `at` turned into a file and a line."""
     for key in "expected", "silentOn":
-        if any("at" in each for each in data.get(key, ())):
+        if key in data and any("at" in each for each in data[key]):
             data = {**data, key: [_placed(each, diff) if "at" in each else each for each in data[key]]}
     return data
 
@@ -91,6 +92,11 @@ def _placed(item: dict[str, Any], diff: Diff) -> dict[str, Any]:
         cause = f'"endLine" is {item["endLine"]}, but "at" is on line {places[0][1]}'
         raise InputError(cause, hint="give the number of the last line in the new file")
     return {**item, "file": places[0][0], "line": places[0][1]}
+
+
+@cache
+def _folder_of(suite: Path) -> str:
+    return os.path.dirname(suite)
 
 
 def _diff_lines(path: str, old: str | None, new: str | None) -> Iterator[str]:

@@ -11,31 +11,51 @@ from riverceval.core.text import clean_path, suggest_or_list
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills.rules import fault_in_pattern
 
+_RIVERS_KEYS = {
+    "name",
+    "phase",
+    "diffFile",
+    "planSkills",
+    "mustInclude",
+    "expectNoFindings",
+    "minFindings",
+    "maxFindings",
+}
+
 
 def review_case(data: dict[str, Any], source: Source, diff: Diff | None, **rest: Any) -> ReviewCase:
     least, most = _bounds(data)
+    if not _RIVERS_KEYS.issuperset(data):
+        rest |= _rarer_fields(data)
     return ReviewCase(
-        name=source.name,
-        source=source,
-        diff=diff,
+        source.name,
+        source,
+        diff,
         phase=data.get("phase", DEFAULT_PHASE),
         plan_skills=tuple(map(str.strip, data["planSkills"])) if "planSkills" in data else None,
         must_include=tuple(data.get("mustInclude", ())),
-        must_not_include=tuple(data.get("mustNotInclude", ())),
         min_findings=least,
         max_findings=most,
-        expected=tuple(map(_expected, data.get("expected", ()))) if "expected" in data or data.get("partial") else None,
-        silent_on=tuple(map(_anchor, data.get("silentOn", ()))),
-        held_out=data.get("heldOut", False),
-        context=data.get("context", "").strip(),
-        must_include_any=tuple(data.get("mustIncludeAny", ())),
-        must_match=tuple(pattern.rstrip("\n") for pattern in data.get("mustMatch", ())),
-        format_check=data.get("formatCheck"),
-        known_failure=data.get("knownFailure", "").strip(),
-        rubric=tuple(data.get("rubric", ())),
-        partial=data.get("partial", False),
         **rest,
     )
+
+
+def _rarer_fields(data: dict[str, Any]) -> dict[str, Any]:
+    """Apart, because River's cases have none of them, and reading them all takes a fiftieth of a long run."""
+    is_labelled = "expected" in data or data.get("partial")
+    return {
+        "expected": tuple(map(_expected, data.get("expected", ()))) if is_labelled else None,
+        "partial": data.get("partial", False),
+        "silent_on": tuple(map(_anchor, data.get("silentOn", ()))),
+        "held_out": data.get("heldOut", False),
+        "context": data.get("context", "").strip(),
+        "must_not_include": tuple(data.get("mustNotInclude", ())),
+        "must_include_any": tuple(data.get("mustIncludeAny", ())),
+        "must_match": tuple(pattern.rstrip("\n") for pattern in data.get("mustMatch", ())),
+        "format_check": data.get("formatCheck"),
+        "known_failure": data.get("knownFailure", "").strip(),
+        "rubric": tuple(data.get("rubric", ())),
+    }
 
 
 def refuse_contradictions(data: dict[str, Any], file: Path, place: str = "") -> None:
@@ -97,7 +117,7 @@ def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for pattern in data.get("mustMatch", ()):
         if fault := fault_in_pattern(pattern):
             yield f'"mustMatch" {fault[0]}', fault[1]
-    if most is not None:
+    if most is not None and (least > most or not most or "expected" in data):
         cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
         needs = {
             "minFindings": least,

@@ -12,7 +12,7 @@ from riverceval.reports.report import Entry, Mark
 
 def case_entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
     """A case is shown by its worst repeat."""
-    result = min(repeats, key=lambda each: WORST_FIRST.index(each.status))
+    result = repeats[0] if len(repeats) == 1 else min(repeats, key=lambda each: WORST_FIRST.index(each.status))
     return Entry(
         name=result.case.name,
         group=reviewer,
