@@ -110,3 +110,7 @@ def test_a_model_gets_the_references_and_never_an_answer(library, model):
 def test_show_prompt_needs_one_case(library):
     assert "2 cases" in library.error("fixtures", "--show-prompt", "no-sleep")
     assert "no case has" in library.error("fixtures", "--show-prompt", "absent")
+
+
+def test_a_no_break_space_after_a_key_is_a_space(here):
+    assert skill_with(here, "description:\u00a0Use when: late\nglobs:\u00a0*.sql").globs == ("*.sql",)

@@ -11,7 +11,7 @@ GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
 
 _OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_KEY = re.compile(r"^([\w-]+):(?=\s|\Z)", re.MULTILINE)
+_KEY = re.compile(r"^([\w-]+):(?=[ \t\n]|\Z)", re.MULTILINE)
 _PLAIN_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"'|>#].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _STRICT_KEYS = ("id", "name", "aliases", "category", "phase", "alwaysApply", "inputContext", "dependencies", "tags")
 
@@ -24,12 +24,18 @@ def split_front_matter(text: str, path: Path) -> tuple[Any, str]:
         cause = "its front matter is not closed" if text.lstrip().startswith("---") else "has no front matter"
         raise InputError(cause, file=path, hint="start the file with YAML between two lines of ---")
     matter, first_line = text[opening.end() + 1 : closing.start() + 1], opening[1].count("\n") + 2
+    matter = re.sub(r"(?m)^([\w-]+:)[^\S\n]", r"\1 ", matter) if not matter.isascii() else matter  # a no-break space
     try:
         data = parse_yaml(matter, path, first_line)
     except InputError as error:
         data = _key_by_key(matter, path, first_line, error)
     # YAML would cut "PR #12" at the hash.
-    if " #" in matter and (plain := _PLAIN_DESCRIPTION.search(matter)) and re.search(r" #\S", plain[1]):
+    if (
+        isinstance(data, dict)
+        and " #" in matter
+        and (plain := _PLAIN_DESCRIPTION.search(matter))
+        and re.search(r" #\S", plain[1])
+    ):
         data["description"] = " ".join(plain[1].split())
     return {} if data is None else data, text[closing.end() :]
 
