@@ -33,3 +33,9 @@ def test_recordings_made_with_earlier_built_in_rules_still_replay(here, tmp_path
     assert [summary_of(run, index)["replayed"] for index in (0, 1)] == [1, 1]
     assert sum("earlier riverceval" in warning for warning in run.warnings) == 2
     assert [summary_of(run_eval(".", **options), index)["replayed"] for index in (0, 1)] == [0, 1]
+
+
+def test_a_recording_that_never_saw_the_references_replays_with_a_warning(project):
+    shutil.copytree(FIXTURES / "formats/version-1/references", project.root, dirs_exist_ok=True)
+    args = ("fixtures", "--cases", "cases.json", "--reviewer", "openai:m", "--recordings", "recordings", "--replay")
+    assert 'did not see references/list.md of the skill "no-sleep"' in project.run(*args).stderr

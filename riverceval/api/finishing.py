@@ -73,15 +73,14 @@ def _named_in_the_settings(config: Config) -> Iterator[Path]:
                 yield from CommandInputs(variant.command, Path.cwd(), variant.inputs).files()
 
 
-def _skills_used(run: Result) -> Iterator[tuple[str, str]]:
+def _skills_from(run: Result) -> str:
     of_variants = (skill for each in getattr(run, "reviewers", ()) for skill in each.skills)
-    if homes := homes_of(of_variants) or homes_of(getattr(run, "origin", Origin()).skills):
-        yield "skills from", ", ".join(homes)
+    return ", ".join(homes_of(of_variants) or homes_of(getattr(run, "origin", Origin()).skills))
 
 
 def finish(config: Config, report: Report, *, keep: str = "", why: str = "") -> Finished:
     """Writes the report files, except over the baseline `keep`, or over a good baseline with a useless run."""
-    report = report._replace(verbose=config.verbose or config.report, facts=[*_skills_used(report.run), *report.facts])
+    report = report._replace(verbose=config.verbose or config.report, skills_from=_skills_from(report.run))
     texts, notes, kept_baseline = {}, [], False
     for format, path in config.files:
         text = render(format, report)

@@ -86,6 +86,12 @@ class Report(NamedTuple):
     """From the current folder to where their paths start."""
     warnings: Sequence[str] = ()
     verbose: bool = False
+    skills_from: str = ""
+
+    @property
+    def heading(self) -> str:
+        """What follows the title."""
+        return f"{self.subject}; skills from {self.skills_from}" if self.skills_from else self.subject
 
     @property
     def verdict(self) -> str:

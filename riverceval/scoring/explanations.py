@@ -21,7 +21,7 @@ def misses(case: ReviewCase, matching: Matching, unselected: Mapping[str, str]) 
             code, why = _nearest_in_place(
                 expected, matching.sets, matching.unpaired & matching.sets.in_file(expected.file)
             )
-        about = clip(expected.summary or expected.id or expected.category, 160)
+        about = clip(expected.summary.partition("\n\n")[0] or expected.id or expected.category, 160)
         what = f'"{about}"' if not expected.file else f"{expected.place} ({about})" if about else expected.place
         yield Problem(code, f"missed {what}: {why}")
 

@@ -26,7 +26,7 @@ def test_other_commands_keep_the_built_in_skills_and_say_what_they_passed_over(l
     assert "(from .claude/skills)" in library.run("skills", "list").stdout
     done = library.run("review", "--diff", "sleeps.diff")
     assert "--skills .claude/skills" in done.stderr
-    assert "skills from  builtin" in done.stdout
+    assert "; skills from builtin" in done.stdout
 
 
 def test_a_projects_own_files_are_no_skills(library, here):

@@ -58,7 +58,7 @@ def _escaped(match: re.Match[str]) -> str:
 
 def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_ICONS[report.verdict]} {report.title}: {report.verdict}"
-    yield f"{escape(report.closing)} ({escape(report.subject)})"
+    yield f"{escape(report.closing)} ({escape(report.heading)})"
     yield from (f"> **Warning:** {escape(warning)}" for warning in report.warnings[:_MOST_DETAILS])
     if report.facts:
         yield _table(Table("", [label for label, _ in report.facts], [[value for _, value in report.facts]]))

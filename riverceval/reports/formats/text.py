@@ -56,7 +56,7 @@ class _Page:
 
     def blocks(self) -> Iterator[list[str]]:
         report = self.report
-        yield [self.paint("bold", report.title) + self.paint("dim", f"  {one_line(report.subject)}")]
+        yield [self.paint("bold", report.title) + self.paint("dim", f"  {one_line(report.heading)}")]
         if self.verbose:
             yield [
                 line for entry in report.entries if entry.status not in ("fail", "error") for line in self.entry(entry)
