@@ -46,6 +46,12 @@ class _Picking(TypedDict, total=False):
 class _Calls(TypedDict, total=False):
     timeout: float | str
     jobs: int | None
+    max_tokens: int
+    temperature: float | None
+    price: Words | Mapping[str, tuple[float, float]]
+    recordings: str | Path | None
+    replay: bool
+    refresh: bool
 
 
 class _Reviewing(_Skills, _Calls, total=False):
@@ -57,12 +63,6 @@ class _Reviewing(_Skills, _Calls, total=False):
     allow_empty: bool
     author: str | None
     prompt: str | Path | None
-    max_tokens: int
-    temperature: float | None
-    price: Words | Mapping[str, tuple[float, float]]
-    recordings: str | Path | None
-    replay: bool
-    refresh: bool
 
 
 class _Suite(_Reviewing, _Picking, total=False):
@@ -106,12 +106,6 @@ class Planner(_Skills, _Picking, _Calls, total=False):
     model_hint: str
     planner_command: str | None
     repeat: int
-    max_tokens: int
-    temperature: float | None
-    price: Words | Mapping[str, tuple[float, float]]
-    recordings: str | Path | None
-    replay: bool
-    refresh: bool
     prune: bool
     min_coverage: float
     min_top1: float | None

@@ -29,44 +29,12 @@ def perform(config: Config, progress: Progress) -> Finished:
     inputs, planned, judge = _prepare(config)
     if config.show_prompt:
         return Finished(shown_prompt(planned.trials, config.show_prompt))
-    if config.against or config.ablate:
-        planned = _ready_for_a_side(planned, "--against" if config.against else "--ablate")
-    # Each is imported on use, because git and the statistics are slow to load.
-    if config.against:
-        from riverceval.api import against
+    if not (config.against or config.ablate):
+        return _run(inputs, planned, judge, Caller(config, progress), lambda run: run)
+    from riverceval.api.sides import with_side  # git and the statistics are slow to load
 
-        prompts = list(filter(None, map(against.prompt_of, planned.variants)))
-        with against.at_ref(config, inputs.catalogues.values(), prompts) as old:
-            planned, added = against.plan_old_side(planned, old, config)
-            return _run(
-                inputs, planned, judge, Caller(config, progress), lambda run: against.with_old_side(run, added, config)
-            )
-    if config.ablate:
-        from riverceval.pipeline.ablation import ablation_of, trials_without
-
-        planned = planned._replace(side=list(trials_without(planned.trials)))
-        if not planned.side:
-            raise InputError("--ablate has nothing to leave out, because no skill applies to any case")
-        return _run(
-            inputs,
-            planned,
-            judge,
-            Caller(config, progress),
-            lambda run: run.replace(ablation=ablation_of(run), side_label="without a skill"),
-        )
-    return _run(inputs, planned, judge, Caller(config, progress), lambda run: run)
-
-
-def _ready_for_a_side(planned: Plan, flag: str) -> Plan:
-    if not any(variant.reviewer.uses_skills for variant in planned.variants):
-        cause = f"{flag} changes the skills, and {planned.variants[0].name} does not use them"
-        raise InputError(cause, hint="use heuristic, a model or a command as the reviewer")
-    warnings = [
-        f"{variant.name} does not seem to read $RIVERCEVAL_SKILLS, which is all that {flag} changes for a command"
-        for variant in planned.variants
-        if variant.reviewer.may_overlook_skills
-    ]
-    return planned._replace(warnings=[*planned.warnings, *warnings])
+    with with_side(planned, inputs.catalogues.values(), config) as (planned, use_side):
+        return _run(inputs, planned, judge, Caller(config, progress), use_side)
 
 
 def _run(
