@@ -2,20 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
+from riverceval.api.concluding import Run
 from riverceval.config import Config
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.comparison import Comparison, SavedRun
-from riverceval.core.planner_run import PlannerRun
-from riverceval.core.review_run import ReviewRun
 from riverceval.errors import InputError
 from riverceval.loader.inputs import Inputs, names_in
 from riverceval.loader.runs import load_run, reduce_run
 from riverceval.loader.suites.reading import Case
 from riverceval.scoring.comparison import compare_runs, comparison_gate, paired_reviewers
-
-Run = TypeVar("Run", PlannerRun, ReviewRun)
 
 _HOW_TO_ACCEPT = "--out alone accepts the new results (with --no-compare, if the settings compare)"
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from riverceval import git
+from riverceval.api.concluding import settle_recordings
 from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
@@ -56,7 +57,7 @@ def perform(config: Config, progress: Progress) -> Finished:
         return Finished(dry_run(planned, Judge(), caller))
     run = run_plan(planned, Judge(), caller, (name,), origin_of(config, planned.variants[0].catalogue.skills))
     finished = finish(config, change_report(run, relative(repository.path if repository else ".")))
-    return finished._replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
+    return settle_recordings(finished, caller, is_sound=run.status != "error")
 
 
 def _why_idle(trial: Trial) -> str:

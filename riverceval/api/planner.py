@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
-from riverceval.api.pruning import settle_recordings
+from riverceval.api.concluding import conclude
+from riverceval.api.finishing import Finished, check_report_paths, origin_of
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import DEFAULT_DATASET, Config
 from riverceval.core.case import PlannerCase
@@ -53,14 +53,7 @@ def _run(inputs: Inputs[PlannerCase], planner: Planner, caller: Caller, old: "Ol
     run = planner.summarise(_plans(planner, inputs.cases, caller), inputs.suite_names, origin, caller.warnings)
     if old:
         run = old.compared_with(run, _plans(old.planner, old.differing, caller))
-    why_keep = ""
-    if baseline:
-        run = baselines.with_comparison(run, baseline, inputs, config)
-        why_keep = baselines.why_keep(baseline, run, config)
-    if why_keep and config.refresh:
-        run = run.replace(warnings=(*run.warnings, "--refresh has replaced the recordings that the baseline came from"))
-    finished = finish(config, planner_report(run), keep=baseline.file if baseline and why_keep else "", why=why_keep)
-    return settle_recordings(finished, caller, is_sound=run.status != "error" and not why_keep)
+    return conclude(run, planner_report, baseline, inputs, caller)
 
 
 def single_checks(config: Config) -> Iterator[tuple[PlannerCase, Callable[[], Report]]]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
-from riverceval.api.pruning import settle_recordings
+from riverceval.api.concluding import conclude
+from riverceval.api.finishing import Finished, check_report_paths, origin_of
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import DEFAULT_CASES, Config
@@ -60,16 +60,7 @@ def _run(
     origin = origin_of(config, inputs.catalogues.get(config.skills, planned.variants[0].catalogue).skills)
     run = use_side(run_plan(planned, judge, caller, inputs.suite_names, origin))
     run = run.replace(skills_without_cases=inputs.skills_without_cases)
-    why_keep = ""
-    if baseline:
-        run = baselines.with_comparison(run, baseline, inputs, config)
-        why_keep = baselines.why_keep(baseline, run, config)
-        if why_keep and config.refresh:
-            run = run.replace(
-                warnings=(*run.warnings, "--refresh has replaced the recordings that the baseline came from")
-            )
-    finished = finish(config, _report(run, config), keep=baseline.file if baseline and why_keep else "", why=why_keep)
-    return settle_recordings(finished, caller, is_sound=run.status != "error" and not why_keep)
+    return conclude(run, partial(_report, config=config), baseline, inputs, caller)
 
 
 def single_checks(config: Config) -> Iterator[tuple[ReviewCase, Callable[[], Report]]]:

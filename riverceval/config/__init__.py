@@ -6,15 +6,12 @@ from typing import NamedTuple
 from riverceval.core.frozen import Frozen
 from riverceval.core.reply import Price
 from riverceval.core.run import Result
-from riverceval.core.skill import EXCLUDED_TAGS
+from riverceval.core.skill import EXCLUDED_TAGS, SkillFolders
 
 DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
 DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")
 DEFAULT_JOBS = 4
 DEFAULT_MIN_TOP1 = 0.9
-
-SkillFolders = tuple[str | Path, ...]
-"""Folders, or `builtin`. With none, the loader looks in the usual place."""
 
 
 class VariantConfig(Frozen):

@@ -12,12 +12,15 @@ from riverceval.core.text import suggest
 if TYPE_CHECKING:
     import regex
 
+SKILL_FILE = "skill.md"
 PHASES = ("upstream", "midstream", "downstream")
 LANGUAGES = ("en", "ja")
 MODEL_HINTS = ("cheap", "balanced", "high-accuracy")
 EXCLUDED_TAGS = ("sample", "hello", "policy", "process")
 
 Translations = Mapping[str, str]
+SkillFolders = tuple[str | Path, ...]
+"""Folders, or `builtin`. With none, the loader looks in the usual place."""
 
 
 class Rule(NamedTuple):
@@ -92,7 +95,7 @@ class Skill(NamedTuple):
 
     @property
     def has_a_folder(self) -> bool:
-        return self.path.name.lower() == "skill.md"
+        return self.path.name.lower() == SKILL_FILE
 
     @property
     def content(self) -> tuple[object, ...]:

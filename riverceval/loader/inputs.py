@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Generic, NamedTuple
 
-from riverceval.core.skill import Catalogue
+from riverceval.core.skill import Catalogue, SkillFolders
 from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills import load_catalogue
@@ -15,8 +15,6 @@ from riverceval.loader.skills.rules import RULES_FILES
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file
 
 INIT_HINT = "name your own suite, or run `riverceval init` for a working example"
-
-SkillFolders = tuple[str | Path, ...]
 
 
 class Inputs(NamedTuple, Generic[Case]):

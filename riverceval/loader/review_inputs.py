@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from riverceval.core.case import ReviewCase
-from riverceval.core.skill import Catalogue, Skill
+from riverceval.core.skill import SKILL_FILE, Catalogue, Skill, SkillFolders
 from riverceval.core.text import plural, relative, suggest
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import (
     INIT_HINT,
     Inputs,
-    SkillFolders,
     gathered,
     load_catalogues,
     load_inputs,
@@ -20,7 +19,7 @@ from riverceval.loader.inputs import (
 from riverceval.loader.skills import default_folders, load_catalogue
 from riverceval.loader.skills.beside import has_cases, new_case_file, unclaimed_case_files
 from riverceval.loader.skills.places import CASES_FILE, skill_files, usual_places
-from riverceval.loader.suites import load_suite
+from riverceval.loader.suites import is_a_corpus, load_suite
 from riverceval.loader.suites.beside_skills import owner_of_file, suites_beside
 from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, json_files_in
 
@@ -80,15 +79,15 @@ def _may_name_skills(path: Path) -> bool:
         return path.suffix.lower() in (".md", ".mdc") or (bool(is_beside_one) and path.suffix.lower() != ".json")
     if not path.is_dir():
         return not path.suffix and len(path.parts) == 1
-    if any(name.lower() == "skill.md" for name in os.listdir(path)):
+    if any(name.lower() == SKILL_FILE for name in os.listdir(path)):
         return True
-    is_a_suite = cases_file(path).exists() or any(path.glob("*/input.diff")) or any(path.glob("*/expected.json"))
+    is_a_suite = cases_file(path).exists() or is_a_corpus(path)
     return not is_a_suite and (bool(usual_places(path)) or _holds_skills(path))
 
 
 def _holds_skills(folder: Path) -> bool:
     files = skill_files(folder, [])
-    return any(file.name.lower() == "skill.md" for file in files) if json_files_in(folder) else any(files)
+    return any(file.name.lower() == SKILL_FILE for file in files) if json_files_in(folder) else any(files)
 
 
 def _owners(path: Path, catalogue: Catalogue) -> Owners:

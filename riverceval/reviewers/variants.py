@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from riverceval.config import Config, SkillFolders, VariantConfig, values
+from riverceval.config import Config, VariantConfig, values
 from riverceval.config.variants import model_of
 from riverceval.core.case import ReviewCase
 from riverceval.core.reply import Price
-from riverceval.core.skill import Catalogue
+from riverceval.core.skill import Catalogue, SkillFolders
 from riverceval.core.text import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.reviewers.base import Reviewer

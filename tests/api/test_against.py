@@ -55,12 +55,12 @@ def test_a_case_with_the_same_skills_is_called_once_and_a_new_skills_cases_are_a
     library.run(*MODEL, *AGAINST, "-k", "calm", env=model.env)
 
 
-@pytest.mark.parametrize("file", [f"{HOME}/references/a.md", "prompt.md", "shared/list.md"])
+@pytest.mark.parametrize("file", [f"{HOME}/references/a.md", "prompt.md", "common/list.md"])
 def test_a_reference_a_template_and_a_linked_file_are_taken_from_the_ref(library, model, file):
     model.answer = heeds("OLD")
-    for name in (f"{HOME}/references/a.md", "prompt.md", "shared/list.md"):
+    for name in (f"{HOME}/references/a.md", "prompt.md", "common/list.md"):
         library.write(name, "{{skills}} {{diff}}" + " OLD" * (name == file))
-    (library.root / HOME / "prompts").symlink_to("../../../shared")
+    (library.root / HOME / "prompts").symlink_to("../../../common")
     commit_all(library.root)
     library.write(file, "{{skills}} {{diff}}")
     run = library.json(*MODEL, *AGAINST, "--prompt", "prompt.md", env=model.env, code=1)

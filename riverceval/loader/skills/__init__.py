@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.skill import Catalogue, Skill
+from riverceval.core.skill import SKILL_FILE, Catalogue, Skill
 from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills.beside import case_files, has_cases, read_references
@@ -83,7 +83,7 @@ def _skills_in(
 
 
 def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
-    return path.name.lower() == "skill.md" or path.is_relative_to(project / OWN_PLACE)
+    return path.name.lower() == SKILL_FILE or path.is_relative_to(project / OWN_PLACE)
 
 
 def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.skill import Skill
+from riverceval.core.skill import SKILL_FILE, Skill
 from riverceval.core.text import nfc
 from riverceval.errors import InputError
-from riverceval.loader.skills.places import CASES_FILE, SKILL_FILE
+from riverceval.loader.skills.places import CASES_FILE
 from riverceval.loader.text import read_text
 
 _ENDINGS = ("yaml", "yml", "json")

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from riverceval.core.skill import SKILL_FILE
 from riverceval.loader.skills.rules import RULES_FILES
 
 RULE_PLACES = (".claude/rules", ".github/instructions", ".cursor/rules", ".miu/cr/rules")
 USUAL_PLACES = (".claude/skills", ".agents/skills", ".github/skills", *RULE_PLACES)
 OWN_PLACE = "skills"
-SKILL_FILE = "skill.md"
 CASES_FILE = re.compile(r"(?:.+\.)?(?:cases\.(?:ya?ml|json)|cases\.labels\.json)", re.IGNORECASE)
 
 _PARTS_OF_A_SKILL = {"references", "fixtures", "golden", "eval", "evals", "prompt", "prompts"}

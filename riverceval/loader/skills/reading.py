@@ -7,11 +7,11 @@ from typing import Any
 
 from riverceval import limits
 from riverceval.core.globs import EVERY_FILE
-from riverceval.core.skill import PHASES, Skill
+from riverceval.core.skill import PHASES, SKILL_FILE, Skill
 from riverceval.errors import InputError
 from riverceval.loader.lists import read_globs, read_words
 from riverceval.loader.skills.front_matter import GLOB_KEYS, split_front_matter
-from riverceval.loader.skills.places import SKILL_FILE, is_in_a_usual_place, is_rule_file
+from riverceval.loader.skills.places import is_in_a_usual_place, is_rule_file
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import misspelt_keys, schema_of, validated
 from riverceval.loader.yaml_documents import parse_yaml

@@ -32,11 +32,16 @@ def _has_keys(document: Any, *keys: str) -> bool:
     return any(isinstance(case, dict) and "diffFile" not in case and case.keys() >= set(keys) for case in cases[:10])
 
 
+def is_a_corpus(folder: Path) -> bool:
+    return any(folder.glob("*/input.diff")) or any(folder.glob("*/expected.json"))
+
+
 def _is_martian(path: Path, document: Any) -> bool:
     if not path.is_dir():
         return _has_keys(document, "url", "comments") or _has_keys(document, "pr_title")
-    is_a_corpus = any(path.glob("*/input.diff")) or any(path.glob("*/expected.json"))
-    return not is_a_corpus and any(b'"comments"' in read_bytes(file, limits.RUN_BYTES) for file in json_files_in(path))
+    return not is_a_corpus(path) and any(
+        b'"comments"' in read_bytes(file, limits.RUN_BYTES) for file in json_files_in(path)
+    )
 
 
 SUITE_FORMATS = (
