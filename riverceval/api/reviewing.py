@@ -5,37 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from riverceval.calls.caller import Caller
-from riverceval.config import Config
 from riverceval.core.case import ReviewCase
-from riverceval.core.reply import Outcome
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Origin, Result
 from riverceval.errors import InputError
 from riverceval.judges.base import Judge
-from riverceval.pipeline.collect import collect
+from riverceval.pipeline.assess import assess
 from riverceval.pipeline.gate import gate
-from riverceval.pipeline.judge import judge, judge_warnings
-from riverceval.pipeline.parse import parse
-from riverceval.pipeline.plan import Plan, Trial
-from riverceval.pipeline.score import by_variant, score, warnings_of
+from riverceval.pipeline.plan import Plan
+from riverceval.pipeline.score import by_variant
 from riverceval.reviewers.variants import make_reviewers
 from riverceval.scoring.checks import Strictness
-
-_TRIALS_IN_A_ROUND = 10_000
 
 
 def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str, ...], origin: Origin) -> ReviewRun:
     config, trials, own = caller.config, [*planned.trials, *planned.side], len(planned.trials)
     strictness = Strictness(not config.no_format_check, config.max_span, config.gate)
-    may_be_asked = any(trial.case.needs_a_judge for trial in trials)
-    reviews: list[Outcome] = []
-    for some in _rounds(trials, config):
-        reviews += parse(some, collect(some, caller, who_judges.prepare if may_be_asked else None), config.author)
-    verdicts = judge(trials, reviews, who_judges, caller)
-    results = score(trials, reviews, verdicts, strictness)
+    results, of_replies = assess(trials, who_judges, caller, strictness)
     reviewers = by_variant(planned.trials, results[:own])
-    warnings = [*planned.warnings, *caller.warnings, *warnings_of(trials, reviews)]
-    warnings += judge_warnings(trials, reviews, who_judges)
+    warnings = [*planned.warnings, *caller.warnings, *of_replies]
     if config.recordings and not config.replay:
         warnings += (line for variant in planned.variants for line in variant.reviewer.warnings())
     run = ReviewRun(
@@ -54,13 +42,6 @@ def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str
 
         return with_context(run, strictness, who_judges)
     return run
-
-
-def _rounds(trials: Sequence[Trial], config: Config) -> list[Sequence[Trial]]:
-    """Raw replies are dropped after each round. Calls and recordings are planned as a whole, and so take only one."""
-    if config.recordings or config.scheduler or not all(trial.variant.reviewer.instant for trial in trials):
-        return [trials]
-    return [trials[start : start + _TRIALS_IN_A_ROUND] for start in range(0, len(trials), _TRIALS_IN_A_ROUND)]
 
 
 def dry_run(planned: Plan, who_judges: Judge, caller: Caller) -> Result:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from riverceval.calls.call import Call, Key, Recordable, attempt
 from riverceval.config import DEFAULT_JOBS, Config
-from riverceval.core.cores import map_on_cores
 from riverceval.core.reply import Failure, Outcome, Reply
 from riverceval.core.run import Problem
 from riverceval.errors import InputError, ReviewerError
@@ -16,7 +15,6 @@ from riverceval.errors import InputError, ReviewerError
 if TYPE_CHECKING:
     from riverceval.calls.recordings import Recordings
 
-_CALLS_WORTH_A_CORE = 2_500
 
 Progress = Callable[[int, int], None]
 """Told how many slow calls are done, out of how many."""
@@ -143,9 +141,7 @@ class Caller:
                 for done, (position, outcome) in enumerate(made, 1):
                     yield slow[position], outcome
                     self._progress(done, len(slow))
-        instant = [index for index, call in enumerate(calls) if call.instant]
-        asks = [calls[index].ask for index in instant]
-        yield from zip(instant, map_on_cores(attempt, asks, _CALLS_WORTH_A_CORE), strict=True)
+        yield from ((index, attempt(call.ask)) for index, call in enumerate(calls) if call.instant)
 
     def _kept(self, call: Call, outcome: Outcome) -> Outcome:
         """Stores a readable reply at once, so that a run which is stopped can resume."""

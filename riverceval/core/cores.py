@@ -1,42 +1,45 @@
 """Spreads long computations over the processor's cores, by forking."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_Done = tuple[int, list[Any]]
+"""The number of a batch, and its results."""
 
 _MOST_PROCESSES = 8
-_RUNS_IN_A_SHARE = 50
+_MOST_BATCHES = 256  # so that a batch's number is one byte
 _is_spreading = False
 
 
 def map_on_cores(function: Callable[[_Item], _Result], items: Sequence[_Item], least_share: int = 1) -> list[_Result]:
     """The same as `list(map(function, items))`, for a function without side effects whose results can be pickled.
 
-    `least_share` is how many items are worth a process of their own. If a child fails in any way, this process does
-    its share again, so errors are raised here as usual.
+    `least_share` is how many items are worth a process of their own. What a child fails to deliver is done again in
+    this process, so errors are raised here as usual.
     """
     global _is_spreading
     processes = len(items) // least_share
     if processes < 2 or _is_spreading or (processes := min(processes, _usable_cores())) < 2:
         return list(map(function, items))
-    # Neighbours share memory pages, which a fork copies on use, but also tend to cost alike. So runs are dealt out.
-    run = max(len(items) // processes // _RUNS_IN_A_SHARE, 1)
-    owners = [index // run % processes for index in range(len(items))]
-    own, *others = ([item for item, owner in zip(items, owners, strict=True) if owner == n] for n in range(processes))
+    batches = in_batches(items, -(-len(items) // _MOST_BATCHES))
+
+    def do(number: int) -> list[_Result]:
+        return list(map(function, batches[number]))
+
     _is_spreading = True
     try:
-        with ExitStack() as children:
-            pipes = [_start_child(function, share, children) for share in others]
-            done = [iter(list(map(function, own)))]
-            for share, pipe in zip(others, pipes, strict=True):
-                done.append(iter(_received(pipe) or map(function, share)))
-            return [next(done[owner]) for owner in owners]
+        done = _share_out(do, len(batches), processes)
+        return [result for number in range(len(batches)) for result in done.get(number) or do(number)]
     finally:
         _is_spreading = False
+
+
+def in_batches(items: Sequence[_Item], size: int) -> list[Sequence[_Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _usable_cores() -> int:
@@ -48,7 +51,30 @@ def _usable_cores() -> int:
     return 1
 
 
-def _start_child(function: Callable[[_Item], object], share: Sequence[_Item], children: ExitStack) -> BinaryIO | None:
+def _share_out(do: Callable[[int], list[_Result]], batches: int, processes: int) -> dict[int, list[_Result]]:
+    """Each process has a first batch, and then takes the next number from a pipe, so that none waits for a slow one."""
+    with ExitStack() as stack:
+        try:
+            waiting, writing = os.pipe()
+        except OSError:
+            return {}
+        stack.callback(os.close, waiting)
+        with open(writing, "wb") as numbers:
+            numbers.write(bytes(range(processes, batches)))
+
+        def work(first: int) -> Iterator[_Done]:
+            yield first, do(first)
+            while taken := os.read(waiting, 1):
+                yield taken[0], do(taken[0])
+
+        pipes = [_start_child(work(first), stack) for first in range(1, processes)]
+        done = dict(work(0))
+        for pipe in filter(None, pipes):
+            done.update(_received(pipe))
+        return done
+
+
+def _start_child(work: Iterable[_Done], children: ExitStack) -> BinaryIO | None:
     """The pipe that its results come through, or None if the system has no room for another process."""
     import pickle  # a short run does not need it
 
@@ -61,7 +87,7 @@ def _start_child(function: Callable[[_Item], object], share: Sequence[_Item], ch
                 children.callback(_end, child)
                 return pipe
             pipe.close()  # so that writing fails, and does not wait, if the parent has been killed
-            sink.write(pickle.dumps(list(map(function, share))))
+            sink.writelines(list(map(pickle.dumps, work)))  # the parent reads only when its own work is done
     except OSError:
         pass
     finally:
@@ -70,12 +96,12 @@ def _start_child(function: Callable[[_Item], object], share: Sequence[_Item], ch
     return None
 
 
-def _received(pipe: BinaryIO | None) -> list[_Result]:
+def _received(pipe: BinaryIO) -> Iterator[_Done]:
     import pickle
 
     with suppress(EOFError, pickle.UnpicklingError):
-        return list(pickle.load(pipe)) if pipe else []
-    return []
+        while True:
+            yield pickle.load(pipe)
 
 
 def _end(child: int) -> None:

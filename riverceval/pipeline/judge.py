@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from riverceval.calls.caller import Caller
+from riverceval.core.case_result import CaseResult
 from riverceval.core.reply import Outcome, Reply
 from riverceval.core.text import plural
 from riverceval.core.verdict import BY_PLACE, Verdict
@@ -32,23 +33,23 @@ def _verdicts(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, c
     ]
 
 
-def judge_warnings(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge) -> Iterator[str]:
+def judge_warnings(trials: Sequence[Trial], results: Sequence[CaseResult], who: Judge) -> Iterator[str]:
     if not who.reads_summaries:
         return
     cases = {trial.case.name: trial.case for trial in trials}.values()
     if bare := sum(not each.summary for case in cases for each in case.expected or ()):
         yield f"judged by place, for want of a summary: {plural(bare, 'known defect')}"
     if who.info.name == "words":
-        yield from _other_scripts(trials, reviews)
+        yield from _other_scripts(trials, results)
 
 
-def _other_scripts(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator[str]:
+def _other_scripts(trials: Sequence[Trial], results: Sequence[CaseResult]) -> Iterator[str]:
     from riverceval.judges.terms import script_of
 
     clashes: dict[tuple[str, str, str], set[str]] = {}
-    for trial, review in zip(trials, reviews, strict=True):
+    for trial, result in zip(trials, results, strict=True):
         summaries = " ".join(each.summary for each in trial.case.expected or ())
-        messages = " ".join(each.message for each in review.findings or ()) if isinstance(review, Reply) else ""
+        messages = " ".join(each.message for each in result.findings)
         if summaries.strip() and messages.strip() and (ours := script_of(summaries)) != (theirs := script_of(messages)):
             clashes.setdefault((trial.variant.name, theirs, ours), set()).add(trial.case.name)
     for (variant, theirs, ours), names in clashes.items():

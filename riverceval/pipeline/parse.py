@@ -3,25 +3,17 @@
 from collections.abc import Sequence
 
 from riverceval.core.case import ReviewCase
-from riverceval.core.cores import map_on_cores
 from riverceval.core.reply import Failure, Outcome, Reply
 from riverceval.core.secrets import environment_secrets, hide_in_reply
 from riverceval.errors import ReviewerError
 from riverceval.pipeline.plan import Trial
 
-_REPLIES_WORTH_A_CORE = 300
-
 
 def parse(trials: Sequence[Trial], outcomes: Sequence[Outcome], author: str = "") -> list[Outcome]:
-    reviews = list(outcomes)
-    raw = [index for index, outcome in enumerate(outcomes) if isinstance(outcome, Reply) and outcome.findings is None]
-    secrets = environment_secrets() if raw else []
-    parsed = map_on_cores(
-        lambda at: _parsed(outcomes[at], trials[at].case, author, secrets), raw, _REPLIES_WORTH_A_CORE
-    )
-    for index, review in zip(raw, parsed, strict=True):
-        reviews[index] = review
-    return reviews
+    if not any(map(_is_raw, outcomes)):
+        return list(outcomes)
+    secrets = environment_secrets()
+    return [_parsed(outcome, trial.case, author, secrets) for trial, outcome in zip(trials, outcomes, strict=True)]
 
 
 def read_reply(reply: Reply, case: ReviewCase, author: str, secrets: list[str] | None = None) -> Reply:
@@ -40,8 +32,12 @@ def read_reply(reply: Reply, case: ReviewCase, author: str, secrets: list[str] |
     )
 
 
+def _is_raw(outcome: Outcome) -> bool:
+    return isinstance(outcome, Reply) and outcome.findings is None
+
+
 def _parsed(outcome: Outcome, case: ReviewCase, author: str, secrets: list[str]) -> Outcome:
-    if isinstance(outcome, Failure):
+    if isinstance(outcome, Failure) or outcome.findings is not None:
         return outcome
     try:
         review = read_reply(outcome, case, author, secrets)

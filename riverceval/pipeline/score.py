@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 from riverceval.core.case_result import CaseResult
-from riverceval.core.cores import map_on_cores
 from riverceval.core.flaws import RECOVERED
 from riverceval.core.metrics import Counts
 from riverceval.core.reply import Failure, Outcome, Reply, with_cost
@@ -18,22 +17,14 @@ from riverceval.pipeline.plan import Trial
 from riverceval.scoring.checks import Checked, Strictness, check, check_failure, check_unjudged
 
 _NOT_PASSED = ("known-failure", "error")
-_MATCHINGS_WORTH_A_CORE = 1_000
 
 
 def score(
     trials: Sequence[Trial], reviews: Sequence[Outcome], verdicts: Sequence[Verdict], strictness: Strictness
 ) -> list[CaseResult]:
-    def check_at(index: int) -> tuple[CaseStatus, Checked]:
-        status, checked = _checked(trials[index], reviews[index], verdicts[index], strictness)
-        return status, checked._replace(pairs=_shared(tuple(checked.pairs.items())))
-
-    # Only matching against known defects takes longer than sending its result to another process.
-    matching = [index for index, trial in enumerate(trials) if trial.assignment.case.expected]
-    done = dict(zip(matching, map_on_cores(check_at, matching, _MATCHINGS_WORTH_A_CORE), strict=True))
     return [
-        _result(trial, review, verdict, *(done.pop(index, None) or _checked(trial, review, verdict, strictness)))
-        for index, (trial, review, verdict) in enumerate(zip(trials, reviews, verdicts, strict=True))
+        _result(trial, review, verdict, *_checked(trial, review, verdict, strictness))
+        for trial, review, verdict in zip(trials, reviews, verdicts, strict=True)
     ]
 
 
@@ -57,11 +48,11 @@ def by_variant(trials: Sequence[Trial], scored: Sequence[CaseResult]) -> tuple[R
     )
 
 
-def warnings_of(trials: Sequence[Trial], reviews: Sequence[Outcome]) -> Iterator[str]:
-    """Each thing that was odd about a variant's replies, once."""
+def warnings_of(trials: Sequence[Trial], oddities: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Each thing that was odd about a variant's replies, once. `oddities` has those of each trial."""
     cases: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
-    for trial, review in zip(trials, reviews, strict=True):
-        for warning in review.warnings if isinstance(review, Reply) else ():
+    for trial, own in zip(trials, oddities, strict=True):
+        for warning in own:
             cases[trial.variant.name, warning][trial.case.name] = trial.case.held_out
     for (variant, warning), is_held_out in cases.items():
         name = next(iter(is_held_out))
@@ -115,7 +106,7 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, status: CaseStatus,
         status,
         problems,
         findings,
-        pairs,
+        _shared(tuple(pairs.items())),
         unlabelled,
         counts,
         review.duration_ms,

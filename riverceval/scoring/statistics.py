@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, compress, product, repeat
+from itertools import compress, product
 from operator import itemgetter, mul
 from typing import Any
 
@@ -16,8 +16,9 @@ _RESAMPLES = 1_000
 _MOST_DRAWN = 2_000
 _SHUFFLES = 4_000
 _MOST_ENUMERATED = 12
+_MOST_ADDED = 200
 _ALIKE_WORTH_COUNTING = 10
-"""With more moves of each kind than this, counting the swapped ones is quicker than adding them."""
+"""With more moves than those, and more than these of each kind, counting the swapped ones beats adding them."""
 
 _Draw = Callable[[Sequence[Any]], Sequence[Any]]
 
@@ -94,32 +95,29 @@ def paired_p_value(pairs: Sequence[tuple[Ratio, Ratio]]) -> float:
     """Two-sided: how often swapping before and after within cases moves the ratio as far as it moved."""
     before, after = Ratio.sum(pair[0] for pair in pairs), Ratio.sum(pair[1] for pair in pairs)
     moves = sorted((new.hits - old.hits, new.total - old.total) for old, new in pairs if new != old)
-    sum_of = _adder(moves)
 
-    def distance(swapped: bytes) -> float:
-        hits, total = sum_of(swapped)
+    def distance(hits: float, total: float) -> float:
         old_total, new_total = before.total + total, after.total - total
         return abs((after.hits - hits) / new_total - (before.hits + hits) / old_total) if old_total and new_total else 0
 
-    observed = distance(b"")
-    as_far = [distance(swapped) >= observed - 1e-12 for swapped in _swaps(len(moves))]
+    observed = distance(0, 0)
+    as_far = [distance(*swapped) >= observed - 1e-12 for swapped in _swapped_sums(moves)]
     return sum(as_far) / len(as_far)
 
 
-def _adder(moves: Sequence[tuple[float, float]]) -> Callable[[bytes], tuple[float, float]]:
-    """What adds up the moves that are swapped. They must be in order."""
+def _swapped_sums(moves: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
+    """For many ways of swapping cases, what the swapped ones add up to."""
     kinds = Counter(moves)
-    if len(moves) <= _ALIKE_WORTH_COUNTING * len(kinds):
+    if len(moves) <= max(_ALIKE_WORTH_COUNTING * len(kinds), _MOST_ADDED):
         hits, totals = [move[0] for move in moves], [move[1] for move in moves]
-        return lambda swapped: (sum(compress(hits, swapped)), sum(compress(totals, swapped)))
-    hits, totals = [kind[0] for kind in kinds], [kind[1] for kind in kinds]
-    edges = [0, *accumulate(kinds.values())]
-
-    def by_kind(swapped: bytes) -> tuple[float, float]:
-        counts = list(map(swapped.count, repeat(1), edges, edges[1:]))
-        return sum(map(mul, counts, hits)), sum(map(mul, counts, totals))
-
-    return by_kind
+        for swapped in _swaps(len(moves)):
+            yield sum(compress(hits, swapped)), sum(compress(totals, swapped))
+        return
+    yield 0, 0  # what was observed is one of the possible outcomes
+    chance, hits, totals = random.Random(_SEED), [kind[0] for kind in kinds], [kind[1] for kind in kinds]
+    for _ in range(_SHUFFLES - 1):
+        counts = [chance.getrandbits(cases).bit_count() for cases in kinds.values()]  # a coin for each case
+        yield sum(map(mul, counts, hits)), sum(map(mul, counts, totals))
 
 
 def _swaps(count: int) -> Iterator[bytes]:
@@ -127,7 +125,7 @@ def _swaps(count: int) -> Iterator[bytes]:
     if count <= _MOST_ENUMERATED:
         yield from map(bytes, product((0, 1), repeat=count))
         return
-    yield b""  # what was observed is one of the possible outcomes
+    yield b""  # what was observed
     chance, to_bit = random.Random(_SEED), bytes(byte & 1 for byte in range(256))
     for _ in range(_SHUFFLES - 1):
         yield chance.randbytes(count).translate(to_bit)

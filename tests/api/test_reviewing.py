@@ -84,11 +84,11 @@ def test_annotations_start_at_the_repositorys_root_from_any_folder(project):
     assert done.stdout.startswith("::warning file=src/job.py,")
 
 
-def test_a_run_in_several_rounds_gives_each_case_its_own_review(project, monkeypatch):
+def test_a_run_in_several_batches_gives_each_case_its_own_review(project, monkeypatch):
     project.cases(*[{"expected": [SPOT]}] * 3)
     saved = project.saved({f"c{n}": [{**SPOT, "message": f"for c{n}"}] for n in range(3)})[1]
     monkeypatch.chdir(project.root)
-    monkeypatch.setattr("riverceval.api.reviewing._TRIALS_IN_A_ROUND", 4)
+    monkeypatch.setattr("riverceval.pipeline.assess._TRIALS_IN_A_BATCH", 4)
     run = run_eval("cases.json", reviewers=[saved, "silent"])
     said = [[finding.message for each in one.results for finding in each.findings] for one in run.reviewers]
     assert said == [["for c0", "for c1", "for c2"], []]

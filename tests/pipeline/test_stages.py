@@ -109,8 +109,8 @@ def test_score_takes_a_finding_on_a_guard_case_for_a_false_positive(here):
 
 def test_a_warning_about_many_replies_is_given_once(here):
     here.cases({}, {}, {})
-    odd = CLEAN._replace(warnings=("it was repaired",))
-    assert list(warnings_of(planned("a").trials, [odd, CLEAN, odd])) == ["a, on 2 cases: it was repaired"]
+    odd = ["it was repaired"]
+    assert list(warnings_of(planned("a").trials, [odd, [], odd])) == ["a, on 2 cases: it was repaired"]
 
 
 def test_gate_names_the_variant_that_failed_and_its_change_fails_too(here):

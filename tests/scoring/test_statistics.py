@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -59,7 +60,19 @@ def test_counting_alike_moves_gives_the_p_value_of_adding_them(repeats, monkeypa
     chance = random.Random(repeats)
     ratios = [Ratio(chance.randint(0, 2) / repeats, chance.randint(2, 3) / repeats) for _ in range(200)]
     pairs = list(zip(ratios[::2], ratios[1::2], strict=True))
-    monkeypatch.setattr(statistics, "_ALIKE_WORTH_COUNTING", 1_000)
     added = paired_p_value(pairs)
     monkeypatch.setattr(statistics, "_ALIKE_WORTH_COUNTING", 0)
-    assert 0.001 < paired_p_value(pairs) == added < 1
+    monkeypatch.setattr(statistics, "_MOST_ADDED", 0)
+    counted = paired_p_value(pairs)
+    three_standard_errors = 3 * math.sqrt(2 * added * (1 - added) / 4_000)
+    assert 0.001 < added < 1
+    assert counted == pytest.approx(added, abs=three_standard_errors)
+
+
+@pytest.mark.parametrize(("up", "down"), [(530, 470), (545, 455), (2_000, 2_000)])
+def test_thousands_of_pass_or_fail_cases_give_the_sign_tests_p_value(up, down):
+    fail, passed = Ratio(0, 1), Ratio(1, 1)
+    exact = min(2 * sum(math.comb(up + down, count) for count in range(down + 1)) / 2 ** (up + down), 1)
+    three_standard_errors = 3 * math.sqrt(exact * (1 - exact) / 4_000)
+    p_value = paired_p_value([(fail, passed)] * up + [(passed, fail)] * down)
+    assert p_value == pytest.approx(exact, abs=three_standard_errors)

@@ -9,6 +9,7 @@ import yaml
 
 from riverceval import limits
 from riverceval.core.case import PlannerCase, ReviewCase, Source, case_place
+from riverceval.core.cores import map_on_cores
 from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.documents import case_lines, parse_json
@@ -19,6 +20,7 @@ from riverceval.loader.yaml_documents import parse_yaml
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 
 
+_CASES_WORTH_A_CORE = 1_500
 CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
 
 
@@ -70,8 +72,12 @@ def read_cases(
     build: Callable[[dict[str, Any], Source], Case],
     files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda data: (),
     before_building: Callable[[list[dict[str, Any]]], None] = lambda wanted: None,
+    only_reads_files: bool = False,
 ) -> Suite[Case]:
-    """Check every item, but build only the wanted ones, because building reads diffs and may clone."""
+    """Check every item, but build only the wanted ones, because building reads diffs and may clone.
+
+    Where it `only_reads_files`, several processes can share it.
+    """
     written = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
     names = [case_filter.prefix + name for name in written] if case_filter.prefix else written
     chosen = case_filter.choose(names, path)
@@ -91,11 +97,19 @@ def read_cases(
     cases, file = [], relative(path)
     wanted = sorted(chosen.intersection(checked))
     before_building([checked[index] for index in wanted])
-    for index in wanted:
+
+    def attempt(index: int) -> Case | InputError:
         try:
-            cases.append(build(checked[index], Source(file, lines[index], index, file, names[index])))
+            return build(checked[index], Source(file, lines[index], index, file, names[index]))
         except InputError as error:
-            errors.append((index, error.within(path, case_place(index, written[index]))))
+            return error.within(path, case_place(index, written[index]))
+
+    built = map_on_cores(attempt, wanted, _CASES_WORTH_A_CORE) if only_reads_files else map(attempt, wanted)
+    for index, each in zip(wanted, built, strict=True):
+        if isinstance(each, InputError):
+            errors.append((index, each))
+        else:
+            cases.append(each)
     if is_yaml(path) or case_filter.prefix:
         errors = [(index, _with_line(error, text, lines, index)) for index, error in errors]
     in_order = [error for _, error in sorted(errors, key=lambda each: each[0])]

@@ -50,6 +50,7 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
         build=build,
         files_of=partial(_diff_file, path),
         before_building=read_commits_together,
+        only_reads_files=not any(isinstance(item, dict) and "repo" in item for item in items),
     )
 
 
