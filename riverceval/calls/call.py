@@ -4,11 +4,13 @@ import os
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVarTuple
 
 from riverceval.core.reply import Failure, Outcome, Reply
 from riverceval.core.text import digest, nfc
 from riverceval.errors import ReviewerError
+
+_Given = TypeVarTuple("_Given")
 
 
 class Key(NamedTuple):
@@ -73,11 +75,11 @@ def owner_of(
     return " ".join(part for part in parts if part)
 
 
-def attempt(ask: Callable[[], Reply]) -> Outcome:
+def attempt(ask: Callable[[*_Given], Reply], *given: *_Given) -> Outcome:
     """One timed call, whose failure is a value."""
     started = time.perf_counter()
     try:
-        reply = ask()
+        reply = ask(*given)
     except ReviewerError as error:
         return Failure.of(error, _ms_since(started))
     return reply._replace(duration_ms=elapsed) if (elapsed := _ms_since(started)) else reply

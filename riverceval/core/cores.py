@@ -12,6 +12,7 @@ _Done = tuple[int, list[Any]]
 
 _MOST_PROCESSES = 8
 _MOST_BATCHES = 256  # so that a batch's number is one byte
+_PIPE_BYTES = 2**20  # so that a child seldom has to wait until its parent reads
 _is_spreading = False
 
 
@@ -67,27 +68,34 @@ def _share_out(do: Callable[[int], list[_Result]], batches: int, processes: int)
             while taken := os.read(waiting, 1):
                 yield taken[0], do(taken[0])
 
-        pipes = [_start_child(work(first), stack) for first in range(1, processes)]
-        done = dict(work(0))
-        for pipe in filter(None, pipes):
-            done.update(_received(pipe))
+        pipes = [pipe for first in range(1, processes) if (pipe := _start_child(work(first), stack))]
+        done = {}
+        for number, results in work(0):
+            done[number] = results
+            done.update(each for pipe in pipes for each in _received(pipe, wait=False))
+        done.update(each for pipe in pipes for each in _received(pipe, wait=True))
         return done
 
 
 def _start_child(work: Iterable[_Done], children: ExitStack) -> BinaryIO | None:
     """The pipe that its results come through, or None if the system has no room for another process."""
-    import pickle  # a short run does not need it
+    import fcntl  # a short run needs neither
+    import pickle
 
     parent = os.getpid()
     try:
         reading, writing = os.pipe()
         pipe = children.enter_context(open(reading, "rb"))  # noqa: SIM115
         with open(writing, "wb") as sink:
+            with suppress(OSError):
+                fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
             if child := os.fork():
                 children.callback(_end, child)
                 return pipe
             pipe.close()  # so that writing fails, and does not wait, if the parent has been killed
-            sink.writelines(list(map(pickle.dumps, work)))  # the parent reads only when its own work is done
+            for batch in work:
+                sink.write(pickle.dumps(batch))
+                sink.flush()
     except OSError:
         pass
     finally:
@@ -96,11 +104,15 @@ def _start_child(work: Iterable[_Done], children: ExitStack) -> BinaryIO | None:
     return None
 
 
-def _received(pipe: BinaryIO) -> Iterator[_Done]:
+def _received(pipe: BinaryIO, *, wait: bool) -> Iterator[_Done]:
+    """All that a child will ever send, or else only what has begun to arrive."""
     import pickle
+    import select
 
+    arrivals = select.poll()
+    arrivals.register(pipe, select.POLLIN)
     with suppress(EOFError, pickle.UnpicklingError):
-        while True:
+        while wait or arrivals.poll(0):
             yield pickle.load(pipe)
 
 

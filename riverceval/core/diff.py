@@ -66,8 +66,7 @@ class Diff(NamedTuple):
     @property
     def unread(self) -> list[str]:
         """The paths whose content the diff does not show."""
-        paths = [file.path for file in self.files if file.is_binary]
-        return list(dict.fromkeys(paths)) if paths else paths
+        return list(dict.fromkeys(file.path for file in self.files if file.is_binary))
 
     def essence(self) -> Iterator[str]:
         """The change itself, in pieces, without what differs between two ways of writing the same diff."""

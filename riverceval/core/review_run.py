@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,7 +43,7 @@ class ReviewerResult(NamedTuple):
 
     @property
     def repeats(self) -> int:
-        return max(result.repeat for result in self.results) + 1
+        return self.results[-1].repeat + 1
 
     @property
     def case_count(self) -> int:
@@ -81,8 +82,8 @@ class ReviewerResult(NamedTuple):
     def stat_totals(self) -> dict[str, float]:
         """The sum of each number that the reviewer reported."""
         totals: dict[str, float] = defaultdict(int)
-        for result in self.results:
-            for key, value in result.stats.items():
+        for stats in filter(None, map(attrgetter("stats"), self.results)):
+            for key, value in stats.items():
                 if isinstance(value, int | float) and not isinstance(value, bool):
                     totals[key] += value
         return dict(totals)
@@ -96,7 +97,7 @@ class ReviewerResult(NamedTuple):
         costs = [
             cost if spent_now == (self.makes_calls and not result.replayed) else 0
             for result in self.results
-            if isinstance(cost := result.stats.get("costUsd"), int | float)
+            if result.stats and isinstance(cost := result.stats.get("costUsd"), int | float)
         ]
         return sum(costs) if costs else None
 

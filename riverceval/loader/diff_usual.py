@@ -27,18 +27,20 @@ def usual_files(text: str) -> tuple[list[FileDiff], int]:
     path, start, last = "", 0, len(text) - 1
     header = _FIRST_HUNK.match(text)
     while header:
-        path = path if hunks else header["path"]
-        old_start, old_count, new_start, new_count = header.groups()[-4:]
-        end = _END_OF_LINES.search(text, header.end())
-        if not end or (empty_lines := end["empty"]) is None:
+        if not hunks:
+            path = header[1]
+        old_start, old_count, new_start, new_count = header.groups("1")[-4:]  # a count of 1 may be left out
+        first = header.end()
+        end = _END_OF_LINES.search(text, first)
+        if not end or (empty_lines := end[1]) is None:
             break
-        lines = text[header.end() : end.start()]
+        lines = text[first : end.start()]
         total, added, removed = lines.count("\n"), lines.count("\n+"), lines.count("\n-")
         if not (added or removed):
             break
         # Empty lines below a hunk are context that has lost its space, as far as the counts call for them.
-        lacking = int(old_count or 1) - (total - added)
-        fits = lacking == int(new_count or 1) - (total - removed) and 0 <= lacking <= len(empty_lines)
+        lacking = int(old_count) - (total - added)
+        fits = lacking == int(new_count) - (total - removed) and 0 <= lacking <= len(empty_lines)
         body = lines[1:] + "\n " * lacking if fits and lacking else lines[1:]
         hunks.append(Hunk(int(old_start), int(new_start) or 1, body, not fits))
         at = end.end() - 1

@@ -50,15 +50,22 @@ def tidy(value: Any, depth: int = 0) -> Any:
     """The value with its text in NFC, which escapes can bypass, and with nothing that JSON cannot write back."""
     kind = type(value)
     if kind is str:
-        return value if value.isascii() else nfc(value.encode(errors="replace").decode())
+        return value if value.isascii() else _tidy_text(value)
     if kind is not dict and kind is not list:
         return None if kind is float and not math.isfinite(value) else value
     if depth >= limits.NESTING:
         raise RecursionError
     for key, item in value.items() if kind is dict else enumerate(value):
-        if not (item.isascii() if type(item) is str else type(item) in _NEEDS_NOTHING):
+        if type(item) is str:
+            if not item.isascii():
+                value[key] = _tidy_text(item)
+        elif type(item) not in _NEEDS_NOTHING:
             value[key] = tidy(item, depth + 1)
     return value
+
+
+def _tidy_text(text: str) -> str:
+    return nfc(text.encode(errors="replace").decode())
 
 
 def repeated_key(key: object, file: str | Path, line: int) -> InputError:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from riverceval.calls.call import Call, Key, Recordable, digests, owner_of
+from riverceval.calls.call import Call, Key, Recordable, attempt, digests, owner_of
 from riverceval.calls.caller import Caller
 from riverceval.config import Config
 from riverceval.core.reply import Outcome, Reply
@@ -13,14 +13,24 @@ from riverceval.core.text import relative
 from riverceval.pipeline.parse import read_reply
 from riverceval.pipeline.plan import Trial
 
+_NOT_ASKED = Reply(findings=())
+
 
 def collect(trials: Sequence[Trial], caller: Caller, before_paying: Callable[[], None] | None = None) -> list[Outcome]:
     """`before_paying` can stop the run before any model or command is called."""
     asked = [trial for trial in trials if not trial.is_skipped]
     outcomes = iter(caller.answer(calls_for(asked, caller.config), before_paying))
-    if len(asked) == len(trials):
-        return list(outcomes)
-    return [Reply(findings=()) if trial.is_skipped else next(outcomes) for trial in trials]
+    return [_NOT_ASKED if trial.is_skipped else next(outcomes) for trial in trials]
+
+
+def collect_here(trials: Sequence[Trial]) -> list[Outcome]:
+    """For reviewers that answer in this process, in a run without recordings."""
+    return [
+        _NOT_ASKED
+        if trial.is_skipped
+        else attempt(trial.variant.reviewer.review, trial.assignment.request(trial.repeat))
+        for trial in trials
+    ]
 
 
 def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:

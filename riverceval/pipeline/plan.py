@@ -59,7 +59,9 @@ class Trial(NamedTuple):
     @property
     def is_skipped(self) -> bool:
         case = self.assignment.case
-        return case.is_skipped or (bool(case.own_skill) and has_only_a_prompt(case, self.variant))
+        if not (case.skipped_rubrics or case.own_skill):
+            return False
+        return case.is_skipped or has_only_a_prompt(case, self.variant)
 
 
 class Plan(NamedTuple):
@@ -167,8 +169,8 @@ def _checks_nothing(case: ReviewCase) -> bool:
 
 
 def _unread_files(cases: Sequence[ReviewCase]) -> Iterator[str]:
-    paths = list(dict.fromkeys(path for case in cases if case.diff and not case.held_out for path in case.diff.unread))
-    if paths:
+    diffs = [case.diff for case in cases if case.diff and not case.held_out]
+    if paths := list(dict.fromkeys(file.path for diff in diffs for file in diff.files if file.is_binary)):
         yield f"not read, because the diff shows {plural(len(paths), 'file')} as binary: {clip(', '.join(paths), 600)}"
 
 

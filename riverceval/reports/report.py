@@ -65,14 +65,14 @@ class Entry(NamedTuple):
     said: Callable[[], Sequence[str]] = tuple
     """What the reviewer said, as far as that bears on the outcome. Functions, because most entries are never shown."""
     notes: Sequence[tuple[str, str]] = ()
-    ranking: Sequence[tuple[str, str]] = ()
-    left_out: Callable[[], Sequence[tuple[str, str]]] = tuple
-    """Each skill that is not in the ranking, and why."""
     diff: Diff | None = None
     marks: Callable[[], Marks] = Marks
     unlabelled: int = 0
     duration_ms: int | None = None
     stats: Stats = NO_STATS
+    ranking: Sequence[tuple[str, str]] = ()
+    left_out: Callable[[], Sequence[tuple[str, str]]] = tuple
+    """Each skill that is not in the ranking, and why."""
     outcome: str = ""
     """In a comparison: one of OUTCOMES, or NOT_COMPARED."""
     drift: Literal["", "worse", "better"] = ""

@@ -21,6 +21,7 @@ _RIVERS_KEYS = {
     "minFindings",
     "maxFindings",
 }
+has_only_rivers_keys = _RIVERS_KEYS.issuperset
 
 
 def review_case(
@@ -32,7 +33,7 @@ def review_case(
     **rest: Any,
 ) -> ReviewCase:
     least, most = _bounds(data)
-    if not _RIVERS_KEYS.issuperset(data):
+    if not has_only_rivers_keys(data):
         rest |= _rarer_fields(data)
     phase, phrases = data.get("phase", DEFAULT_PHASE), tuple(data.get("mustInclude", ()))
     skills = tuple(map(str.strip, data["planSkills"])) if "planSkills" in data else None

@@ -16,11 +16,12 @@ from riverceval.loader.diffs import parse_diff
 from riverceval.loader.text import decode
 
 
-def read_commits(cases: Iterable[dict[str, Any]], folder: Path) -> dict[tuple[str, str], tuple[Diff, Repository]]:
+def read_commits(items: Iterable[Any], folder: Path) -> dict[tuple[str, str], tuple[Diff, Repository]]:
     """By `repo` and `commit` as written. What is unusual or wrong is left out, to be read and explained on its own."""
     refs_by_repo: dict[str, list[str]] = {}
-    for data in cases:
-        refs_by_repo.setdefault(data["repo"], []).append(data["commit"])
+    for item in items:
+        if isinstance(item, dict) and isinstance(item.get("repo"), str) and isinstance(item.get("commit"), str):
+            refs_by_repo.setdefault(item["repo"], []).append(item["commit"])
     changes = {}
     for repo, refs in refs_by_repo.items():
         with suppress(InputError):

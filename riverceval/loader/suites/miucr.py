@@ -44,9 +44,8 @@ def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) ->
         diff = _fixture_diff(fixture) if fixture else diff_of(repository) if repository and has_change else None
         return review_case(checked, source, diff, repository=repository, fixture=fixture, labels=labels)
 
-    def files_of(checked: dict[str, Any]) -> list[Path]:
-        fixture = checked["written"].get("fixture")
-        return [path.parent / "fixtures" / clean_path(fixture)] if fixture else []
+    def files_of(item: dict[str, Any]) -> list[Path]:
+        return [path.parent / "fixtures" / clean_path(str(item["fixture"]))] if item.get("fixture") else []
 
     suite = read_cases(items, text, path, case_filter, name_key="id", check=check, build=build, files_of=files_of)
     return suite._replace(warnings=warnings)

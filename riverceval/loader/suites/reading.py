@@ -1,7 +1,7 @@
 """What the suite formats share: finding the file, choosing cases, and gathering every error."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -70,57 +70,58 @@ def read_cases(
     name_key: str,
     check: Callable[[Any, str], dict[str, Any]],
     build: Callable[[dict[str, Any], Source], Case],
-    files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda data: (),
-    before_building: Callable[[list[dict[str, Any]]], None] = lambda wanted: None,
+    files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda item: (),
+    before_building: Callable[[list[Any]], None] = lambda chosen: None,
     only_reads_files: bool = False,
 ) -> Suite[Case]:
-    """Check every item, but build only the wanted ones, because building reads diffs and may clone.
+    """Check every item, but build only the chosen ones, because building reads diffs and may clone.
 
-    Where it `only_reads_files`, several processes can share it.
+    `files_of` and `before_building` get the items as they are written. Where building `only_reads_files`, several
+    processes can share the work.
     """
     written = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
     names = [case_filter.prefix + name for name in written] if case_filter.prefix else written
-    chosen = case_filter.choose(names, path)
+    chosen, file = case_filter.choose(names, path), relative(path)
     lines = yaml_item_lines(text) if is_yaml(path) else case_lines(text, name_key, len(items))
-    errors: list[tuple[int, InputError]] = []
-    first_use: dict[str, int] = {}
-    checked: dict[int, dict[str, Any]] = {}
-    for index, (item, name) in enumerate(zip(items, written, strict=True)):
-        place = case_place(index, name)
-        if name and first_use.setdefault(name, index) != index:
-            cause = f"case {first_use[name] + 1} has the same {name_key}"
-            errors.append((index, InputError(cause, file=path, place=place, hint="rename one of them")))
-        try:
-            checked[index] = check(item, place)
-        except InputError as error:
-            errors += ((index, each) for each in error.errors)
-    cases, file = [], relative(path)
-    wanted = sorted(chosen.intersection(checked))
-    before_building([checked[index] for index in wanted])
+    before_building([items[index] for index in sorted(chosen)])
 
-    def attempt(index: int) -> Case | InputError:
+    def read(index: int) -> tuple[Case | InputError | None, bool]:
+        """What became of an item, and whether it has a defect without a file."""
+        place = case_place(index, written[index])
         try:
-            return build(checked[index], Source(file, lines[index], index, file, names[index]))
+            data = check(items[index], place)
         except InputError as error:
-            return error.within(path, case_place(index, written[index]))
+            return error, False
+        outcome: Case | InputError | None
+        try:
+            outcome = build(data, Source(file, lines[index], index, file, names[index])) if index in chosen else None
+        except InputError as error:
+            outcome = error.within(path, place)
+        return outcome, "expected" in data and lacks_a_file(data)
 
-    built = map_on_cores(attempt, wanted, _CASES_WORTH_A_CORE) if only_reads_files else map(attempt, wanted)
-    for index, each in zip(wanted, built, strict=True):
-        if isinstance(each, InputError):
-            errors.append((index, each))
-        else:
-            cases.append(each)
+    indexes = range(len(items))
+    each_read = map_on_cores(read, indexes, _CASES_WORTH_A_CORE) if only_reads_files else map(read, indexes)
+    outcomes, lack_a_file = zip(*each_read, strict=True)
+    errors = list(_repeated_names(written, name_key, path))
+    errors += ((at, each) for at, own in enumerate(outcomes) if isinstance(own, InputError) for each in own.errors)
     if is_yaml(path) or case_filter.prefix:
         errors = [(index, _with_line(error, text, lines, index)) for index, error in errors]
-    in_order = [error for _, error in sorted(errors, key=lambda each: each[0])]
     return Suite(
         path,
         names,
-        cases,
-        in_order,
-        lambda: [path, *(each for data in checked.values() for each in files_of(data))],
-        some_defects_lack_a_file=any(lacks_a_file(data) for data in checked.values() if "expected" in data),
+        [each for each in outcomes if each and not isinstance(each, InputError)],
+        [error for _, error in sorted(errors, key=lambda each: each[0])],
+        lambda: [path, *(each for item in items if isinstance(item, dict) for each in files_of(item))],
+        some_defects_lack_a_file=any(lack_a_file),
     )
+
+
+def _repeated_names(names: Sequence[str], name_key: str, path: Path) -> Iterator[tuple[int, InputError]]:
+    first_use: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if name and first_use.setdefault(name, index) != index:
+            cause = f"case {first_use[name] + 1} has the same {name_key}"
+            yield index, InputError(cause, file=path, place=case_place(index, name), hint="rename one of them")
 
 
 def _with_line(error: InputError, text: str, starts: Sequence[int], index: int) -> InputError:

@@ -11,7 +11,7 @@ from riverceval.core.diff import Diff
 from riverceval.errors import InputError
 from riverceval.loader.lists import read_words
 from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
-from riverceval.loader.suites.checks import refuse_contradictions, review_case
+from riverceval.loader.suites.checks import has_only_rivers_keys, refuse_contradictions, review_case
 from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases, read_document
 from riverceval.loader.text import beside
 from riverceval.loader.validation import validated
@@ -27,16 +27,21 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
 
     commits: dict[tuple[str, str], tuple[Diff, Repository]] = {}
 
-    def read_commits_together(wanted: list[dict[str, Any]]) -> None:
-        if of_commits := [data for data in wanted if "commit" in data]:
+    has_repositories = any(isinstance(item, dict) and "repo" in item for item in items)
+
+    def read_commits_together(chosen: list[Any]) -> None:
+        if has_repositories:
             from riverceval.loader.suites.commit_cases import read_commits  # git is slow to load
 
-            commits.update(read_commits(of_commits, path.parent))
+            commits.update(read_commits(chosen, path.parent))
 
     def build(data: dict[str, Any], source: Source) -> ReviewCase:
-        diff, repository = commits.get((data.get("repo", ""), data.get("commit", ""))) or read_change(data, path)
+        read_already = commits.get((data["repo"], data["commit"])) if "commit" in data else None
+        diff, repository = read_already or read_change(data, path)
         if repository and any("fixedBy" in defect for defect in data.get("expected", ())):
             repository = repository._replace(holds_the_fix=True)
+        if has_only_rivers_keys(data):
+            return review_case(data, source, diff, labels={})
         labels = {key: data[key] for key in ("description", "tags") if key in data}
         return review_case(with_places(data, diff), source, diff, repository, labels=labels)
 
@@ -50,7 +55,7 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
         build=build,
         files_of=partial(_diff_file, path),
         before_building=read_commits_together,
-        only_reads_files=not any(isinstance(item, dict) and "repo" in item for item in items),
+        only_reads_files=not has_repositories,
     )
 
 
@@ -94,5 +99,5 @@ def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[Plan
     return read_cases(items, text, path, case_filter, name_key="name", check=check, build=build, files_of=files_of)
 
 
-def _diff_file(suite: Path, data: dict[str, Any]) -> list[str]:
-    return [beside(os.path.dirname(suite), data["diffFile"])] if "diffFile" in data else []
+def _diff_file(suite: Path, item: dict[str, Any]) -> list[str]:
+    return [beside(os.path.dirname(suite), str(item["diffFile"]))] if item.get("diffFile") else []

@@ -1,7 +1,6 @@
 """The reviews of a run's cases, as entries of a report."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from riverceval.core.case import Source
 from riverceval.core.case_result import CaseResult, worst_repeat
@@ -15,24 +14,25 @@ from riverceval.reports.views.marks import marks_of
 def case_entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
     """A case is shown by its worst repeat."""
     result = worst_repeat(repeats)
-    return Entry(
-        name=result.case.name,
-        group=reviewer,
-        status=result.status,
-        source=result.case.source,
-        problems=result.problems,
-        said=partial(_said, result),
-        notes=list(_notes(result, repeats)),
-        diff=result.case.diff,
-        marks=partial(marks_of, result),
-        unlabelled=len(result.unlabelled),
-        duration_ms=result.duration_ms,
-        stats=result.stats,
+    case, has_notes = result.case, len(repeats) > 1 or result.status != "pass" or result.rulings or result.ending
+    return Entry(  # by position, which takes half the time
+        case.name,
+        result.status,
+        reviewer,
+        case.source,
+        result.problems,
+        lambda: _said(result),
+        list(_notes(result, repeats)) if has_notes else (),
+        case.diff,
+        lambda: marks_of(result),
+        len(result.unlabelled),
+        result.duration_ms,
+        result.stats,
     )
 
 
 def entries_of(reviewer: ReviewerResult, run: ReviewRun) -> Iterator[Entry]:
-    yield from (case_entry(reviewer.name, repeats) for repeats in reviewer.by_case().values())
+    yield from [case_entry(reviewer.name, repeats) for repeats in reviewer.by_case().values()]
     for side in (each for each in run.side if each.name == reviewer.name):
         errors = {result.case.name: result for result in side.results if result.status == "error"}
         for name, result in errors.items():
