@@ -13,7 +13,7 @@ from riverceval.core.text import clip, digest_of_pieces
 
 DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)
-NO_CHANGE = Diff("", (), "")
+NO_CHANGE = Diff((), "")
 
 
 class Expected(NamedTuple):

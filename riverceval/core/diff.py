@@ -52,12 +52,21 @@ class FileDiff(NamedTuple):
 
 
 class Diff(NamedTuple):
-    text: str
     files: tuple[FileDiff, ...]
     origin: str
     """The file or repository that it was read from."""
     head: str = ""
     """The id of the commit that it leads to, when it was read from git."""
+    pieces: tuple[str, ...] = ()
+    """Its text. That of a big diff stays in pieces, because one emoji makes a string four times as large."""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.pieces))
 
     @property
     def paths(self) -> list[str]:

@@ -133,15 +133,15 @@ def _kept_diffs(
     """Each case's diff, and the cases whose diff is cut."""
     diffs = {case.name: case.diff for case in cases if case.diff}
     room = DIFF_CHARACTERS
-    if sum(min(len(diff.text), room) for diff in diffs.values()) > RUN_DIFF_CHARACTERS:
+    if sum(min(diff.size, room) for diff in diffs.values()) > RUN_DIFF_CHARACTERS:
         room = RUN_DIFF_CHARACTERS // len(diffs)
-    marked: dict[str, set[str]] = {name: set() for name, diff in diffs.items() if len(diff.text) > room}
+    marked: dict[str, set[str]] = {name: set() for name, diff in diffs.items() if diff.size > room}
     for review in reviews:
         if (name := review.case.name) in marked:
             marked[name].update(each.file for each in review.findings)
             marked[name].update(each.file for each in review.case.expected or ())
     diffs |= {name: _cut(diffs[name], files, room) for name, files in marked.items()}
-    return {name: diff._replace(text="") for name, diff in diffs.items()}, set(marked)
+    return {name: diff._replace(pieces=()) for name, diff in diffs.items()}, set(marked)
 
 
 def _cut(diff: Diff, marked: Collection[str], room: int) -> Diff:

@@ -11,8 +11,8 @@ from riverceval.core.case import Repository, ReviewCase
 from riverceval.core.diff import Diff
 from riverceval.errors import InputError
 from riverceval.git.pulls import fetch_pull_request
-from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import beside, decode, read_bytes, read_stream, respell
+from riverceval.loader.diffs import decode_in_pieces, parse_pieces
+from riverceval.loader.text import beside, read_bytes, read_stream, respell
 
 
 class EmptyChangeError(InputError):
@@ -41,20 +41,20 @@ def named_repository(data: dict[str, Any], folder: Path) -> Repository:
 
 
 def diff_of(repository: Repository) -> Diff:
-    text = decode(git.diff(repository), lenient=True)
-    if not text:
+    pieces = decode_in_pieces(git.diff(repository))
+    if not any(pieces):
         raise EmptyChangeError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
     head = git.resolve(repository.path, repository.commit or repository.head)
-    return parse_diff(text, repository.path)._replace(head=head)
+    return parse_pieces(pieces, repository.path)._replace(head=head)
 
 
 def staged_diff(folder: Path) -> Diff:
-    text = decode(git.staged_diff(folder), lenient=True)
-    if not text:
+    pieces = decode_in_pieces(git.staged_diff(folder))
+    if not any(pieces):
         raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
-    return parse_diff(text, folder)
+    return parse_pieces(pieces, folder)
 
 
 def diff_from(path: Path) -> Diff:
@@ -63,13 +63,13 @@ def diff_from(path: Path) -> Diff:
         name, content = "stdin", read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES)
     else:
         name, content = str(path), read_bytes(path, limits.DIFF_BYTES)
-    text = decode(content, lenient=True)
+    pieces = decode_in_pieces(content)
     del content  # it may be as big as all that is kept
-    if not text or text.isspace():
+    if not pieces[0] or pieces[0].isspace():
         raise EmptyChangeError(
             "it is empty, so there is no unified diff in it", file=name, hint="check the command that wrote it"
         )
-    return parse_diff(text, name)
+    return parse_pieces(pieces, name)
 
 
 def with_change(case: ReviewCase) -> ReviewCase:

@@ -1,5 +1,6 @@
 """Reads unified diffs, from git or typed by hand."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval import limits
@@ -7,11 +8,32 @@ from riverceval.core.diff import Diff
 from riverceval.core.text import strip_colour
 from riverceval.errors import InputError
 from riverceval.loader.diff_usual import HOW_TO_MAKE_ONE, usual_files
-from riverceval.loader.text import read_text
+from riverceval.loader.text import decode, read_text
+
+_PIECE_BYTES = 2**18
+_FILE_START = b"diff --git "
 
 
 def load_diff(path: str | Path) -> Diff:
     return parse_diff(read_text(path, limits.DIFF_BYTES, lenient=True), path)
+
+
+def decode_in_pieces(data: bytes) -> list[str]:
+    """A big diff from git is cut between its files."""
+    pieces, start = [], 0
+    while data.startswith(_FILE_START) and (end := data.find(b"\n" + _FILE_START, start + _PIECE_BYTES) + 1):
+        pieces.append(decode(data[start:end], lenient=True))
+        start = end
+    return [*pieces, decode(data[start:], lenient=True)]
+
+
+def parse_pieces(pieces: Sequence[str], name: str | Path) -> Diff:
+    try:
+        parts = [parse_diff(piece, name) for piece in pieces]
+    except InputError:
+        return parse_diff("".join(pieces), name)  # raises again, with the line counted from the top
+    files = tuple(file for part in parts for file in part.files)
+    return Diff(files, str(name), pieces=tuple(part.text for part in parts))
 
 
 def parse_diff(text: str, name: str | Path) -> Diff:
@@ -39,4 +61,4 @@ def parse_diff(text: str, name: str | Path) -> Diff:
         files += parse_files(masked, end, name)
     if not files:
         raise InputError("there is no unified diff in it", file=name, hint=HOW_TO_MAKE_ONE)
-    return Diff(text, tuple(files), str(name))
+    return Diff(tuple(files), str(name), "", (text,))

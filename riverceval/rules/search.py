@@ -28,7 +28,7 @@ class Found(NamedTuple):
 
 def search(diff: Diff, skills: Sequence[Skill]) -> list[Found]:
     """The rules that have hits, in the order of the skills."""
-    if len(diff.text) <= PART_CHARACTERS:
+    if diff.size <= PART_CHARACTERS:
         return _search_part(skills, diff.files)
     merged = {(skill.id, rule.id): Found(skill, rule, []) for skill in skills for rule in skill.rules}
     # A part does not know what else has changed, so that is settled first.

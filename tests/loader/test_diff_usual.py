@@ -1,7 +1,10 @@
+from unittest.mock import patch
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riverceval.errors import InputError
+from riverceval.loader import diffs
 from riverceval.loader.diff_parser import parse_files
 from riverceval.loader.diff_usual import usual_files
 
@@ -36,6 +39,25 @@ def outcome(text, quickly):
 def test_it_agrees_with_the_full_parser(parts):
     text = "".join(parts)[1:] + "\n"
     assert outcome(text, quickly=True) == outcome(text, quickly=False)
+
+
+@settings(max_examples=200)
+@given(st.lists(files(), min_size=2, max_size=4), st.sampled_from(["\n", "\r\n"]))
+def test_a_diff_that_is_cut_into_pieces_reads_as_the_whole_does(parts, line_end):
+    data = "".join(parts)[1:].replace("\n", line_end).encode()
+
+    def read(piece_bytes):
+        with patch.object(diffs, "_PIECE_BYTES", piece_bytes):
+            pieces = diffs.decode_in_pieces(data)
+        try:
+            diff = diffs.parse_pieces(pieces, "change.diff")
+        except InputError as error:
+            return len(pieces), str(error)
+        return len(pieces), (diff.files, diff.text)
+
+    (many, in_pieces), (one, whole) = read(1), read(len(data))
+    assert many >= len(parts) > one
+    assert in_pieces == whole
 
 
 def test_it_stops_at_the_first_file_of_another_shape():
