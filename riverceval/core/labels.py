@@ -19,7 +19,7 @@ class Label(NamedTuple):
 
 def id_of(case_name: str, finding: Finding) -> str:
     """The same for every reviewer and run that says this of this case. Nothing stored depends on it."""
-    return digest(ascii((case_name, finding.place, finding.message)))[:10]
+    return digest(f"({case_name!a}, {finding.place!a}, {finding.message!a})")[:10]
 
 
 def same_finding(one: Finding, other: Finding) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from riverceval import limits
 from riverceval.core.case_result import UnwrittenCase
 from riverceval.core.cores import map_on_cores
+from riverceval.core.json_text import json_text
 from riverceval.core.planner_run import PlannerRun
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Json
 from riverceval.errors import InputError
 from riverceval.history.credentials import without
-from riverceval.history.objects import dumps
 from riverceval.history.store import deflate
 
 CASES_AT_ONCE = 250
@@ -28,7 +28,7 @@ def outline_of(run: ReviewRun | PlannerRun) -> Json:
 def deflated(outline: Json, secrets: Secrets) -> bytes:
     if outline["kind"] == "planner":
         cases = [without(case, secrets.get(case["name"], ())) for case in outline["cases"]]
-        pieces = [_sized(dumps({**outline, "cases": cases}))]
+        pieces = [_sized(json_text({**outline, "cases": cases}))]
     else:
         pieces = _pieces(outline, secrets)
     if sum(size for size, _ in pieces) > limits.RUN_BYTES:
@@ -41,7 +41,7 @@ def _pieces(outline: Json, secrets: Secrets) -> list[tuple[int, bytes]]:
         outline = {**outline, "comparison": without(outline["comparison"], set().union(*secrets.values()))}
     gap = os.urandom(16).hex()  # no text of the run holds it
     with_gaps = {**outline, "reviewers": [{**each, "cases": [gap]} for each in outline["reviewers"]]}
-    *befores, end = dumps(with_gaps).split(f'"{gap}"')
+    *befores, end = json_text(with_gaps).split(f'"{gap}"')
     batches = [
         ("," if start else before, reviewer["cases"][start : start + CASES_AT_ONCE])
         for before, reviewer in zip(befores, outline["reviewers"], strict=True)
@@ -50,7 +50,8 @@ def _pieces(outline: Json, secrets: Secrets) -> list[tuple[int, bytes]]:
 
     def write(batch: tuple[str, Sequence[UnwrittenCase]]) -> tuple[int, bytes]:
         before, cases = batch
-        return _sized(before + dumps([without(case.to_json(), secrets.get(case.name, ())) for case in cases])[1:-1])
+        safe = [without(case.to_json(), secrets.get(case.name, ())) for case in cases]
+        return _sized(before + json_text(safe)[1:-1])
 
     is_long = len(outline["reviewers"][0]["cases"]) > CASES_AT_ONCE
     return [*(map_on_cores(write, batches, 2) if is_long else map(write, batches)), _sized(end)]

@@ -1,6 +1,7 @@
 """The first stage: gives each case its skills, and refuses a case that would test nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from riverceval.reviewers.variants import Variant
 _NO_RULES_HINT = "add a rules.yaml beside the SKILL.md, or use a model or --tool as the reviewer"
 _NAME_A_REVIEWER = "name a model with --reviewer openai:MODEL or --reviewer anthropic:MODEL, or a command with --tool"
 _NO_SKILL_HINT = 'name its skill in "planSkills"; `riverceval skills check PATH` says why none applies'
+
+_SKILL = attrgetter("skill")
 
 Fault = tuple[str, str]
 """A cause and a hint."""
@@ -134,7 +137,8 @@ def unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[Fault]:
 def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -> list[Fault]:
     case, reviewer = assignment.case, variant.reviewer
     # Most cases name no skill, or only some that were all found.
-    all_are_known = not case.expected and (not case.plan_skills or len(case.plan_skills) == len(assignment.skills))
+    defects_name_one = case.expected and any(map(_SKILL, case.expected))
+    all_are_known = not defects_name_one and (not case.plan_skills or len(case.plan_skills) == len(assignment.skills))
     faults = [] if all_are_known else unknown_skills(case, variant.catalogue)
     if case.is_skipped:
         return faults

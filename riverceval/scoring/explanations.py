@@ -1,6 +1,7 @@
 """Says why each expected finding was missed, and what is wrong with each finding left over."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from riverceval.core.case import Expected, ReviewCase
 from riverceval.core.finding import Finding
@@ -25,13 +26,18 @@ def explain(
             problem = Problem("skill-not-selected", why)
         else:
             problem = near.get(index) or Problem("not-found", _why_not_found(index, expected, matching))
-        yield Problem(problem.code, f"missed {expected.title}: {problem.message}", problem.hint, index, problem.finding)
+        yield _missed(expected, index, problem)
     explained = {*matching.pairs.values(), *unlabelled, *(problem.finding for problem in near.values())}
     if left_over := [index for index in range(len(findings)) if index not in explained]:
         shown = case.diff.shown_lines() if case.diff else None
         for index in left_over:
             code, why = _why_wrong(case, findings[index], index in matching.duplicates, shown)
             yield Problem(code, f"{findings[index].title} {why}", finding=index)
+
+
+@lru_cache(maxsize=64)  # the reviewers of a case mostly miss a defect alike, and can share the words
+def _missed(expected: Expected, index: int, why: Problem) -> Problem:
+    return Problem(why.code, f"missed {expected.title}: {why.message}", why.hint, index, why.finding)
 
 
 def _why_not_found(index: int, expected: Expected, matching: Matching) -> str:

@@ -1,10 +1,9 @@
 """Seeded intervals and a paired test. Both treat a case as the unit, because its findings and repeats go together."""
 
-import math
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import compress, product
 from operator import itemgetter, mul
 from typing import Any
@@ -20,7 +19,7 @@ _MOST_ADDED = 200
 _ALIKE_WORTH_COUNTING = 10
 """With more moves than those, and more than these of each kind, counting the swapped ones beats adding them."""
 
-_Draw = Callable[[Sequence[Any]], Sequence[Any]]
+_Draw = Callable[[Sequence[Any]], Iterable[Any]]
 
 Row = tuple[Ratio, ...]
 """One case's share of each of several ratios."""
@@ -28,32 +27,29 @@ Row = tuple[Ratio, ...]
 
 def resample(rows: Sequence[Row]) -> list[list[float | None]]:
     """The bootstrap: for each column, its value in each of many suites drawn from these cases with replacement."""
-    # In order, so that the order of the cases decides nothing. Each column is its hits and its totals.
-    columns = [tuple(zip(*column, strict=True)) for column in zip(*sorted(rows), strict=True)]
-    whole = [Ratio(sum(hits), sum(totals)).value for hits, totals in columns]
-    if len(set(rows)) == 1:
-        return [[value] for value in whole]
-    # A big suite is resampled in part and the spread scaled down, which keeps the time bounded.
-    drawn = min(len(rows), _MOST_DRAWN)
-    scale, draws = math.sqrt(drawn / len(rows)), _draws(len(rows), drawn)
+    kinds = Counter(sorted(rows))  # in order, so that the order of the cases decides nothing
+    if len(kinds) == 1:
+        return [[Ratio.sum(column).value] for column in zip(*rows, strict=True)]
+    if len(rows) <= _MOST_DRAWN:
+        drawn_from, draws = list(kinds.elements()), _picks(len(rows))
+    else:
+        drawn_from, draws = list(kinds), _halves(kinds.values())
+    columns = [tuple(zip(*column, strict=True)) for column in zip(*drawn_from, strict=True)]
     parts = list({part for column in columns for part in column})
-    sums = dict(zip(parts, _sums(parts, draws), strict=True))
-    samples = []
-    for (hits, totals), centre in zip(columns, whole, strict=True):
-        values = [hit / total if total else None for hit, total in zip(sums[hits], sums[totals], strict=True)]
-        if scale < 1 and centre is not None:
-            values = [None if value is None else centre + (value - centre) * scale for value in values]
-        samples.append(values)
-    return samples
+    sums = dict(zip(parts, _sums(parts, draws, len(rows)), strict=True))
+    return [
+        [hit / total if total else None for hit, total in zip(sums[hits], sums[totals], strict=True)]
+        for hits, totals in columns
+    ]
 
 
-def _sums(parts: Sequence[Sequence[float]], draws: Sequence[_Draw]) -> list[Sequence[float]]:
+def _sums(parts: Sequence[Sequence[float]], draws: Sequence[_Draw], most_cases: int) -> list[Sequence[float]]:
     """For each part, its sum in each draw."""
     numbers = set().union(*parts)
     if any(number < 0 or number % 1 for number in numbers):  # means of repeats
         return [[sum(draw(part)) for draw in draws] for part in parts]
     # A case's counts lie side by side in one integer, with room to grow, so that one sum adds up all the parts.
-    width = (int(max(numbers)) * _MOST_DRAWN).bit_length()
+    width = (int(max(numbers)) * most_cases).bit_length()
     cases = list(zip(*parts, strict=True))
     packed = {case: sum(int(count) << width * at for at, count in enumerate(case)) for case in set(cases)}
     column = [packed[case] for case in cases]
@@ -62,10 +58,21 @@ def _sums(parts: Sequence[Sequence[float]], draws: Sequence[_Draw]) -> list[Sequ
 
 
 @lru_cache(maxsize=2)  # each reviewer and each pair of a run has the same number of cases
-def _draws(cases: int, drawn: int) -> list[_Draw]:
+def _picks(cases: int) -> list[_Draw]:
     """For each resample, what picks its cases out of a column."""
     chance, positions = random.Random(_SEED), list(range(cases))
-    return [itemgetter(*chance.choices(positions, k=drawn)) for _ in range(_RESAMPLES)]
+    return [itemgetter(*chance.choices(positions, k=cases)) for _ in range(_RESAMPLES)]
+
+
+def _halves(alike: Collection[int]) -> list[_Draw]:
+    """For a big suite, whose column has each kind of case once. A ratio varies as much over random halves."""
+    chance = random.Random(_SEED)
+    return [partial(map, mul, _heads(chance, alike)) for _ in range(_RESAMPLES)]
+
+
+def _heads(chance: random.Random, alike: Collection[int]) -> list[int]:
+    """Tosses a coin for each case, and counts the heads among those of each kind."""
+    return list(map(int.bit_count, map(chance.getrandbits, alike)))
 
 
 def interval(values: Iterable[float | None]) -> tuple[float, float] | None:
@@ -116,7 +123,7 @@ def _swapped_sums(moves: Sequence[tuple[float, float]]) -> Iterator[tuple[float,
     yield 0, 0  # what was observed is one of the possible outcomes
     chance, hits, totals = random.Random(_SEED), [kind[0] for kind in kinds], [kind[1] for kind in kinds]
     for _ in range(_SHUFFLES - 1):
-        counts = [chance.getrandbits(cases).bit_count() for cases in kinds.values()]  # a coin for each case
+        counts = _heads(chance, kinds.values())
         yield sum(map(mul, counts, hits)), sum(map(mul, counts, totals))
 
 

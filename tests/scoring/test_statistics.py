@@ -27,7 +27,7 @@ def test_one_noisy_reviewer_rarely_differs_from_itself():
 
     suites = ([chance.random() for _ in range(20)] for _ in range(300))
     false_verdicts = sum(paired_p_value([(f1(ease), f1(ease)) for ease in suite]) <= 0.05 for suite in suites)
-    assert false_verdicts <= 22  # 5% of 300, and two strictness errors
+    assert false_verdicts <= 22  # 5% of 300, and two standard errors
 
 
 @pytest.mark.parametrize("cases", [400, 10_000])
@@ -36,6 +36,12 @@ def test_an_interval_is_as_wide_as_theory_says_and_ignores_order(cases):
     low, high = interval(resample(rows)[0])
     assert high - low == pytest.approx(2 * 1.96 * 0.5 / cases**0.5, rel=0.12)
     assert interval(resample(sorted(rows))[0]) == (low, high)
+
+
+def test_three_hits_in_a_big_suite_could_as_well_be_none():
+    low, high = interval(resample([(HIT,)] * 3 + [(MISS,)] * 9_997)[0])
+    assert low == 0
+    assert high == pytest.approx(6 / 10_000, rel=0.05)
 
 
 def test_findings_within_a_case_do_not_narrow_the_interval():

@@ -1,6 +1,7 @@
 """The reviews of a run's cases, as entries of a report."""
 
 from collections.abc import Iterator, Sequence
+from types import MethodType
 
 from riverceval.core.case import Source
 from riverceval.core.case_result import CaseResult, worst_repeat
@@ -21,10 +22,10 @@ def case_entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
         reviewer,
         case.source,
         result.problems,
-        lambda: _said(result),
+        MethodType(_said, result),  # as `partial` would, in a third of the memory
         list(_notes(result, repeats)) if has_notes else (),
         case.diff,
-        lambda: marks_of(result),
+        MethodType(marks_of, result),
         len(result.unlabelled),
         result.duration_ms,
         result.stats,
