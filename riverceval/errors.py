@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 
+EXIT_BAD_INPUT, EXIT_INTERRUPTED = 2, 130
+
 
 class InputError(Exception):
     """Bad usage or input. It says where, what, and what to do."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
-from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
+from riverceval.api.finishing import Finished, finish
+from riverceval.api.origin import origin_of
+from riverceval.api.report_paths import check_report_paths
 from riverceval.audit import Audited, audit_planner_cases, audit_review_cases
 from riverceval.calls.caller import Progress
 from riverceval.config import DEFAULT_CASES, DEFAULT_DATASET, Config

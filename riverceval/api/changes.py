@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from riverceval import git
 from riverceval.api.concluding import settle_recordings
-from riverceval.api.finishing import Finished, check_report_paths, finish, origin_of
+from riverceval.api.finishing import Finished, finish
+from riverceval.api.origin import origin_of
+from riverceval.api.report_paths import check_report_paths
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import Config

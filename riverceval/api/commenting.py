@@ -6,7 +6,7 @@ from pathlib import Path
 
 from riverceval.api.finishing import Finished
 from riverceval.config import Config, PullRequest
-from riverceval.core.text import digest
+from riverceval.core.digests import digest
 from riverceval.errors import InputError
 from riverceval.git.head import current_root
 from riverceval.github import access

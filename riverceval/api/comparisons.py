@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from riverceval.api.finishing import Finished, check_report_paths, finish
+from riverceval.api.finishing import Finished, finish
 from riverceval.api.history_lookup import load_file_or_id
+from riverceval.api.report_paths import check_report_paths
 from riverceval.calls.caller import Progress
 from riverceval.config import Config, values
 from riverceval.core.comparison import CompareRun

@@ -1,25 +1,19 @@
-"""The start and the end of every run: its report paths are checked first, and its reports are written last."""
+"""The end of every run: its report files are written, and its comment is posted."""
 
 import io
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from riverceval import limits
 from riverceval.config import Config
 from riverceval.core.run import Origin, Result
-from riverceval.core.skill import Skill, homes_of
+from riverceval.core.skill import homes_of
 from riverceval.errors import InputError, raise_all
-from riverceval.files import check_writable, write_all
+from riverceval.files import write_all
 from riverceval.loader.baselines import good_baseline_kind
-from riverceval.loader.settings import SETTINGS_FILES
 from riverceval.reports.formats import json, render
 from riverceval.reports.report import Report
-
-_KINDS = {"fixtures": "suite", "eval": "suite", "planner": "planner"}
 
 
 class Finished(NamedTuple):
@@ -45,49 +39,6 @@ class Finished(NamedTuple):
 
     def raise_if_unwritten(self) -> None:
         raise_all(self.unwritten)
-
-
-def origin_of(config: Config, skills: Sequence[Skill]) -> Origin:
-    commit = None
-    # The text does not show it, and git would slow a short run by a tenth.
-    if config.stdout != "text" or config.files or config.run_id:
-        from riverceval.git.head import current_commit
-
-        commit = current_commit()
-    return Origin(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), commit, skills)
-
-
-def check_report_paths(config: Config, files_read: Callable[[], Iterable[str | Path]], baseline: str = "") -> None:
-    """Before the run, so that a path which cannot be written costs no call. A folder stands for all that is in it."""
-    if config.comment and not config.dry_run:
-        from riverceval.api.commenting import check_comment  # httpx2 is slow to load
-
-        check_comment(config)
-    if not config.files:
-        return
-    taken = {Path(os.path.realpath(each)) for each in (*SETTINGS_FILES, *_named_in_the_settings(config), *files_read())}
-    targets = [Path(os.path.realpath(path)) for _, path in config.files]
-    for (format, path), target in zip(config.files, targets, strict=True):
-        check_writable(path)
-        clashes = sum(other.is_relative_to(target) for other in targets) > 1
-        is_baseline = bool(baseline) and target == Path(os.path.realpath(baseline))
-        if clashes or not taken.isdisjoint((target, *target.parents)) or (is_baseline and format != "json"):
-            raise InputError("is already an input or output of this run", file=path, hint="choose another path")
-        kind = good_baseline_kind(path)
-        if kind and (format != "json" or kind != _KINDS.get(config.command)):
-            cause = f"holds a baseline of {'planner' if kind == 'planner' else 'fixtures or eval'}, which would be lost"
-            raise InputError(cause, file=path, hint="choose another path, or delete it first")
-
-
-def _named_in_the_settings(config: Config) -> Iterator[Path]:
-    """Another command or variant reads these when it runs the same suite."""
-    from riverceval.reviewers.command_inputs import CommandInputs
-
-    for variant in (*config.variants, *config.in_the_settings):
-        yield from filter(None, [variant.prompt])
-        if variant.command:
-            with suppress(InputError):
-                yield from CommandInputs(variant.command, Path.cwd(), variant.inputs).files()
 
 
 def _skills_from(run: Result) -> str:

@@ -14,7 +14,7 @@ from riverceval.history.store import Store
 
 _DAY = 24 * 3600
 _SECONDS = {"hour": 3600, "day": _DAY, "week": 7 * _DAY, "month": 30.44 * _DAY, "year": 365.25 * _DAY}
-_HOW_TO_LIST = "`riverceval history` lists the saved runs"
+HOW_TO_LIST = "`riverceval history` lists the saved runs"
 
 
 class Pruned(NamedTuple):
@@ -33,7 +33,7 @@ def find_run(written: str, *, anywhere: bool = True) -> Row:
     """By its id or the start of it. This project's runs go before those of others."""
     found = runs_starting_with(written, anywhere=anywhere)
     if not found:
-        raise InputError(f'no saved run has the id "{clip(written, 100)}"', hint=_HOW_TO_LIST)
+        raise InputError(f'no saved run has the id "{clip(written, 100)}"', hint=HOW_TO_LIST)
     if len(found) > 1:
         ids = clip(", ".join(row.id for row in found), 100)
         raise InputError(f'the ids of {len(found):,} runs start with "{written}"', hint=f"give more of it: {ids}")

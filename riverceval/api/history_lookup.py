@@ -20,11 +20,10 @@ def load_file_or_id(path: Path) -> SavedRun:
     """A file of that name wins."""
     if os.path.isfile(path) or not re.fullmatch("[0-9a-fA-F]{4,8}", str(path)):
         return load_run(path)
-    from riverceval.api.history import find_run, runs_starting_with  # SQLite is slow to load
+    from riverceval.api.history import HOW_TO_LIST, find_run, runs_starting_with  # SQLite is slow to load
 
     if not runs_starting_with(str(path)):
-        hint = "`riverceval history` lists the saved runs"
-        raise InputError("is neither a file nor the id of a saved run", file=path, hint=hint)
+        raise InputError("is neither a file nor the id of a saved run", file=path, hint=HOW_TO_LIST)
     return saved_run_of(find_run(str(path)))
 
 

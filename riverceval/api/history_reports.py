@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from riverceval.api.finishing import Finished, check_report_paths, finish
+from riverceval.api.finishing import Finished, finish
 from riverceval.api.history_lookup import saved_run_of
+from riverceval.api.report_paths import check_report_paths
 from riverceval.config import Config
 from riverceval.core.planner_run import PlannerRun
 from riverceval.core.text import plural

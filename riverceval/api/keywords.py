@@ -11,7 +11,7 @@ from riverceval.config.options import OPTIONS, field
 from riverceval.config.settings import Layer, read_settings
 from riverceval.config.variants import read_variant
 from riverceval.core.run import Result
-from riverceval.core.text import suggest
+from riverceval.core.suggestions import suggest
 from riverceval.errors import InputError
 
 Paths = str | Path | Sequence[str | Path]

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverceval.api.concluding import conclude
-from riverceval.api.finishing import Finished, check_report_paths, origin_of
+from riverceval.api.finishing import Finished
+from riverceval.api.origin import origin_of
+from riverceval.api.report_paths import check_report_paths
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import DEFAULT_DATASET, Config
 from riverceval.core.case import PlannerCase

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from riverceval.api.concluding import conclude
-from riverceval.api.finishing import Finished, check_report_paths, origin_of
+from riverceval.api.finishing import Finished
+from riverceval.api.origin import origin_of
+from riverceval.api.report_paths import check_report_paths
 from riverceval.api.reviewing import dry_run, files_read_by, run_plan
 from riverceval.calls.caller import Caller, Progress
 from riverceval.config import DEFAULT_CASES, Config

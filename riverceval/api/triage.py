@@ -12,14 +12,16 @@ from riverceval.core.finding import Finding, line_range
 from riverceval.core.labels import Label, id_of, same_finding
 from riverceval.core.run import Json
 from riverceval.core.saved_run import SavedRun
-from riverceval.core.text import clip, plural, suggest
+from riverceval.core.suggestions import suggest
+from riverceval.core.text import clip, plural
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
 from riverceval.judges.sameness import say_the_same
 from riverceval.loader.inputs import Inputs
 from riverceval.loader.labels import save_label
 from riverceval.loader.review_inputs import load_review_inputs
-from riverceval.loader.suites.reading import CaseFilter, labels_file
+from riverceval.loader.suites.files import labels_file
+from riverceval.loader.suites.reading import CaseFilter
 
 
 class Question(NamedTuple):

@@ -1,13 +1,15 @@
 """One question to a model, a command or a built-in reviewer."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVarTuple
 
+from riverceval.core.digests import digest
 from riverceval.core.reply import Failure, Outcome, Reply
-from riverceval.core.text import digest, nfc
+from riverceval.core.text import nfc
 from riverceval.errors import ReviewerError
 
 _Given = TypeVarTuple("_Given")
@@ -73,6 +75,11 @@ def owner_of(
         home and f"from {at}",
     ]
     return " ".join(part for part in parts if part)
+
+
+def with_question(template: str, question: Mapping[str, object]) -> str:
+    """JSON keeps each text on its own line, and the escaped slash keeps it from closing the tag around it."""
+    return template.replace("{{question}}", json.dumps(question, indent=1, ensure_ascii=False).replace("</", "<\\/"))
 
 
 def attempt(ask: Callable[[*_Given], Reply], *given: *_Given) -> Outcome:

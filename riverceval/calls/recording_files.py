@@ -7,9 +7,10 @@ from typing import Any
 
 from riverceval import limits
 from riverceval.calls.call import Key
+from riverceval.core.digests import digest
 from riverceval.core.reply import Reply
 from riverceval.core.run import Json
-from riverceval.core.text import digest, relative
+from riverceval.core.text import relative
 from riverceval.errors import InputError, ReviewerError
 from riverceval.loader.documents import parse_json, tidy
 from riverceval.loader.text import read_text

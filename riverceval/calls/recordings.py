@@ -10,9 +10,10 @@ from pathlib import Path
 
 from riverceval.calls.call import Key
 from riverceval.calls.recording_files import checksum, damaged, read_recording, recording_text, reply_in
+from riverceval.core.digests import digest, slug
 from riverceval.core.reply import Reply
 from riverceval.core.run import Json
-from riverceval.core.text import digest, relative, slug
+from riverceval.core.text import relative
 from riverceval.errors import ReviewerError
 from riverceval.files import check_writable, write_all, write_new
 

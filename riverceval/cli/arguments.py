@@ -14,7 +14,7 @@ from riverceval.config.commands import COMMANDS
 from riverceval.config.options import OPTIONS, field, flag, opposite
 from riverceval.config.settings import TOP, Layer, read_settings
 from riverceval.core.secrets import hide_in_log
-from riverceval.core.text import suggest, suggest_or_list
+from riverceval.core.suggestions import suggest, suggest_or_list
 from riverceval.errors import InputError
 
 _EXIT_CODES = "exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 a reviewer failed, 130 interrupted"

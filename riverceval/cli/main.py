@@ -6,9 +6,8 @@ import signal
 import sys
 from importlib import import_module
 
-from riverceval.errors import InputError
+from riverceval.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, InputError
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
 _WITH_A_MODULE = ("add", "history", "init", "mcp", "mine", "serve", "skills", "triage")
 
 
@@ -28,10 +27,10 @@ def main() -> int:
     except ModuleNotFoundError as error:
         print(f"error: {sys.executable} lacks the package {error.name}", file=sys.stderr)
         print("  install riverceval with pip; or in a clone, run scripts/run and activate .venv", file=sys.stderr)
-        return _BAD_INPUT
+        return EXIT_BAD_INPUT
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
-        return _INTERRUPTED
+        return EXIT_INTERRUPTED
     finally:
         gc.freeze()  # and so is the collection at exit
 
@@ -53,4 +52,4 @@ def _run(argv: list[str]) -> int:
     except MemoryError:
         error = InputError("out of memory", hint="split the suite, or use --limit")
     show_errors(error, as_json=config.stdout == "json" if config else asks_for_json(argv))
-    return _BAD_INPUT
+    return EXIT_BAD_INPUT

@@ -14,7 +14,7 @@ from riverceval.config import values
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.text import relative
 from riverceval.errors import InputError
-from riverceval.loader.suites.reading import cases_file
+from riverceval.loader.suites.files import cases_file
 from riverceval.loader.suites.river import is_dataset
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats.text import failure_text

@@ -10,7 +10,7 @@ from riverceval.config.options import field
 from riverceval.config.planners import planner_options
 from riverceval.config.settings import TOP, Layer
 from riverceval.config.variants import look_up, model_of
-from riverceval.core.text import suggest, suggest_or_list
+from riverceval.core.suggestions import suggest, suggest_or_list
 from riverceval.errors import InputError
 from riverceval.reports.formats import FORMATS
 

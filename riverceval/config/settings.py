@@ -7,7 +7,7 @@ from riverceval.config import VariantConfig
 from riverceval.config.commands import COMMANDS
 from riverceval.config.options import OPTIONS
 from riverceval.config.variants import asked_for, read_variant
-from riverceval.core.text import suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.settings import load_settings
 

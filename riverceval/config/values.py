@@ -9,7 +9,7 @@ from pathlib import Path
 from riverceval.config import PullRequest
 from riverceval.core.finding import SEVERITIES, severity_of
 from riverceval.core.reply import Price
-from riverceval.core.text import suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.lists import read_words
 from riverceval.loader.text import respell

@@ -7,9 +7,10 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from riverceval.core.diff import Diff
+from riverceval.core.digests import digest_of_pieces
 from riverceval.core.finding import place_of
 from riverceval.core.labels import Label
-from riverceval.core.text import clip, digest_of_pieces
+from riverceval.core.text import clip
 
 DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)

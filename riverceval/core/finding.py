@@ -86,6 +86,11 @@ def severity_of(word: str) -> str | None:
     return SEVERITY_WORDS.get(word.strip().lower())
 
 
+def weight_of(finding: Finding) -> int:
+    """Its place among SEVERITIES. An unrated finding counts as medium."""
+    return SEVERITIES.index(finding.severity or "medium")
+
+
 def reaches(severity: str | None, floor: str) -> bool:
     return severity is not None and SEVERITIES.index(severity) >= SEVERITIES.index(floor)
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from riverceval.core.digests import digest
 from riverceval.core.finding import Finding
-from riverceval.core.text import digest
 
 NEAR_LINES = 3
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, Literal, NamedTuple, Protocol
 
+from riverceval.core.digests import digest
 from riverceval.core.skill import Skill, homes_of
-from riverceval.core.text import digest
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from riverceval import limits
 from riverceval.core.globs import Globs
-from riverceval.core.text import suggest
+from riverceval.core.suggestions import suggest
 
 if TYPE_CHECKING:
     import regex

@@ -1,13 +1,20 @@
-"""Small helpers for words, paths and digests."""
+"""Small helpers for words and paths."""
 
+import codecs
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 CHARACTERS_IN_A_TOKEN = 4
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """UTF-32 is tried first, because its little-endian mark starts with that of UTF-16."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
 
 
 def nfc(text: str) -> str:
@@ -49,54 +56,6 @@ def relative(path: str | os.PathLike[str]) -> str:
         return os.path.relpath(path).replace(os.sep, "/")
     except ValueError:  # on another drive
         return os.fspath(path)
-
-
-def digest(text: str) -> str:
-    import hashlib
-
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
-
-
-def digest_of_pieces(pieces: Iterable[str]) -> str:
-    """That of the text which they make up, without holding all of it."""
-    import hashlib
-
-    whole = hashlib.sha256()
-    for piece in pieces:
-        whole.update(piece.encode(errors="surrogatepass"))
-    return whole.hexdigest()[:16]
-
-
-def slug(name: str) -> str:
-    """A readable file name that is safe everywhere, and that only `name` gives."""
-    return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:48].strip('-')}-{digest(name)[:8]}".lstrip("-")
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """'did you mean …?' for the nearest known word, or nothing when none is near."""
-    from difflib import get_close_matches
-
-    if word.startswith("-"):
-        return _suggest_flag(word, known)
-    by_lowered = {each.lower(): each for each in known}
-    near = get_close_matches(word.lower()[:200], by_lowered, n=1)
-    return f'did you mean "{by_lowered[near[0]]}"?' if near else ""
-
-
-def _suggest_flag(word: str, known: Iterable[str]) -> str:
-    """Stricter, because flags have their dashes and often an ending in common. A part of a flag is near it too."""
-    from difflib import get_close_matches
-
-    flags, bare = {each.lstrip("-").lower(): each for each in known}, word.lstrip("-").lower()[:200]
-    near = get_close_matches(bare, flags, n=1, cutoff=0.8 if len(bare) > 5 else 0.75) or sorted(
-        (each for each in flags if len(bare) > 2 and f"-{bare}" in f"-{each}"), key=len
-    )
-    return f'did you mean "{flags[near[0]]}"?' if near else ""
-
-
-def suggest_or_list(word: str, known: Iterable[str]) -> str:
-    words = list(known)
-    return suggest(word, words) or "use one of: " + clip(", ".join(words), 400)
 
 
 def tokens_in(text: str) -> int:

@@ -1,6 +1,5 @@
 """Reads stored files, and tells text from binary by content alone."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,19 +7,13 @@ from pathlib import Path
 from typing import IO
 
 from riverceval import limits
+from riverceval.core.text import marked_encoding
 from riverceval.errors import InputError
 from riverceval.git.running import stream
 
 _START_BYTES = 8_000  # how far git looks for a NUL
 # Without white space, escape and the DOS end-of-file mark, which text does have.
 _CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_texts(folder: Path, blob_ids: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
@@ -56,9 +49,8 @@ def _read_text(output: IO[bytes], size: int) -> bytes | None:
 
 
 def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
+    if marked := marked_encoding(start):
+        return marked
     # UTF-16 without a mark shows itself in lines of mostly ASCII, where every other byte is a NUL.
     for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
         if high_bytes.count(0) > len(high_bytes) / 2 and "\n".encode(encoding) in start:

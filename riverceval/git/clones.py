@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from riverceval.core.case import Repository
-from riverceval.core.text import slug
+from riverceval.core.digests import slug
 from riverceval.git.refs import has_commit
 from riverceval.git.running import run
 

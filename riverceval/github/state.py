@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from riverceval.core.finding import SEVERITIES, Finding
+from riverceval.core.finding import Finding, weight_of
 from riverceval.core.text import clip, plural
 from riverceval.errors import InputError
 
@@ -52,8 +52,7 @@ class DamagedStateError(Exception):
 
 def by_urgency(tracked: Tracked) -> tuple[int, int]:
     """The gate needs the worst finding of the last review, so that one is the last to be dropped."""
-    severity = SEVERITIES.index(tracked.finding.severity or "medium")
-    return ("open", "unchecked", "resolved").index(tracked.status), -severity
+    return ("open", "unchecked", "resolved").index(tracked.status), -weight_of(tracked.finding)
 
 
 def fitted(state: State) -> State:

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 
 from riverceval.core.diff import Diff
-from riverceval.core.finding import LABEL, SEVERITIES, Finding
-from riverceval.core.text import digest
+from riverceval.core.digests import digest
+from riverceval.core.finding import LABEL, Finding, weight_of
 from riverceval.github.state import Tracked
 from riverceval.loader.diff_paths import renames_in
 
@@ -147,7 +147,7 @@ def _is_reworded(old: Tracked, new: Tracked) -> bool:
     """On the same code. A model seldom says a thing twice in the same words."""
     if new.finding.rule:
         return True
-    then, now = (SEVERITIES.index(each.finding.severity or "medium") for each in (old, new))
+    then, now = weight_of(old.finding), weight_of(new.finding)
     first, second = _terms(old.finding.message), _terms(new.finding.message)
     fewest = min(len(first), len(second))  # two short texts about one line share a large part of their terms anyway
     return now - then < 2 and len(first & second) >= max(3, min(0.6 * fewest, 4 + 0.25 * fewest))

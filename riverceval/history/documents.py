@@ -1,12 +1,11 @@
 """A run's JSON as the store keeps it. That of a big run is made and compressed a little at a time, on every core."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 
 from riverceval import limits
 from riverceval.core.case_result import UnwrittenCase
-from riverceval.core.cores import map_on_cores
-from riverceval.core.json_text import json_text
+from riverceval.core.cores import in_batches, map_on_cores
+from riverceval.core.json_text import around_the_cases, json_text
 from riverceval.core.planner_run import PlannerRun
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Json
@@ -39,13 +38,11 @@ def deflated(outline: Json, secrets: Secrets) -> bytes:
 def _pieces(outline: Json, secrets: Secrets) -> list[tuple[int, bytes]]:
     if "comparison" in outline:  # it may quote the findings of any case
         outline = {**outline, "comparison": without(outline["comparison"], set().union(*secrets.values()))}
-    gap = os.urandom(16).hex()  # no text of the run holds it
-    with_gaps = {**outline, "reviewers": [{**each, "cases": [gap]} for each in outline["reviewers"]]}
-    *befores, end = json_text(with_gaps).split(f'"{gap}"')
+    *befores, end = around_the_cases(outline)
     batches = [
-        ("," if start else before, reviewer["cases"][start : start + CASES_AT_ONCE])
+        ("," if index else before, cases)
         for before, reviewer in zip(befores, outline["reviewers"], strict=True)
-        for start in range(0, len(reviewer["cases"]), CASES_AT_ONCE)
+        for index, cases in enumerate(in_batches(reviewer["cases"], CASES_AT_ONCE))
     ]
 
     def write(batch: tuple[str, Sequence[UnwrittenCase]]) -> tuple[int, bytes]:

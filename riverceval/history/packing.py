@@ -9,12 +9,12 @@ from riverceval import limits
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.case_result import CaseResult
 from riverceval.core.diff import Diff
+from riverceval.core.digests import digest
 from riverceval.core.planner_run import PlannerRun, PlanResult
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Json
 from riverceval.core.saved_run import Record
 from riverceval.core.skill import Skill
-from riverceval.core.text import digest
 from riverceval.history.credentials import Credentials, without
 from riverceval.history.documents import deflated
 from riverceval.history.objects import Writer, dumps

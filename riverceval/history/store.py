@@ -32,6 +32,8 @@ _SCHEMA = (
 )
 _ROWS = f"SELECT {', '.join(Row._fields)} FROM runs"
 _NEWEST_FIRST = "ORDER BY started_at DESC, number DESC"
+_IS_ODD = "(datetime(started_at) IS NULL OR NOT json_valid(reviewers))"
+_START_AGAIN = "move it away, and a new history starts"
 
 
 class Contents(NamedTuple):
@@ -112,8 +114,11 @@ class Store:
 
     def _select(self, where: str, *values: str) -> list[Row]:
         with self._open() as database:
-            found = database.execute(f"{_ROWS} WHERE {where} {_NEWEST_FIRST}", values) if database else ()
-            return list(map(Row._make, found))
+            if not database:
+                return []
+            if odd := database.execute(f"SELECT id FROM runs WHERE {where} AND {_IS_ODD}", values).fetchone():
+                raise InputError(f"is damaged: the run {odd[0]} cannot be read", file=self.path, hint=_START_AGAIN)
+            return list(map(Row._make, database.execute(f"{_ROWS} WHERE {where} {_NEWEST_FIRST}", values)))
 
     def _contents(self, database: sqlite3.Connection | None, columns: str, id: str) -> Sequence[bytes]:
         query = f"SELECT {columns} FROM contents JOIN runs ON run = number WHERE id = ?"
@@ -168,7 +173,7 @@ class Store:
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             cause, hint = f"is still locked after {WAIT_SECONDS:g} s", "close the program that has it open"
         elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")) or isinstance(error, zlib.error):
-            cause, hint = f"is damaged: {error}", "move it away, and a new history starts"
+            cause, hint = f"is damaged: {error}", _START_AGAIN
         else:
             cause = f"cannot be used: {getattr(error, 'strerror', None) or error}"
             hint = "check its folder, permissions and free space, or set XDG_STATE_HOME to another folder"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from riverceval.core.finding import SEVERITIES, Finding
+from riverceval.core.finding import Finding, weight_of
 from riverceval.core.run import Json
 from riverceval.core.text import clip
 from riverceval.history.summary import figures_of
@@ -21,7 +21,7 @@ def short_result(report: Report, id: str, notes: Sequence[tuple[str, str]] = (),
     result: Json = {"id": id or None, "status": report.status, "summary": report.closing}
     if report.answer:
         result["answer"] = " ".join([report.answer, *report.caveats])
-    findings = sorted(report.findings, key=lambda each: -SEVERITIES.index(each.severity or SEVERITIES[0]))
+    findings = sorted(report.findings, key=weight_of, reverse=True)
     failures = sorted(report.failures_beside_findings(), key=lambda entry: entry.status != "error")
     page = slice(offset, offset + MOST_ITEMS)
     if document["meta"].get("command") == "review":

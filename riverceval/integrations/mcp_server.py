@@ -13,7 +13,8 @@ from mcp.server.stdio import stdio_server
 
 from riverceval import __version__, limits
 from riverceval.core.run import Json
-from riverceval.core.text import clip, suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
+from riverceval.core.text import clip
 from riverceval.integrations.mcp_tools import TOOLS
 
 _RUNS_AT_ONCE = 4

@@ -12,7 +12,8 @@ from riverceval.api.history import find_run
 from riverceval.config.settings import TOP, read_settings
 from riverceval.core.finding import SEVERITIES
 from riverceval.core.run import Json
-from riverceval.core.text import clip, relative, suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
+from riverceval.core.text import clip, relative
 from riverceval.errors import InputError
 
 

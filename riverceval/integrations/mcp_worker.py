@@ -23,6 +23,7 @@ from riverceval.core.text import clip
 from riverceval.errors import InputError
 from riverceval.integrations.mcp_results import short_result
 from riverceval.integrations.mcp_tools import TOOLS, checked
+from riverceval.integrations.signals import interrupt_once_on
 from riverceval.reports.escaping import printable
 
 _ERROR_CHARACTERS = 4_000
@@ -52,8 +53,7 @@ def main() -> None:
         call = json.loads(calls.readline() or "null")
         if not call:
             return
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, _interrupt_once)
+        interrupt_once_on(signal.SIGINT, signal.SIGTERM)
         threading.Thread(target=_stop_at_the_end_of, args=[os.dup(calls.fileno())], daemon=True).start()
 
         def send(**message: object) -> None:
@@ -70,13 +70,6 @@ def main() -> None:
 def _stop_at_the_end_of(pipe: int) -> None:
     os.read(pipe, 1)
     os.kill(os.getpid(), signal.SIGINT)
-
-
-def _interrupt_once(*_: object) -> None:
-    """As Ctrl-C does, which ends the reviewers' commands. A second signal must not cut that short."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 if __name__ == "__main__":

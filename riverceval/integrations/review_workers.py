@@ -9,14 +9,14 @@ from multiprocessing.process import BaseProcess
 
 from riverceval.api.commands import perform
 from riverceval.config import DEFAULT_JOBS, Config, PullRequest
-from riverceval.errors import InputError
+from riverceval.errors import EXIT_INTERRUPTED, InputError
 from riverceval.integrations.review_queue import ReviewQueue
+from riverceval.integrations.signals import ignore, interrupt_once_on
 from riverceval.reports.escaping import one_line
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 5
-_INTERRUPTED = 130
 
 
 def start_logging() -> None:
@@ -72,8 +72,8 @@ class Workers:
 def _review(pull: PullRequest, config: Config) -> None:
     start_logging()
     # Ctrl-C reaches every process of the terminal, but only the server decides. SIGTERM then ends the reviewers too.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, _interrupt_once)
+    ignore(signal.SIGINT)
+    interrupt_once_on(signal.SIGTERM)
     try:
         finished = perform(config.replace(pr=pull))
         report = finished.report
@@ -88,12 +88,6 @@ def _review(pull: PullRequest, config: Config) -> None:
     except InputError as error:
         lines = [f"error: {error}"]
     except KeyboardInterrupt:
-        raise SystemExit(_INTERRUPTED) from None
+        raise SystemExit(EXIT_INTERRUPTED) from None
     for line in lines:
         log.info("%s: %s", pull, one_line(line))
-
-
-def _interrupt_once(*_: object) -> None:
-    """A service manager signals every process, and then the server does. The second must not cut the clean-up short."""
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    raise KeyboardInterrupt

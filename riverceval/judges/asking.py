@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverceval.calls import processes
+from riverceval.calls.call import with_question
+from riverceval.core.digests import digest
 from riverceval.core.reply import Reply
 from riverceval.core.review_run import JudgeInfo
 from riverceval.core.run import Json
-from riverceval.core.text import digest
 from riverceval.judges.words import Words
 from riverceval.reviewers.command_inputs import CommandInputs
 
@@ -49,9 +50,7 @@ class ModelJudge(AskingJudge):
         self._client.prepare()
 
     def prompt_for(self, question: Json) -> str:
-        # JSON keeps a finding on its own line, and the escaped slash keeps it from closing the tag around it.
-        material = json.dumps(question, indent=1, ensure_ascii=False).replace("</", "<\\/")
-        return self._template.replace("{{question}}", material)
+        return with_question(self._template, question)
 
 
 class CommandJudge(AskingJudge):

@@ -68,6 +68,13 @@ def _tidy_text(text: str) -> str:
     return nfc(text.encode(errors="replace").decode())
 
 
+def refuse_other_version(document: Any, version: int, file: str | Path) -> None:
+    written = document.get("formatVersion", version) if isinstance(document, dict) else version
+    if str(written).strip().removesuffix(".0") != str(version):
+        cause = f"has formatVersion {written}, and this riverceval reads {version}"
+        raise InputError(cause, file=file, hint="upgrade riverceval")
+
+
 def repeated_key(key: object, file: str | Path, line: int) -> InputError:
     return InputError(f'the key "{key}" is repeated', file=file, place=f"line {line}", hint="keep one of the two")
 

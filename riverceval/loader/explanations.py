@@ -7,7 +7,8 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from riverceval.core.text import clip, suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
+from riverceval.core.text import clip
 
 _TYPE_NAMES = {
     "array": "a list",

@@ -12,7 +12,8 @@ from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.beside import case_files
 from riverceval.loader.skills.rules import RULES_FILES
-from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file
+from riverceval.loader.suites.files import cases_file
+from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite
 
 INIT_HINT = "name your own suite, or run `riverceval init` for a working example"
 

@@ -11,9 +11,8 @@ from riverceval.core.finding import Finding, line_range
 from riverceval.core.labels import NEAR_LINES, Label, same_finding
 from riverceval.core.run import Json
 from riverceval.core.text import clean_path, clip, plural, relative
-from riverceval.errors import InputError
 from riverceval.files import locked, write_all
-from riverceval.loader.documents import parse_json
+from riverceval.loader.documents import parse_json, refuse_other_version
 from riverceval.loader.suites.reading import Suite
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
@@ -79,10 +78,7 @@ def save_label(path: Path, label: Label) -> None:
 
 def _read_document(path: Path) -> Json:
     document = parse_json(read_text(path, limits.SUITE_BYTES), path)
-    version = document.get("formatVersion", LABELS_VERSION) if isinstance(document, dict) else LABELS_VERSION
-    if str(version).strip().removesuffix(".0") != str(LABELS_VERSION):
-        cause = f"has formatVersion {version}, and this riverceval reads {LABELS_VERSION}"
-        raise InputError(cause, file=path, hint="upgrade riverceval")
+    refuse_other_version(document, LABELS_VERSION, path)
     checked: Json = validated(document, "labels", path)
     return checked
 

@@ -12,7 +12,7 @@ from riverceval.core.planner_run import plan_ratios
 from riverceval.core.run import FORMAT_VERSION, WORST_FIRST, Json, Problem
 from riverceval.core.saved_run import Record, SavedRun, mean_ratios
 from riverceval.errors import InputError
-from riverceval.loader.documents import parse_json
+from riverceval.loader.documents import parse_json, refuse_other_version
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
 
@@ -26,10 +26,7 @@ def load_run(path: Path) -> SavedRun:
 def read_run(document: object, path: str) -> SavedRun:
     if not isinstance(document, dict):
         raise InputError("is not a saved run", file=path, hint=_HOW_TO_SAVE)
-    version = str(document.get("formatVersion", FORMAT_VERSION)).strip().removesuffix(".0")
-    if version != str(FORMAT_VERSION):
-        cause = f"has formatVersion {version}, and this riverceval reads {FORMAT_VERSION}"
-        raise InputError(cause, file=path, hint="upgrade riverceval")
+    refuse_other_version(document, FORMAT_VERSION, path)
     # River Review's planner writes no kind.
     kind = document.setdefault("kind", "planner" if "cases" in document and "summary" in document else None)
     if kind not in ("planner", "review"):

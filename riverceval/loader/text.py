@@ -1,21 +1,15 @@
 """Turns files into text, however they were saved."""
 
-import codecs
 import os
 import unicodedata
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.text import nfc, suggest
+from riverceval.core.suggestions import suggest
+from riverceval.core.text import marked_encoding, nfc
 from riverceval.errors import InputError
 
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_text(path: str | Path, most: int, *, lenient: bool = False) -> str:
@@ -89,9 +83,8 @@ def respell(path: str | Path) -> str | Path:
 def _encoding_of(data: bytes) -> str:
     if data[:4].isascii() and b"\0" not in data[:4]:
         return "utf-8"
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
+    if marked := marked_encoding(data):
+        return marked
     if len(data) >= 4 and data[0] and not data[1] and not data[3]:
         return "utf-16-le"
     if len(data) >= 4 and data[1] and not data[0] and not data[2]:

@@ -11,7 +11,7 @@ from riverceval.core.run import Json
 from riverceval.errors import InputError
 from riverceval.files import check_writable, write_all
 from riverceval.loader.suites.editing import append_cases, append_defects, editing
-from riverceval.loader.suites.reading import is_yaml
+from riverceval.loader.suites.files import is_yaml
 from riverceval.loader.text import read_text
 from riverceval.mining.cases import case_of, expected_of
 from riverceval.mining.outcomes import Defect

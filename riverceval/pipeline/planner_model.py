@@ -1,12 +1,11 @@
 """A model as the planner. Like an agent, it chooses among skills by their descriptions alone."""
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from riverceval.calls.call import Call, Key, Recordable, digests, owner_of
+from riverceval.calls.call import Call, Key, Recordable, digests, owner_of, with_question
 from riverceval.calls.caller import Caller
 from riverceval.calls.models import ModelClient
 from riverceval.core.case import PlannerCase
@@ -62,9 +61,7 @@ class ModelPlanner:
             descriptions = {skill.id: skill.description for skill in self.planner.select(case)}
             skills = [{"id": id, "description": text} for id, text in descriptions.items()]
             parts = {"skills": skills, "request": case.prompt, "change": case.diff.text}
-            material = json.dumps({name: part for name, part in parts.items() if part}, indent=1, ensure_ascii=False)
-            # The escaped slash keeps a diff from closing the tag around it.
-            prompt = self._template.replace("{{question}}", material.replace("</", "<\\/"))
+            prompt = with_question(self._template, {name: part for name, part in parts.items() if part})
             yield from (_Question(case, repeat, descriptions, prompt) for repeat in range(self._config.repeat))
 
     def _call(self, question: _Question) -> Call:

@@ -202,13 +202,3 @@ def _differences(side: Side) -> Iterator[str]:
         yield "no findings"
     for finding in (remark.finding for remark in side.remarks if remark.differs):
         yield clip(f"[{finding.severity}] {finding.in_full}" if finding.severity else finding.in_full, 300)
-
-
-def duration(milliseconds: float) -> str:
-    if milliseconds < 1000:
-        return f"{milliseconds:.0f} ms"
-    return f"{milliseconds / 1000:.1f} s" if milliseconds < 120_000 else f"{milliseconds / 60_000:.1f} min"
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"

@@ -12,11 +12,11 @@ from riverceval.calls import processes
 from riverceval.config import Config, VariantConfig
 from riverceval.core.case import Repository
 from riverceval.core.crashes import has_crash_report
+from riverceval.core.digests import slug
 from riverceval.core.reply import Reply
 from riverceval.core.request import Request
 from riverceval.core.run import Json
 from riverceval.core.skill import Skill
-from riverceval.core.text import slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.loader.skills.reading import read_skill_text
 from riverceval.loader.text import decode

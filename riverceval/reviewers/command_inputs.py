@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
+from riverceval.core.digests import digest
 from riverceval.core.globs import expand_braces
 from riverceval.core.skill import Skill
-from riverceval.core.text import digest, nfc
+from riverceval.core.text import nfc
 from riverceval.errors import InputError
 from riverceval.loader.text import read_bytes, read_text
 from riverceval.reviewers.command_words import Mention, mentions, portable_words

@@ -7,7 +7,7 @@ from riverceval import limits
 from riverceval.core.diff import Diff
 from riverceval.core.request import Request
 from riverceval.core.skill import Skill
-from riverceval.core.text import suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.text import read_text
 

@@ -8,7 +8,7 @@ from riverceval.config.variants import model_of
 from riverceval.core.case import ReviewCase
 from riverceval.core.reply import Price
 from riverceval.core.skill import Catalogue, SkillFolders
-from riverceval.core.text import suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.blind import GUESSES, Blind

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from riverceval.core.skill import Catalogue, Rule, Skill
-from riverceval.core.text import suggest
+from riverceval.core.suggestions import suggest
 from riverceval.errors import InputError, raise_all
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from riverceval.core.finding import Finding, reaches
+from riverceval.core.finding import SEVERITIES, Finding, weight_of
 from riverceval.core.metrics import Counts, Ratio, metric_name, percent
 from riverceval.core.run import Gate
 from riverceval.core.text import plural
 
 _ROUNDING = 1e-9  # coverage is a sum of fractions
-_UNRATED = "medium"
 _WHY_NOT_MEASURED = {
     "precision": "no case with an answer key has a finding",
     "recall": "no case has a known defect",
@@ -40,7 +39,7 @@ def every_case_gate(counts: Counts, who: str = "") -> Gate:
 
 
 def severity_gate(findings: Iterable[Finding], floor: str, who: str = "") -> Gate:
-    count = sum(reaches(finding.severity or _UNRATED, floor) for finding in findings)
+    count = sum(weight_of(finding) >= SEVERITIES.index(floor) for finding in findings)
     return Gate("--gate", not count, _of(who, f"{plural(count, 'finding')} at or above --gate {floor}"))
 
 

@@ -44,6 +44,21 @@ def test_the_share_of_a_child_that_fails_is_done_again(failure):
     assert printed_by(source) == ["0", "1", "2", "3"]
 
 
+def test_a_slow_process_is_left_with_its_first_batch_and_big_results_arrive_whole():
+    source = """
+def work(n):
+    if n == 1:
+        os.read(waiting, 1)
+    if n == 29:
+        os.write(go_on, b".")
+    return os.getpid(), str(n) * 900_000
+waiting, go_on = os.pipe()
+pids, texts = zip(*map_on_cores(work, range(30)))
+print(pids.count(pids[1]), texts == tuple(str(n) * 900_000 for n in range(30)))
+"""
+    assert printed_by(source) == ["1", "True"]
+
+
 def test_all_is_done_here_when_no_process_can_start():
     source = "def refuse(): raise BlockingIOError\nos.fork = refuse\nprint(*map_on_cores(str, range(3)))"
     assert printed_by(source) == ["0", "1", "2"]

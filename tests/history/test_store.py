@@ -56,6 +56,14 @@ def test_a_store_that_cannot_be_read_is_left_alone_and_fails_no_run(project, sto
     assert store.path.read_bytes() == before
 
 
+@pytest.mark.parametrize("column", ["started_at", "reviewers"])
+def test_a_row_that_was_edited_by_hand_is_named(project, store, column):
+    project.run(*RULES)
+    (row,) = store.rows(None)
+    sql(store, f"UPDATE runs SET {column} = 'yesterday'")
+    assert f"is damaged: the run {row.id}" in project.error("history", "-o", "html=trend.html")
+
+
 def test_a_folder_that_cannot_be_made_is_named(project):
     blocked = {"XDG_STATE_HOME": str(project.write("a-file", ""))}
     assert "set XDG_STATE_HOME" in project.run(*RULES, env=blocked).stderr

@@ -48,6 +48,25 @@ def test_a_lead_that_comes_from_crashes_is_not_called_real(project):
     assert re.search(r"(?m)^mute .* leader$", down)
 
 
+def test_errors_come_before_the_score_and_the_comparison(project):
+    suite_of(project, 4)
+    project.run(*EVAL, *finding(project, "a", range(4), 4), "--out", "run.json")
+    text = project.run(*EVAL, *finding(project, "b", range(3), 3), "--compare", "run.json", code=3).stdout
+    assert text.split("\n")[2:4] == [
+        "1 of 4 cases ended in an error.",
+        "Apart from that: Against run.json, no result changed: 3 cases still passing.",
+    ]
+
+
+def test_two_runs_of_different_reviewers_name_the_leader_in_either_order(project):
+    suite_of(project, 4)
+    for name, hits in ("a", 4), ("b", 2):
+        project.run(*EVAL, *finding(project, name, range(hits), 4), "--out", f"{name}.json")
+    lead = "a leads b by 33.3 points of F1, which could be chance."
+    assert lead in project.run("compare", "a.json", "b.json", code=1).stdout
+    assert lead in project.run("compare", "b.json", "a.json").stdout
+
+
 def test_a_small_suite_is_told_how_many_cases_a_verdict_would_take(project):
     suite_of(project, 4)
     text = project.run(*EVAL, *finding(project, "a", range(4), 4), *finding(project, "b", range(2), 4)).stdout

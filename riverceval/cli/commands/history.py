@@ -8,7 +8,8 @@ from riverceval.config import Config
 from riverceval.config.assembly import configure
 from riverceval.config.options import field, flag
 from riverceval.config.settings import Layer, read_settings
-from riverceval.core.text import plural, suggest
+from riverceval.core.suggestions import suggest
+from riverceval.core.text import plural
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
 from riverceval.reports.views.history import list_as_json, list_as_text, local_time

@@ -5,9 +5,7 @@ import sys
 
 from riverceval.cli.terminal import tell
 from riverceval.config import Config
-from riverceval.errors import missing_extra
-
-_INTERRUPTED = 130
+from riverceval.errors import EXIT_INTERRUPTED, missing_extra
 
 
 def run(config: Config, operands: list[str]) -> int:
@@ -21,6 +19,6 @@ def run(config: Config, operands: list[str]) -> int:
     # The SDK would wait for one more line of input. Runs that are under way see that we are gone, and end themselves.
     for number in signal.valid_signals():
         if signal.getsignal(number) is signal.default_int_handler:
-            signal.signal(number, lambda *_: os._exit(_INTERRUPTED))
+            signal.signal(number, lambda *_: os._exit(EXIT_INTERRUPTED))
     serve()
     return 0

@@ -6,9 +6,9 @@ from riverceval.api.commands import perform
 from riverceval.cli.printing import show
 from riverceval.cli.terminal import progress_bar, show_errors
 from riverceval.config import Config
+from riverceval.errors import EXIT_BAD_INPUT
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "error": 3}
-_NOT_WRITTEN = 2
 
 
 def run(config: Config, operands: list[str]) -> int:
@@ -25,5 +25,5 @@ def run(config: Config, operands: list[str]) -> int:
     for error in finished.unwritten:
         show_errors(error)
     if finished.unwritten:
-        return _NOT_WRITTEN
+        return EXIT_BAD_INPUT
     return _EXIT_CODES[finished.report.status] if finished.report else 0

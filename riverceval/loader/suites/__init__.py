@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 from riverceval import limits
 from riverceval.core.case import ReviewCase
 from riverceval.errors import InputError
-from riverceval.loader.suites.reading import (
-    EVERY_CASE,
-    CaseFilter,
-    Suite,
-    cases_file,
-    json_files_in,
-    labels_file,
-    read_document,
-)
+from riverceval.loader.suites.files import cases_file, json_files_in, labels_file, read_document
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite
 from riverceval.loader.text import read_bytes
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from riverceval.core.case import Repository
 from riverceval.core.diff import Diff
-from riverceval.core.text import clean_path, nfc, suggest_or_list
+from riverceval.core.suggestions import suggest_or_list
+from riverceval.core.text import clean_path, nfc
 from riverceval.errors import InputError
 from riverceval.loader.diffs import load_diff, parse_diff
 from riverceval.loader.text import beside

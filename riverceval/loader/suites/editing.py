@@ -13,7 +13,7 @@ from riverceval.core.run import Json
 from riverceval.errors import InputError
 from riverceval.files import check_writable, locked, write_all
 from riverceval.loader.documents import parse_json, tidy
-from riverceval.loader.suites.reading import is_yaml, read_document
+from riverceval.loader.suites.files import is_yaml, read_document
 from riverceval.loader.text import decode, read_bytes
 from riverceval.loader.yaml_documents import parse_yaml
 

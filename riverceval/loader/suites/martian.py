@@ -11,7 +11,8 @@ from riverceval.core.text import relative
 from riverceval.errors import InputError
 from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.checks import review_case
-from riverceval.loader.suites.reading import CaseFilter, Suite, json_files_in, read_cases
+from riverceval.loader.suites.files import json_files_in
+from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
 from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
 

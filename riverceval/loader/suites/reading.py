@@ -1,27 +1,25 @@
-"""What the suite formats share: finding the file, choosing cases, and gathering every error."""
+"""What the suite formats share: choosing cases, and gathering every error."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-import yaml
-
-from riverceval import limits
 from riverceval.core.case import PlannerCase, ReviewCase, Source, case_place
 from riverceval.core.cores import map_on_cores
 from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
-from riverceval.loader.documents import case_lines, parse_json
+from riverceval.loader.documents import case_lines
 from riverceval.loader.suites.checks import lacks_a_file
-from riverceval.loader.text import read_text
-from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.loader.suites.files import (
+    is_yaml,
+    yaml_item_lines,
+)
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 
 
 _CASES_WORTH_A_CORE = 1_500
-CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
 
 
 class CaseFilter(NamedTuple):
@@ -133,40 +131,3 @@ def _with_line(error: InputError, text: str, starts: Sequence[int], index: int) 
     with_key = (number for number, line in own for word in quoted[:1] if re.search(rf'\b{re.escape(word)}"?:', line))
     place = f"line {next(with_all, None) or next(with_key, start)}, {error.place}"
     return InputError(error.cause, file=error.file, place=place, hint=error.hint)
-
-
-def is_yaml(path: Path) -> bool:
-    return path.suffix.lower() in (".yaml", ".yml")
-
-
-def read_document(path: Path) -> tuple[Any, str]:
-    """A suite file's content, and its text."""
-    text = read_text(path, limits.SUITE_BYTES)
-    return (parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path)), text
-
-
-def yaml_item_lines(text: str, under: str = "") -> list[int]:
-    """The first line of each item in the list at the top, or under that key, or under `cases`."""
-    documents = yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    node = next(each for each in documents if not isinstance(each, yaml.ScalarNode))
-    if isinstance(node, yaml.MappingNode):
-        node = next(value for key, value in node.value if key.value == (under or "cases"))
-    return [item.start_mark.line + 1 for item in node.value]
-
-
-def cases_file(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    there = [name for name in CASES_FILES if (path / name).exists()]
-    if len(there) > 1:
-        raise InputError(f"holds both {there[0]} and {there[1]}", file=path, hint="name the file, or keep one of them")
-    return path / (there or CASES_FILES)[0]
-
-
-def json_files_in(folder: Path) -> list[Path]:
-    files = (file for file in folder.glob("[!.]*.json") if not f".{file.name}".endswith(".labels.json"))
-    return sorted(files, key=lambda file: nfc(file.name))
-
-
-def labels_file(suite: Path) -> Path:
-    return suite / "labels.json" if suite.is_dir() else suite.with_name(f"{suite.stem}.labels.json")

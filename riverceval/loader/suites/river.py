@@ -12,7 +12,8 @@ from riverceval.errors import InputError
 from riverceval.loader.lists import read_words
 from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
 from riverceval.loader.suites.checks import has_only_rivers_keys, refuse_contradictions, review_case
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases, read_document
+from riverceval.loader.suites.files import cases_file, read_document
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, read_cases
 from riverceval.loader.text import beside
 from riverceval.loader.validation import validated
 

@@ -1,11 +1,10 @@
 """JSON that is safe to print in a CI log or on a terminal."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
 from riverceval.core.cores import in_batches, map_on_cores
-from riverceval.core.json_text import json_text
+from riverceval.core.json_text import around_the_cases, json_text
 from riverceval.core.run import Result
 from riverceval.reports.report import Report
 
@@ -25,15 +24,13 @@ def pieces(report: Report) -> Iterator[str]:
     if type(report.run) is not ReviewRun:  # nor a subclass: a run from the history has its own `to_json`
         yield dump(report.run.to_json())
         return
-    outline, gap = report.run.outline(), os.urandom(16).hex()  # no text of the run holds it
-    with_gaps = {**outline, "reviewers": [{**each, "cases": gap} for each in outline["reviewers"]]}
-    *befores, end = dump(with_gaps).split(f'"{gap}"')
+    outline = report.run.outline()
+    *befores, end = map(_safe, around_the_cases(outline, indent=True))
     for before, reviewer in zip(befores, outline["reviewers"], strict=True):
         texts = map_on_cores(_as_items, in_batches(reviewer["cases"], _CASES_IN_A_BATCH), _BATCHES_WORTH_A_CORE)
         for index, text in enumerate(texts):
-            yield ("," if index else f"{before}[") + text
-        yield f"{_MARGIN_OF_THE_LIST}]"
-    yield end
+            yield ("," if index else before) + text
+    yield end + "\n"
 
 
 def dump(document: object) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from riverceval.core.amounts import dollars
 from riverceval.core.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence
 from riverceval.core.metrics import metric_name, percent
 from riverceval.core.ranking import Ranking
 from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.core.text import plural
-from riverceval.reports.report import dollars
 
 ON_RECALL = "Recall alone counts while findings are unlabelled, and it rewards flagging more."
 _MOST_CASES_NAMED = 10_000

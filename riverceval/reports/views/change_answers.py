@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from riverceval.core.amounts import dollars
 from riverceval.core.comparison import FEWEST_CASES, SIGNIFICANCE, Comparison, Pair
 from riverceval.core.metrics import metric_name
 from riverceval.core.text import plural
-from riverceval.reports.report import dollars
 from riverceval.reports.views.answers import ON_RECALL, chance_of, listed, points, what_it_would_take
 from riverceval.reports.views.usage_words import STAT_NAMES
 

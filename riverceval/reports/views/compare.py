@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from riverceval.core.comparison import CompareRun, Comparison, Pair
-from riverceval.core.metrics import metric_name
+from riverceval.core.ranking import Ranking, Rival
 from riverceval.core.run import CaseStatus, Problem
 from riverceval.reports.report import Entry, Report
 from riverceval.reports.views.agreement import agreement_in_words
-from riverceval.reports.views.answers import chance_of, lead_of, points, ranking_caveats, what_it_would_take
+from riverceval.reports.views.answers import lead_of, ranking_caveats, what_it_would_take
 from riverceval.reports.views.change_answers import is_unchanged, nothing_changed
 from riverceval.reports.views.changes import what_got_worse
 from riverceval.reports.views.comparison import with_comparison
@@ -71,21 +71,20 @@ def _as_rivals(report: Report, run: CompareRun) -> Report:
     if run.ranking:
         answer, caveats = lead_of(run.ranking), list(ranking_caveats(run.ranking))
     else:
-        answer, caveats = _lead_in(pairs[0]), [what_it_would_take(pairs[0].evidence, pairs[0].paired)]
+        answer, caveats = lead_of(_ranking_of(pairs[0])), [what_it_would_take(pairs[0].evidence, pairs[0].paired)]
     if run.ranking and run.status == "fail":
         caveats.append(f"The exit code holds every other reviewer against the one named first, {pairs[0].before_name}.")
     summary = f"{answer}; {report.summary}"
     return report._replace(answer=f"{answer}.", summary=summary, caveats=list(filter(None, caveats)), words=words)
 
 
-def _lead_in(pair: Pair) -> str:
-    metric, delta = metric_name(pair.evidence.judged_on), pair.metrics[pair.evidence.judged_on].delta
-    if delta is None:
-        return f"{pair.before_name} and {pair.after_name} have no case that can be compared"
-    if abs(delta) < 1e-9:
-        return f"{pair.before_name} and {pair.after_name} tie on {metric}"
-    leader, other = (pair.after_name, pair.before_name) if delta > 0 else (pair.before_name, pair.after_name)
-    return f"{leader} leads {other} by {points(delta)} of {metric}, {chance_of(pair.evidence)}"
+def _ranking_of(pair: Pair) -> Ranking:
+    """For two runs with a reviewer each."""
+    metric, (before, after, delta, _, _) = pair.evidence.judged_on, pair.metrics[pair.evidence.judged_on]
+    lead = None if delta is None else abs(delta)
+    if delta and delta > 0:
+        return Ranking(metric, pair.after_name, after, (Rival(pair.before_name, lead, pair.paired, pair.evidence),))
+    return Ranking(metric, pair.before_name, before, (Rival(pair.after_name, lead, pair.paired, pair.evidence),))
 
 
 def _entries(pair: Pair, code: str) -> Iterator[Entry]:

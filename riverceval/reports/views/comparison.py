@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from riverceval.core.amounts import dollars
 from riverceval.core.comparison import FEWEST_CASES, Comparison, Delta, Pair
 from riverceval.core.metrics import metric_name, percent
 from riverceval.core.text import plural, relative
-from riverceval.reports.report import Report, Section, Table, dollars
+from riverceval.reports.report import Report, Section, Table
 from riverceval.reports.views.agreement import agreement_in_words, disputes
 from riverceval.reports.views.change_answers import answer_to, caveats_of, is_unchanged
 from riverceval.reports.views.changes import WHY_NOT_COMPARED, labelled, what_got_worse

@@ -42,13 +42,12 @@ def entries_of(reviewer: ReviewerResult, run: ReviewRun) -> Iterator[Entry]:
 
 def how_many_failed(entries: Sequence[Entry]) -> str:
     """The answer of a run in which every case must pass."""
-    checked = len({entry.name for entry in entries if entry.status not in ("skipped", "known-failure")})
+    checked = _checked(entries)
     errors = {entry.name for entry in entries if entry.status == "error"}
     failed = {entry.name for entry in entries if entry.status == "fail"} - errors
     cases = plural(checked, "case")
     if errors:
-        also = f", and {len(failed):,} failed" if failed else ""
-        return f"{len(errors):,} of {cases} {_why_unfinished(entries)}{also}."
+        return how_many_errors(entries).removesuffix(".") + (f", and {len(failed):,} failed." if failed else ".")
     if failed:
         return f"{len(failed):,} of {cases} failed."
     if not checked:
@@ -58,9 +57,15 @@ def how_many_failed(entries: Sequence[Entry]) -> str:
     return f"{passed}, apart from {others:,} skipped or known to fail." if others else f"{passed}."
 
 
-def _why_unfinished(entries: Sequence[Entry]) -> str:
-    codes = {entry.problems[0].code for entry in entries if entry.status == "error"}
-    return "lacked a current recording" if codes == {"no-recording"} else "ended in an error"
+def how_many_errors(entries: Sequence[Entry]) -> str:
+    errors = [entry for entry in entries if entry.status == "error"]
+    lack_recordings = all(entry.problems[0].code == "no-recording" for entry in errors)
+    what = "lacked a current recording" if lack_recordings else "ended in an error"
+    return f"{len({entry.name for entry in errors}):,} of {plural(_checked(entries), 'case')} {what}."
+
+
+def _checked(entries: Sequence[Entry]) -> int:
+    return len({entry.name for entry in entries if entry.status not in ("skipped", "known-failure")})
 
 
 def without_held_out(entries: Sequence[Entry], held_out: set[str], suite: str) -> list[Entry]:

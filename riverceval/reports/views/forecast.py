@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from riverceval.core.amounts import dollars
 from riverceval.core.forecast import Forecast, ReviewerForecast
 from riverceval.core.text import plural
-from riverceval.reports.report import dollars
 
 
 def forecast_lines(forecast: Forecast) -> Iterator[str]:

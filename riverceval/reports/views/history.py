@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from riverceval.core.amounts import dollars
 from riverceval.core.text import clip
 from riverceval.reports.escaping import one_line, without_commands
 
@@ -20,7 +21,7 @@ def list_as_text(rows: Sequence["Row"], *, with_project: bool = False, colour: b
         "command": [row.command for row in rows],
         "status": [row.verdict for row in rows],
         "result": [_cell(row.result, 56) for row in rows],
-        "spent": [_spent(row.spent_usd) for row in rows],
+        "spent": [dollars(row.spent_usd) if row.spent_usd else "" for row in rows],
         "label": [_cell(row.label, 60) for row in rows],
         "project": [one_line(row.project) if with_project else "" for row in rows],
         "suite or change": [_cell(row.subject, 80) + (" (some cases)" if row.partial else "") for row in rows],
@@ -40,10 +41,6 @@ def list_as_json(rows: Sequence["Row"], more: str = "") -> str:
 
 def local_time(started_at: str) -> str:
     return datetime.fromisoformat(started_at).astimezone().isoformat(" ", "minutes")[:16]
-
-
-def _spent(dollars: float | None) -> str:
-    return f"${dollars:,.{4 if dollars < 1 else 2}f}" if dollars else ""
 
 
 def _cell(text: str, most: int) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal
 
+from riverceval.core.amounts import dollars, duration
 from riverceval.core.metrics import Counts, Ratio, metric_name, percent
 from riverceval.core.ranking import Ranking
 from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.core.text import plural
-from riverceval.reports.report import Cell, Point, Table, dollars, duration
+from riverceval.reports.report import Cell, Point, Table
 from riverceval.reports.views.spending import review_time
 
 _SCORES = ("f1", "precision", "recall")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from riverceval.core.amounts import dollars, duration
 from riverceval.core.metrics import Counts
 from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.core.text import plural
-from riverceval.reports.report import Table, dollars, duration
+from riverceval.reports.report import Table
 from riverceval.reports.views.usage_words import STAT_NAMES, costs_in_words, replays
 
 _MOST_STATS = 8

@@ -8,7 +8,7 @@ from riverceval.core.review_run import ReviewerResult, ReviewRun
 from riverceval.core.text import plural
 from riverceval.reports.report import Report, Section
 from riverceval.reports.views.ablation import ablation_table
-from riverceval.reports.views.entries import entries_of, how_many_failed, passes, without_held_out
+from riverceval.reports.views.entries import entries_of, how_many_errors, how_many_failed, passes, without_held_out
 from riverceval.reports.views.spending import errors_in, ignored_in, spending, usage_tables
 
 
@@ -28,9 +28,12 @@ def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
         answer = answers.who_never_ran(run) or answers.score_of(run.reviewers[0])
         summaries = [_score(run.reviewers[0]) + _counted_apart(run.reviewers)]
     report = _suite_report(run, scorecard.in_order(run), summaries, show_held_out)
+    sentences = [f"{answer}.", *answers.scorecard_caveats(run)]
+    if run.comparison and run.status == "error" and not answers.who_never_ran(run):
+        sentences.insert(0, how_many_errors(report.entries))  # the comparison says what holds apart from that
     report = report._replace(
-        answer=f"{answer}.",
-        caveats=list(answers.scorecard_caveats(run)),
+        answer=sentences[0],
+        caveats=sentences[1:],
         scorecard=scorecard.scorecard(run),
         examples_of="failed",
         points=scorecard.points(run),

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
+from riverceval.core.amounts import dollars, duration
 from riverceval.core.metrics import metric_name, percent
 from riverceval.core.run import Json
 from riverceval.core.text import clip, plural
-from riverceval.reports.report import dollars, duration
 from riverceval.reports.views.answers import listed
 from riverceval.reports.views.history import local_time
 from riverceval.reports.views.trend_charts import Chart, chart, marks_of, round_up

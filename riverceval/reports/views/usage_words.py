@@ -1,6 +1,6 @@
 """Tokens, money and replays in words, for the reviewers, the judge and the planner alike."""
 
-from riverceval.reports.report import dollars
+from riverceval.core.amounts import dollars
 
 STAT_NAMES = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}
 

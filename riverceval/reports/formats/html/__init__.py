@@ -1,5 +1,6 @@
 """One page that needs nothing from outside."""
 
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -16,6 +17,7 @@ _TEMPLATES = Path(__file__).parent.with_name("page")
 
 
 def render(report: Report) -> str:
+    report = report._replace(entries=[each._replace(marks=cache(each.marks)) for each in report.entries])
     return render_template(
         "report.html",
         report=report,

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from riverceval.core.amounts import duration
 from riverceval.core.run import WORST_FIRST
 from riverceval.core.text import clip, plural
 from riverceval.reports.cases import by_case
 from riverceval.reports.escaping import printable
-from riverceval.reports.report import Entry, Report, duration
+from riverceval.reports.report import Entry, Report
 from riverceval.reports.views.usage_words import STAT_NAMES, amount_used
 
 # A case goes by the first of these that one of its reviews has.

@@ -1,0 +1,73 @@
+"""Which skills a path given to `--cases` stands for, and which cases nearby have no skill in the run."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from riverceval.core.skill import SKILL_FILE, Catalogue, Skill
+from riverceval.core.suggestions import suggest
+from riverceval.core.text import relative
+from riverceval.errors import InputError
+from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills.beside import unclaimed_case_files
+from riverceval.loader.skills.places import CASES_FILE, skill_files, usual_places
+from riverceval.loader.suites import is_a_corpus
+from riverceval.loader.suites.beside_skills import owner_of_file
+from riverceval.loader.suites.files import cases_file, json_files_in
+
+Owners = list[tuple[Skill, Path | None]]
+"""Skills whose cases are to run, each with the one file of them that was named, if any."""
+
+
+def may_name_skills(path: Path) -> bool:
+    """A quick look, which spares a central suite the search."""
+    if path.is_file():
+        is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo"
+        return path.suffix.lower() in (".md", ".mdc") or (bool(is_beside_one) and path.suffix.lower() != ".json")
+    if not path.is_dir():
+        return not path.suffix and len(path.parts) == 1
+    if any(name.lower() == SKILL_FILE for name in os.listdir(path)):
+        return True
+    is_a_suite = cases_file(path).exists() or is_a_corpus(path)
+    return not is_a_suite and (bool(usual_places(path)) or _holds_skills(path))
+
+
+def _holds_skills(folder: Path) -> bool:
+    files = skill_files(folder, [])
+    return any(file.name.lower() == SKILL_FILE for file in files) if json_files_in(folder) else any(files)
+
+
+def owners_of(path: Path, catalogue: Catalogue) -> Owners:
+    """None for a central suite."""
+    if not may_name_skills(path):
+        return []
+    if str(path) == "builtin" and not path.exists():
+        return [(skill, None) for skill in load_catalogue(["builtin"]).skills]
+    if not path.exists():
+        skill = catalogue.find(str(path))
+        if not skill and (meant := suggest(str(path), [each.id for each in catalogue.skills])):
+            raise InputError("no such file or skill", file=path, hint=meant)
+        return [(skill, None)] if skill else []
+    if path.is_dir() or path.suffix.lower() in (".md", ".mdc"):
+        return [(skill, None) for skill in load_catalogue([path], may_be_empty=True).skills]
+    homes = [folder / "SKILL.md" for folder in (path.parent, path.parent.parent) if (folder / "SKILL.md").exists()]
+    owner = owner_of_file(path, catalogue) or (owner_of_file(path, load_catalogue(homes[:1])) if homes else None)
+    return [(owner, path)] if owner else []
+
+
+def never_run(owners: Owners, named: Collection[Path], catalogue: Catalogue, errors: list[InputError]) -> list[str]:
+    """Warnings about cases that lie nearby and are not in the run. Those that lost their skill are errors."""
+    skills = [*catalogue.skills, *(skill for skill, _ in owners)]
+    homes = dict.fromkeys(skill.home for skill, _ in owners if skill.home not in ("builtin", "."))
+    folders = [path for path in named if path.is_dir() and str(path) != "."] if named else list(map(Path, homes))
+    others = [] if named else [place for place in usual_places() if relative(place) not in homes]
+    warnings = []
+    for path in (each for folder in (*folders, *others) for each in unclaimed_case_files(folder, skills)):
+        if any(map(path.is_relative_to, others)):
+            warnings.append(f"{path}: is not run, because its folder is not among this run's skills; --cases names it")
+        elif path.stem.lower().endswith(".cases") and path not in named:
+            hint = "name it as its skill's file, or as cases.yaml beside a SKILL.md"
+            errors.append(InputError("belongs to no skill, so it would never run", file=path, hint=hint))
+        elif path not in named:
+            warnings.append(f"{path}: is not run, because it is not where a skill keeps its cases")
+    return warnings

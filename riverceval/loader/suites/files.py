@@ -1,0 +1,52 @@
+"""Finds a suite's files, and reads them as JSON or YAML."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from riverceval import limits
+from riverceval.core.text import nfc
+from riverceval.errors import InputError
+from riverceval.loader.documents import parse_json
+from riverceval.loader.text import read_text
+from riverceval.loader.yaml_documents import parse_yaml
+
+CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
+
+
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def read_document(path: Path) -> tuple[Any, str]:
+    """A suite file's content, and its text."""
+    text = read_text(path, limits.SUITE_BYTES)
+    return (parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path)), text
+
+
+def yaml_item_lines(text: str, under: str = "") -> list[int]:
+    """The first line of each item in the list at the top, or under that key, or under `cases`."""
+    documents = yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    node = next(each for each in documents if not isinstance(each, yaml.ScalarNode))
+    if isinstance(node, yaml.MappingNode):
+        node = next(value for key, value in node.value if key.value == (under or "cases"))
+    return [item.start_mark.line + 1 for item in node.value]
+
+
+def cases_file(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    there = [name for name in CASES_FILES if (path / name).exists()]
+    if len(there) > 1:
+        raise InputError(f"holds both {there[0]} and {there[1]}", file=path, hint="name the file, or keep one of them")
+    return path / (there or CASES_FILES)[0]
+
+
+def json_files_in(folder: Path) -> list[Path]:
+    files = (file for file in folder.glob("[!.]*.json") if not f".{file.name}".endswith(".labels.json"))
+    return sorted(files, key=lambda file: nfc(file.name))
+
+
+def labels_file(suite: Path) -> Path:
+    return suite / "labels.json" if suite.is_dir() else suite.with_name(f"{suite.stem}.labels.json")

@@ -1,0 +1,51 @@
+"""A run gives the same on one core as on several."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from support import CHECK, EVAL, SPOT
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+# With shares so small that a dozen cases are worth three processes.
+ON_CORES = """
+import os, sys
+from riverceval.cli.main import main
+from riverceval.loader.suites import reading
+from riverceval.pipeline import assess
+cores = int(sys.argv.pop(1))
+os.sched_getaffinity = lambda pid: set(range(cores))
+reading._CASES_WORTH_A_CORE, assess._TRIALS_IN_A_BATCH, assess._BATCHES_WORTH_A_CORE = 1, 2, 1
+os.register_at_fork(after_in_parent=lambda: open("forked", "w").close())
+sys.exit(main())
+"""
+
+
+def on_one_and_on_three(project, *arguments):
+    outputs = []
+    for cores in 1, 3:
+        command = [sys.executable, "-c", ON_CORES, str(cores), *arguments, "--json", "--no-save"]
+        done = subprocess.run(command, cwd=project.root, capture_output=True, text=True, timeout=60)
+        assert (project.root / "forked").exists() == (cores > 1)
+        outputs.append((done.returncode, re.sub(r'"(durationMs|startedAt)".*', "", done.stdout), done.stderr))
+    return outputs
+
+
+def test_results_errors_and_warnings_are_the_same(project):
+    kinds = [{"expected": [SPOT]}, {"expectNoFindings": True}, {"expected": [], "knownFailure": "it is noisy"}]
+    project.cases(*kinds * 4)
+    replies = [[{**SPOT, "message": "it sleeps", "severity": "odd"}], "prose", [], [{**SPOT, "line": 4}]]
+    saved = project.saved({f"c{n}": replies[n % 4] for n in range(11)})
+    one, three = on_one_and_on_three(project, *EVAL, *saved, "--reviewer", "heuristic", "--repeat", "2")
+    assert one == three
+    assert one[0] == 3 and 'on 3 cases: the severity "odd" is unknown' in one[2]
+
+
+def test_a_suites_errors_are_all_told_in_their_order(project):
+    project.cases(*[{}, {"diffFile": "gone.diff"}, {"minFindngs": 1, "phase": "never"}] * 4)
+    one, three = on_one_and_on_three(project, *CHECK)
+    assert one == three
+    assert one[0] == 2 and one[2].count("error: ") == 12
