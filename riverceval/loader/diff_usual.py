@@ -10,44 +10,33 @@ from riverceval.core.diff import FileDiff, Hunk
 
 HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
 
-_NUMBERS = r"\n@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@.*"
-_NEXT_HUNK = re.compile(_NUMBERS)
-_FIRST_HUNK = re.compile(
-    r"(?:\n|\A)diff --git a/(?P<path>[^ \\\n]+) b/(?P=path)(?:\nnew file .*)?(?:\nindex .*)?"
-    r"\n--- .+\n\+\+\+ b/(?P=path)" + _NUMBERS
+_HUNK = re.compile(
+    r"(?:(?:\n|\A)diff --git a/([^ \\\n]++) b/\1(?:\nnew file .*+)?(?:\nindex .*+)?\n--- .++\n\+\+\+ b/\1)?"
+    r"\n@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@.*+"
+    # A line that starts with two dashes may be a file's header or a mail's signature, so it is left to the full parser.
+    # So is a huge hunk, because each repeat takes memory. A possessive group would not, but fails on Python 3.11.2.
+    r"((?:\n(?!--)[-+ ].*+){1,20000})(\n*)(?=\n(?:(@@)|diff --git .|\Z))"
 )
-# A line that starts with two dashes may be a file's header or a mail's signature, so it is left to the full parser.
-_END_OF_LINES = re.compile(r"\n(?![+ ]|-[^-])(?:(?P<empty>\n*)(?=@@|diff --git .|\Z))?")
+"""The path if it starts a file, its four numbers, its lines, the empty lines below them, and the start of another."""
 
 
 def usual_files(text: str) -> tuple[list[FileDiff], int]:
     """The files up to the first of another shape, and the place of the newline above that. The text ends with one."""
     files: list[FileDiff] = []
     hunks: list[Hunk] = []
-    path, start, last = "", 0, len(text) - 1
-    header = _FIRST_HUNK.match(text)
-    while header:
-        if not hunks:
-            path = header[1]
-        old_start, old_count, new_start, new_count = header.groups("1")[-4:]  # a count of 1 may be left out
-        first = header.end()
-        end = _END_OF_LINES.search(text, first)
-        if not end or (empty_lines := end[1]) is None:
-            break
-        lines = text[first : end.start()]
+    path, start, at = "", 0, 0
+    while found := _HUNK.match(text, at):
+        new_path, old_start, old_count, new_start, new_count, lines, empty_lines, goes_on = found.groups()
+        path, at = new_path or path, found.end()
         total, added, removed = lines.count("\n"), lines.count("\n+"), lines.count("\n-")
-        if not (added or removed):
+        if not (path and (added or removed)):
             break
         # Empty lines below a hunk are context that has lost its space, as far as the counts call for them.
-        lacking = int(old_count) - (total - added)
-        fits = lacking == int(new_count) - (total - removed) and 0 <= lacking <= len(empty_lines)
+        lacking = int(old_count or 1) - (total - added)
+        fits = lacking == int(new_count or 1) - (total - removed) and 0 <= lacking <= len(empty_lines)
         body = lines[1:] + "\n " * lacking if fits and lacking else lines[1:]
         hunks.append(Hunk(int(old_start), int(new_start) or 1, body, not fits))
-        at = end.end() - 1
-        if at < last and text[at + 1] == "@":
-            header = _NEXT_HUNK.match(text, at)
-        else:
+        if not goes_on:
             files.append(FileDiff(path, tuple(hunks), ""))
             hunks, start = [], at
-            header = _FIRST_HUNK.match(text, at) if at < last else None
     return files, start
