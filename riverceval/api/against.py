@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from riverceval.api.baselines import with_gate
-from riverceval.api.concluding import Run
+from riverceval.api.baselines import Run, with_gate
 from riverceval.config import Config
 from riverceval.core.review_run import ReviewRun
 from riverceval.core.run import Json

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
-from riverceval.api.concluding import Run
 from riverceval.api.history_lookup import load_file_or_id
 from riverceval.config import Config
 from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.comparison import Comparison
+from riverceval.core.planner_run import PlannerRun
+from riverceval.core.review_run import ReviewRun
 from riverceval.core.saved_run import SavedRun
 from riverceval.errors import InputError
 from riverceval.loader.inputs import Inputs, names_in
 from riverceval.loader.runs import reduce_run
 from riverceval.loader.suites.reading import Case
 from riverceval.scoring.comparison import compare_runs, comparison_gate, paired_reviewers
+
+Run = TypeVar("Run", PlannerRun, ReviewRun)
 
 _HOW_TO_ACCEPT = "--out alone accepts the new results (with --no-compare, if the settings compare)"
 

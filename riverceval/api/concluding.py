@@ -1,7 +1,7 @@
 """What becomes of the baseline and the recordings at the end of a run."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from riverceval.api.finishing import Finished, finish
 from riverceval.calls.caller import Caller
@@ -11,15 +11,12 @@ from riverceval.loader.suites.reading import Case
 from riverceval.reports.report import Report
 
 if TYPE_CHECKING:
-    from riverceval.core.planner_run import PlannerRun
-    from riverceval.core.review_run import ReviewRun
+    from riverceval.api.baselines import Run
     from riverceval.core.saved_run import SavedRun
-
-Run = TypeVar("Run", "PlannerRun", "ReviewRun")
 
 
 def conclude(
-    run: Run, view: Callable[[Run], Report], baseline: "SavedRun | None", inputs: Inputs[Case], caller: Caller
+    run: "Run", view: Callable[["Run"], Report], baseline: "SavedRun | None", inputs: Inputs[Case], caller: Caller
 ) -> Finished:
     """Compares a run of suites with its baseline, writes its reports, and prunes."""
     config, why_keep = caller.config, ""

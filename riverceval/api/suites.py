@@ -21,7 +21,6 @@ from riverceval.loader.inputs import Inputs
 from riverceval.loader.review_inputs import load_review_inputs
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.pipeline.plan import Plan, has_only_a_prompt, plan
-from riverceval.pipeline.prompts import shown_prompt
 from riverceval.reports.report import Report
 from riverceval.reports.views.suite import eval_report, fixtures_report
 from riverceval.reviewers.variants import make_variants, skills_of
@@ -30,6 +29,8 @@ from riverceval.reviewers.variants import make_variants, skills_of
 def perform(config: Config, progress: Progress) -> Finished:
     inputs, planned, judge = _prepare(config)
     if config.show_prompt:
+        from riverceval.pipeline.prompts import shown_prompt  # it loads the types of forecasts too
+
         return Finished(shown_prompt(planned.trials, config.show_prompt))
     if not (config.against or config.ablate):
         return _run(inputs, planned, judge, Caller(config, progress), lambda run: run)

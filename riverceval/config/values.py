@@ -13,7 +13,6 @@ from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
 from riverceval.loader.lists import read_words
 from riverceval.loader.text import respell
-from riverceval.planning.rankers import RANKERS
 from riverceval.reports.formats import FORMATS
 
 _NAME = r"[^\s'\"$|;&<>]+"
@@ -171,7 +170,7 @@ def judge(written: str) -> str:
 
 
 def ranker(written: str) -> str:
-    return _model_or_one_of(RANKERS, written)
+    return _model_or_one_of(("tags", "content"), written)
 
 
 def _model_or_one_of(built_in: Sequence[str], written: str) -> str:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import regex
 
 SKILL_FILE = "skill.md"
+PROMPT_FOLDERS = ("references", "prompt", "prompts")
 PHASES = ("upstream", "midstream", "downstream")
 LANGUAGES = ("en", "ja")
 MODEL_HINTS = ("cheap", "balanced", "high-accuracy")
@@ -107,8 +108,7 @@ class Skill(NamedTuple):
     @property
     def prompt_folders(self) -> list[Path]:
         """Where a SKILL.md keeps the rest of its text."""
-        names = ("references", "prompt", "prompts") if self.has_a_folder else ()
-        return [self.path.parent / name for name in names]
+        return [self.path.parent / name for name in PROMPT_FOLDERS if self.has_a_folder]
 
     def metadata(self) -> dict[str, object]:
         return {

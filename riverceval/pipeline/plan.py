@@ -1,6 +1,7 @@
 """The first stage: gives each case its skills, and refuses a case that would test nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ _NO_RULES_HINT = "add a rules.yaml beside the SKILL.md, or use a model or --tool
 _NAME_A_REVIEWER = "name a model with --reviewer openai:MODEL or --reviewer anthropic:MODEL, or a command with --tool"
 _NO_SKILL_HINT = 'name its skill in "planSkills"; `riverceval skills check PATH` says why none applies'
 
-_SKILL = attrgetter("skill")
+_SKILL, _RULES = attrgetter("skill"), attrgetter("rules")
 
 Fault = tuple[str, str]
 """A cause and a hint."""
@@ -148,10 +149,10 @@ def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -
     if faults:
         return faults
     if reviewer.runs_rules and not case.own_skill:
-        without = [skill.id for skill in assignment.skills if not skill.rules]
         if case.plan_skills:
-            return [(f'the skill "{id}" has no rules to run', _NO_RULES_HINT) for id in without]
-        if must_test_a_skill and len(without) == len(assignment.skills):
+            without = filterfalse(_RULES, assignment.skills)
+            return [(f'the skill "{skill.id}" has no rules to run', _NO_RULES_HINT) for skill in without]
+        if must_test_a_skill and not any(map(_RULES, assignment.skills)):
             return [("no skill with rules applies to it, so it would test nothing", _NO_SKILL_HINT)]
     elif reviewer.needs_skills and must_test_a_skill and not assignment.skills:
         return [("no skill applies to it, so it would test nothing", _NO_SKILL_HINT)]
@@ -162,9 +163,10 @@ def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Confi
     if config.every_case_must_pass and (idle := [each.case for each in assignments if _checks_nothing(each.case)]):
         yield f"any review passes {plural(len(idle), 'case')} with no check, such as {_named(idle[0])}"
     reviewer = variant.reviewer
-    is_told_skills = reviewer.needs_skills or (config.every_case_must_pass and not reviewer.instant)
+    if not (reviewer.needs_skills or (config.every_case_must_pass and not reviewer.instant)):
+        return  # it is not told of any skills
     bare = [each.case for each in assignments if each.case.diff and each.case.source.suite and not each.skills]
-    if is_told_skills and bare:
+    if bare:
         yield f"no skill applies to {plural(len(bare), 'case')}, such as {_named(bare[0])}, so {variant.name} gets none"
 
 

@@ -16,6 +16,7 @@ from riverceval.core.verdict import Verdict
 from riverceval.pipeline.plan import Trial
 from riverceval.scoring.checks import Checked, Strictness, check, check_failure, check_unjudged
 
+_NO_PAIRS: Mapping[int, Any] = {}
 _NOT_PASSED = ("known-failure", "error")
 
 
@@ -106,7 +107,7 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, status: CaseStatus,
         status,
         problems,
         findings,
-        _shared(tuple(pairs.items())),
+        _shared(tuple(pairs.items())) if pairs else _NO_PAIRS,
         unlabelled,
         counts,
         review.duration_ms,
@@ -114,7 +115,7 @@ def _result(trial: Trial, review: Outcome, verdict: Verdict, status: CaseStatus,
         ending if review.exit_code else "",
         with_cost(review.stats, trial.variant.price),
         review.replayed,
-        _reasons(pairs, verdict) if pairs else {},
+        _reasons(pairs, verdict) if pairs else _NO_PAIRS,
         verdict.rubric,
         verdict.call,
     )

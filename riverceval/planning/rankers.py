@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from riverceval.core.skill import MODEL_HINTS, Skill
 from riverceval.planning.ranking import EXPLAINED, Ranker, Ranking
 
-RANKERS = ("tags", "content")
-
 
 def make_ranker(name: str, catalogue: Sequence[Skill], model_hint: str) -> Ranker:
     if name == "content":

@@ -8,7 +8,7 @@ from riverceval.rules.scanner import ScannedLines, indent
 DIRECTIVE = "riverceval:ignore"
 
 _NAME = r"[\w@][\w./:@-]*(?<=\w)"
-_DIRECTIVE = re.compile(rf"(?<![\w-]){DIRECTIVE}\s+({_NAME}(?:\s*,\s*{_NAME})*)")
+_DIRECTIVE = rf"(?<![\w-]){DIRECTIVE}\s+({_NAME}(?:\s*,\s*{_NAME})*)"
 _REACH = 50
 """How many lines up or down a comment is looked for."""
 
@@ -17,7 +17,8 @@ def ignored_names(lines: ScannedLines, index: int) -> set[str]:
     """The rules that a directive on the line, or in the comments right above it, names."""
     first, last = _with_strings(lines, index)
     comments = [*_comments_above(lines, first), *lines.comments(index), *lines.comments(first), *lines.comments(last)]
-    return {name.strip() for comment in comments for names in _DIRECTIVE.findall(comment) for name in names.split(",")}
+    lists = (names for comment in comments for names in re.findall(_DIRECTIVE, comment))
+    return {name.strip() for names in lists for name in names.split(",")}
 
 
 def comments_on_statement(lines: ScannedLines, index: int) -> Iterator[str]:

@@ -13,11 +13,12 @@ _INTERPOLATION = Enclosure(Kind.CODE, r"\{", r"\}", multiline=True)
 _DEEPEST = 50
 """Deeper nesting is a misreading, and would be copied for each line below."""
 
-_FOLLOWS_A_STRING = re.compile(r"\s*(?:[),;\]]|\.\w+\(|[%+] |\+\w|%\()")
-_WANTS_A_VALUE = re.compile(r"(?:[=(,\[{+]\s*|(?:[:?]|=>|&&|\|\||\b(?:return|yield|else|in|or|default))\s+)$")
-_TEMPLATE_TAG = re.compile(r"^\s*(?:export|const|let|var|return|await)\b.*[\w>)]$|\([\w.]+$|: (?:css|html|gql|sql)$")
-_LINE_COMMENT = re.compile(r"\s(?:#|//).*")
-_CONTINUES_BELOW = re.compile(r"(?:[(\[,\\]| =|=>| \+)$")
+# These are compiled on first use, which only a string of several lines calls for.
+_FOLLOWS_A_STRING = r"\s*(?:[),;\]]|\.\w+\(|[%+] |\+\w|%\()"
+_WANTS_A_VALUE = r"(?:[=(,\[{+]\s*|(?:[:?]|=>|&&|\|\||\b(?:return|yield|else|in|or|default))\s+)$"
+_TEMPLATE_TAG = r"^\s*(?:export|const|let|var|return|await)\b.*[\w>)]$|\([\w.]+$|: (?:css|html|gql|sql)$"
+_LINE_COMMENT = r"\s(?:#|//).*"
+_CONTINUES_BELOW = r"(?:[(\[,\\]| =|=>| \+)$"
 
 
 class Piece(NamedTuple):
@@ -122,20 +123,20 @@ class ScannedLines:
     def _starts_a_string(self, quote: re.Match[str], index: int) -> bool:
         """A hunk may begin inside a string. Taking its end for a start would hide the code below, so doubt means no."""
         before, after = quote.string[: quote.start()], quote.string[quote.end() :]
-        if _FOLLOWS_A_STRING.match(after):
+        if re.match(_FOLLOWS_A_STRING, after):
             return False
         if before.strip():
-            return bool(_WANTS_A_VALUE.search(before[-200:]) or _TEMPLATE_TAG.search(before[-200:]))
-        if self._starts_the_file or _LINE_COMMENT.sub("", after).strip():
+            return bool(re.search(_WANTS_A_VALUE, before[-200:]) or re.search(_TEMPLATE_TAG, before[-200:]))
+        if self._starts_the_file or re.sub(_LINE_COMMENT, "", after).strip():
             return True
         above = self._code_above(index)
         opens_a_body = above.endswith(":") and above.lstrip().startswith(("def ", "async def ", "class ", ")"))
-        return opens_a_body or above.endswith("):") or bool(_CONTINUES_BELOW.search(above))
+        return opens_a_body or above.endswith("):") or bool(re.search(_CONTINUES_BELOW, above))
 
     def _code_above(self, index: int) -> str:
         """The nearest line above that is more than a comment."""
         for above in reversed(range(index)):
-            if code := _LINE_COMMENT.sub("", " " + self.text(above)).rstrip():
+            if code := re.sub(_LINE_COMMENT, "", " " + self.text(above)).rstrip():
                 return code
         return ""
 

@@ -89,7 +89,9 @@ def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
 def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
     """With the files beside it, and with the rules of the built-in skill of its name if it has none."""
     if skill.has_a_folder:
-        skill = with_rules(skill, skill, trusted=False)._replace(references=read_references(skill, warnings))
+        skill = with_rules(skill, skill, trusted=False)
+        if references := read_references(skill, warnings):
+            skill = skill._replace(references=references)
     lender = next((built_in[name] for name in (skill.id, *skill.aliases) if name in built_in), None)
     return with_rules(skill, lender, trusted=True) if lender and not skill.rules_text else skill
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.skill import SKILL_FILE, Skill
+from riverceval.core.skill import PROMPT_FOLDERS, SKILL_FILE, Skill
 from riverceval.core.text import nfc
 from riverceval.errors import InputError
 from riverceval.loader.skills.places import CASES_FILE
@@ -17,8 +17,9 @@ _ANSWERS = {"fixtures", "golden", "goldens", "eval", "evals"}
 
 
 def read_references(skill: Skill, warnings: list[str]) -> tuple[tuple[str, str], ...]:
-    references = []
-    for path in (path for folder in skill.prompt_folders for path in _files_in(folder)):
+    references, home = [], os.path.dirname(skill.path)
+    folders = filter(os.path.isdir, (os.path.join(home, name) for name in PROMPT_FOLDERS))
+    for path in (path for folder in folders for path in _files_in(folder)):
         try:
             text = read_text(path, limits.SKILL_BYTES, lenient=True)
         except InputError as error:
@@ -72,7 +73,7 @@ def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path
                 yield path
 
 
-def _files_in(root: Path) -> Iterator[Path]:
+def _files_in(root: str) -> Iterator[Path]:
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         if os.path.realpath(folder) in visited or SKILL_FILE in map(str.lower, names):

@@ -103,23 +103,9 @@ def _bounds(data: dict[str, Any]) -> tuple[int, int | None]:
 
 def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """What makes a case impossible to pass, or a check impossible to fail."""
+    if not has_only_rivers_keys(data):
+        yield from _incomplete_checks(data)
     least, most = _bounds(data)
-    for number, defect in enumerate(data.get("expected", ()), 1):
-        if "at" in defect:
-            continue
-        if not defect.get("file") and not str(defect.get("summary", "")).strip():
-            yield (
-                f'missing key "file" in expected finding {number}',
-                'give it a "file" or an "at", a "summary", or both',
-            )
-        elif not defect.get("file") and defect.get("line"):
-            yield f'expected finding {number} has a line but no "file"', "add the file, or remove the line"
-    for number, anchor in enumerate(data.get("silentOn", ()), 1):
-        if "at" not in anchor and (missing := [key for key in ("file", "line") if key not in anchor]):
-            yield f'missing key "{missing[0]}" in "silentOn", item {number}', 'give it "file" and "line", or "at"'
-    for pattern in data.get("mustMatch", ()):
-        if fault := fault_in_pattern(pattern):
-            yield f'"mustMatch" {fault[0]}', fault[1]
     if most is not None and (least > most or not most or "expected" in data):
         cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
         needs = {
@@ -141,3 +127,22 @@ def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
         levels = {"severity": tuple(SEVERITY_WORDS), "confidence": CONFIDENCES}.get(label)
         if levels and word.isalnum() and word not in levels:
             yield f'"mustNotInclude" has the unknown {label} "{word}"', suggest_or_list(word, levels)
+
+
+def _incomplete_checks(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for number, defect in enumerate(data.get("expected", ()), 1):
+        if "at" in defect:
+            continue
+        if not defect.get("file") and not str(defect.get("summary", "")).strip():
+            yield (
+                f'missing key "file" in expected finding {number}',
+                'give it a "file" or an "at", a "summary", or both',
+            )
+        elif not defect.get("file") and defect.get("line"):
+            yield f'expected finding {number} has a line but no "file"', "add the file, or remove the line"
+    for number, anchor in enumerate(data.get("silentOn", ()), 1):
+        if "at" not in anchor and (missing := [key for key in ("file", "line") if key not in anchor]):
+            yield f'missing key "{missing[0]}" in "silentOn", item {number}', 'give it "file" and "line", or "at"'
+    for pattern in data.get("mustMatch", ()):
+        if fault := fault_in_pattern(pattern):
+            yield f'"mustMatch" {fault[0]}', fault[1]
