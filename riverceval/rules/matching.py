@@ -135,7 +135,7 @@ def _hit(rule: Rule, passage: Passage, index: int, match: "regex.Match[str]", se
     at = _line_in_block(rule, passage, index, match.end(), search) if rule.block else index
     if at is None or (rule.unless_near and _is_in_any(rule.unless_near, _lines_near(passage, index), search)):
         return None
-    if passage.may_have_comments and _is_marked(rule, passage, index, search):
+    if (rule.unless_comment or rule.unless_comment_above) and _is_marked(rule, passage, index, search):
         return None
     span = secret_span(match) if rule.secret else match.span()
     names = _ignored_names(passage, index, at) if passage.may_have_directives else NO_NAMES
@@ -148,6 +148,8 @@ def _lines_near(passage: Passage, index: int) -> list[str]:
 
 def _is_marked(rule: Rule, passage: Passage, index: int, search: _Search) -> bool:
     """Whether a comment meets the rule's unlessComment or unlessCommentAbove."""
+    if not passage.may_have_comments():
+        return False
     on_it, above = rule.unless_comment, rule.unless_comment_above
     if on_it and _is_in_any(on_it, comments_on_statement(passage.scanned(), index), search):
         return True

@@ -46,6 +46,8 @@ def _comments_above(lines: ScannedLines, index: int) -> Iterator[str]:
 def _with_strings(lines: ScannedLines, index: int) -> tuple[int, int]:
     """The first and last line of the multi-line string that a line is part of, since none can hold a comment."""
     first = last = index
+    if not lines.may_span:
+        return first, last
     while index - first < _REACH and lines.starts_in_string(first):
         first -= 1
     while last - index < _REACH and last + 1 < len(lines) and lines.starts_in_string(last + 1):

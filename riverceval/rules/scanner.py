@@ -30,13 +30,17 @@ class Piece(NamedTuple):
 class ScannedLines:
     """A hunk's lines, which are scanned only as far down as they are asked about."""
 
-    def __init__(self, language: Language, lines: Sequence[str], *, starts_the_file: bool = False) -> None:
+    def __init__(
+        self, language: Language, lines: Sequence[str], *, starts_the_file: bool = False, may_span: bool = True
+    ) -> None:
         """Each line has the `+` or space of a diff in front. Columns do not count it."""
         self._language, self._lines, self._starts_the_file = language, lines, starts_the_file
         self._pieces: dict[int, list[Piece]] = {}
         self._open_at: dict[int, tuple[Enclosure, ...]] = {}
         """What is still open at the start of a line, outermost first."""
-        self._followed = 0
+        self.may_span = may_span
+        """False when no comment or string can reach into another line."""
+        self._followed = 0 if may_span else len(lines)
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -74,10 +78,12 @@ class ScannedLines:
 
     def _follow_to(self, index: int) -> None:
         """Finds out what the lines above leave open."""
+        if index <= self._followed:
+            return
         for above in range(self._followed, index):
             if above not in self._pieces and (above in self._open_at or may_span_lines(self._lines[above])):
                 self._scan(above)
-        self._followed = max(self._followed, index)
+        self._followed = index
 
     def _scan(self, index: int) -> None:
         text, stack = self.text(index), list(self._open_at.get(index, ()))

@@ -23,7 +23,7 @@ class Passage:
             self._lowered = searchable("\n".join(self.lines))
         else:
             self.lines, self._lowered = hunk.body.split("\n"), lowered_body
-        self.may_have_comments = may_hold_a_comment(self._lowered)
+        self._may_have_comments: bool | None = None
         self.may_have_directives = DIRECTIVE in self._lowered
         self._may_span_lines: bool | None = None
         self._scanned: ScannedLines | None = None
@@ -47,6 +47,11 @@ class Passage:
                 found.append(index)
         return found
 
+    def may_have_comments(self) -> bool:
+        if self._may_have_comments is None:
+            self._may_have_comments = may_hold_a_comment(self._lowered)
+        return self._may_have_comments
+
     def may_span_lines(self) -> bool:
         if self._may_span_lines is None:  # cached_property takes a lock, which costs more than this test
             self._may_span_lines = may_span_lines(self._lowered)
@@ -54,7 +59,9 @@ class Passage:
 
     def scanned(self) -> ScannedLines:
         if self._scanned is None:
-            self._scanned = ScannedLines(language_of(self.path), self.lines, starts_the_file=self.first_line == 1)
+            self._scanned = ScannedLines(
+                language_of(self.path), self.lines, starts_the_file=self.first_line == 1, may_span=self.may_span_lines()
+            )
         return self._scanned
 
 
