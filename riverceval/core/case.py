@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
-from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from riverceval.core.diff import Diff
@@ -15,6 +14,7 @@ from riverceval.core.text import clip
 DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)
 NO_CHANGE = Diff((), "")
+_NO_LABELS: Mapping[str, object] = {}  # a mapping proxy could not be sent to another process
 
 
 class Expected(NamedTuple):
@@ -124,7 +124,7 @@ class ReviewCase(NamedTuple):
     """None is unlabelled, and empty is clean."""
     silent_on: tuple[Anchor, ...] = ()
     held_out: bool = False
-    labels: Mapping[str, object] = MappingProxyType({})
+    labels: Mapping[str, object] = _NO_LABELS
     mock_response: Path | None = None
     rubric: tuple[str, ...] = ()
     """Sentences that must be true of the review."""

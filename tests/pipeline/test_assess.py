@@ -18,7 +18,8 @@ from riverceval.loader.suites import reading
 from riverceval.pipeline import assess
 cores = int(sys.argv.pop(1))
 os.sched_getaffinity = lambda pid: set(range(cores))
-reading._CASES_WORTH_A_CORE, assess._TRIALS_IN_A_BATCH, assess._BATCHES_WORTH_A_CORE = 1, 2, 1
+reading._CASES_IN_A_BATCH = assess._TRIALS_IN_A_BATCH = 2
+reading._BATCHES_WORTH_A_CORE = assess._BATCHES_WORTH_A_CORE = 1
 os.register_at_fork(after_in_parent=lambda: open("forked", "w").close())
 sys.exit(main())
 """

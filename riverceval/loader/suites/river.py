@@ -17,6 +17,8 @@ from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, read
 from riverceval.loader.text import beside
 from riverceval.loader.validation import validated
 
+_Fetched = tuple[dict[str, Any], tuple[Diff, Repository | None]]
+
 
 def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def check(item: Any, place: str) -> dict[str, Any]:
@@ -36,13 +38,16 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
 
             commits.update(read_commits(chosen, path.parent))
 
-    def build(data: dict[str, Any], source: Source) -> ReviewCase:
+    def fetch(data: dict[str, Any]) -> _Fetched:
         read_already = commits.get((data["repo"], data["commit"])) if "commit" in data else None
-        diff, repository = read_already or read_change(data, path)
+        return data, read_already or read_change(data, path)
+
+    def build(fetched: _Fetched, source: Source) -> ReviewCase:
+        data, (diff, repository) = fetched
         if repository and any("fixedBy" in defect for defect in data.get("expected", ())):
             repository = repository._replace(holds_the_fix=True)
         if has_only_rivers_keys(data):
-            return review_case(data, source, diff, labels={})
+            return review_case(data, source, diff)
         labels = {key: data[key] for key in ("description", "tags") if key in data}
         return review_case(with_places(data, diff), source, diff, repository, labels=labels)
 
@@ -53,6 +58,7 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
         case_filter,
         name_key="name",
         check=check,
+        fetch=fetch,
         build=build,
         files_of=partial(_diff_file, path),
         before_building=read_commits_together,
