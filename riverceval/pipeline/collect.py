@@ -1,7 +1,9 @@
 """The second stage: a raw reply for each trial, from a recording or a call."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from riverceval.calls.call import Call, Key, Recordable, attempt, digests, owner_of
@@ -25,12 +27,15 @@ def collect(trials: Sequence[Trial], caller: Caller, before_paying: Callable[[],
 
 def collect_here(trials: Sequence[Trial]) -> list[Outcome]:
     """For reviewers that answer in this process, in a run without recordings."""
-    return [
-        _NOT_ASKED
-        if trial.is_skipped
-        else attempt(trial.variant.reviewer.review, trial.assignment.request(trial.repeat))
-        for trial in trials
-    ]
+    by_skills = defaultdict(list)  # running the same rules in a row suits the processor's caches
+    for index, trial in enumerate(trials):
+        if not trial.is_skipped:
+            by_skills[trial.assignment.skills].append(index)
+    outcomes: list[Outcome] = [_NOT_ASKED] * len(trials)
+    for index in chain(*by_skills.values()):
+        trial = trials[index]
+        outcomes[index] = attempt(trial.variant.reviewer.review, trial.assignment.request(trial.repeat))
+    return outcomes
 
 
 def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:

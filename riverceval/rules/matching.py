@@ -65,8 +65,8 @@ def hits(rule: Rule, files: Sequence[SourceFile], characters: int, most: int | N
     found: list[Hit] = []
     search = _Searcher(rule, characters).search
     for file in files:
-        if (keywords := _keywords_in(rule, file)) is not None:
-            _add_hits(found, rule, file, keywords, search, most)
+        if _is_worth_reading(rule, file):
+            _add_hits(found, rule, file, search, most)
             if len(found) == most:
                 break
     return found
@@ -78,25 +78,20 @@ def matches_a_line(rule: Rule, files: Sequence[SourceFile], characters: int) -> 
     return any(_is_in_any(rule.pattern, file.lines(), search) for file in files if rule.may_match(file.lowered))
 
 
-def _keywords_in(rule: Rule, file: SourceFile) -> list[str] | None:
-    """Those of the rule's keywords that the file has. None if it has none of them, or is not for this rule."""
-    text = file.lowered
-    if len(text) > _LONG_FILE and not _covers(rule, file.path):
-        return None
-    keywords = [keyword for keyword in rule.keywords if keyword in text]
-    return keywords if (keywords or not rule.keywords) and _covers(rule, file.path) else None
+def _is_worth_reading(rule: Rule, file: SourceFile) -> bool:
+    if len(file.lowered) > _LONG_FILE:
+        return _covers(rule, file.path) and rule.may_match(file.lowered)
+    return rule.may_match(file.lowered) and _covers(rule, file.path)
 
 
 def _covers(rule: Rule, path: str) -> bool:
     return matches(rule.files or rule.skill_globs, path) and not matches(rule.exclude_files, path)
 
 
-def _add_hits(
-    found: list[Hit], rule: Rule, file: SourceFile, keywords: Sequence[str], search: _Search, most: int | None
-) -> None:
+def _add_hits(found: list[Hit], rule: Rule, file: SourceFile, search: _Search, most: int | None) -> None:
     qualifies = not (rule.if_file_has or rule.unless_file_has)  # those read the whole file, so they wait for a hit
     for passage in file.passages():
-        for index in passage.lines_with(keywords):
+        for index in passage.lines_with(rule.keywords):
             line = passage.lines[index]
             match = (line[0] == "+" or rule.block) and search(rule.pattern, line[1:])
             if match and (hit := _hit(rule, passage, index, match, search)):

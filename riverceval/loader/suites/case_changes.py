@@ -15,22 +15,21 @@ from riverceval.loader.diffs import load_diff, parse_diff
 from riverceval.loader.text import beside
 
 CHANGE_KEYS = frozenset(("diffFile", "diff", "files", "before", "repo", "commit", "from", "to"))
+_CHANGES = ({"diffFile"}, {"diff"}, {"files"}, {"files", "before"}, {"repo", "commit"}, {"repo", "from", "to"})
 _WAYS = ("diffFile", "diff", "files", "repo")
 _NAME_ONE = 'give "diffFile", "diff", "files", or "repo" with "commit" or with "from" and "to"'
 
 
 def fault_in_change(data: dict[str, Any], *, is_optional: bool = False) -> tuple[str, str] | None:
     keys = CHANGE_KEYS.intersection(data)
-    if keys == {"diffFile"} or (is_optional and not keys):
+    if keys in _CHANGES or (is_optional and not keys):
         return None
     ways = [key for key in _WAYS if key in keys]
     if len(ways) > 1:
         return f'it has both "{ways[0]}" and "{ways[1]}"', "keep one of them"
     if not ways:
         return 'it has no change: missing key "diffFile"', _NAME_ONE
-    if keys not in ({"diff"}, {"files"}, {"files", "before"}, {"repo", "commit"}, {"repo", "from", "to"}):
-        return f"these keys do not make a change: {', '.join(sorted(keys))}", _NAME_ONE
-    return None
+    return f"these keys do not make a change: {', '.join(sorted(keys))}", _NAME_ONE
 
 
 def read_change(data: dict[str, Any], suite: Path) -> tuple[Diff, Repository | None]:

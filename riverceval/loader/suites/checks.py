@@ -106,18 +106,15 @@ def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if not has_only_rivers_keys(data):
         yield from _incomplete_checks(data)
     least, most = _bounds(data)
-    if most is not None and (least > most or not most or "expected" in data):
-        cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
-        needs = {
-            "minFindings": least,
-            "mustInclude": int(bool(data.get("mustInclude"))),
-            "mustIncludeAny": int(bool(data.get("mustIncludeAny"))),
-            "mustMatch": int(bool(data.get("mustMatch"))),
-            "expected": len(data.get("expected", ())),
-        }
-        for key, needed in needs.items():
-            if needed > most:
-                yield f'"{key}" contradicts {cap}', "no review could pass; change one of them"
+    if most is not None:
+        need_more = ["minFindings"] if least > most else []
+        if not most:
+            need_more += filter(data.get, ("mustInclude", "mustIncludeAny", "mustMatch"))
+        if len(data.get("expected", ())) > most:
+            need_more.append("expected")
+        for key in need_more:
+            cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
+            yield f'"{key}" contradicts {cap}', "no review could pass; change one of them"
     if "expected" in data and not data.get("partial") and least > len(data["expected"]):
         yield '"minFindings" contradicts "expected"', "a finding beyond the expected ones is a false positive"
     for phrase in data.get("mustNotInclude", ()):
