@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -36,6 +36,16 @@ def map_on_cores(function: Callable[[_Item], _Result], items: Sequence[_Item], l
         return [result for number in range(len(batches)) for result in done.get(number) or do(number)]
     finally:
         _is_spreading = False
+
+
+def side_by_side(first: Callable[[], _Item], second: Callable[[], _Result]) -> tuple[_Item, _Result]:
+    """The same as `first(), second()`, where the second has no side effects and its result can be pickled."""
+    if _is_spreading or _usable_cores() < 2:
+        return first(), second()
+    from riverceval.core.forking import share_out
+
+    done: dict[int, list[Any]] = share_out(lambda number: [(first, second)[number]()], 2, 2)
+    return (done.get(0) or [first()])[0], (done.get(1) or [second()])[0]
 
 
 def in_batches(items: Sequence[_Item], size: int) -> list[Sequence[_Item]]:

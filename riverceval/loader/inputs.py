@@ -3,9 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple
 
+from riverceval.core.cores import side_by_side
 from riverceval.core.skill import Catalogue, SkillFolders
 from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
@@ -16,6 +18,8 @@ from riverceval.loader.suites.files import cases_file
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite
 
 INIT_HINT = "name your own suite, or run `riverceval init` for a working example"
+
+_BYTES_WORTH_A_CORE = 2**19
 
 
 class Inputs(NamedTuple, Generic[Case]):
@@ -64,8 +68,12 @@ def load_inputs(
     case_filter: CaseFilter = EVERY_CASE,
 ) -> Inputs[Case]:
     errors: list[InputError] = []
-    suites = read_suites(load, paths, case_filter, errors)
-    return gathered(suites, load_catalogues(skill_sets, errors), errors, case_filter)
+    of_suites = partial(read_suites, load, paths, case_filter, errors)
+    of_skills = partial(load_catalogues, skill_sets, errors)
+    # One core parses a big suite's file, which leaves another free for the skills.
+    is_big = any(os.path.isfile(path) and os.path.getsize(path) > _BYTES_WORTH_A_CORE for path in paths)
+    suites, catalogues = side_by_side(of_suites, of_skills) if is_big else (of_suites(), of_skills())
+    return gathered(suites, catalogues, errors, case_filter)
 
 
 def read_suites(

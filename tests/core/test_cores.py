@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 
 PRELUDE = """
 import atexit, os, signal, time
-from riverceval.core.cores import map_on_cores
+from riverceval.core.cores import map_on_cores, side_by_side
 os.sched_getaffinity = lambda pid: {0, 1, 2}
 parent = os.getpid()
 """
@@ -76,6 +76,19 @@ except ZeroDivisionError:
     *children, last = printed_by(source)
     assert (len(children), last) == (2, "raised")
     wait_until(lambda: not any(map(is_running, children)))
+
+
+def test_two_jobs_run_side_by_side_and_the_first_can_spread_further():
+    source = """
+first, second = side_by_side(lambda: map_on_cores(lambda _: os.getpid(), range(3)), os.getpid)
+print(first[0] == parent, len({*first, second}))
+"""
+    assert printed_by(source) == ["True", "4"]
+
+
+def test_a_second_job_that_fails_is_done_again_after_the_first():
+    source = "made = []\nprint(*side_by_side(lambda: made.append('first'), lambda: made[0]))"
+    assert printed_by(source) == ["None", "first"]
 
 
 def test_a_process_with_threads_does_not_fork():

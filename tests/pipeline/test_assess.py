@@ -14,12 +14,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 ON_CORES = """
 import os, sys
 from riverceval.cli.main import main
+from riverceval.loader import inputs
 from riverceval.loader.suites import reading
 from riverceval.pipeline import assess
 cores = int(sys.argv.pop(1))
 os.sched_getaffinity = lambda pid: set(range(cores))
 reading._CASES_IN_A_BATCH = assess._TRIALS_IN_A_BATCH = 2
-reading._BATCHES_WORTH_A_CORE = assess._BATCHES_WORTH_A_CORE = 1
+reading._BATCHES_WORTH_A_CORE = assess._BATCHES_WORTH_A_CORE = inputs._BYTES_WORTH_A_CORE = 1
 os.register_at_fork(after_in_parent=lambda: open("forked", "w").close())
 sys.exit(main())
 """
@@ -50,3 +51,11 @@ def test_a_suites_errors_are_all_told_in_their_order(project):
     one, three = on_one_and_on_three(project, *CHECK)
     assert one == three
     assert one[0] == 2 and one[2].count("error: ") == 12
+
+
+def test_a_skills_error_is_told_with_those_of_the_suite(project):
+    project.cases({}, {"diffFile": "gone.diff"})
+    (project.root / "broken.md").write_text("---\nid: broken\nphase: never\n---\nLook for bugs.\n")
+    one, three = on_one_and_on_three(project, *CHECK, "--skills", ".")
+    assert one == three
+    assert one[0] == 2 and "gone.diff" in one[2] and "broken.md" in one[2]
