@@ -23,7 +23,7 @@ from riverceval.planning.content import ContentRanker, Mix
 from riverceval.planning.impact import impact_tags
 from riverceval.planning.rankers import make_ranker
 from riverceval.planning.ranking import Ranker
-from riverceval.planning.selection import Situation, select
+from riverceval.planning.selection import Selector, Situation
 
 GRID = [Mix(*each) for each in product((0, 0.05, 0.1, 0.2, 1 / 3), (0, 0.02, 0.1), (10, 30, 100))]
 NAMED = {"text alone": Mix(0, 0, 10), "tags 1/3, glob 0.1, half 10": Mix(1 / 3, 0.1, 10), "content": Mix()}
@@ -44,7 +44,8 @@ def own_fixtures(catalogue: Catalogue) -> Iterator[Change]:
             except InputError as error:
                 print(f"left out {skill.id}/{path.name}: {error.cause}", file=sys.stderr)
                 continue
-            selected = select(catalogue.skills, Situation(diff.paths, skill.phases[0], ("diff", *skill.input_context)))
+            situation = Situation(diff.paths, skill.phases[0], ("diff", *skill.input_context))
+            selected = Selector(catalogue.skills).select(situation)
             if skill in selected:
                 yield Change(diff, selected, {skill.id})
             else:
@@ -56,9 +57,8 @@ def dataset_cases(path: str, catalogue: Catalogue) -> Iterator[Change]:
     raise_all(suite.errors)
     for case in suite.cases:
         if case.expected_any and not case.prompt:
-            selected = select(
-                catalogue.skills, Situation(case.diff.paths, case.phase, case.contexts, case.dependencies)
-            )
+            situation = Situation(case.diff.paths, case.phase, case.contexts, case.dependencies)
+            selected = Selector(catalogue.skills).select(situation)
             yield Change(case.diff, selected, set(map(catalogue.id_of, case.expected_any)))
 
 

@@ -16,7 +16,7 @@ from riverceval.loader.runs import reduce_run
 from riverceval.loader.snapshot import Snapshot, snapshot
 from riverceval.loader.suites.beside_skills import suites_beside
 from riverceval.loader.suites.reading import CaseFilter
-from riverceval.pipeline.plan import Plan, Trial, assign, unknown_skills
+from riverceval.pipeline.plan import Assigner, Plan, Trial, unknown_skills
 from riverceval.reviewers.variants import Variant
 from riverceval.scoring.comparison import compare_with_ref
 
@@ -53,6 +53,7 @@ def prompt_of(variant: Variant) -> Path | None:
 
 def plan_old_side(planned: Plan, old: Snapshot, config: Config) -> OldSide:
     catalogues = {today: old.catalogue(today) for today in {variant.catalogue for variant in planned.variants}}
+    assigners = {then: Assigner(then, config.excluded_tags) for then in catalogues.values()}
     variants = {variant.name: _with_old_prompt(variant, old) for variant in planned.variants}
     committed = committed_recordings(old, config)
     side, added = [], set()
@@ -61,7 +62,7 @@ def plan_old_side(planned: Plan, old: Snapshot, config: Config) -> OldSide:
         if unknown_skills(trial.case, catalogue):
             added.add((variant.name, trial.case.name))
         elif variant.reviewer.uses_skills and not trial.is_skipped:
-            then = Trial(variant, assign(trial.case, catalogue, config.excluded_tags), trial.repeat, committed)
+            then = Trial(variant, assigners[catalogue].assign(trial.case), trial.repeat, committed)
             if _what_it_gets(then) != _what_it_gets(trial):
                 side.append(then)
     warnings = [

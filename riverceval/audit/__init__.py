@@ -11,7 +11,7 @@ from riverceval.core.case import PlannerCase, ReviewCase
 from riverceval.core.skill import Catalogue
 from riverceval.core.text import plural
 from riverceval.judges.choosing import make_judge, without_rubric
-from riverceval.pipeline.plan import Assignment, assign
+from riverceval.pipeline.plan import Assigner, Assignment
 from riverceval.pipeline.planner import Planner
 from riverceval.reviewers.heuristic import Heuristic
 from riverceval.scoring.checks import Strictness
@@ -38,7 +38,7 @@ def audit_review_cases(
     named_in = cases
     cases = [case for case in map(without_rubric, cases) if not case.is_skipped]
     with_diffs = [case._replace(phase=config.phase or case.phase) for case in cases if case.diff]
-    assignments = [assign(case, catalogue, config.excluded_tags) for case in with_diffs]
+    assignments = list(map(Assigner(catalogue, config.excluded_tags).assign, with_diffs))
     tester = rule_mutants.Tester(Heuristic(config.lang), strictness, judge)
     reviews = [tester.review(rule_mutants.narrowed(each)) for each in _counted(assignments, progress)]
     passing = [review.assignment for review in reviews if review.passes]

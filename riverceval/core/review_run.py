@@ -1,6 +1,6 @@
 """The result of the review runner, and its JSON."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from types import MappingProxyType
@@ -66,14 +66,18 @@ class ReviewerResult(NamedTuple):
         ]
 
     def recall_by_category(self) -> dict[str, Ratio]:
+        outcomes = Counter(
+            (expected.category, index in result.pairs)
+            for result in self.results
+            if result.counts.expected
+            for index, expected in enumerate(result.case.expected or ())
+        )
         found = defaultdict(list)
         spellings: dict[str, str] = {}
-        for result in self.results:
-            for index, expected in enumerate(result.case.expected or () if result.counts.expected else ()):
-                if expected.category:
-                    category = spellings.setdefault(expected.category.lower(), expected.category)
-                    found[category].append(index in result.pairs)
-        return {category: Ratio(sum(hits), len(hits)) for category, hits in sorted(found.items())}
+        for (category, is_found), count in outcomes.items():
+            if category:
+                found[spellings.setdefault(category.lower(), category)].append(Ratio(count * is_found, count))
+        return {category: Ratio.sum(ratios) for category, ratios in sorted(found.items())}
 
     @property
     def duration_ms(self) -> int:

@@ -12,7 +12,7 @@ from riverceval.core.request import Request
 from riverceval.core.skill import Catalogue, Skill
 from riverceval.core.text import clip, plural
 from riverceval.errors import InputError, raise_all
-from riverceval.planning.selection import Situation, reasons_to_skip, select
+from riverceval.planning.selection import Selector, Situation, reasons_to_skip
 from riverceval.reviewers.variants import Variant
 
 _NO_RULES_HINT = "add a rules.yaml beside the SKILL.md, or use a model or --tool as the reviewer"
@@ -76,6 +76,24 @@ class Plan(NamedTuple):
     """Made only to be compared with the others: with the skills of a git ref, or without one skill."""
 
 
+class Assigner:
+    def __init__(self, catalogue: Catalogue, excluded_tags: Sequence[str]) -> None:
+        self._catalogue, self._excluded_tags = catalogue, excluded_tags
+        self._select = Selector(catalogue.skills).select
+
+    def assign(self, case: ReviewCase) -> Assignment:
+        situation = None
+        if case.plan_skills is None:
+            situation = Situation(case.diff.paths if case.diff else (), case.phase, excluded_tags=self._excluded_tags)
+        skills = tuple(self._select(situation)) if situation else self._catalogue.find_all(case.plan_skills or ())
+        unselected = {}
+        for expected in case.expected or ():
+            if expected.skill and (skill := self._catalogue.find(expected.skill)) and skill not in skills:
+                reasons = reasons_to_skip(skill, situation) if situation else ["it is not in planSkills"]
+                unselected[expected.skill] = "; ".join(reasons)
+        return Assignment(case, skills, unselected)
+
+
 def has_only_a_prompt(case: ReviewCase, variant: Variant) -> bool:
     """Its own skill has no rules, and the reviewer runs nothing else."""
     skill = variant.catalogue.find(case.own_skill) if variant.reviewer.runs_rules else None
@@ -89,7 +107,7 @@ def plan(
     if config.phase:
         cases = [case._replace(phase=config.phase) for case in cases]
     catalogues = dict.fromkeys(variant.catalogue for variant in variants)
-    assigned = {each: [assign(case, each, config.excluded_tags) for case in cases] for each in catalogues}
+    assigned = {each: list(map(Assigner(each, config.excluded_tags).assign, cases)) for each in catalogues}
     trials, errors = [], list(earlier_errors)
     of_variants = [(variant, assigned[variant.catalogue]) for variant in variants]
     for index, case in enumerate(cases):
@@ -113,19 +131,6 @@ def plan(
     warnings += (note for variant in variants for note in variant.reviewer.notes)
     warnings += (line for variant in variants for line in _warnings(assigned[variant.catalogue], variant, config))
     return Plan(variants, trials, list(dict.fromkeys(warnings)))
-
-
-def assign(case: ReviewCase, catalogue: Catalogue, excluded_tags: Sequence[str]) -> Assignment:
-    situation = None
-    if case.plan_skills is None:
-        situation = Situation(case.diff.paths if case.diff else (), case.phase, excluded_tags=excluded_tags)
-    skills = tuple(select(catalogue.skills, situation)) if situation else catalogue.find_all(case.plan_skills or ())
-    unselected = {}
-    for expected in case.expected or ():
-        if expected.skill and (skill := catalogue.find(expected.skill)) and skill not in skills:
-            reasons = reasons_to_skip(skill, situation) if situation else ["it is not in planSkills"]
-            unselected[expected.skill] = "; ".join(reasons)
-    return Assignment(case, skills, unselected)
 
 
 def unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[Fault]:

@@ -22,10 +22,6 @@ class Situation(NamedTuple):
     excluded_tags: Sequence[str] = EXCLUDED_TAGS
 
 
-def select(skills: Iterable[Skill], situation: Situation) -> list[Skill]:
-    return Selector(skills).select(situation)
-
-
 class Selector:
     """Selects for many changes. A suite has few settings, so all but the paths is worked out once for each."""
 

@@ -11,11 +11,13 @@ from riverceval.core.text import plural
 from riverceval.reports.report import Entry
 from riverceval.reports.views.marks import marks_of
 
+_EXPLAINED = ("skipped", "known-failure")
+
 
 def case_entry(reviewer: str, repeats: Sequence[CaseResult]) -> Entry:
     """A case is shown by its worst repeat."""
     result = worst_repeat(repeats)
-    case, has_notes = result.case, len(repeats) > 1 or result.status != "pass" or result.rulings or result.ending
+    case, has_notes = result.case, len(repeats) > 1 or result.status in _EXPLAINED or result.rulings or result.ending
     return Entry(  # by position, which takes half the time
         case.name,
         result.status,
