@@ -1,6 +1,7 @@
 """Counts, and the ratios that come from them. Counts are summed first and divided last."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 NEED_EVERY_LABEL = ("precision", "f1")
@@ -16,7 +17,8 @@ class Ratio(NamedTuple):
 
     @staticmethod
     def sum(ratios: Iterable["Ratio"]) -> "Ratio":
-        return Ratio(*map(sum, zip((0, 0), *ratios, strict=True)))
+        ratios = list(ratios)
+        return Ratio(sum(map(itemgetter(0), ratios)), sum(map(itemgetter(1), ratios)))
 
 
 class Counts(NamedTuple):

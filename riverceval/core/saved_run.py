@@ -28,7 +28,7 @@ class Record(NamedTuple):
 
     @property
     def skipped(self) -> bool:
-        return any(each.get("status") == "skipped" for each in self.repeats)
+        return "skipped" in [each.get("status") for each in self.repeats]
 
     @property
     def passes(self) -> bool:

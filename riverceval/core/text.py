@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import unicodedata
+from functools import lru_cache
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
@@ -42,6 +43,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+@lru_cache(maxsize=2**8)  # matching asks about the same few paths again and again
 def clean_path(path: str) -> str:
     """A path inside a repository, in the one spelling that is compared."""
     path = path.strip().replace("\\", "/")

@@ -1,7 +1,5 @@
 """What a score needs beside it to mean something: its interval, the blind floor, and the other reviewers."""
 
-from functools import partial
-
 from riverceval.core.case import ReviewCase
 from riverceval.core.cores import map_on_cores
 from riverceval.core.metrics import Counts
@@ -48,15 +46,15 @@ def _floor(run: ReviewRun, strictness: Strictness, judge: Judge) -> tuple[str, C
     if not any(case.expected for case in scored):
         return None
 
-    def score(name: str, case: ReviewCase) -> Counts:
-        assert case.diff
-        findings = guess(name, case.diff)
-        return count_matches(case, findings, strictness, judge.offline_verdict(case, findings))
+    names = guesses_for(FLOOR, by_meaning=judge.reads_summaries)
 
-    totals = {
-        name: Counts.sum(map_on_cores(partial(score, name), scored, _GUESSES_WORTH_A_CORE))
-        for name in guesses_for(FLOOR, by_meaning=judge.reads_summaries)
-    }
+    def score(case: ReviewCase) -> list[Counts]:
+        assert case.diff
+        guesses = [guess(name, case.diff) for name in names]
+        return [count_matches(case, each, strictness, judge.offline_verdict(case, each)) for each in guesses]
+
+    by_guess = zip(*map_on_cores(score, scored, _GUESSES_WORTH_A_CORE), strict=True)
+    totals = dict(zip(names, map(Counts.sum, by_guess), strict=True))
     metric = "recall" if any(counts.unlabelled for counts in totals.values()) else "f1"
     if metric == "recall":  # flagging every line would win, so a guess may say no more than the wordiest reviewer
         amounts = {name: counts.findings_per_case or 0 for name, counts in totals.items()}

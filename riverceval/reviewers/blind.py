@@ -40,7 +40,7 @@ class Blind(Reviewer):
 
 def guess(name: str, diff: Diff) -> tuple[Finding, ...]:
     return tuple(
-        Finding(file=file.path, line=first, end_line=last, severity="critical", confidence="high", message=message)
+        Finding(file.path, first, last, "critical", "high", message)
         for file in diff.files
         for first, last, message in GUESSES[name](list(file.added()))
     )

@@ -36,6 +36,7 @@ class Saved(_OnDisk):
 
     def __init__(self, name: str, files: Mapping[str, Sequence[str]], folder: str) -> None:
         self.name, self._files, self._folder = name, files, folder
+        self._here = os.getcwd()
 
     def files_read(self) -> Iterable[Path]:
         return (Path(path) for paths in self._files.values() for path in paths)
@@ -50,9 +51,7 @@ class Saved(_OnDisk):
             text = read_text(files[0], limits.OUTPUT_BYTES, lenient=True)
         except InputError as error:
             raise ReviewerError(error.headline) from None
-        return Reply(
-            text=text, folders=(str(request.repository.path.absolute()) if request.repository else os.getcwd(),)
-        )
+        return Reply(text, folders=(str(request.repository.path.absolute()) if request.repository else self._here,))
 
 
 class Published(_OnDisk):
