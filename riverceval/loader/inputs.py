@@ -71,7 +71,9 @@ def load_inputs(
     of_suites = partial(read_suites, load, paths, case_filter, errors)
     of_skills = partial(load_catalogues, skill_sets, errors)
     # One core parses a big suite's file, which leaves another free for the skills.
-    is_big = any(os.path.isfile(path) and os.path.getsize(path) > _BYTES_WORTH_A_CORE for path in paths)
+    is_big = any(
+        os.path.isfile(file) and os.path.getsize(file) > _BYTES_WORTH_A_CORE for file in map(cases_file, paths)
+    )
     suites, catalogues = side_by_side(of_suites, of_skills) if is_big else (of_suites(), of_skills())
     return gathered(suites, catalogues, errors, case_filter)
 
