@@ -37,6 +37,7 @@ class Change(NamedTuple):
 
 def own_fixtures(catalogue: Catalogue) -> Iterator[Change]:
     """In the skill's own phase and contexts. No ranker could help a skill that selection drops, so that is left out."""
+    selector = Selector(catalogue.skills)
     for skill in catalogue.skills:
         for path in sorted(skill.path.parent.glob("fixtures/*.md")):
             try:
@@ -45,7 +46,7 @@ def own_fixtures(catalogue: Catalogue) -> Iterator[Change]:
                 print(f"left out {skill.id}/{path.name}: {error.cause}", file=sys.stderr)
                 continue
             situation = Situation(diff.paths, skill.phases[0], ("diff", *skill.input_context))
-            selected = Selector(catalogue.skills).select(situation)
+            selected = selector.select(situation)
             if skill in selected:
                 yield Change(diff, selected, {skill.id})
             else:
@@ -55,10 +56,11 @@ def own_fixtures(catalogue: Catalogue) -> Iterator[Change]:
 def dataset_cases(path: str, catalogue: Catalogue) -> Iterator[Change]:
     suite = load_dataset(Path(path))
     raise_all(suite.errors)
+    selector = Selector(catalogue.skills)
     for case in suite.cases:
         if case.expected_any and not case.prompt:
             situation = Situation(case.diff.paths, case.phase, case.contexts, case.dependencies)
-            selected = Selector(catalogue.skills).select(situation)
+            selected = selector.select(situation)
             yield Change(case.diff, selected, set(map(catalogue.id_of, case.expected_any)))
 
 

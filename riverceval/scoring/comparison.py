@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from riverceval.core.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair
-from riverceval.core.metrics import NEED_EVERY_LABEL, Ratio, metric_name
+from riverceval.core.metrics import NEED_EVERY_LABEL, metric_name
 from riverceval.core.run import Gate
 from riverceval.core.saved_run import Record, SavedRun
 from riverceval.core.text import plural
@@ -176,13 +176,11 @@ def _comparable(before: Cases, after: Cases, changes: Mapping[str, list[str]]) -
 def _deltas(records: Records, metrics: Sequence[str]) -> dict[str, Delta]:
     if not records:
         return dict.fromkeys(metrics, _UNKNOWN)
-    rows = [tuple([record.ratios[name] for name in metrics for record in pair]) for pair in records]
-    scores, samples = [Ratio.sum(column).value for column in zip(*rows, strict=True)], resample(rows)
+    samples = resample([tuple(record.ratios[name] for name in metrics for record in pair) for pair in records])
     deltas = {}
-    for index, name in enumerate(metrics):
-        both = slice(2 * index, 2 * index + 2)
-        old, new = scores[both]
-        low, high = interval(map(difference, *samples[both])) or (None, None)
+    for name, old_sample, new_sample in zip(metrics, samples[::2], samples[1::2], strict=True):
+        old, new = values(records, name)
+        low, high = interval(map(difference, old_sample, new_sample)) or (None, None)
         deltas[name] = Delta(old, new, difference(old, new), low, high)
     return deltas
 
