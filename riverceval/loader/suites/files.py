@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from riverceval import limits
 from riverceval.core.text import nfc
 from riverceval.errors import InputError
@@ -23,15 +21,6 @@ def read_document(path: Path) -> tuple[Any, str]:
     """A suite file's content, and its text."""
     text = read_text(path, limits.SUITE_BYTES)
     return (parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path)), text
-
-
-def yaml_item_lines(text: str, under: str = "") -> list[int]:
-    """The first line of each item in the list at the top, or under that key, or under `cases`."""
-    documents = yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    node = next(each for each in documents if not isinstance(each, yaml.ScalarNode))
-    if isinstance(node, yaml.MappingNode):
-        node = next(value for key, value in node.value if key.value == (under or "cases"))
-    return [item.start_mark.line + 1 for item in node.value]
 
 
 def cases_file(path: Path) -> Path:

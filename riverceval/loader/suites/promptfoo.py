@@ -15,10 +15,10 @@ from riverceval.loader.diffs import parse_diff
 from riverceval.loader.lists import read_words
 from riverceval.loader.skills.rules import fault_in_pattern
 from riverceval.loader.suites.case_changes import diff_of_texts
-from riverceval.loader.suites.files import yaml_item_lines
 from riverceval.loader.suites.markdown_fixtures import read_page
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.loader.text import beside, read_text
+from riverceval.loader.yaml_documents import yaml_item_lines
 
 _FILE = "file://"
 _ON_THE_REPLY = {

@@ -11,7 +11,8 @@ from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.documents import case_lines
 from riverceval.loader.suites.checks import lacks_a_file
-from riverceval.loader.suites.files import is_yaml, yaml_item_lines
+from riverceval.loader.suites.files import is_yaml
+from riverceval.loader.yaml_documents import yaml_item_lines
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 _Result = TypeVar("_Result")
