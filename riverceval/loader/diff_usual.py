@@ -24,8 +24,8 @@ def usual_files(text: str) -> tuple[list[FileDiff], int]:
     """The files up to the first of another shape, and the place of the newline above that. The text ends with one."""
     files: list[FileDiff] = []
     hunks: list[Hunk] = []
-    path, start, at = "", 0, 0
-    while found := _HUNK.match(text, at):
+    path, start, at, last = "", 0, 0, len(text) - 1
+    while at < last and (found := _HUNK.match(text, at)):
         new_path, old_start, old_count, new_start, new_count, lines, empty_lines, goes_on = found.groups()
         path, at = new_path or path, found.end()
         total, added, removed = lines.count("\n"), lines.count("\n+"), lines.count("\n-")

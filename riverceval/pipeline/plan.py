@@ -1,7 +1,6 @@
 """The first stage: gives each case its skills, and refuses a case that would test nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import filterfalse
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -108,17 +107,16 @@ def plan(
         cases = [case._replace(phase=config.phase) for case in cases]
     catalogues = dict.fromkeys(variant.catalogue for variant in variants)
     assigned = {each: list(map(Assigner(each, config.excluded_tags).assign, cases)) for each in catalogues}
-    trials, errors = [], list(earlier_errors)
     of_variants = [(variant, assigned[variant.catalogue]) for variant in variants]
+    errors, must_test_a_skill = list(earlier_errors), config.every_case_must_pass
     for index, case in enumerate(cases):
         for variant, assignments in of_variants:
-            for cause, hint in _faults(assignments[index], variant, config.every_case_must_pass):
+            for cause, hint in _faults(assignments[index], variant, must_test_a_skill):
                 whose = f" (with the skills of {variant.name})" if len(catalogues) > 1 else ""
                 errors.append(InputError(cause + whose, file=case.source.file, place=case.place, hint=hint))
-        for repeat in range(config.repeat):
-            for variant, assignments in of_variants:
-                trials.append(Trial(variant, assignments[index], repeat))
     raise_all(errors)
+    turns = [(repeat, *each) for repeat in range(config.repeat) for each in of_variants]
+    trials = [Trial(variant, own[index], repeat) for index in range(len(cases)) for repeat, variant, own in turns]
     for variant in variants:
         if all(case.is_skipped or has_only_a_prompt(case, variant) for case in cases):
             cause = f"no case is left for {variant.name}, which runs rules alone and tests no prompt"
@@ -141,10 +139,10 @@ def unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[Fault]:
 
 
 def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -> list[Fault]:
-    case, reviewer = assignment.case, variant.reviewer
+    (case, skills, _), reviewer = assignment, variant.reviewer
     # Most cases name no skill, or only some that were all found.
     defects_name_one = case.expected and any(map(_SKILL, case.expected))
-    all_are_known = not defects_name_one and (not case.plan_skills or len(case.plan_skills) == len(assignment.skills))
+    all_are_known = not defects_name_one and (not case.plan_skills or len(case.plan_skills) == len(skills))
     faults = [] if all_are_known else unknown_skills(case, variant.catalogue)
     if case.is_skipped:
         return faults
@@ -155,13 +153,14 @@ def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -
         return faults
     if reviewer.runs_rules and not case.own_skill:
         if case.plan_skills:
-            without = filterfalse(_RULES, assignment.skills)
-            return [(f'the skill "{skill.id}" has no rules to run', _NO_RULES_HINT) for skill in without]
-        if must_test_a_skill and not any(map(_RULES, assignment.skills)):
-            return [("no skill with rules applies to it, so it would test nothing", _NO_SKILL_HINT)]
-    elif reviewer.needs_skills and must_test_a_skill and not assignment.skills:
-        return [("no skill applies to it, so it would test nothing", _NO_SKILL_HINT)]
-    return []
+            for skill in skills:
+                if not skill.rules:
+                    faults.append((f'the skill "{skill.id}" has no rules to run', _NO_RULES_HINT))
+        elif must_test_a_skill and not any(map(_RULES, skills)):
+            faults.append(("no skill with rules applies to it, so it would test nothing", _NO_SKILL_HINT))
+    elif reviewer.needs_skills and must_test_a_skill and not skills:
+        faults.append(("no skill applies to it, so it would test nothing", _NO_SKILL_HINT))
+    return faults
 
 
 def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Config) -> Iterator[str]:

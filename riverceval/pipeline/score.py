@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from riverceval.core.case_result import CaseResult
@@ -30,12 +31,11 @@ def score(
 
 
 def by_variant(trials: Sequence[Trial], scored: Sequence[CaseResult]) -> tuple[ReviewerResult, ...]:
-    still_failing = {each.case.name for each in scored if each.case.known_failure and each.status in _NOT_PASSED}
+    names = list(map(attrgetter("variant.name"), trials))
+    variants = dict(zip(names, map(attrgetter("variant"), trials), strict=True))
     results = defaultdict(list)
-    for trial, result in zip(trials, scored, strict=True):
-        has_recovered = result.case.known_failure and result.status == "pass" and result.case.name not in still_failing
-        results[trial.variant.name].append(_recovered(result) if has_recovered else result)
-    variants = {trial.variant.name: trial.variant for trial in trials}
+    for name, result in zip(names, _with_recoveries(scored), strict=True):
+        results[name].append(result)
     return tuple(
         ReviewerResult(
             name=name,
@@ -43,7 +43,7 @@ def by_variant(trials: Sequence[Trial], scored: Sequence[CaseResult]) -> tuple[R
             skills=variant.catalogue.skills,
             makes_calls=not variant.reviewer.instant,
             results=tuple(results[name]),
-            counts=Counts.sum(result.counts for result in results[name]),
+            counts=Counts.sum([result.counts for result in results[name]]),
         )
         for name, variant in variants.items()
     )
@@ -69,6 +69,13 @@ def _reasons(pairs: Mapping[int, int], verdict: Verdict) -> Mapping[int, str]:
 def _shared(items: tuple[tuple[int, Any], ...]) -> Mapping[int, Any]:
     """Thousands of results have the same few small mappings."""
     return dict(items)
+
+
+def _with_recoveries(scored: Sequence[CaseResult]) -> Sequence[CaseResult]:
+    if not (marked := [each for each in scored if each.case.known_failure]):
+        return scored
+    healed = {each.case.name for each in marked} - {each.case.name for each in marked if each.status in _NOT_PASSED}
+    return [_recovered(each) if each.status == "pass" and each.case.name in healed else each for each in scored]
 
 
 def _recovered(result: CaseResult) -> CaseResult:
