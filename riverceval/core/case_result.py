@@ -53,35 +53,36 @@ class CaseResult(NamedTuple):
 
     def to_json(self, fingerprint: str = "", change: str = "") -> Json:
         """The case's two digests may be given, to save working them out."""
+        case = self.case
         document = {
-            "name": self.case.name,
+            "name": case.name,
             "repeat": self.repeat,
             "status": self.status,
-            "source": {"file": self.case.source.file, "line": self.case.source.line},
-            "fingerprint": fingerprint or self.case.fingerprint(),
-            "heldOut": self.case.held_out,
-            "labels": dict(self.case.labels),
+            "source": {"file": case.source.file, "line": case.source.line},
+            "fingerprint": fingerprint or case.fingerprint(),
+            "heldOut": case.held_out,
+            "labels": dict(case.labels),
             "skills": [skill.id for skill in self.skills],
             "replayed": self.replayed,
             "durationMs": self.duration_ms,
             "stats": dict(self.stats),
             "counts": {key: count for key, count in zip(COUNT_KEYS, self.counts, strict=True) if count},
             "problems": [problem.to_json() for problem in self.problems],
-            "expected": [expected.to_json() for expected in self.case.expected or ()],
-            "findings": [{**finding.to_json(), "id": id_of(self.case.name, finding)} for finding in self.findings],
+            "expected": [expected.to_json() for expected in case.expected or ()],
+            "findings": [{**finding.to_json(), "id": id_of(case.name, finding)} for finding in self.findings],
             "matches": [
                 {"expected": index, "finding": self.pairs[index], "reason": self.reasons.get(index, "")}
                 for index in sorted(self.pairs)
             ],
         }
         if self.has_unmatched_findings:  # for triage
-            document["change"] = change or self.case.change_digest()
-        if self.case.known_failure:
-            document["knownFailure"] = self.case.known_failure
+            document["change"] = change or case.change_digest()
+        if case.known_failure:
+            document["knownFailure"] = case.known_failure
         if self.ending:
             document["ending"] = self.ending
         if self.rulings:
-            rulings = zip(self.case.rubric, self.rulings, strict=True)
+            rulings = zip(case.rubric, self.rulings, strict=True)
             document["rubric"] = [{"text": text, "pass": holds, "reason": why} for text, (holds, why) in rulings]
         if call := self.judge_call:
             document["judge"] = {"replayed": call.replayed, "durationMs": call.duration_ms, "stats": dict(call.stats)}

@@ -1,9 +1,13 @@
 """A person's decision on a finding that matched nothing."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from riverceval.core.digests import digest
 from riverceval.core.finding import Finding
+
+if TYPE_CHECKING:
+    from hashlib import blake2b
 
 NEAR_LINES = 3
 
@@ -19,7 +23,15 @@ class Label(NamedTuple):
 
 def id_of(case_name: str, finding: Finding) -> str:
     """The same for every reviewer and run that says this of this case. Nothing stored depends on it."""
-    return digest(f"({case_name!a}, {finding.place!a}, {finding.message!a})")[:10]
+    said = f"{case_name}\0{finding.place}\0{finding.message}"
+    return _hasher()(said.encode("utf-8", "surrogatepass")).hexdigest()[:10]
+
+
+@cache  # hashlib is slow to load, and an import for each finding would double the time
+def _hasher() -> Callable[[bytes], "blake2b"]:
+    from hashlib import blake2b
+
+    return blake2b
 
 
 def same_finding(one: Finding, other: Finding) -> bool:

@@ -33,8 +33,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
 }
 
 
-def dumps(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), check_circular=False)
+dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Writer:
