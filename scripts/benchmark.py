@@ -169,7 +169,7 @@ def kept_runs(options: str, folder: Path) -> list[str]:
     (row,) = store.rows(None)
     contents = store.contents(row.id)
     for number in range(1, 5_000):
-        store.add(row._replace(id=f"{number:08x}", started_at=timestamp(time.time() - 3600 * number)), contents)
+        store.add(row.replace(id=f"{number:08x}", started_at=timestamp(time.time() - 3600 * number)), contents)
     return ["history", *options.split()]
 
 

@@ -29,7 +29,7 @@ def main(repository: Path, most: int | None) -> None:
         ignore_file = Path(scratch, "ignored")
         ignore_file.write_text("".join(f"{each}\n" for each in ignored))
         tracer = Tracer(repository, shallow_edges(repository), ignored, ignore_file, max_lines=0, trusts_every_fix=True)
-        outcomes = in_parallel(tracer.trace, (fix._replace(message="") for fix in fixes))
+        outcomes = in_parallel(tracer.trace, (fix.replace(message="") for fix in fixes))
         for fix, outcome in zip(fixes, outcomes, strict=True):
             if isinstance(outcome, Defect):
                 answered.update([outcome.basis, "both"])

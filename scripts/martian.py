@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import riverceval
-from riverceval.core.run import Json
+from riverceval.model.record import Json
 from riverceval.scoring.agreement import kappa
 
 

@@ -2,8 +2,8 @@
 
 import random
 
-from riverceval.core.comparison import SIGNIFICANCE
-from riverceval.core.metrics import Counts, Ratio
+from riverceval.model.comparison import SIGNIFICANCE
+from riverceval.model.metrics import Counts, Ratio
 from riverceval.scoring.statistics import paired_p_value
 
 SIMULATIONS = 1_000

@@ -14,7 +14,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from riverceval import run_eval
-from riverceval.core.metrics import percent
+from riverceval.model.metrics import percent
 
 from histories import History
 from support import COMMAND, ROOT, summary_of

@@ -6,20 +6,21 @@ from typing import NamedTuple, TypeVar
 from riverceval.audit import blind, planner_mutants, relevance, rule_mutants, warnings
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.config import Config
-from riverceval.core.audit_run import BlindResult, MutantResult
-from riverceval.core.case import PlannerCase, ReviewCase
-from riverceval.core.skill import Catalogue
-from riverceval.core.text import plural
 from riverceval.judges.choosing import make_judge, without_rubric
-from riverceval.pipeline.plan import Assigner, Assignment
-from riverceval.pipeline.planner import Planner
+from riverceval.model.audit_run import BlindResult, MutantResult
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.record import Record
+from riverceval.model.skill import Catalogue
 from riverceval.reviewers.heuristic import Heuristic
+from riverceval.runner.plan import Assigner, Assignment
+from riverceval.runner.planner import Planner
 from riverceval.scoring.checks import Strictness
+from riverceval.text import plural
 
 _Step = TypeVar("_Step")
 
 
-class Audited(NamedTuple):
+class Audited(Record):
     mutants: list[MutantResult]
     blind: list[BlindResult]
     warnings: list[str]
@@ -37,7 +38,7 @@ def audit_review_cases(
     ruled = sum(bool(case.rubric) for case in cases)
     named_in = cases
     cases = [case for case in map(without_rubric, cases) if not case.is_skipped]
-    with_diffs = [case._replace(phase=config.phase or case.phase) for case in cases if case.diff]
+    with_diffs = [case.replace(phase=config.phase or case.phase) for case in cases if case.diff]
     assignments = list(map(Assigner(catalogue, config.excluded_tags).assign, with_diffs))
     tester = rule_mutants.Tester(Heuristic(config.lang), strictness, judge)
     reviews = [tester.review(rule_mutants.narrowed(each)) for each in _counted(assignments, progress)]

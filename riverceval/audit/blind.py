@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.audit_run import BlindResult
-from riverceval.core.case import ReviewCase
-from riverceval.core.metrics import Counts
 from riverceval.judges.base import Judge
+from riverceval.model.audit_run import BlindResult
+from riverceval.model.case import ReviewCase
+from riverceval.model.metrics import Counts
 from riverceval.reviewers.blind import GUESSES, guess, guesses_for
 from riverceval.scoring.checks import Strictness, count_matches
 

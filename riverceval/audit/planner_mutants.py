@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from riverceval.core.audit_run import MutantResult
-from riverceval.core.case import Source
-from riverceval.core.globs import EVERY_FILE
-from riverceval.core.planner_run import PlanResult
-from riverceval.core.skill import Skill
-from riverceval.core.text import relative
-from riverceval.pipeline.planner import Planner
+from riverceval.globs import EVERY_FILE
+from riverceval.model.audit_run import MutantResult
+from riverceval.model.case import Source
+from riverceval.model.planner_run import PlanResult
+from riverceval.model.skill import Skill
 from riverceval.planning.ranking import Ranking
 from riverceval.planning.selection import Selector, excluded_by
+from riverceval.runner.planner import Planner
+from riverceval.text import relative
 
 _AS_WIDE_AS_CAN_BE = {"**", "**/*"}
 
@@ -58,7 +58,7 @@ def try_mutants(planner: Planner, skills: Iterable[Skill], passing: Sequence[Pla
         remedy = "add a planner case with it in expectedAny"
         yield MutantResult(skill.id, None, "remove the skill", next(killers, None), remedy, source)
         if not _AS_WIDE_AS_CAN_BE.issuperset(skill.globs) or not skill.globs:
-            wide = skill._replace(globs=EVERY_FILE)
+            wide = skill.replace(globs=EVERY_FILE)
             selector = Selector([wide])
             gaining = (case for case in cases if skill.id not in case.selected and selector.select(case.situation))
             killers = (case.name for case in gaining if not case.passes_with(wide))

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from riverceval.core.audit_run import MutantResult
-from riverceval.core.case import PlannerCase, ReviewCase
-from riverceval.core.skill import Catalogue
+from riverceval.model.audit_run import MutantResult
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.skill import Catalogue
 
 Subject = tuple[str, str | None]
 """What is mutated: a skill's id and the id of one of its rules, or None for the skill's selection."""

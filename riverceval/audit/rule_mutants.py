@@ -3,20 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from riverceval.core.audit_run import MutantResult
-from riverceval.core.case import Source
-from riverceval.core.finding import Finding
-from riverceval.core.globs import EVERY_FILE
-from riverceval.core.skill import Rule, Skill
-from riverceval.core.text import clip, relative
+from msgspec.structs import astuple
+
 from riverceval.errors import ReviewerError
+from riverceval.globs import EVERY_FILE
 from riverceval.judges.base import Judge
-from riverceval.pipeline.plan import Assignment
+from riverceval.model.audit_run import MutantResult
+from riverceval.model.case import Source
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
+from riverceval.model.skill import Rule, Skill
 from riverceval.reviewers.heuristic import Heuristic
 from riverceval.rules.idle import without_idle_rules
+from riverceval.runner.plan import Assignment
 from riverceval.scoring.checks import Strictness, check
+from riverceval.text import clip, relative
 
 _GUARD = "add a guard case where "
 # For each condition: its field, the value that turns it off, and the case that needs it.
@@ -38,19 +41,19 @@ _CONDITIONS: dict[str, tuple[str, Any, str]] = {
 }
 
 
-class _Mutation(NamedTuple):
+class _Mutation(Record):
     change: str
     rule: Rule | None
     remedy: str
 
 
-class Review(NamedTuple):
+class Review(Record):
     assignment: Assignment
     findings: Sequence[Finding]
     passes: bool
 
 
-class Tester(NamedTuple):
+class Tester(Record):
     reviewer: Heuristic
     strictness: Strictness
     judge: Judge
@@ -73,7 +76,7 @@ class Tester(NamedTuple):
         for skill in skills:
             for rule in skill.rules:
                 source = _source(skill, rule)
-                for change, changed, remedy in _mutations(rule):
+                for change, changed, remedy in map(astuple, _mutations(rule)):
                     reviews = (self.review(_with(each, rule, changed)) for each in users[skill.id, rule.id])
                     killer = next((each.assignment.case.name for each in reviews if not each.passes), None)
                     yield MutantResult(skill.id, rule.id, change, killer, remedy, source)
@@ -85,7 +88,7 @@ def narrowed(assignment: Assignment) -> Assignment:
     No mutation touches a pattern, so a rule that is idle here stays idle however it is mutated.
     """
     assert assignment.case.diff
-    return assignment._replace(skills=without_idle_rules(assignment.case.diff, assignment.skills))
+    return assignment.replace(skills=without_idle_rules(assignment.case.diff, assignment.skills))
 
 
 def _mutations(rule: Rule) -> Iterator[_Mutation]:
@@ -93,10 +96,10 @@ def _mutations(rule: Rule) -> Iterator[_Mutation]:
     if rule.files and rule.files != EVERY_FILE:
         wider = EVERY_FILE if set(rule.files) == set(rule.skill_globs) else ()
         remedy = f"{_GUARD}the pattern matches in a file outside `{_shown(rule.files)}`"
-        yield _Mutation("remove files", rule._replace(files=wider), remedy)
+        yield _Mutation("remove files", rule.replace(files=wider), remedy)
     for key, (field, off, remedy) in _CONDITIONS.items():
         if value := getattr(rule, field):
-            yield _Mutation(f"remove {key}", rule._replace(**{field: off}), remedy.format(_shown(value)))
+            yield _Mutation(f"remove {key}", rule.replace(**{field: off}), remedy.format(_shown(value)))
 
 
 def _source(skill: Skill, rule: Rule) -> Source:
@@ -109,10 +112,10 @@ def _source(skill: Skill, rule: Rule) -> Source:
 
 def _with(assignment: Assignment, rule: Rule, mutant: Rule | None) -> Assignment:
     skills = (
-        skill._replace(rules=tuple(filter(None, (mutant if each is rule else each for each in skill.rules))))
+        skill.replace(rules=tuple(filter(None, (mutant if each is rule else each for each in skill.rules))))
         for skill in assignment.skills
     )
-    return assignment._replace(skills=tuple(skills))
+    return assignment.replace(skills=tuple(skills))
 
 
 def _shown(value: object) -> str:

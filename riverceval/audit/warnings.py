@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.case import PlannerCase, ReviewCase
-from riverceval.core.skill import Catalogue, Skill
-from riverceval.pipeline.plan import Assignment
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.skill import Catalogue, Skill
+from riverceval.runner.plan import Assignment
 
 Cases = Sequence[ReviewCase | PlannerCase]
 

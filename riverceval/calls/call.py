@@ -5,17 +5,18 @@ import os
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVarTuple
+from typing import TypeVarTuple
 
-from riverceval.core.digests import digest
-from riverceval.core.reply import Failure, Outcome, Reply
-from riverceval.core.text import nfc
+from riverceval.digests import digest
 from riverceval.errors import ReviewerError
+from riverceval.model.record import Record
+from riverceval.model.reply import Failure, Outcome, Reply
+from riverceval.text import nfc
 
 _Given = TypeVarTuple("_Given")
 
 
-class Key(NamedTuple):
+class Key(Record):
     """All that a recording of the reply is found by."""
 
     who: str
@@ -34,7 +35,7 @@ class Key(NamedTuple):
     """A copy of the recordings at a git ref, which is looked at first."""
 
 
-class Recordable(NamedTuple):
+class Recordable(Record):
     key: Key
     vet: Callable[[Reply], Reply]
     """The reply as it may be stored. Raises ReviewerError for one that cannot be read."""
@@ -42,7 +43,7 @@ class Recordable(NamedTuple):
     """The inputs that turn out to be outputs."""
 
 
-class Call(NamedTuple):
+class Call(Record):
     ask: Callable[[], Reply]
     """Raises ReviewerError. It may travel to a worker, so it holds no more than the one who is asked may see."""
     prepare: Callable[[], None]
@@ -89,7 +90,7 @@ def attempt(ask: Callable[[*_Given], Reply], *given: *_Given) -> Outcome:
         reply = ask(*given)
     except ReviewerError as error:
         return Failure.of(error, _ms_since(started))
-    return reply._replace(duration_ms=elapsed) if (elapsed := _ms_since(started)) else reply
+    return reply.replace(duration_ms=elapsed) if (elapsed := _ms_since(started)) else reply
 
 
 def _ms_since(started: float) -> int:

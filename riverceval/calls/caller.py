@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from riverceval.calls.call import Call, Key, Recordable, attempt
 from riverceval.config import DEFAULT_JOBS, Config
-from riverceval.core.reply import Failure, Outcome, Reply
-from riverceval.core.run import Problem
 from riverceval.errors import InputError, ReviewerError
+from riverceval.model.reply import Failure, Outcome, Reply
+from riverceval.model.run import Problem
 
 if TYPE_CHECKING:
     from riverceval.calls.recordings import Recordings
@@ -66,7 +66,7 @@ class Caller:
                 first, *others = groups[position]
                 outcomes[first] = kept = self._kept(calls[first], outcome)
                 for index in others:
-                    outcomes[index] = self._kept(calls[index], kept)._replace(replayed=True)
+                    outcomes[index] = self._kept(calls[index], kept).replace(replayed=True)
         return [outcome for outcome in outcomes if outcome]
 
     def recorded(self, call: Call) -> Outcome | None:
@@ -163,7 +163,7 @@ class Caller:
         # Another run was quicker. Its reply stays and is scored here too, so that both runs replay.
         first = self.recordings.load(key) or reply
         self._claim(key)
-        return first._replace(replayed=False)
+        return first.replace(replayed=False)
 
     def _claim(self, key: Key) -> None:
         try:

@@ -12,9 +12,9 @@ from typing import Any
 
 from riverceval.calls import processes
 from riverceval.calls.call import Call, attempt
-from riverceval.core.reply import Failure, Outcome, Reply
-from riverceval.core.run import Problem
 from riverceval.errors import InputError, missing_extra
+from riverceval.model.reply import Failure, Outcome, Reply
+from riverceval.model.run import Problem
 
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60

@@ -12,11 +12,11 @@ from typing import Any
 from riverceval.calls import processes
 from riverceval.calls.providers import PROVIDERS, Answer
 from riverceval.calls.retries import may_pass, seconds_to_wait
-from riverceval.core.reply import Reply
-from riverceval.core.run import Json
-from riverceval.core.secrets import HIDDEN, hide_in_log
-from riverceval.core.text import clip
 from riverceval.errors import InputError, ReviewerError, missing_extra
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.secrets import HIDDEN, hide_in_log
+from riverceval.text import clip
 
 _ATTEMPTS = 3
 _LONGEST_WAIT = 60.0

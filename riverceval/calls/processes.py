@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval import limits
-from riverceval.core.reply import Reply
-from riverceval.core.secrets import hide_in_log
-from riverceval.core.text import strip_colour
 from riverceval.errors import InputError, ReviewerError
-from riverceval.loader.text import decode
+from riverceval.files import decode
+from riverceval.model.record import Record
+from riverceval.model.reply import Reply
+from riverceval.secrets import hide_in_log
+from riverceval.text import strip_colour
 
 TICK_SECONDS = 0.05
 _STDERR_KEPT, _STDERR_SHOWN = 16_384, 600
@@ -27,7 +27,7 @@ current_run: ContextVar[str] = ContextVar("current_run", default="")
 _cancelled_runs: set[str] = set()
 
 
-class Finished(NamedTuple):
+class Finished(Record):
     stdout: bytes
     exit_code: int
     stderr_end: str

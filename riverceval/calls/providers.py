@@ -1,12 +1,12 @@
 """What differs between the two model APIs: the request, and where the answer lies in the response."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from riverceval.core.run import Json
+from riverceval.model.record import Json, Record
 
 
-class Answer(NamedTuple):
+class Answer(Record):
     text: str
     stopped_by: str
     refusal: str
@@ -14,7 +14,7 @@ class Answer(NamedTuple):
     output_tokens: int | None
 
 
-class Provider(NamedTuple):
+class Provider(Record):
     client_class: str
     key_variable: str
     send: Callable[[Any, Json], Awaitable[Any]]

@@ -7,13 +7,13 @@ from typing import Any
 
 from riverceval import limits
 from riverceval.calls.call import Key
-from riverceval.core.digests import digest
-from riverceval.core.reply import Reply
-from riverceval.core.run import Json
-from riverceval.core.text import relative
+from riverceval.digests import digest
 from riverceval.errors import InputError, ReviewerError
+from riverceval.files import read_text
 from riverceval.loader.documents import parse_json, tidy
-from riverceval.loader.text import read_text
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.text import relative
 
 RECORDING_VERSION = 1
 

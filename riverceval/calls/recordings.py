@@ -10,12 +10,12 @@ from pathlib import Path
 
 from riverceval.calls.call import Key
 from riverceval.calls.recording_files import checksum, damaged, read_recording, recording_text, reply_in
-from riverceval.core.digests import digest, slug
-from riverceval.core.reply import Reply
-from riverceval.core.run import Json
-from riverceval.core.text import relative
+from riverceval.digests import digest, slug
 from riverceval.errors import ReviewerError
 from riverceval.files import check_writable, write_all, write_new
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.text import relative
 
 _FILE_PATTERN = f"*.{'[0-9a-f]' * 16}*.json"
 

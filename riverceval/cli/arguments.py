@@ -13,9 +13,9 @@ from riverceval.config.assembly import configure
 from riverceval.config.commands import COMMANDS
 from riverceval.config.options import OPTIONS, field, flag, opposite
 from riverceval.config.settings import TOP, Layer, read_settings
-from riverceval.core.secrets import hide_in_log
-from riverceval.core.suggestions import suggest, suggest_or_list
 from riverceval.errors import InputError
+from riverceval.secrets import hide_in_log
+from riverceval.text import suggest, suggest_or_list
 
 _EXIT_CODES = "exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 a reviewer failed, 130 interrupted"
 
@@ -157,9 +157,9 @@ def _help(command: str, name: str) -> str:
     text = {**COMMANDS[command].narrower, **COMMANDS[command].own_meanings}.get(name, option.help)
     if option.repeatable:
         text += "; repeatable"
-    default = COMMANDS[command].preset.get(field(name), getattr(Config, field(name), None))
+    default = COMMANDS[command].preset.get(field(name), getattr(Config(command=command), field(name), None))
     if isinstance(default, tuple):
         default = ",".join(default)
     elif name == "timeout":
-        default = f"{Config.timeout / 60:g}m"
+        default = f"{Config(command=command).timeout / 60:g}m"
     return f"{text} (default: {default})" if default else text

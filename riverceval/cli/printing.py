@@ -4,15 +4,15 @@ import os
 import sys
 from typing import TYPE_CHECKING, cast
 
-from riverceval.api.finishing import Finished
 from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.commands.finishing import Finished
 from riverceval.config import Config
 from riverceval.reports.escaping import one_line, printable, without_commands
 from riverceval.reports.formats import FORMATS, json, render, text
 from riverceval.reports.report import Report
 
 if TYPE_CHECKING:
-    from riverceval.core.forecast import Forecast
+    from riverceval.model.forecast import Forecast
 
 _MOST_ERRORS_REPEATED = 20
 

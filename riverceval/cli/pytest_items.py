@@ -8,17 +8,17 @@ from typing import Any
 
 import pytest
 
-from riverceval.api import planner, suites
-from riverceval.api.keywords import config_from
+from riverceval.commands import planner, suites
+from riverceval.commands.keywords import config_from
 from riverceval.config import values
-from riverceval.core.case import PlannerCase, ReviewCase
-from riverceval.core.text import relative
 from riverceval.errors import InputError
 from riverceval.loader.suites.files import cases_file
 from riverceval.loader.suites.river import is_dataset
+from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats.text import failure_text
 from riverceval.reports.report import Report
+from riverceval.text import relative
 
 
 def suites_of(config: pytest.Config) -> dict[Path, bool]:

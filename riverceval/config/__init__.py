@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from riverceval.core.frozen import Frozen
-from riverceval.core.reply import Price
-from riverceval.core.run import Result
-from riverceval.core.skill import EXCLUDED_TAGS, SkillFolders
+from riverceval.model.record import Record
+from riverceval.model.reply import Price
+from riverceval.model.run import Result
+from riverceval.model.skill import EXCLUDED_TAGS, SkillFolders
 
 DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
 DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")
@@ -14,7 +14,7 @@ DEFAULT_JOBS = 4
 DEFAULT_MIN_TOP1 = 0.9
 
 
-class VariantConfig(Frozen):
+class VariantConfig(Record, kw_only=True):
     """Who is tested. What it does not set for itself comes from the Config."""
 
     name: str = ""
@@ -37,7 +37,7 @@ class ReportFile(NamedTuple):
     path: Path
 
 
-class PullRequest(NamedTuple):
+class PullRequest(Record, order=True):
     repository: str
     """OWNER/NAME."""
     number: int
@@ -48,7 +48,7 @@ class PullRequest(NamedTuple):
         return f"{self.repository}#{self.number}"
 
 
-class Config(Frozen):
+class Config(Record, kw_only=True):
     """Most fields are the option of the same name."""
 
     command: str

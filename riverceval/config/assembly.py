@@ -10,9 +10,9 @@ from riverceval.config.options import field
 from riverceval.config.planners import planner_options
 from riverceval.config.settings import TOP, Layer
 from riverceval.config.variants import look_up, model_of
-from riverceval.core.suggestions import suggest, suggest_or_list
 from riverceval.errors import InputError
 from riverceval.reports.formats import FORMATS
+from riverceval.text import suggest, suggest_or_list
 
 # Naming one of a group sets aside all that the layers before say about the group.
 _ALTERNATIVES = (
@@ -44,7 +44,7 @@ def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prin
 
 
 def _without(layer: Layer, names: Container[str]) -> Layer:
-    return layer._replace(values={name: value for name, value in layer.values.items() if name not in names})
+    return layer.replace(values={name: value for name, value in layer.values.items() if name not in names})
 
 
 def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:

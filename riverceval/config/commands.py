@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
 
 from riverceval.config import DEFAULT_CASES, DEFAULT_JOBS
+from riverceval.model.record import Record
 
 
-class Command(NamedTuple):
+class Command(Record):
     summary: str
     examples: tuple[str, ...]
     groups: dict[str, tuple[str, ...]]

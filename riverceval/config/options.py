@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval.config import DEFAULT_DATASET, DEFAULT_JOBS, DEFAULT_MIN_TOP1, values
-from riverceval.core.skill import LANGUAGES, MODEL_HINTS, PHASES
-from riverceval.core.text import nfc
 from riverceval.errors import InputError
+from riverceval.model.record import Record
+from riverceval.model.skill import LANGUAGES, MODEL_HINTS, PHASES
 from riverceval.reports.formats import FORMATS
+from riverceval.text import nfc
 
 
-class Option(NamedTuple):
+class Option(Record):
     help: str
     metavar: str = ""
     """Empty for a switch."""

@@ -1,15 +1,16 @@
 """Checks the settings file against the options. All of it is checked, so that a typo does not wait for CI."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval.config import VariantConfig
 from riverceval.config.commands import COMMANDS
 from riverceval.config.options import OPTIONS
 from riverceval.config.variants import asked_for, read_variant
-from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.settings import load_settings
+from riverceval.model.record import Record
+from riverceval.text import suggest_or_list
 
 TOP = ""
 _EACH_TIME_ONLY = {
@@ -24,7 +25,7 @@ _EACH_TIME_ONLY = {
 }
 
 
-class Layer(NamedTuple):
+class Layer(Record):
     """The checked options of one source: the flags, the keywords, or a table of the settings."""
 
     values: dict[str, Any]

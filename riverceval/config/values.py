@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from riverceval.config import PullRequest
-from riverceval.core.finding import SEVERITIES, severity_of
-from riverceval.core.reply import Price
-from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
+from riverceval.files import respell
 from riverceval.loader.lists import read_words
-from riverceval.loader.text import respell
+from riverceval.model.finding import SEVERITIES, severity_of
+from riverceval.model.reply import Price
 from riverceval.reports.formats import FORMATS
+from riverceval.text import suggest_or_list
 
 _NAME = r"[^\s'\"$|;&<>]+"
 _DOLLARS = r"\s*\$?(\d*\.?\d+(?:e-?\d+)?)\s*"

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from riverceval.config import VariantConfig, values
 from riverceval.config.options import OPTIONS, Option, field
-from riverceval.core.suggestions import suggest, suggest_or_list
-from riverceval.core.text import nfc
 from riverceval.errors import InputError, raise_all
+from riverceval.text import nfc, suggest, suggest_or_list
 
 MODEL_PREFIXES = ("openai:", "anthropic:")
 _KEYS = {

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval.errors import InputError
 from riverceval.git.commits import find_commits
 from riverceval.git.edits import unquoted
 from riverceval.git.running import run, run_for_text
+from riverceval.model.record import Record
 
 _IGNORE_FILE = ".git-blame-ignore-revs"
 # Spelt out, so that a user's configuration changes no answer. It may also name an ignore file that is not there.
@@ -20,7 +20,7 @@ _BLAME = (
 _ENTRY = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
 
 
-class Origin(NamedTuple):
+class Origin(Record, order=True):
     """A line, as it stood in the commit that wrote it."""
 
     commit: str

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import IO
 
 from riverceval import limits
-from riverceval.core.text import marked_encoding
 from riverceval.errors import InputError
 from riverceval.git.running import stream
+from riverceval.text import marked_encoding
 
 _START_BYTES = 8_000  # how far git looks for a NUL
 # Without white space, escape and the DOS end-of-file mark, which text does have.

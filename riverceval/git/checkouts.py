@@ -6,10 +6,10 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from riverceval.core.case import Repository
 from riverceval.git.commits import git_path, read_commit, shallow_edges
 from riverceval.git.refs import resolve
 from riverceval.git.running import run, run_for_text, stream
+from riverceval.model.case import Repository
 
 _CONNECTION_KEY = re.compile(r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)")
 _TOO_MANY_COMMITS_TO_INDEX = 50_000  # the index would cost more than it saves

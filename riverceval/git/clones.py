@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from riverceval.core.case import Repository
-from riverceval.core.digests import slug
+from riverceval.digests import slug
 from riverceval.git.refs import has_commit
 from riverceval.git.running import run
+from riverceval.model.case import Repository
 
 
 def is_url(text: str) -> bool:

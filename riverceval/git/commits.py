@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval.git.running import run, run_for_text, stream
+from riverceval.model.record import Record
 
 _FORMAT = "--format=%P%n%an%n%cn%n%B%x00"
 
 
-class Commit(NamedTuple):
+class Commit(Record):
     id: str
     parents: tuple[str, ...]
     """Empty at the edge of a shallow clone, too."""

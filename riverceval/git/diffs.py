@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from riverceval.core.case import Repository
 from riverceval.errors import InputError
 from riverceval.git.diff_command import DIFF_COMMAND
 from riverceval.git.hidden_text import reveal_text
 from riverceval.git.refs import resolve
 from riverceval.git.running import run, run_for_text
+from riverceval.model.case import Repository
 
 
 def diff(repository: Repository) -> bytes:

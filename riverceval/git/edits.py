@@ -7,20 +7,20 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval.git.diff_command import DIFF_COMMAND
 from riverceval.git.running import run, stream
+from riverceval.model.record import Record
 
 _HUNK_HEADER = re.compile(rb"@@ -(\d+)")
 
 
-class Line(NamedTuple):
+class Line(Record):
     number: int
     text: str
 
 
-class Edit(NamedTuple):
+class Edit(Record):
     """One run of changed lines, with the unchanged lines that the diff shows around it, nearest first."""
 
     path: str
@@ -31,7 +31,7 @@ class Edit(NamedTuple):
     below: tuple[Line, ...]
 
 
-class _Row(NamedTuple):
+class _Row(Record):
     is_changed: bool
     is_added: bool
     line: Line

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from riverceval.core.case import Repository
 from riverceval.git.running import WITHOUT_USER_SETTINGS, run
+from riverceval.model.case import Repository
 
 # The same folders give the same commits, on any machine.
 _FIXTURE_ENVIRONMENT = {

@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from riverceval.core.case import Repository
 from riverceval.errors import InputError
 from riverceval.git.clones import cache_folder, fetch
 from riverceval.git.refs import has_commit, resolve
 from riverceval.git.running import run, run_for_text
+from riverceval.model.case import Repository
 
 _ADDRESS = re.compile(r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?")
 
@@ -19,14 +19,14 @@ def fetch_pull_request(address: str, refs: Repository | None) -> Repository:
     if not parts:
         raise InputError(f'"{address}" is not the address of a pull request', hint="use --reviewer saved:PATH")
     url, pull = parts["url"], int(parts["pull"]) if parts["pull"] else None
-    repository = (refs or Repository(Path(), commit=parts["commit"] or ""))._replace(
+    repository = (refs or Repository(Path(), commit=parts["commit"] or "")).replace(
         path=cache_folder(url), url=url, pull=pull
     )
     folder = fetch(repository)
     if refs or not pull:
         return repository
     head = resolve(folder, f"refs/pull/{pull}/head")
-    return repository._replace(base=_base_of(folder, pull, head), head=head)
+    return repository.replace(base=_base_of(folder, pull, head), head=head)
 
 
 def _base_of(folder: Path, pull: int, head: str) -> str:

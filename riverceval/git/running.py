@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from riverceval import limits
-from riverceval.core.secrets import hide_in_log
 from riverceval.errors import InputError
+from riverceval.secrets import hide_in_log
 
 # Variables for a call that must give the same result on any machine.
 WITHOUT_USER_SETTINGS = {

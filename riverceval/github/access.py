@@ -4,12 +4,12 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from riverceval.config import PullRequest, values
-from riverceval.core.secrets import GITHUB_TOKENS
 from riverceval.errors import InputError
+from riverceval.model.record import Record
+from riverceval.secrets import GITHUB_TOKENS
 
 _PUBLIC_API = "https://api.github.com"
 _HOW_TO_GET_A_TOKEN = (
@@ -18,7 +18,7 @@ _HOW_TO_GET_A_TOKEN = (
 )
 
 
-class Api(NamedTuple):
+class Api(Record):
     url: str
 
     @property

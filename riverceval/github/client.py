@@ -4,18 +4,18 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import httpx2
 
 from riverceval import __version__, limits
 from riverceval.calls.processes import TICK_SECONDS, raise_if_over
 from riverceval.calls.retries import seconds_to_wait
-from riverceval.core.run import Json
-from riverceval.core.secrets import HIDDEN, hide_in_log
-from riverceval.core.text import clip
 from riverceval.errors import InputError
 from riverceval.github import access
+from riverceval.model.record import Json, Record
+from riverceval.secrets import HIDDEN, hide_in_log
+from riverceval.text import clip
 
 Found = TypeVar("Found")
 
@@ -42,7 +42,7 @@ class GitHubError(InputError):
         self.lacks_permission = status == 403 or (status == 404 and is_write)  # GitHub says either
 
 
-class _Answer(NamedTuple):
+class _Answer(Record):
     status: int
     headers: Mapping[str, str]
     content: bytes

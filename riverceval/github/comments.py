@@ -2,17 +2,16 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
 from riverceval.config import PullRequest
-from riverceval.core.run import Json
 from riverceval.github.client import Client, GitHubError, unexpected
+from riverceval.model.record import Json, Record
 
 _ACTIONS = "github-actions[bot]"
 _SUPERSEDED = "Two runs wrote at once. The report is in an earlier comment."
 
 
-class Comment(NamedTuple):
+class Comment(Record, order=True):
     id: int
     author: str
     text: str
@@ -78,7 +77,7 @@ class KeptComment:
         return {"body": f"<!-- riverceval:{self._name}{signature} -->\n{text}"}
 
     def _edit(self, comment: Comment, text: str) -> None:
-        edited = comment._replace(text=text.strip())
+        edited = comment.replace(text=text.strip())
         path = f"{self._issues}/comments/{comment.id}"
         self._client.patch(path, self._body(text, comment.author), lambda: edited in self._ours())
         self.login = comment.author

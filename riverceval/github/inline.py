@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from riverceval.config import PullRequest
-from riverceval.core.diff import Diff
-from riverceval.core.finding import Finding
-from riverceval.core.run import Json
-from riverceval.core.text import plural
 from riverceval.github.client import Client, GitHubError
 from riverceval.github.comments import author_of
 from riverceval.github.pulls import path_of
 from riverceval.github.state import Tracked
 from riverceval.github.texts import inline_text
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.record import Json
+from riverceval.text import plural
 
 _MARKER = r"<!-- riverceval:finding ([\w-]+) -->"
 _UNPROCESSABLE = 422

@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 
 from riverceval.config import PullRequest
-from riverceval.core.diff import Diff
-from riverceval.core.finding import Finding
-from riverceval.core.run import Json
-from riverceval.core.text import plural
 from riverceval.github.client import Client
 from riverceval.github.comments import Comment, KeptComment
 from riverceval.github.inline import InlineComments, comments_for
@@ -14,6 +10,10 @@ from riverceval.github.pulls import Revision, revision_of
 from riverceval.github.state import DamagedStateError, State, fitted, lost, state_in
 from riverceval.github.texts import Outcome, fit_to_post, summary_text
 from riverceval.github.tracking import track
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.record import Json
+from riverceval.text import plural
 
 _DAMAGED = "the summary's hidden state was damaged, so its lists start again from this review"
 
@@ -41,10 +41,10 @@ class Posting:
         earlier = _state_of(known)
         if known and not earlier:
             self.notes.append(("warning", _DAMAGED))
-            outcome = outcome._replace(remarks=[_DAMAGED, *outcome.remarks])
+            outcome = outcome.replace(remarks=[_DAMAGED, *outcome.remarks])
         state = self._next_state(earlier or State(), reviewers, findings, outcome)
         comments = comments_for(state.findings, self._diff)
-        text = summary_text(state._replace(is_complete=state.is_complete and not comments), outcome)
+        text = summary_text(state.replace(is_complete=state.is_complete and not comments), outcome)
         if rival := self._summary.write(text, known):
             if rival.text == text and not self._summary.was_there_before(rival):
                 self.notes.append(("note", f"another run is posting the same review on {self._pull}"))
@@ -95,8 +95,8 @@ class Posting:
             where = f"{plural(refused, 'finding')} in the summary only"
             again = "; run it again to post them" if inline.is_unfinished else ""
             self.notes.append(("warning", f"GitHub's refusal leaves {where}: {inline.refusal}{again}"))
-        marked = (each._replace(has_comment=True) if each.id in posted else each for each in state.findings)
-        return state._replace(findings=tuple(marked), is_complete=state.is_complete and not inline.is_unfinished)
+        marked = (each.replace(has_comment=True) if each.id in posted else each for each in state.findings)
+        return state.replace(findings=tuple(marked), is_complete=state.is_complete and not inline.is_unfinished)
 
     def _is_of_this_head(self, state: State) -> bool:
         return (state.head, state.base_branch) == (self._revision.head, self._revision.base_branch)

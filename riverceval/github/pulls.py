@@ -1,23 +1,22 @@
 """Reads a pull request: its head, and the whole of its diff or an error."""
 
 import re
-from typing import NamedTuple
 
 from riverceval.config import PullRequest
-from riverceval.core.case import NO_CHANGE
-from riverceval.core.diff import Diff
-from riverceval.core.run import Json
-from riverceval.core.text import clip, plural
+from riverceval.files import decode
 from riverceval.github.client import Client, GitHubError, unexpected
 from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import decode
+from riverceval.model.case import NO_CHANGE
+from riverceval.model.diff import Diff
+from riverceval.model.record import Json, Record
+from riverceval.text import clip, plural
 
 _TOO_LARGE = 406
 _READS = 3
 _USE_A_CLONE = "review it in a clone, with --from BASE --to HEAD"
 
 
-class Revision(NamedTuple):
+class Revision(Record):
     """What a pull request is at one moment."""
 
     head: str
@@ -52,7 +51,7 @@ def read_change(client: Client, pull: PullRequest) -> tuple[Revision, Diff]:
         before, text = after, _diff_text(client, pull, after)
         after = revision_of(client, pull)
         if after.is_same_change(before):
-            return after, (parse_diff(text, str(pull)) if text.strip() else NO_CHANGE)._replace(head=after.head)
+            return after, (parse_diff(text, str(pull)) if text.strip() else NO_CHANGE).replace(head=after.head)
     raise GitHubError(f"the head of {pull} moved each time that its diff was read", hint="try again")
 
 

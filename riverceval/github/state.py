@@ -5,11 +5,14 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from riverceval.core.finding import Finding, weight_of
-from riverceval.core.text import clip, plural
+from msgspec.structs import astuple
+
 from riverceval.errors import InputError
+from riverceval.model.finding import Finding, weight_of
+from riverceval.model.record import Record
+from riverceval.text import clip, plural
 
 _VERSION = 1
 _HIDDEN = r"<!-- state (\d{1,4}) ([A-Za-z0-9+/=]+) -->"
@@ -18,7 +21,7 @@ _MOST_UNPACKED = 2**23
 _MOST_TRACKED = 3_000  # more never fit
 
 
-class Tracked(NamedTuple):
+class Tracked(Record):
     """A finding across pushes."""
 
     id: str
@@ -33,7 +36,7 @@ class Tracked(NamedTuple):
     has_comment: bool = False
 
 
-class State(NamedTuple):
+class State(Record):
     head: str = ""
     base_branch: str = ""
     reviewers: str = ""
@@ -68,7 +71,7 @@ def lost(state: State) -> Iterator[str]:
 
 
 def hidden(state: State) -> str:
-    packed = base64.b64encode(zlib.compress(json.dumps(state, separators=(",", ":")).encode()))
+    packed = base64.b64encode(zlib.compress(json.dumps(state, default=astuple, separators=(",", ":")).encode()))
     return f"<!-- state {_VERSION} {packed.decode()} -->"
 
 
@@ -81,20 +84,20 @@ def state_in(text: str) -> State:
     try:
         fields = json.loads(zlib.decompressobj().decompress(base64.b64decode(found[2]), _MOST_UNPACKED))
         state = State(*fields)
-        _require((state, (str, str, str, bool, list, int, int)))
-        return state._replace(findings=tuple(map(_tracked, state.findings)))
+        _require((astuple(state), (str, str, str, bool, list, int, int)))
+        return state.replace(findings=tuple(map(_tracked, state.findings)))
     except (ValueError, TypeError, zlib.error, RecursionError):
         raise DamagedStateError from None
 
 
 def _tracked(fields: Any) -> Tracked:
     tracked = Tracked(*fields)
-    finding, number, word = Finding(*tracked.finding), int | None, str | None
+    finding, number, word = Finding(*fields[1]), int | None, str | None
     _require(
-        (tracked, (str, list, str, str, str, str, str, bool)),
-        (finding, (str, number, number, word, word, str, word, word)),
+        (astuple(tracked), (str, list, str, str, str, str, str, bool)),
+        (astuple(finding), (str, number, number, word, word, str, word, word)),
     )
-    tracked = tracked._replace(finding=finding)
+    tracked = tracked.replace(finding=finding)
     by_urgency(tracked)  # raises for an unknown status or severity
     if not re.fullmatch(r"[\w-]+", tracked.id):
         raise ValueError
@@ -118,9 +121,9 @@ def _ever_smaller(state: State) -> Iterator[State]:
 
 def _with_only(state: State, ordered: list[Tracked], count: int, characters: int) -> State:
     resolved = sum(each.status == "resolved" for each in ordered[count:])
-    return state._replace(
+    return state.replace(
         findings=tuple(
-            each._replace(finding=each.finding._replace(message=clip(each.finding.message, characters)))
+            each.replace(finding=each.finding.replace(message=clip(each.finding.message, characters)))
             for each in ordered[:count]
         ),
         untracked=state.untracked + len(ordered) - count - resolved,

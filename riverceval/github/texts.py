@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
 
-from riverceval.core.finding import LABEL, Finding, labels_of, plain_labels
-from riverceval.core.secrets import hide_in_code, hide_in_reply
-from riverceval.core.text import clip
 from riverceval.github.quoting import as_line, as_paragraphs
 from riverceval.github.state import State, Tracked, by_urgency, fitted, hidden, lost
+from riverceval.model.finding import LABEL, Finding, labels_of, plain_labels
+from riverceval.model.record import Record
 from riverceval.reports.formats.markdown import COMMENT_BYTES, escape
+from riverceval.secrets import hide_in_code, hide_in_reply
+from riverceval.text import clip
 
 _MESSAGE_CHARACTERS = 6_000  # escaping can make a text seven times as long
 _ROW_CHARACTERS = 240
@@ -17,7 +17,7 @@ _ONLY_ROW_CHARACTERS = 1_500  # for a finding that has no inline comment to be r
 _SPARE_BYTES = 600  # for the marker, the headings, and the lines that say what is left out
 
 
-class Outcome(NamedTuple):
+class Outcome(Record):
     """What the summary says about the last run."""
 
     gates: Sequence[str] = ()
@@ -36,7 +36,7 @@ def fit_to_post(finding: Finding, paths: Container[str]) -> Finding:
     file = finding.file if finding.file in paths else clip(without_secrets(finding.file), 1_000)
     skill, rule = (name and clip(without_secrets(name), 100) for name in (finding.skill, finding.rule))
     message = clip(without_secrets(finding.message.replace("\r\n", "\n")), _MESSAGE_CHARACTERS)
-    return finding._replace(file=file, message=message, skill=skill, rule=rule)
+    return finding.replace(file=file, message=message, skill=skill, rule=rule)
 
 
 def inline_text(finding: Finding) -> str:

@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 
-from riverceval.core.diff import Diff
-from riverceval.core.digests import digest
-from riverceval.core.finding import LABEL, Finding, weight_of
+from riverceval.digests import digest
 from riverceval.github.state import Tracked
 from riverceval.loader.diff_paths import renames_in
+from riverceval.model.diff import Diff
+from riverceval.model.finding import LABEL, Finding, weight_of
 
 _FILLER = frozenset(
     ("and", "are", "but", "can", "for", "from", "has", "line", "may", "not", "that", "the", "this", "when", "with")
@@ -45,18 +45,18 @@ def track(earlier: Sequence[Tracked], findings: Iterable[Finding], diff: Diff, *
     tracked = []
     for index, each in enumerate(current):
         if old := pairs.get(index):
-            tracked.append(each._replace(id=old.id, has_comment=old.has_comment))
+            tracked.append(each.replace(id=old.id, has_comment=old.has_comment))
             continue
         # The id comes from the finding itself, so that its inline comment is found even if the state is lost.
         while (new_id := f"{each.id}-{uses[each.id]}") in taken:
             uses[each.id] += 1
         taken.add(new_id)
-        tracked.append(each._replace(id=new_id))
+        tracked.append(each.replace(id=new_id))
     seen, paired = {"", *diff.paths}.difference(diff.unread), {each.id for each in pairs.values()}
     for each in earlier:
         if each.id not in paired:
             is_resolved = each.status == "resolved" or (may_resolve and each.finding.file in seen)
-            tracked.append(each._replace(status="resolved" if is_resolved else "unchecked"))
+            tracked.append(each.replace(status="resolved" if is_resolved else "unchecked"))
     return tracked
 
 
@@ -72,7 +72,7 @@ def _after_renames(earlier: Sequence[Tracked], diff: Diff) -> list[Tracked]:
     paths = set(diff.paths)
     renames = {old: new for old, new in renames_in(diff.text) if old not in paths}
     return [
-        each._replace(finding=each.finding._replace(file=renames.get(each.finding.file, each.finding.file)))
+        each.replace(finding=each.finding.replace(file=renames.get(each.finding.file, each.finding.file)))
         for each in earlier
     ]
 

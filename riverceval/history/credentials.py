@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from riverceval.core.case import PlannerCase, ReviewCase
-from riverceval.core.diff import Diff, Hunk
-from riverceval.core.finding import Finding, labels_of
-from riverceval.core.secrets import HIDDEN, hide_in_code, hide_in_reply
+from msgspec.structs import asdict
+
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.diff import Diff, Hunk
+from riverceval.model.finding import Finding, labels_of
+from riverceval.model.record import Record
+from riverceval.secrets import HIDDEN, hide_in_code, hide_in_reply
 
 _LINE_CHARACTERS = 4_000  # a page shows a tenth of that
 _LINES_AT_ONCE = 2_000
@@ -46,13 +49,13 @@ class Credentials:
             self.of_case[case.name].update(_hidden_values(line, safe))
 
     def hide_in_diff(self, diff: Diff) -> Diff:
-        files = (file._replace(hunks=tuple(map(self._hide_in_hunk, file.hunks))) for file in diff.files)
-        return diff._replace(files=tuple(files))
+        files = (file.replace(hunks=tuple(map(self._hide_in_hunk, file.hunks))) for file in diff.files)
+        return diff.replace(files=tuple(files))
 
     def _hide_in_hunk(self, hunk: Hunk) -> Hunk:
         lines = ((line[0], line[1:_LINE_CHARACTERS]) for line in hunk.body.split("\n"))
         body = "\n".join([sign + self._safe.get(text, text) for sign, text in lines])
-        return hunk._replace(body=without(body, _private_keys(hunk)))
+        return hunk.replace(body=without(body, _private_keys(hunk)))
 
 
 def without(value: Any, secrets: Collection[str]) -> Any:
@@ -65,6 +68,8 @@ def without(value: Any, secrets: Collection[str]) -> Any:
         return value
     if isinstance(value, Mapping):
         return {without(key, secrets): without(item, secrets) for key, item in value.items()}
+    if isinstance(value, Record):
+        return value.replace(**{name: without(item, secrets) for name, item in asdict(value).items()})
     if isinstance(value, tuple | list):
         return getattr(type(value), "_make", type(value))([without(item, secrets) for item in value])
     return value

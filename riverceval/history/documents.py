@@ -1,19 +1,16 @@
-"""A run's JSON as the store keeps it. That of a big run is made and compressed a little at a time, on every core."""
+"""A run's JSON as the store keeps it. That of a big run is made and compressed a little at a time."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 from riverceval import limits
-from riverceval.core.case_result import UnwrittenCase
-from riverceval.core.cores import in_batches, map_on_cores
-from riverceval.core.json_text import around_the_cases, json_text
-from riverceval.core.planner_run import PlannerRun
-from riverceval.core.review_run import ReviewRun
-from riverceval.core.run import Json
 from riverceval.errors import InputError
 from riverceval.history.credentials import without
 from riverceval.history.store import deflate
-
-CASES_AT_ONCE = 250
+from riverceval.model.case_result import UnwrittenCase
+from riverceval.model.json_text import around_the_cases, json_text
+from riverceval.model.planner_run import PlannerRun
+from riverceval.model.record import Json
+from riverceval.model.review_run import ReviewRun
 
 Secrets = Mapping[str, Collection[str]]
 """By the name of their case."""
@@ -42,7 +39,7 @@ def _pieces(outline: Json, secrets: Secrets) -> list[tuple[int, bytes]]:
     batches = [
         ("," if index else before, cases)
         for before, reviewer in zip(befores, outline["reviewers"], strict=True)
-        for index, cases in enumerate(in_batches(reviewer["cases"], CASES_AT_ONCE))
+        for index, cases in enumerate([reviewer["cases"]])
     ]
 
     def write(batch: tuple[str, Sequence[UnwrittenCase]]) -> tuple[int, bytes]:
@@ -50,8 +47,7 @@ def _pieces(outline: Json, secrets: Secrets) -> list[tuple[int, bytes]]:
         safe = [without(case.to_json(), secrets.get(case.name, ())) for case in cases]
         return _sized(before + json_text(safe)[1:-1])
 
-    is_long = len(outline["reviewers"][0]["cases"]) > CASES_AT_ONCE
-    return [*(map_on_cores(write, batches, 2) if is_long else map(write, batches)), _sized(end)]
+    return [*map(write, batches), _sized(end)]
 
 
 def _sized(text: str) -> tuple[int, bytes]:

@@ -10,9 +10,9 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Any
 
-from riverceval import core
-from riverceval.core.frozen import Frozen
-from riverceval.core.run import Json
+from riverceval import model as core
+from riverceval.model.record import Json, Record
+from riverceval.model.saved_run import CaseScore
 
 Shapes = dict[str, list[str]]
 """The fields of each class, in the order in which their values are written."""
@@ -51,7 +51,7 @@ class Writer:
             return value
         if kind is tuple:
             return self._each(value)
-        if isinstance(value, tuple | Frozen):
+        if isinstance(value, tuple | Record):
             if kind.__name__ not in self.shapes:
                 self.shapes[kind.__name__] = _fields(kind)
             values = value if isinstance(value, tuple) else (getattr(value, name) for name in _fields(kind))
@@ -95,7 +95,7 @@ def _maker(kind: type, written: list[str]) -> Callable[[Any], object]:
 
 
 def _fields(kind: type) -> list[str]:
-    return list(getattr(kind, "_fields", None) or kind.__annotations__)
+    return list(getattr(kind, "_fields", None) or getattr(kind, "__struct_fields__", ()))
 
 
 @cache
@@ -103,9 +103,9 @@ def _classes() -> dict[str, type]:
     import pkgutil  # slow to load, and saving does without it
 
     modules = [import_module(each.name) for each in pkgutil.iter_modules(core.__path__, f"{core.__name__}.")]
-    return {
+    return {"Record": CaseScore} | {
         name: kind
         for module in modules
         for name, kind in vars(module).items()
-        if isinstance(kind, type) and issubclass(kind, tuple | Frozen) and kind.__module__ == module.__name__
+        if isinstance(kind, type) and issubclass(kind, tuple | Record) and kind.__module__ == module.__name__
     }

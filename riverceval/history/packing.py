@@ -6,20 +6,20 @@ from functools import cached_property
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.case import PlannerCase, ReviewCase
-from riverceval.core.case_result import CaseResult
-from riverceval.core.diff import Diff
-from riverceval.core.digests import digest
-from riverceval.core.planner_run import PlannerRun, PlanResult
-from riverceval.core.review_run import ReviewRun
-from riverceval.core.run import Json
-from riverceval.core.saved_run import Record
-from riverceval.core.skill import Skill
+from riverceval.digests import digest
 from riverceval.history.credentials import Credentials, without
 from riverceval.history.documents import deflated
 from riverceval.history.objects import Writer, dumps
 from riverceval.history.results import beyond_the_json
 from riverceval.history.store import Contents
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.case_result import CaseResult
+from riverceval.model.diff import Diff
+from riverceval.model.planner_run import PlannerRun, PlanResult
+from riverceval.model.record import Json
+from riverceval.model.review_run import ReviewRun
+from riverceval.model.saved_run import CaseScore
+from riverceval.model.skill import Skill
 
 DIFF_CHARACTERS = limits.MIB // 2
 RUN_DIFF_CHARACTERS = 32 * limits.MIB
@@ -67,19 +67,19 @@ class _Packer:
         if secrets := self.credentials.of_case.get(result.case.name):
             shared = {"case": result.case, **({"skills": result.skills} if isinstance(result, CaseResult) else {})}
             own: Any = result
-            result = without(own._replace(**dict.fromkeys(shared)), secrets)._replace(**shared)
+            result = without(own.replace(**dict.fromkeys(shared)), secrets).replace(**shared)
         return self.writer.as_usual(result)
 
     def _case(self, case: Any) -> Json:
         if id(case) not in self._references:
-            safe = without(case._replace(diff=None), self.credentials.of_case.get(case.name, ()))
-            self._references[id(case)] = self._part(safe._replace(diff=self._diffs.get(case.name)))
+            safe = without(case.replace(diff=None), self.credentials.of_case.get(case.name, ()))
+            self._references[id(case)] = self._part(safe.replace(diff=self._diffs.get(case.name)))
         return self._references[id(case)]
 
     def _skill(self, skill: Skill) -> Json:
         """No report shows its text."""
         if id(skill) not in self._references:
-            self._references[id(skill)] = self._part(skill._replace(text="", prompt="", rules_text="", references=()))
+            self._references[id(skill)] = self._part(skill.replace(text="", prompt="", rules_text="", references=()))
         return self._references[id(skill)]
 
     def _tuple(self, values: tuple[Any, ...]) -> object:
@@ -96,7 +96,7 @@ class _Packer:
 
     def _dict(self, values: dict[Any, Any]) -> object:
         """A comparison holds the run's own records, which its document gives again."""
-        if type(next(iter(values.values()), None)) is not Record:
+        if type(next(iter(values.values()), None)) is not CaseScore:
             return self.writer.as_usual(values)
         cases = [case for record in values.values() for case in record.repeats]
         if owner := next((name for name, own in self._cases_of.items() if own == cases), None):
@@ -122,7 +122,7 @@ def _with_fewer_reasons(run: PlannerRun) -> PlannerRun:
     kept = set(map(id, failed_first[: REASONS_FOR_LEAVING_OUT // max(len(run.origin.skills), 1)]))
 
     def cut(results: Iterable[PlanResult]) -> tuple[PlanResult, ...]:
-        return tuple(each if id(each) in kept else each._replace(left_out=tuple) for each in results)
+        return tuple(each if id(each) in kept else each.replace(left_out=tuple) for each in results)
 
     return run.replace(results=cut(run.results), side=cut(run.side))
 
@@ -141,7 +141,7 @@ def _kept_diffs(
             marked[name].update(each.file for each in review.findings)
             marked[name].update(each.file for each in review.case.expected or ())
     diffs |= {name: _cut(diffs[name], files, room) for name, files in marked.items()}
-    return {name: diff._replace(pieces=()) for name, diff in diffs.items()}, set(marked)
+    return {name: diff.replace(pieces=()) for name, diff in diffs.items()}, set(marked)
 
 
 def _cut(diff: Diff, marked: Collection[str], room: int) -> Diff:
@@ -151,6 +151,6 @@ def _cut(diff: Diff, marked: Collection[str], room: int) -> Diff:
         for hunk in file.hunks:
             body = hunk.body if len(hunk.body) <= room else hunk.body[: max(room, 0)].rpartition("\n")[0]
             if body:
-                hunks[index].append(hunk._replace(body=body))
+                hunks[index].append(hunk.replace(body=body))
                 room -= len(body)
-    return diff._replace(files=tuple(file._replace(hunks=tuple(hunks[at])) for at, file in enumerate(diff.files)))
+    return diff.replace(files=tuple(file.replace(hunks=tuple(hunks[at])) for at, file in enumerate(diff.files)))

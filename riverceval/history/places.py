@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+
+from riverceval.model.record import Record
 
 
-class Project(NamedTuple):
+class Project(Record):
     home: str
     """What its runs are filed under. The worktrees of a repository share one."""
     root: Path

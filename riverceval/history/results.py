@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from riverceval.core.case_result import CaseResult
-from riverceval.core.finding import Finding
-from riverceval.core.metrics import COUNT_KEYS, Counts
-from riverceval.core.run import Json, Problem
-from riverceval.core.verdict import JudgeCall, Ruling
+from riverceval.model.case_result import CaseResult
+from riverceval.model.finding import Finding
+from riverceval.model.metrics import COUNT_KEYS, Counts
+from riverceval.model.record import Json
+from riverceval.model.run import Problem
+from riverceval.model.verdict import JudgeCall, Ruling
 
 _FINDING_KEYS = tuple(Finding("").to_json())
 

@@ -2,12 +2,11 @@
 
 import json
 import time
-from typing import NamedTuple
 
-from riverceval.core.run import Json
+from riverceval.model.record import Json, Record
 
 
-class Row(NamedTuple):
+class Row(Record):
     """Its fields are columns of the store."""
 
     id: str

@@ -6,10 +6,12 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec.structs import astuple
 
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
+from riverceval.model.record import Record
 
 SCHEMA_VERSION = 1
 WAIT_SECONDS = 15.0
@@ -30,13 +32,13 @@ _SCHEMA = (
         run INTEGER REFERENCES runs ON DELETE CASCADE, part INTEGER, PRIMARY KEY (run, part)) WITHOUT ROWID""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
-_ROWS = f"SELECT {', '.join(Row._fields)} FROM runs"
+_ROWS = f"SELECT {', '.join(Row.__struct_fields__)} FROM runs"
 _NEWEST_FIRST = "ORDER BY started_at DESC, number DESC"
 _IS_ODD = "(datetime(started_at) IS NULL OR NOT json_valid(reviewers))"
 _START_AGAIN = "move it away, and a new history starts"
 
 
-class Contents(NamedTuple):
+class Contents(Record):
     """A run as JSON texts."""
 
     document: str | bytes
@@ -63,8 +65,10 @@ class Store:
             database.execute("COMMIT")
             packed = {digest: deflate(contents.parts[digest]) for digest in new}
             database.execute("BEGIN IMMEDIATE")
-            insert = f"INSERT INTO runs ({', '.join(Row._fields)}) VALUES ({', '.join('?' * len(row))})"
-            run = database.execute(insert, row).lastrowid
+            insert = (
+                f"INSERT INTO runs ({', '.join(Row.__struct_fields__)}) VALUES ({', '.join('?' * len(astuple(row)))})"
+            )
+            run = database.execute(insert, astuple(row)).lastrowid
             database.execute("INSERT INTO contents VALUES (?, ?, ?)", (run, document, objects))
             for digest, text in contents.parts.items():
                 if not database.execute(known, [digest]).fetchone():  # a prune may have taken it meanwhile
@@ -118,7 +122,7 @@ class Store:
                 return []
             if odd := database.execute(f"SELECT id FROM runs WHERE {where} AND {_IS_ODD}", values).fetchone():
                 raise InputError(f"is damaged: the run {odd[0]} cannot be read", file=self.path, hint=_START_AGAIN)
-            return list(map(Row._make, database.execute(f"{_ROWS} WHERE {where} {_NEWEST_FIRST}", values)))
+            return [Row(*row) for row in database.execute(f"{_ROWS} WHERE {where} {_NEWEST_FIRST}", values)]
 
     def _contents(self, database: sqlite3.Connection | None, columns: str, id: str) -> Sequence[bytes]:
         query = f"SELECT {columns} FROM contents JOIN runs ON run = number WHERE id = ?"

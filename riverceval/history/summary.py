@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from riverceval.core.digests import digest
-from riverceval.core.metrics import metric_name, percent
-from riverceval.core.run import Json
-from riverceval.core.text import plural
+from riverceval.digests import digest
+from riverceval.model.metrics import metric_name, percent
+from riverceval.model.record import Json
+from riverceval.text import plural
 
 _OF_A_REVIEWER = ("passRate", "precision", "recall", "f1", "found", "errors", "costUsd", "durationMs")
 _OF_A_PLANNER = ("coverage", "top1Match", "errors")

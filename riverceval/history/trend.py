@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from riverceval.core.comparison import Pair
-from riverceval.core.run import Json
-from riverceval.core.saved_run import SavedRun
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
 from riverceval.history.summary import main_metric
+from riverceval.model.comparison import Pair
+from riverceval.model.record import Json, Record
+from riverceval.model.saved_run import SavedRun
 from riverceval.scoring.comparison import compare_runs
 
 MOST_SUITES = 12
@@ -20,14 +19,14 @@ _MOST_STARTS_TRIED = 6
 Load = Callable[[Row], SavedRun]
 
 
-class Point(NamedTuple):
+class Point(Record):
     position: int
     """Among the runs of its suite, from the oldest."""
     row: Row
     figures: Json
 
 
-class Movement(NamedTuple):
+class Movement(Record):
     """From an earlier run to a reviewer's newest, over the cases that are the same in both."""
 
     since: Row
@@ -42,7 +41,7 @@ class Movement(NamedTuple):
     """How many of the cases came out otherwise."""
 
 
-class Series(NamedTuple):
+class Series(Record):
     name: str
     points: list[Point]
     overall: Movement | None
@@ -51,7 +50,7 @@ class Series(NamedTuple):
     """Since the run before, unless that is the oldest."""
 
 
-class Trend(NamedTuple):
+class Trend(Record):
     rows: list[Row]
     """Oldest first."""
     metric: str
@@ -62,7 +61,7 @@ class Trend(NamedTuple):
     reviewers_left_out: int
 
 
-class Trends(NamedTuple):
+class Trends(Record):
     suites: list[Trend]
     """That of the newest run first."""
     suites_left_out: int
@@ -145,4 +144,4 @@ def _of_pair(pair: Pair, since: Row) -> Movement:
 
 
 def _alone(run: SavedRun, name: str) -> SavedRun:
-    return run if run.kind == "planner" else run._replace(reviewers={name: run.reviewers[name]})
+    return run if run.kind == "planner" else run.replace(reviewers={name: run.reviewers[name]})

@@ -2,19 +2,21 @@
 
 import json
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from riverceval.core.planner_run import PlannerRun
-from riverceval.core.review_run import ReviewRun
-from riverceval.core.run import Json
+from msgspec.structs import asdict
+
 from riverceval.errors import InputError
 from riverceval.history.objects import read
 from riverceval.history.results import rebuilt
 from riverceval.history.store import Contents
 from riverceval.loader.runs import reduce_run
+from riverceval.model.planner_run import PlannerRun
+from riverceval.model.record import Json, Record
+from riverceval.model.review_run import ReviewRun
 
 
-class Unpacked(NamedTuple):
+class Unpacked(Record):
     run: ReviewRun | PlannerRun
     findings_folder: str
     diffs_cut: int
@@ -45,5 +47,5 @@ def unpack(id: str, contents: Contents) -> Unpacked:
 def _with_document(run: Any, document: Json) -> Any:
     """Its JSON stays as it was. Worked out again, it would have the digests of diffs and skills that were cut."""
     kind = type(run)
-    stored = type(kind.__name__, (kind,), {"__annotations__": kind.__annotations__, "to_json": lambda self: document})
-    return stored(**vars(run))
+    stored = type(kind)(kind.__name__, (kind,), {"to_json": lambda self: document})  # type: ignore[misc]
+    return stored(**asdict(run))

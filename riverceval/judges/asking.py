@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from riverceval.calls import processes
 from riverceval.calls.call import with_question
-from riverceval.core.digests import digest
-from riverceval.core.reply import Reply
-from riverceval.core.review_run import JudgeInfo
-from riverceval.core.run import Json
+from riverceval.digests import digest
 from riverceval.judges.words import Words
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.model.review_run import JudgeInfo
 from riverceval.reviewers.command_inputs import CommandInputs
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from riverceval.core.case import ReviewCase
-from riverceval.core.finding import Finding
-from riverceval.core.review_run import JudgeInfo
-from riverceval.core.verdict import BY_PLACE, Verdict
+from riverceval.model.case import ReviewCase
+from riverceval.model.finding import Finding
+from riverceval.model.review_run import JudgeInfo
+from riverceval.model.verdict import BY_PLACE, Verdict
 
 
 class Judge:

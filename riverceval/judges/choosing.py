@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from riverceval.config import Config
-from riverceval.core.case import ReviewCase
-from riverceval.core.text import plural
 from riverceval.errors import InputError
 from riverceval.judges.base import Judge
+from riverceval.model.case import ReviewCase
+from riverceval.text import plural
 
 
 def make_judge(config: Config, *, some_defects_lack_a_file: bool) -> Judge:
@@ -28,7 +28,7 @@ def make_judge(config: Config, *, some_defects_lack_a_file: bool) -> Judge:
 
 
 def without_rubric(case: ReviewCase) -> ReviewCase:
-    return case._replace(rubric=(), skipped_rubrics=len(case.rubric)) if case.rubric else case
+    return case.replace(rubric=(), skipped_rubrics=len(case.rubric)) if case.rubric else case
 
 
 def undecidable(cases: Sequence[ReviewCase], judge: Judge, config: Config) -> Iterator[InputError]:

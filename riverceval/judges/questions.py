@@ -2,23 +2,23 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval import limits
-from riverceval.core.case import ReviewCase
-from riverceval.core.reply import Reply
-from riverceval.core.run import Json
-from riverceval.core.secrets import hide_in_log
-from riverceval.core.text import clip, plural, strip_colour
-from riverceval.core.verdict import Ruling, Verdict
 from riverceval.errors import ReviewerError
+from riverceval.model.case import ReviewCase
+from riverceval.model.record import Json, Record
+from riverceval.model.reply import Reply
+from riverceval.model.verdict import Ruling, Verdict
 from riverceval.parsers import json_values, strip_reasoning
 from riverceval.parsers.json_text import without_fences
+from riverceval.secrets import hide_in_log
+from riverceval.text import clip, plural, strip_colour
 
 JUDGE_FAILED = "judge-failed"
 
 
-class Question(NamedTuple):
+class Question(Record):
     content: Json
     """All that the judge sees. It names no reviewer."""
     defects: Sequence[int]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from riverceval.core.case import Expected, ReviewCase, Source
-from riverceval.core.finding import Finding
-from riverceval.core.labels import NEAR_LINES, Label, same_finding
 from riverceval.judges.words import Words
+from riverceval.model.case import Expected, ReviewCase, Source
+from riverceval.model.finding import Finding
+from riverceval.model.labels import NEAR_LINES, Label, same_finding
 
 
 def say_the_same(one: Finding, other: Finding) -> bool:

@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from riverceval.core.case import ReviewCase
-from riverceval.core.finding import Finding
-from riverceval.core.review_run import JudgeInfo
-from riverceval.core.verdict import Verdict
 from riverceval.judges.base import Judge
 from riverceval.judges.terms import lead_of, terms_of
+from riverceval.model.case import ReviewCase
+from riverceval.model.finding import Finding
+from riverceval.model.review_run import JudgeInfo
+from riverceval.model.verdict import Verdict
 
 THRESHOLD = 0.23
 _TOPIC_WEIGHT = 0.7

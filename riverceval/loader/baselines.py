@@ -5,7 +5,7 @@ from pathlib import Path
 
 from riverceval import limits
 from riverceval.errors import InputError
-from riverceval.loader.text import read_text
+from riverceval.files import read_text
 
 
 def good_baseline_kind(path: Path) -> str | None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import git, limits
-from riverceval.core.case import Repository, ReviewCase
-from riverceval.core.diff import Diff
 from riverceval.errors import InputError
+from riverceval.files import beside, read_bytes, read_stream, respell
 from riverceval.git.pulls import fetch_pull_request
 from riverceval.loader.diffs import decode_in_pieces, parse_pieces
-from riverceval.loader.text import beside, read_bytes, read_stream, respell
+from riverceval.model.case import Repository, ReviewCase
+from riverceval.model.diff import Diff
 
 
 class EmptyChangeError(InputError):
@@ -47,7 +47,7 @@ def diff_of(repository: Repository) -> Diff:
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
     head = git.resolve(repository.path, repository.commit or repository.head)
-    return parse_pieces(pieces, repository.path)._replace(head=head)
+    return parse_pieces(pieces, repository.path).replace(head=head)
 
 
 def staged_diff(folder: Path) -> Diff:
@@ -76,7 +76,7 @@ def with_change(case: ReviewCase) -> ReviewCase:
     """A benchmark's case, with its repository fetched."""
     try:
         repository = fetch_pull_request(case.pull_request, case.repository)
-        return case._replace(repository=repository, diff=diff_of(repository))
+        return case.replace(repository=repository, diff=diff_of(repository))
     except InputError as error:
         hint = error.hint or "a reviewer needs the change; saved output scores without it"
         raise InputError(error.headline, file=case.source.file, place=case.place, hint=hint) from None

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from riverceval.core.diff import FileDiff, Hunk
 from riverceval.errors import InputError
 from riverceval.loader.diff_headers import promises_lines, says_binary
 from riverceval.loader.diff_paths import changed_path, paths_of_binary_line
 from riverceval.loader.diff_usual import HOW_TO_MAKE_ONE
+from riverceval.model.diff import FileDiff, Hunk
 
 # Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
 _HEADER = re.compile(

@@ -4,7 +4,7 @@ import re
 from codecs import escape_decode
 from collections.abc import Iterator
 
-from riverceval.core.text import nfc
+from riverceval.text import nfc
 
 _NO_FILE = ("/dev/null", "dev/null", "NUL", "nul")
 _QUOTED = r'"(?:[^"\\]|\\(?:[0-3][0-7]{2}|[abfnrtv"\\]))*"'

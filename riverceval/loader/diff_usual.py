@@ -6,7 +6,7 @@ readers to the same result.
 
 import re
 
-from riverceval.core.diff import FileDiff, Hunk
+from riverceval.model.diff import FileDiff, Hunk
 
 HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
 

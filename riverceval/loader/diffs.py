@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.diff import Diff
-from riverceval.core.text import strip_colour
 from riverceval.errors import InputError
+from riverceval.files import decode, read_text
 from riverceval.loader.diff_usual import HOW_TO_MAKE_ONE, usual_files
-from riverceval.loader.text import decode, read_text
+from riverceval.model.diff import Diff
+from riverceval.text import strip_colour
 
 _PIECE_BYTES = 2**18
 _FILE_START = b"diff --git "

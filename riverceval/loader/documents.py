@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.text import nfc
 from riverceval.errors import InputError
+from riverceval.text import nfc
 
 _GAP = re.compile(r"[\s,:]*")
 _STRING = r'"(?:[^"\\]|\\.)*"'

@@ -7,8 +7,7 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from riverceval.core.suggestions import suggest_or_list
-from riverceval.core.text import clip
+from riverceval.text import clip, suggest_or_list
 
 _TYPE_NAMES = {
     "array": "a list",

@@ -3,26 +3,23 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Generic, NamedTuple
+from typing import Generic
 
-from riverceval.core.cores import side_by_side
-from riverceval.core.skill import Catalogue, SkillFolders
-from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.beside import case_files
 from riverceval.loader.skills.rules import RULES_FILES
 from riverceval.loader.suites.files import cases_file
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite
+from riverceval.model.record import Record
+from riverceval.model.skill import Catalogue, SkillFolders
+from riverceval.text import relative
 
 INIT_HINT = "name your own suite, or run `riverceval init` for a working example"
 
-_BYTES_WORTH_A_CORE = 2**19
 
-
-class Inputs(NamedTuple, Generic[Case]):
+class Inputs(Record, Generic[Case]):
     suites: list[Suite[Case]]
     cases: list[Case]
     catalogues: Mapping[SkillFolders, Catalogue]
@@ -68,13 +65,8 @@ def load_inputs(
     case_filter: CaseFilter = EVERY_CASE,
 ) -> Inputs[Case]:
     errors: list[InputError] = []
-    of_suites = partial(read_suites, load, paths, case_filter, errors)
-    of_skills = partial(load_catalogues, skill_sets, errors)
-    # One core parses a big suite's file, which leaves another free for the skills.
-    is_big = any(
-        os.path.isfile(file) and os.path.getsize(file) > _BYTES_WORTH_A_CORE for file in map(cases_file, paths)
-    )
-    suites, catalogues = side_by_side(of_suites, of_skills) if is_big else (of_suites(), of_skills())
+    suites = read_suites(load, paths, case_filter, errors)
+    catalogues = load_catalogues(skill_sets, errors)
     return gathered(suites, catalogues, errors, case_filter)
 
 
@@ -134,4 +126,4 @@ def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
     if len(suites) == 1:
         return suites[0].cases
     names = {(suite.path, name): unique for suite, name, unique in names_in(suites)}
-    return [case._replace(name=names[suite.path, case.name]) for suite in suites for case in suite.cases]
+    return [case.replace(name=names[suite.path, case.name]) for suite in suites for case in suite.cases]

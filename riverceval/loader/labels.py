@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.case import Expected, ReviewCase
-from riverceval.core.finding import Finding, line_range
-from riverceval.core.labels import NEAR_LINES, Label, same_finding
-from riverceval.core.run import Json
-from riverceval.core.text import clean_path, clip, plural, relative
-from riverceval.files import locked, write_all
+from riverceval.files import locked, read_text, write_all
 from riverceval.loader.documents import parse_json, refuse_other_version
 from riverceval.loader.suites.reading import Suite
-from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
+from riverceval.model.case import Expected, ReviewCase
+from riverceval.model.finding import Finding, line_range
+from riverceval.model.labels import NEAR_LINES, Label, same_finding
+from riverceval.model.record import Json
+from riverceval.text import clean_path, clip, plural, relative
 
 LABELS_VERSION = 1
 
@@ -39,7 +38,7 @@ def with_labels(suite: Suite[ReviewCase], path: Path, prefix: str) -> Suite[Revi
     if len(warnings) > 10:
         warnings[10:] = [f"{relative(path)}: and so for {plural(len(warnings) - 10, 'more case')}"]
     lacks_a_file = any(each.is_real and not each.finding.file for name in suite.names for each in by_case.get(name, ()))
-    return suite._replace(
+    return suite.replace(
         cases=cases,
         files=lambda: [*suite.files(), path],
         warnings=[*suite.warnings, *warnings],
@@ -67,7 +66,9 @@ def save_label(path: Path, label: Label) -> None:
         document = _read_document(path) if path.exists() else empty
         entries = document["labels"]
         for old in entries:
-            if (old["case"], old["change"]) == label[:2] and same_finding(_label(old).finding, finding):
+            if (old["case"], old["change"]) == (label.case, label.change) and same_finding(
+                _label(old).finding, finding
+            ):
                 old.update(entry)
                 break
         else:
@@ -95,7 +96,7 @@ def _labelled(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
         Expected(each.file, line=each.line, end_line=each.end_line, tolerance=NEAR_LINES, summary=each.message)
         for each in real
     )
-    return case._replace(
+    return case.replace(
         expected=(*(case.expected or ()), *defects),
         # A case without answers has not gained them all with its first label.
         partial=case.partial or (case.expected is None and not case.is_guard),

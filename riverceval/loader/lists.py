@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.globs import Globs, expand_braces
 from riverceval.errors import InputError
+from riverceval.globs import Globs, expand_braces
 
 _TOO_FEW_COMMAS_TO_MATTER = 10  # 2**9 expansions at the most
 

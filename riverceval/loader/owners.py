@@ -4,9 +4,6 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from riverceval.core.skill import SKILL_FILE, Catalogue, Skill
-from riverceval.core.suggestions import suggest
-from riverceval.core.text import relative
 from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.beside import unclaimed_case_files
@@ -14,6 +11,8 @@ from riverceval.loader.skills.places import CASES_FILE, skill_files, usual_place
 from riverceval.loader.suites import is_a_corpus
 from riverceval.loader.suites.beside_skills import owner_of_file
 from riverceval.loader.suites.files import cases_file, json_files_in
+from riverceval.model.skill import SKILL_FILE, Catalogue, Skill
+from riverceval.text import relative, suggest
 
 Owners = list[tuple[Skill, Path | None]]
 """Skills whose cases are to run, each with the one file of them that was named, if any."""

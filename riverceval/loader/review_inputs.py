@@ -4,9 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from riverceval.core.case import ReviewCase
-from riverceval.core.skill import Catalogue, Skill, SkillFolders
-from riverceval.core.text import plural, relative
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import (
     INIT_HINT,
@@ -22,6 +19,9 @@ from riverceval.loader.skills.beside import has_cases, new_case_file
 from riverceval.loader.suites import load_suite
 from riverceval.loader.suites.beside_skills import suites_beside
 from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite
+from riverceval.model.case import ReviewCase
+from riverceval.model.skill import Catalogue, Skill, SkillFolders
+from riverceval.text import plural, relative
 
 
 def load_review_inputs(
@@ -30,7 +30,7 @@ def load_review_inputs(
     """The first set of skills is where cases are looked for."""
     if not paths and default.exists():
         inputs = load_inputs(load_suite, [default], skill_sets, case_filter)
-        return inputs._replace(warnings=_left_out(inputs.catalogues[skill_sets[0]]))
+        return inputs.replace(warnings=_left_out(inputs.catalogues[skill_sets[0]]))
     if paths and not any(map(may_name_skills, paths)):
         return load_inputs(load_suite, paths, skill_sets, case_filter)
     folders = skill_sets[0] or tuple(default_folders(look_around=True))
@@ -51,7 +51,7 @@ def load_review_inputs(
     needed = _folders_with(owners, catalogue, folders, were_named=bool(skill_sets[0]), has_central=bool(central))
     wanted = {each: needed if each == skill_sets[0] else each or needed for each in skill_sets}
     loaded = {folders: catalogue} | load_catalogues((each for each in wanted.values() if each != folders), errors)
-    return gathered(suites, {each: loaded[wanted[each]] for each in wanted}, errors, case_filter)._replace(
+    return gathered(suites, {each: loaded[wanted[each]] for each in wanted}, errors, case_filter).replace(
         warnings=warnings, named=tuple(map(relative, paths or needed)), skills_without_cases=_untested(owners, suites)
     )
 

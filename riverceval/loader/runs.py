@@ -5,16 +5,17 @@ from itertools import repeat
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core import flaws
-from riverceval.core.case import Source
-from riverceval.core.metrics import COUNT_KEYS, Counts, Ratio
-from riverceval.core.planner_run import plan_ratios
-from riverceval.core.run import FORMAT_VERSION, WORST_FIRST, Json, Problem
-from riverceval.core.saved_run import Record, SavedRun, mean_ratios
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.documents import parse_json, refuse_other_version
-from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
+from riverceval.model import flaws
+from riverceval.model.case import Source
+from riverceval.model.metrics import COUNT_KEYS, Counts, Ratio
+from riverceval.model.planner_run import plan_ratios
+from riverceval.model.record import Json
+from riverceval.model.run import FORMAT_VERSION, WORST_FIRST, Problem
+from riverceval.model.saved_run import CaseScore, SavedRun, mean_ratios
 
 _HOW_TO_SAVE = "save one with --out"
 
@@ -55,11 +56,11 @@ def _by_name(cases: list[Json]) -> dict[str, list[Json]]:
     return repeats
 
 
-def _review(repeats: list[Json]) -> Record:
+def _review(repeats: list[Json]) -> CaseScore:
     total = Counts.sum(Counts(*map(case.get("counts", {}).get, COUNT_KEYS, repeat(0))) for case in repeats)
     passed = sum(case["status"] == "pass" or flaws.has_recovered(case) for case in repeats)
     first = repeats[0]
-    return Record(
+    return CaseScore(
         ratios=mean_ratios(total, len(repeats), passed),
         flaws=flaws.mean([flaws.of_review(case) for case in repeats]),
         details=flaws.mean([flaws.of_matches(case) for case in repeats]) if "matches" in first else None,
@@ -72,12 +73,12 @@ def _review(repeats: list[Json]) -> Record:
     )
 
 
-def _plan(repeats: list[Json]) -> Record:
+def _plan(repeats: list[Json]) -> CaseScore:
     each = list(map(_plan_ratios, repeats))
     totals = {name: Ratio.sum(ratios[name] for ratios in each) for name in each[0]}
     has_selection = all({"selectedIds", "expectedAny"} <= case.keys() for case in repeats)
     worst = min(repeats, key=lambda case: WORST_FIRST.index(case.get("status", "pass")))
-    return Record(
+    return CaseScore(
         ratios={name: Ratio(hits / len(repeats), out_of / len(repeats)) for name, (hits, out_of) in totals.items()},
         flaws=flaws.mean(list(map(flaws.of_plan, repeats))),
         details=flaws.mean(list(map(flaws.of_selection, repeats))) if has_selection else None,

@@ -2,17 +2,18 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval import limits
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.documents import tidy, too_deep
-from riverceval.loader.text import read_text
+from riverceval.model.record import Record
 
 SETTINGS_FILES = ("riverceval.toml", "pyproject.toml")
 
 
-class Settings(NamedTuple):
+class Settings(Record):
     file: str
     values: dict[str, Any]
 

@@ -5,19 +5,19 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval import git
-from riverceval.core.skill import Catalogue
 from riverceval.errors import InputError, raise_all
 from riverceval.git.trees import export
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import OWN_PLACE, USUAL_PLACES
+from riverceval.model.record import Record
+from riverceval.model.skill import Catalogue
 
 _DEFAULT_PLACES = (OWN_PLACE, *USUAL_PLACES)
 
 
-class Snapshot(NamedTuple):
+class Snapshot(Record):
     ref: str
     repository: Path
     folder: Path

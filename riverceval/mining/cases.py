@@ -3,11 +3,13 @@
 import os
 from collections.abc import Collection, Sequence
 
-from riverceval.core.run import Json
-from riverceval.loader.text import decode
+from msgspec.structs import astuple
+
+from riverceval.files import decode
 from riverceval.mining.outcomes import Defect
 from riverceval.mining.places import TOLERANCE
 from riverceval.mining.summaries import summary_of, title_of
+from riverceval.model.record import Json
 
 _ONE_HELD_OUT_IN = 5
 
@@ -29,7 +31,7 @@ def case_of(defects: Sequence[Defect], repo: str, authors: Collection[str], take
 
 
 def expected_of(defect: Defect, authors: Collection[str]) -> Json:
-    path, line, end_line = defect.place
+    path, line, end_line = astuple(defect.place)
     place: Json = {}
     if path:
         place["file"] = decode(os.fsencode(path), lenient=True)  # as the change's diff will spell it

@@ -1,9 +1,10 @@
 """What becomes of a fix: a defect, or a reason to pass over it."""
 
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from riverceval.git.commits import Commit
+from riverceval.model.record import Record
 
 Basis = Literal["trailer", "revert", "blame", "neighbour"]
 
@@ -27,7 +28,7 @@ class Reason(Enum):
     UNREADABLE = "that git could not read"
 
 
-class Place(NamedTuple):
+class Place(Record):
     """In the faulty commit. It may be a file alone, or nothing."""
 
     path: str = ""
@@ -35,7 +36,7 @@ class Place(NamedTuple):
     end_line: int | None = None
 
 
-class Defect(NamedTuple):
+class Defect(Record):
     fix: Commit
     faulty: Commit
     basis: Basis

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval import git
 from riverceval.config import Config
@@ -19,11 +18,12 @@ from riverceval.git.refs import has_commit
 from riverceval.mining.messages import is_fix
 from riverceval.mining.outcomes import Defect, Reason
 from riverceval.mining.tracing import Tracer
+from riverceval.model.record import Record
 
 _COMMITS_READ_FOR_NAMES = 10_000
 
 
-class Harvest(NamedTuple):
+class Harvest(Record):
     defects: list[Defect]
     """Newest fix first."""
     passed_over: Counter[Reason]

@@ -4,25 +4,24 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval import limits
-from riverceval.core.run import Json
 from riverceval.errors import InputError
-from riverceval.files import check_writable, write_all
+from riverceval.files import check_writable, read_text, write_all
 from riverceval.loader.suites.editing import append_cases, append_defects, editing
 from riverceval.loader.suites.files import is_yaml
-from riverceval.loader.text import read_text
 from riverceval.mining.cases import case_of, expected_of
 from riverceval.mining.outcomes import Defect
 from riverceval.mining.search import Harvest
+from riverceval.model.record import Json, Record
 
 _SEEN_HEADING = (
     "# Each fix that `riverceval mine` has added, and its commit. What you delete from the suite stays out.\n"
 )
 
 
-class Additions(NamedTuple):
+class Additions(Record):
     new_cases: int
     new_defects: int
     """In cases that were there."""

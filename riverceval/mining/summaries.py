@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from riverceval.core.text import clip, nfc, strip_colour
 from riverceval.git.commits import Commit
+from riverceval.text import clip, nfc, strip_colour
 
 _MOST_CHARACTERS = 2_000
 _ANYONE = "someone"

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval.errors import InputError
 from riverceval.git.blame import Origin, blame
@@ -12,6 +11,7 @@ from riverceval.git.edits import Edit, Line, changed_lines, edits_between
 from riverceval.mining import code, messages
 from riverceval.mining.outcomes import Basis, Defect, Place, Reason
 from riverceval.mining.places import main_file, main_place
+from riverceval.model.record import Record
 
 _MOST_DIFF_LINES_OF_A_FIX = 50_000
 _MOST_FILES_OF_A_REVERT = 3
@@ -22,7 +22,7 @@ class _PassOver(Exception):
         self.reason = reason
 
 
-class Tracer(NamedTuple):
+class Tracer(Record):
     folder: Path
     shallow_edges: frozenset[str]
     ignored: frozenset[str]

@@ -1,17 +1,17 @@
 """Reads a reviewer's output, in any known format, as findings. What is in no known format is an error."""
 
 from riverceval import limits
-from riverceval.core.diff import Diff
-from riverceval.core.finding import Finding
-from riverceval.core.reply import NO_STATS, Reply
-from riverceval.core.secrets import hide_in_log
-from riverceval.core.text import nfc, strip_colour
 from riverceval.errors import ReviewerError
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.reply import NO_STATS, Reply
 from riverceval.parsers.answers import read_answer
 from riverceval.parsers.fields import Review, unreadable
 from riverceval.parsers.json_text import json_values
 from riverceval.parsers.reading import Reading
 from riverceval.parsers.reasoning import strip_reasoning
+from riverceval.secrets import hide_in_log
+from riverceval.text import nfc, strip_colour
 
 __all__ = ["Review", "json_values", "parse_reply", "strip_reasoning", "unreadable"]
 
@@ -34,7 +34,7 @@ def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "", *, acc
 
 def _with_resolved_path(finding: Finding, reading: Reading) -> Finding:
     path = reading.paths.resolve(finding.file)
-    return finding if path == finding.file else finding._replace(file=path)
+    return finding if path == finding.file else finding.replace(file=path)
 
 
 def _read(reply: Reply, reading: Reading) -> Review:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from riverceval.core.finding import Finding
-from riverceval.core.secrets import hide_in_log
-from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
+from riverceval.model.finding import Finding
 from riverceval.parsers import agents, completion, formats, usual
 from riverceval.parsers.fields import Review, check_count, has_finding_list, unreadable
 from riverceval.parsers.formats import github, json_lines, own_run
 from riverceval.parsers.json_text import fenced_blocks, json_values, starts_with_json
 from riverceval.parsers.reading import Reading
 from riverceval.parsers.reasoning import strip_reasoning
+from riverceval.secrets import hide_in_log
+from riverceval.text import clip
 
 _MOST_WRAPPINGS = 3
 _LIST_OF_FINDINGS = re.compile(r'"(?:findings|issues|diagnostics)"\s*+:')

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from riverceval.core.crashes import has_crash_report
-from riverceval.core.text import clip
+from riverceval.parsers.crashes import has_crash_report
 from riverceval.parsers.fields import FINDING_LISTS, dig, failure, first_of, has_finding_list, plain_word, unfinished
 from riverceval.parsers.reading import Reading
+from riverceval.text import clip
 
 # Keys and their values are matched as `plain_word` spells them.
 _REVIEW = "(?:codereview|review|analysis|scan|audit)"

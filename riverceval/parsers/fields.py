@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from riverceval import limits
-from riverceval.core.finding import Finding
-from riverceval.core.reply import NO_STATS, Stats
-from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
+from riverceval.model.reply import NO_STATS, Stats
+from riverceval.text import clip
 
 FINDING_LISTS = ("findings", "issues", "comments", "diagnostics", "runs")
 """The keys under which the JSON formats list their findings."""
@@ -16,7 +17,7 @@ FINDING_LISTS = ("findings", "issues", "comments", "diagnostics", "runs")
 _MOST_NAMES_SHOWN = 8
 
 
-class Review(NamedTuple):
+class Review(Record):
     findings: tuple[Finding, ...]
     stats: Stats = NO_STATS
     warnings: tuple[str, ...] = ()

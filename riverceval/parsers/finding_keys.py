@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from riverceval.core.finding import Finding
+from riverceval.model.finding import Finding
 from riverceval.parsers.fields import dig, plain_word, quoted_names, unreadable
 from riverceval.parsers.findings import make_finding
 from riverceval.parsers.places import lines_in, required_lines, split_place

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, line_range
+from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, line_range
 from riverceval.parsers.fields import unreadable
 from riverceval.parsers.places import required_lines
 from riverceval.parsers.reading import Reading

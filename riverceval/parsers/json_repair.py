@@ -1,7 +1,8 @@
 """Mends the two slips that models make in JSON that is otherwise whole: a trailing comma and a lone backslash."""
 
 import re
-from typing import NamedTuple
+
+from riverceval.model.record import Record
 
 _TOKEN = re.compile(
     r'(?P<string>"(?:[^"\\]++|\\.)*+(?:"|\\?\Z))'
@@ -17,7 +18,7 @@ _BACKSLASH_IN_TEXT = re.compile(r'(\\(?:["\\/nrt]|u[0-9a-fA-F]{4}))|\\')
 _BACKSLASH_IN_A_WORD = re.compile(r'(\\["\\/])|\\')
 
 
-class Repair(NamedTuple):
+class Repair(Record):
     text: str
     end: int
     """Where the value ends in the original."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 
-from riverceval.core.diff import Diff, Hunk
+from riverceval.model.diff import Diff, Hunk
 
 
 class OldLines:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from riverceval.core.diff import Diff
-from riverceval.core.text import clean_path, nfc
+from riverceval.model.diff import Diff
+from riverceval.text import clean_path, nfc
 
 _BEFORE_THE_PATH = re.compile(r"\A(?:file://(?:localhost)?)?(?:/(?=[A-Za-z]:[/\\]))?")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")

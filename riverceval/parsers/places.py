@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from riverceval.core.text import clip
 from riverceval.parsers.fields import unreadable
+from riverceval.text import clip
 
 _NO_LINE = {
     *("", "-", "--", "–", "—", "?", "-1", "n/a", "n.a.", "na", "none", "null", "nil", "undefined", "unknown"),

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from riverceval import limits
-from riverceval.core.diff import Diff
-from riverceval.core.text import clip
 from riverceval.errors import ReviewerError
+from riverceval.model.diff import Diff
 from riverceval.parsers.old_lines import OldLines
 from riverceval.parsers.paths import Paths
+from riverceval.text import clip
 
 _MOST_WARNINGS = 20
 _MOST_COPIED_TEXT = 2 * limits.OUTPUT_BYTES

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from riverceval.core.finding import SEVERITY_WORDS, severity_of
-from riverceval.core.text import clip
+from riverceval.model.finding import SEVERITY_WORDS, severity_of
+from riverceval.text import clip
 
 _HEAD_CHARACTERS = 400
 _HTML = re.compile(r"<!--.*?-->|</?[a-z]+>")

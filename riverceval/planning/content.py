@@ -6,11 +6,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from riverceval.core.diff import Diff
-from riverceval.core.globs import expand_braces, matches
-from riverceval.core.skill import Skill
+from riverceval.globs import expand_braces, matches
+from riverceval.model.diff import Diff
+from riverceval.model.record import Record
+from riverceval.model.skill import Skill
 from riverceval.planning.ranking import EXPLAINED, Ranking
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -20,7 +20,7 @@ _JAPANESE = r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]+"  # hiragana is mostly gra
 _WORD = re.compile(rf"[A-Z]+s?(?![a-zà-ÿ])|[A-Z]?[a-zà-ÿ]+|{_JAPANESE}|[^\W\d_A-Za-z\u3040-\u30ff\u3400-\u9fff]+")
 
 
-class Mix(NamedTuple):
+class Mix(Record):
     """What tags and globs may add to a text score below 1. scripts/fit_content.py fits these."""
 
     tags: float = 0.1

@@ -2,7 +2,7 @@
 
 import re
 
-from riverceval.core.diff import Diff
+from riverceval.model.diff import Diff
 
 _OBSERVABILITY = ("observability", "reliability")
 

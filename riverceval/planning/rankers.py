@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from riverceval.core.skill import MODEL_HINTS, Skill
+from riverceval.model.skill import MODEL_HINTS, Skill
 from riverceval.planning.ranking import EXPLAINED, Ranker, Ranking
 
 

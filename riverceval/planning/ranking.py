@@ -1,15 +1,15 @@
 """What every ranker gives."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
-from riverceval.core.diff import Diff
-from riverceval.core.skill import Skill
+from riverceval.model.diff import Diff
+from riverceval.model.record import Record
+from riverceval.model.skill import Skill
 
 EXPLAINED = 3
 
 
-class Ranking(NamedTuple):
+class Ranking(Record):
     skills: list[Skill]
     why: list[str]
     """For each of the first few."""

@@ -1,17 +1,19 @@
 """Whether a skill applies to a change, and if not, why."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
-from riverceval.core.case import DEFAULT_CONTEXTS
-from riverceval.core.globs import matches
-from riverceval.core.skill import EXCLUDED_TAGS, Skill
-from riverceval.core.text import clip
+from msgspec.structs import astuple
+
+from riverceval.globs import matches
+from riverceval.model.case import DEFAULT_CONTEXTS
+from riverceval.model.record import Record
+from riverceval.model.skill import EXCLUDED_TAGS, Skill
+from riverceval.text import clip
 
 _NEVER_SELECTED = ("routing", "agent")
 
 
-class Situation(NamedTuple):
+class Situation(Record):
     paths: Sequence[str] | None
     """None when there is no change, so that globs have nothing to say."""
     phase: str | None
@@ -41,7 +43,7 @@ class Selector:
         return selected
 
     def _eligible_in(self, situation: Situation) -> list[Skill]:
-        _, phase, contexts, dependencies, excluded_tags = situation
+        _, phase, contexts, dependencies, excluded_tags = astuple(situation)
         setting = phase, tuple(contexts), None if dependencies is None else tuple(dependencies), tuple(excluded_tags)
         if setting not in self._eligible:
             self._eligible[setting] = [skill for skill in self._skills if not any(_unmet_by_setting(skill, situation))]

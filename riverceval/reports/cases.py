@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from riverceval.core.run import WORST_FIRST, Problem
-from riverceval.core.text import plural
+from riverceval.model.run import WORST_FIRST, Problem
 from riverceval.reports.report import Entry, Report
+from riverceval.text import plural
 
 _MOST_EXAMPLES = 3
 _MOST_NAMED = 3
@@ -73,7 +73,7 @@ def _merged(case: Sequence[Entry], reviewers: int) -> Entry:
             if entry.status == "error":
                 errors.add(shared)
     problems = [
-        problem._replace(message=f"[{_names_of(list(who[problem]), reviewers)}] {problem.message}")
+        problem.replace(message=f"[{_names_of(list(who[problem]), reviewers)}] {problem.message}")
         for problem in sorted(who, key=lambda problem: (problem not in errors, -len(who[problem])))
     ]
     if false_positives:

@@ -1,21 +1,22 @@
 """What a review said and what it should have said, each with how it was judged."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from riverceval.core.case import Anchor, Expected
-from riverceval.core.finding import Finding
+from riverceval.model.case import Anchor, Expected
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
 
 RemarkKind = Literal["matched", "near", "duplicate", "wrong", "unlabelled", "unjudged"]
 
 
-class Defect(NamedTuple):
+class Defect(Record):
     expected: Expected
     outcome: Literal["found", "near", "missed", "unjudged"]
     why: str = ""
 
 
-class Remark(NamedTuple):
+class Remark(Record):
     finding: Finding
     kind: RemarkKind
     defect: int | None = None
@@ -28,13 +29,13 @@ class Remark(NamedTuple):
     """The other side of a comparison has no such finding."""
 
 
-class Marks(NamedTuple):
+class Marks(Record):
     defects: Sequence[Defect] = ()
     remarks: Sequence[Remark] = ()
     anchors: Sequence[Anchor] = ()
 
 
-class Side(NamedTuple):
+class Side(Record):
     """A case in one of two compared runs."""
 
     title: str

@@ -3,18 +3,19 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from riverceval.core.case import Source
-from riverceval.core.diff import Diff
-from riverceval.core.finding import Finding
-from riverceval.core.reply import NO_STATS, Stats
-from riverceval.core.run import CaseStatus, Gate, Problem, Result, Status
-from riverceval.core.text import clip, plural
+from riverceval.model.case import Source
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
+from riverceval.model.reply import NO_STATS, Stats
+from riverceval.model.run import CaseStatus, Gate, Problem, Result, Status
 from riverceval.reports.marks import Marks, Side
+from riverceval.text import clip, plural
 
 
-class Cell(NamedTuple):
+class Cell(Record):
     """A share between 0 and 1, for formats that can draw it."""
 
     text: str
@@ -27,7 +28,7 @@ class Cell(NamedTuple):
         return self.text
 
 
-class Table(NamedTuple):
+class Table(Record):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
@@ -36,7 +37,7 @@ class Table(NamedTuple):
     """The terminal shows it only when asked for more."""
 
 
-class Section(NamedTuple):
+class Section(Record):
     title: str
     lines: Sequence[str]
     cases: Sequence[str] = ()
@@ -44,7 +45,7 @@ class Section(NamedTuple):
     detail: bool = False
 
 
-class Point(NamedTuple):
+class Point(Record):
     """A reviewer in the plot of precision against recall."""
 
     name: str
@@ -54,7 +55,7 @@ class Point(NamedTuple):
     role: Literal["leader", "reviewer", "floor"]
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """One reviewer on one case, or whatever else passes or fails alone."""
 
     name: str
@@ -85,7 +86,7 @@ class Entry(NamedTuple):
     """Held-out cases, with nothing but their status and outcome."""
 
 
-class Report(NamedTuple):
+class Report(Record):
     run: Result
     """For the formats that hold all of it."""
     title: str

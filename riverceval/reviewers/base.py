@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
-from riverceval.core.run import Json
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 
 
 class Reviewer(ABC):

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from riverceval.core.diff import Diff
-from riverceval.core.finding import Finding
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 from riverceval.reviewers.base import Reviewer
 
 _MESSAGE = "Finding: Something is off. Evidence: See above. Fix: Look again. Severity: critical Confidence: high"

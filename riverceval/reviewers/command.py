@@ -10,16 +10,16 @@ from pathlib import Path
 from riverceval import git
 from riverceval.calls import processes
 from riverceval.config import Config, VariantConfig
-from riverceval.core.case import Repository
-from riverceval.core.crashes import has_crash_report
-from riverceval.core.digests import slug
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
-from riverceval.core.run import Json
-from riverceval.core.skill import Skill
+from riverceval.digests import slug
 from riverceval.errors import InputError, ReviewerError
+from riverceval.files import decode
 from riverceval.loader.skills.reading import read_skill_text
-from riverceval.loader.text import decode
+from riverceval.model.case import Repository
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
+from riverceval.model.skill import Skill
+from riverceval.parsers.crashes import has_crash_report
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
 
@@ -162,7 +162,7 @@ class Command(Reviewer):
             return git.build_fixture(request.fixture, private)
         repository = request.repository
         if repository and repository.url and not repository.path.exists():  # a worker clones into its own cache
-            repository = repository._replace(path=git.fetch(repository))
+            repository = repository.replace(path=git.fetch(repository))
         if repository and repository.holds_the_fix:
             return git.checkout_without_future(repository, private)
         if not repository or not self.isolate:
@@ -174,7 +174,7 @@ class Command(Reviewer):
             git.resolve(source, ref) if re.match(r"\w*HEAD|@|.*@\{", ref) else ref
             for ref in (repository.base, repository.head, repository.commit)
         )
-        return repository._replace(path=private, base=base, head=head, commit=commit)
+        return repository.replace(path=private, base=base, head=head, commit=commit)
 
 
 def _file_of(skill: Skill, project: Path, scratch: Path) -> Path:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.digests import digest
-from riverceval.core.globs import expand_braces
-from riverceval.core.skill import Skill
-from riverceval.core.text import nfc
+from riverceval.digests import digest
 from riverceval.errors import InputError
-from riverceval.loader.text import read_bytes, read_text
+from riverceval.files import read_bytes, read_text
+from riverceval.globs import expand_braces
+from riverceval.model.skill import Skill
 from riverceval.reviewers.command_words import Mention, mentions, portable_words
+from riverceval.text import nfc
 
 _EARLIER_BEFORE_AN_OUTPUT = re.compile(r".*>|tee|-o|--out(?:put)?(?:-file)?")
 _BEFORE_AN_OUTPUT = re.compile(

@@ -5,12 +5,13 @@ import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+from riverceval.model.record import Record
 
 _PROJECT = re.compile(r"\$\{?(?:PWD|RIVERCEVAL_PROJECT)\b\}?|\$\(pwd\)|`pwd`")
 
 
-class Mention(NamedTuple):
+class Mention(Record):
     path: Path
     written: str
     after: str

@@ -1,8 +1,8 @@
 """Stands in for the reviewers of a head that was already reviewed."""
 
-from riverceval.core.finding import Finding
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
+from riverceval.model.finding import Finding
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 from riverceval.reviewers.base import Reviewer
 
 

@@ -1,7 +1,9 @@
 """The skills' rules as a reviewer, with no model."""
 
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
+from msgspec.structs import astuple
+
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 from riverceval.reviewers.base import Reviewer
 from riverceval.rules.engine import apply_rules
 
@@ -21,5 +23,5 @@ class Heuristic(Reviewer):
 
     def review(self, request: Request) -> Reply:
         assert request.diff
-        findings, ignored = apply_rules(request.diff, request.skills, self.language)
+        findings, ignored = astuple(apply_rules(request.diff, request.skills, self.language))
         return Reply(findings=findings, stats={"ignored": ignored}) if ignored else Reply("", findings)

@@ -6,19 +6,19 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
 from riverceval.config import Config, PullRequest, values
-from riverceval.core.case import Repository, ReviewCase
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
-from riverceval.core.run import Json
-from riverceval.core.text import clip
 from riverceval.errors import InputError, ReviewerError, raise_all
 from riverceval.github import access
 from riverceval.github.client import Client
 from riverceval.github.comments import author_of
 from riverceval.github.pulls import path_of, read_change
+from riverceval.model.case import Repository, ReviewCase
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 from riverceval.parsers.formats.github import read_comment
 from riverceval.parsers.reading import Reading
 from riverceval.reviewers.base import Reviewer
+from riverceval.text import clip
 
 _NAME_ONE = 'give the case "repo": "OWNER/NAME" and "number", in a miucr suite; or for review, use --pr'
 
@@ -119,7 +119,7 @@ def _pull_of(name: str, repository: Repository | None) -> PullRequest | None:
         place = re.sub(r"^(\w+://)?([^/@]*@)?|(\.git)?/?$", "", repository.url)
         pull = values.pull_request(f"{re.sub(r':(?![0-9]+/)', '/', place)}/pull/{repository.pull}")
         # A bare OWNER/NAME is read as one on github.com, but it is meant for whichever server is in use.
-        return pull._replace(host="") if pull.host == "github.com" else pull
+        return pull.replace(host="") if pull.host == "github.com" else pull
     return None
 
 

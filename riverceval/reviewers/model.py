@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from riverceval.calls.models import ModelClient
-from riverceval.core.digests import digest
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
-from riverceval.core.run import Json
+from riverceval.digests import digest
+from riverceval.model.record import Json
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.prompt import fill, load_template
 

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.diff import Diff
-from riverceval.core.request import Request
-from riverceval.core.skill import Skill
-from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
-from riverceval.loader.text import read_text
+from riverceval.files import read_text
+from riverceval.model.diff import Diff
+from riverceval.model.request import Request
+from riverceval.model.skill import Skill
+from riverceval.text import suggest_or_list
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _NAMES = ("skills", "diff", "phase")

@@ -9,14 +9,14 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from riverceval import limits
-from riverceval.core.case import ReviewCase
-from riverceval.core.reply import Reply
-from riverceval.core.request import Request
-from riverceval.core.text import nfc, plural, relative
 from riverceval.errors import InputError, ReviewerError
+from riverceval.files import read_text
 from riverceval.loader.suites.martian import load_candidates
-from riverceval.loader.text import read_text
+from riverceval.model.case import ReviewCase
+from riverceval.model.reply import Reply
+from riverceval.model.request import Request
 from riverceval.reviewers.base import Reviewer
+from riverceval.text import nfc, plural, relative
 
 _NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|]')
 

@@ -1,21 +1,21 @@
 """A variant is who is tested: a name, a reviewer and its skills."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from riverceval.config import Config, VariantConfig, values
 from riverceval.config.variants import model_of
-from riverceval.core.case import ReviewCase
-from riverceval.core.reply import Price
-from riverceval.core.skill import Catalogue, SkillFolders
-from riverceval.core.suggestions import suggest_or_list
 from riverceval.errors import InputError
+from riverceval.model.case import ReviewCase
+from riverceval.model.record import Record
+from riverceval.model.reply import Price
+from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.blind import GUESSES, Blind
 from riverceval.reviewers.heuristic import Heuristic
+from riverceval.text import suggest_or_list
 
 
-class Variant(NamedTuple):
+class Variant(Record):
     name: str
     reviewer: Reviewer
     catalogue: Catalogue

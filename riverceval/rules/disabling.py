@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from riverceval.core.skill import Catalogue, Rule, Skill
-from riverceval.core.suggestions import suggest
 from riverceval.errors import InputError, raise_all
+from riverceval.model.skill import Catalogue, Rule, Skill
+from riverceval.text import suggest
 
 
 def refuse_unknown_rules(names: Sequence[str], catalogues: Collection[Catalogue]) -> None:
@@ -26,7 +26,7 @@ def without_rules(catalogue: Catalogue, names: Sequence[str]) -> Catalogue:
         kept = tuple(rule for rule in skill.rules if _names_of(skill, rule).isdisjoint(names))
         if gone := [rule.id for rule in skill.rules if rule not in kept]:
             # The text is what recordings and digests go by.
-            skill = skill._replace(rules=kept, rules_text=f"{skill.rules_text}\n# disabled: {', '.join(gone)}\n")
+            skill = skill.replace(rules=kept, rules_text=f"{skill.rules_text}\n# disabled: {', '.join(gone)}\n")
         skills.append(skill)
     return Catalogue(skills, warnings=catalogue.warnings, folders=catalogue.folders)
 

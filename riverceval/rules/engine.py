@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from operator import attrgetter
-from typing import NamedTuple
 
-from riverceval.core.diff import Diff
-from riverceval.core.finding import Finding
-from riverceval.core.skill import Rule, Skill, Translations
+from msgspec.structs import astuple
+
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
+from riverceval.model.skill import Rule, Skill, Translations
 from riverceval.rules.evidence import Span, quote
 from riverceval.rules.matching import NO_NAMES, Hit
 from riverceval.rules.search import search, too_slow
@@ -17,7 +19,7 @@ _IGNORED_NAMES = attrgetter("ignored_names")
 _PLACE = attrgetter("file", "line")
 
 
-class RuleResults(NamedTuple):
+class RuleResults(Record):
     findings: tuple[Finding, ...]
     ignored: int
     """How many more findings a `riverceval:ignore` comment silenced."""
@@ -33,7 +35,7 @@ def apply_rules(diff: Diff, skills: Sequence[Skill], language: str) -> RuleResul
     ignored: set[_Key] = set()
     reported_secrets: dict[tuple[str, int], list[Span]] = {}
     secret_rules = [rule for skill in skills for rule in skill.rules if rule.secret]
-    for skill, rule, hits in searched:
+    for skill, rule, hits in map(astuple, searched):
         names = _names_of(rule, skills) if any(map(_IGNORED_NAMES, hits)) else NO_NAMES
         title = _in_language(rule.finding, language)
         for hit in _up_to_the_most(hits, names, rule.max_findings) if names else hits[: rule.max_findings]:

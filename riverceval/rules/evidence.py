@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import regex
 
-from riverceval.core.finding import labels_of
-from riverceval.core.globs import matches
-from riverceval.core.secrets import HIDDEN, hide_in_code
-from riverceval.core.skill import Rule, compiled
-from riverceval.core.text import clip, searchable
+from riverceval.globs import matches
+from riverceval.model.finding import labels_of
+from riverceval.model.skill import Rule, compiled
+from riverceval.secrets import HIDDEN, hide_in_code
+from riverceval.text import clip, searchable
 
 SHOWN = 160
 _SEARCHED = 2_000

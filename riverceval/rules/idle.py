@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from riverceval.core.diff import Diff
-from riverceval.core.skill import Rule, Skill
-from riverceval.core.text import searchable
+from riverceval.model.diff import Diff
+from riverceval.model.skill import Rule, Skill
 from riverceval.rules.evidence import SHOWN
 from riverceval.rules.matching import matches_a_line
 from riverceval.rules.remarks import DIRECTIVE
 from riverceval.rules.source import SourceFile
+from riverceval.text import searchable
 
 
 def without_idle_rules(diff: Diff, skills: Iterable[Skill]) -> tuple[Skill, ...]:
@@ -16,7 +16,7 @@ def without_idle_rules(diff: Diff, skills: Iterable[Skill]) -> tuple[Skill, ...]
     files = list(map(SourceFile, diff.files))
     lowered = "\n".join(file.lowered for file in files)
     kept = ((skill, tuple(rule for rule in skill.rules if _has_a_say(rule, skill, files, lowered))) for skill in skills)
-    return tuple(skill._replace(rules=rules) for skill, rules in kept if rules)
+    return tuple(skill.replace(rules=rules) for skill, rules in kept if rules)
 
 
 def _has_a_say(rule: Rule, skill: Skill, files: Sequence[SourceFile], lowered: str) -> bool:

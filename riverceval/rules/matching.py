@@ -3,13 +3,13 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence, Set
-from typing import NamedTuple
 
 import regex
 
 from riverceval import limits
-from riverceval.core.globs import matches
-from riverceval.core.skill import SAFE_LENGTH, Rule, compiled
+from riverceval.globs import matches
+from riverceval.model.record import Record
+from riverceval.model.skill import SAFE_LENGTH, Rule, compiled
 from riverceval.rules.blocks import block_after
 from riverceval.rules.evidence import Span, secret_span
 from riverceval.rules.languages import language_of
@@ -29,7 +29,7 @@ _Search = Callable[..., "regex.Match[str] | None"]
 """`_Searcher.search`. A method is much quicker to call than an object."""
 
 
-class Hit(NamedTuple):
+class Hit(Record):
     file: str
     line: int
     quoted: str

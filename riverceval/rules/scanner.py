@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
+from riverceval.model.record import Record
 from riverceval.rules.languages import Language
 from riverceval.rules.syntax import ENCLOSURES, OPENER_START, Enclosure, Kind, may_hold_a_comment, may_span_lines
 
@@ -21,7 +21,7 @@ _LINE_COMMENT = r"\s(?:#|//).*"
 _CONTINUES_BELOW = r"(?:[(\[,\\]| =|=>| \+)$"
 
 
-class Piece(NamedTuple):
+class Piece(Record):
     kind: Kind
     start: int
     text: str
@@ -124,7 +124,7 @@ class ScannedLines:
             and token.start() == indent(token.string)
             and self._code_above(index).endswith(":")
         )
-        return enclosure._replace(kind=Kind.DOCSTRING) if is_docstring else enclosure
+        return enclosure.replace(kind=Kind.DOCSTRING) if is_docstring else enclosure
 
     def _starts_a_string(self, quote: re.Match[str], index: int) -> bool:
         """A hunk may begin inside a string. Taking its end for a start would hide the code below, so doubt means no."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
-from riverceval.core.cores import map_on_cores
-from riverceval.core.diff import Diff, FileDiff
-from riverceval.core.globs import matches
-from riverceval.core.skill import Rule, Skill
 from riverceval.errors import ReviewerError
+from riverceval.globs import matches
+from riverceval.model.diff import Diff, FileDiff
+from riverceval.model.record import Record
+from riverceval.model.skill import Rule, Skill
 from riverceval.rules.matching import Hit, hits
 from riverceval.rules.remarks import DIRECTIVE
 from riverceval.rules.source import SourceFile
@@ -19,7 +18,7 @@ _SHORT_PART = 10_000
 """Up to this many characters, most rules have no keyword in a whole part, and one look there rules them out."""
 
 
-class Found(NamedTuple):
+class Found(Record):
     skill: Skill
     rule: Rule
     hits: list[Hit]
@@ -33,14 +32,14 @@ def search(diff: Diff, skills: Sequence[Skill]) -> list[Found]:
     merged = {(skill.id, rule.id): Found(skill, rule, []) for skill in skills for rule in skill.rules}
     # A part does not know what else has changed, so that is settled first.
     active = [_without_excused_rules(skill, diff) for skill in skills]
-    for by_id in map_on_cores(partial(_hits_by_id, active), _parts(diff)):
+    for by_id in map(partial(_hits_by_id, active), _parts(diff)):
         for ids, own in by_id.items():
             merged[ids].hits.extend(own)
     return [found for found in merged.values() if found.hits]
 
 
 def _without_excused_rules(skill: Skill, diff: Diff) -> Skill:
-    return skill._replace(rules=tuple(rule for rule in skill.rules if not _is_excused(rule, diff.files)))
+    return skill.replace(rules=tuple(rule for rule in skill.rules if not _is_excused(rule, diff.files)))
 
 
 def _parts(diff: Diff) -> list[list[FileDiff]]:

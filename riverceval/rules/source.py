@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from riverceval.core.diff import FileDiff, Hunk
-from riverceval.core.text import searchable
+from riverceval.model.diff import FileDiff, Hunk
 from riverceval.rules.languages import language_of
 from riverceval.rules.remarks import DIRECTIVE
 from riverceval.rules.scanner import ScannedLines
 from riverceval.rules.syntax import may_hold_a_comment, may_span_lines
+from riverceval.text import searchable
 
 _BODY = attrgetter("body")
 

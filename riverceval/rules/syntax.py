@@ -1,8 +1,8 @@
 """How each language writes its comments and strings."""
 
 from enum import IntEnum, auto
-from typing import NamedTuple
 
+from riverceval.model.record import Record
 from riverceval.rules.languages import Language
 
 
@@ -13,7 +13,7 @@ class Kind(IntEnum):
     DOCSTRING = auto()
 
 
-class Enclosure(NamedTuple):
+class Enclosure(Record):
     """A comment or a string, or code inside a string. Its patterns must not have capturing groups."""
 
     kind: Kind

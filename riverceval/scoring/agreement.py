@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from riverceval.core.comparison import Agreement, Dispute, Pair
-from riverceval.core.flaws import name_of_defect
-from riverceval.core.run import Json
+from riverceval.model.comparison import Agreement, Dispute, Pair
+from riverceval.model.flaws import name_of_defect
+from riverceval.model.record import Json
 
 
 def agreement(pairs: Sequence[Pair], judges: tuple[str, str]) -> Agreement:

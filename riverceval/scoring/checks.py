@@ -2,26 +2,28 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from riverceval.core.case import Anchor, ReviewCase
-from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, severity_of
-from riverceval.core.metrics import Counts
-from riverceval.core.run import Problem
-from riverceval.core.text import plural
-from riverceval.core.verdict import BY_PLACE, Verdict
+from msgspec.structs import astuple
+
+from riverceval.model.case import Anchor, ReviewCase
+from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, severity_of
+from riverceval.model.metrics import Counts
+from riverceval.model.record import Record
+from riverceval.model.run import Problem
+from riverceval.model.verdict import BY_PLACE, Verdict
 from riverceval.scoring.explanations import explain
 from riverceval.scoring.gates import severity_gate
 from riverceval.scoring.matching import Matching
 from riverceval.scoring.phrases import says
 from riverceval.scoring.texts import text_problems
+from riverceval.text import plural
 
 SILENCE_LINES = 3
 _NONE: frozenset[int] = frozenset()
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
-class Strictness(NamedTuple):
+class Strictness(Record):
     """How strictly a run checks, beyond what its cases declare."""
 
     format_check: bool = False
@@ -29,7 +31,7 @@ class Strictness(NamedTuple):
     severity_gate: str | None = None
 
 
-class Checked(NamedTuple):
+class Checked(Record):
     problems: tuple[Problem, ...]
     pairs: Mapping[int, int]
     counts: Counts
@@ -58,10 +60,10 @@ def check(
         if not len(matching.pairs) == len(findings) == len(case.expected):
             problems += explain(case, findings, matching, unselected, unlabelled)
     broken = broken_anchors(case, findings) if case.silent_on else []
-    for file, line, reason in broken:
+    for file, line, reason in map(astuple, broken):
         message = f"a finding is within {SILENCE_LINES} lines of {file}:{line}, which is fine"
         problems.append(Problem("silence", f"{message}: {reason}" if reason else message))
-    for sentence, (holds, why) in zip(case.rubric, verdict.rubric, strict=True) if case.rubric else ():
+    for sentence, (holds, why) in zip(case.rubric, map(astuple, verdict.rubric), strict=True) if case.rubric else ():
         if not holds:
             problems.append(Problem("rubric", f'expected "{sentence}" to be true, but the judge says: {why or "no"}'))
     counts = _counts(case, len(findings), matching, len(broken), len(unlabelled), passed=not problems)

@@ -2,21 +2,21 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from riverceval.core.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair
-from riverceval.core.metrics import NEED_EVERY_LABEL, metric_name
-from riverceval.core.run import Gate
-from riverceval.core.saved_run import Record, SavedRun
-from riverceval.core.text import plural
-from riverceval.core.usage import USAGE_KEYS
 from riverceval.errors import InputError
+from riverceval.model.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair
+from riverceval.model.metrics import NEED_EVERY_LABEL, metric_name
+from riverceval.model.run import Gate
+from riverceval.model.saved_run import CaseScore, SavedRun
+from riverceval.model.usage import USAGE_KEYS
 from riverceval.scoring.agreement import agreement
 from riverceval.scoring.statistics import difference, interval, resample
 from riverceval.scoring.verdicts import Records, metric_for, values, weigh
+from riverceval.text import plural
 
 _ROUNDING = 1e-9
 _UNKNOWN = Delta(None, None, None, None, None)
 
-Cases = Mapping[str, Record]
+Cases = Mapping[str, CaseScore]
 
 
 def compare_runs(before: SavedRun, after: SavedRun, in_the_suites: Container[str] = ()) -> Comparison:
@@ -142,7 +142,7 @@ def _named_alike(before: Cases, after: Cases) -> Cases:
     if before.keys() <= after.keys():
         return before
 
-    def identity(name: str, record: Record) -> tuple[str, str | None]:
+    def identity(name: str, record: CaseScore) -> tuple[str, str | None]:
         file = record.source.file if record.source else None
         own, _, suite = name.removesuffix(")").rpartition(" (")
         return own if own and file and file.startswith(suite) else name, file
@@ -151,7 +151,7 @@ def _named_alike(before: Cases, after: Cases) -> Cases:
     return {name if name in after else new_names.get(identity(name, old), name): old for name, old in before.items()}
 
 
-def _change(old: Record | None, new: Record, judges: tuple[str, str]) -> str | None:
+def _change(old: CaseScore | None, new: CaseScore, judges: tuple[str, str]) -> str | None:
     if old is None:
         return "added"
     if old.skipped or new.skipped:

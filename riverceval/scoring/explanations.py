@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from riverceval.core.case import Expected, ReviewCase
-from riverceval.core.finding import Finding
-from riverceval.core.run import Problem
+from riverceval.model.case import Expected, ReviewCase
+from riverceval.model.finding import Finding
+from riverceval.model.run import Problem
 from riverceval.scoring.matching import Matching
 from riverceval.scoring.near_misses import near_misses
 

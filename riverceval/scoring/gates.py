@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from riverceval.core.finding import SEVERITIES, Finding, weight_of
-from riverceval.core.metrics import Counts, Ratio, metric_name, percent
-from riverceval.core.run import Gate
-from riverceval.core.text import plural
+from riverceval.model.finding import SEVERITIES, Finding, weight_of
+from riverceval.model.metrics import Counts, Ratio, metric_name, percent
+from riverceval.model.run import Gate
+from riverceval.text import plural
 
 _ROUNDING = 1e-9  # coverage is a sum of fractions
 _WHY_NOT_MEASURED = {

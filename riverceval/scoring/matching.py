@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
 
-from riverceval.core.case import Expected
-from riverceval.core.finding import Finding, reaches
-from riverceval.core.text import clean_path
-from riverceval.core.verdict import BY_PLACE, Verdict
+from riverceval.model.case import Expected
+from riverceval.model.finding import Finding, reaches
+from riverceval.model.verdict import BY_PLACE, Verdict
 from riverceval.scoring.phrases import says
+from riverceval.text import clean_path
 
 _NEARNESS = 0.1
 """What being on a defect's very line adds to a judge's closeness, which is at most 1."""
@@ -30,8 +30,15 @@ class FindingSets:
         # In an order of their own, so that the reviewer's order decides nothing. Each file's then lie together.
         order = sorted(
             [
-                (clean_path(file), end_line or line or 0, line or 0, severity or "", message, index)
-                for index, (file, line, end_line, severity, _, message, _, _) in enumerate(findings)
+                (
+                    clean_path(each.file),
+                    each.end_line or each.line or 0,
+                    each.line or 0,
+                    each.severity or "",
+                    each.message,
+                    index,
+                )
+                for index, each in enumerate(findings)
             ]
         )
         self.indexes = [key[-1] for key in order]

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from riverceval.core.case import Expected
-from riverceval.core.run import Problem
-from riverceval.core.text import plural
+from riverceval.model.case import Expected
+from riverceval.model.run import Problem
 from riverceval.scoring.matching import FindingSets, Matching, bits
+from riverceval.text import plural
 
 NEAR_LINES = 5
 """Further than this past the tolerance, only its phrases tie a finding to a defect."""
@@ -25,7 +25,7 @@ def near_misses(missed: Mapping[int, Expected], matching: Matching) -> dict[int,
         for index, expected in missed.items():
             if index not in problems and (near := look_for(expected, sets, matching.by_meaning.get(index), free)):
                 bit, problem = near
-                problems[index] = problem._replace(finding=sets.indexes[bit])
+                problems[index] = problem.replace(finding=sets.indexes[bit])
                 free &= ~(1 << bit)
     return problems
 

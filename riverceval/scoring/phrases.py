@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from riverceval.core.finding import CONFIDENCES, Finding, first_word, labels_of, plain_labels, severity_of
+from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, plain_labels, severity_of
 
 
 @cache

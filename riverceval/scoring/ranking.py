@@ -1,16 +1,12 @@
 """Sorts the reviewers of one run, and tests the leader against each of the others."""
 
-import math
 from collections.abc import Mapping
 
-from riverceval.core.cores import map_on_cores
-from riverceval.core.metrics import Ratio
-from riverceval.core.ranking import Ranking, Rival
-from riverceval.core.saved_run import Record, SavedRun
+from riverceval.model.metrics import Ratio
+from riverceval.model.ranking import Ranking, Rival
+from riverceval.model.saved_run import CaseScore, SavedRun
 from riverceval.scoring.statistics import difference
 from riverceval.scoring.verdicts import metric_for, values, weigh
-
-_REVIEWS_WORTH_A_CORE = 1_000
 
 
 def rank(run: SavedRun) -> Ranking:
@@ -27,16 +23,13 @@ def rank(run: SavedRun) -> Ranking:
         lead, paired_lead = difference(scores[name], scores[leader]), difference(*values(records, metric))
         return Rival(name, lead, len(records), weigh(records, metric), paired_lead)
 
-    rivals = map_on_cores(rival, others, reviewers_worth_a_core(len(run.reviewers[leader])))
+    rivals = map(rival, others)
     return Ranking(metric, leader, scores[leader], tuple(rivals))
 
 
-def reviewers_worth_a_core(cases: int) -> int:
-    """For work that takes about as long for each case of each reviewer."""
-    return math.ceil(_REVIEWS_WORTH_A_CORE / max(cases, 1))
-
-
-def _finished_by_both(one: Mapping[str, Record], other: Mapping[str, Record]) -> list[tuple[Record, Record]]:
+def _finished_by_both(
+    one: Mapping[str, CaseScore], other: Mapping[str, CaseScore]
+) -> list[tuple[CaseScore, CaseScore]]:
     """A crash lowers a score, but is no evidence of how well anyone reviews."""
     pairs = ((record, other[name]) for name, record in one.items() if name in other)
     return [pair for pair in pairs if not any(record.error or record.skipped for record in pair)]

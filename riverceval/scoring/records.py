@@ -6,18 +6,18 @@ It spares writing out the whole run's JSON and reading it back. The tests hold t
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 
-from riverceval.core import flaws
-from riverceval.core.case_result import CaseResult
-from riverceval.core.metrics import Counts
-from riverceval.core.review_run import ReviewRun
-from riverceval.core.run import Json
-from riverceval.core.saved_run import Record, SavedRun, mean_ratios
+from riverceval.model import flaws
+from riverceval.model.case_result import CaseResult
+from riverceval.model.metrics import Counts
+from riverceval.model.record import Json
+from riverceval.model.review_run import ReviewRun
+from riverceval.model.saved_run import CaseScore, SavedRun, mean_ratios
 
 
 def rivals_of(run: ReviewRun) -> SavedRun:
     """They share their cases and their judge, so nothing that tells those apart is kept."""
     by_reviewer = {reviewer.name: reviewer.by_case() for reviewer in run.reviewers}
-    records: dict[str, dict[str, Record]] = {name: {} for name in by_reviewer}
+    records: dict[str, dict[str, CaseScore]] = {name: {} for name in by_reviewer}
     for name, (first, *_) in by_reviewer[run.reviewers[0].name].items():
         defects = [each.to_json() for each in first.case.expected or ()]
         missed = cache(partial(_missed, defects))  # many reviewers miss the same ones
@@ -30,7 +30,7 @@ def _missed(defects: list[Json], matched: frozenset[int]) -> dict[str, float]:
     return flaws.of_matches({"expected": defects, "matches": [{"expected": index} for index in matched]})
 
 
-def _record(repeats: Sequence[CaseResult], missed: Callable[[frozenset[int]], dict[str, float]]) -> Record:
+def _record(repeats: Sequence[CaseResult], missed: Callable[[frozenset[int]], dict[str, float]]) -> CaseScore:
     outlines, own_flaws, details = [], [], []
     for result in repeats:
         outline = _outline(result.status, result.counts)
@@ -41,7 +41,7 @@ def _record(repeats: Sequence[CaseResult], missed: Callable[[frozenset[int]], di
             own_flaws.append(_flaws_in(result.status, result.counts))
         details.append(missed(frozenset(result.pairs)))
     total, passed = Counts.sum([each.counts for each in repeats]), sum([each.meets_its_checks for each in repeats])
-    return Record(
+    return CaseScore(
         ratios=mean_ratios(total, len(repeats), passed),
         flaws=flaws.mean(own_flaws),
         details=flaws.mean(details),

@@ -8,7 +8,7 @@ from itertools import compress, product
 from operator import itemgetter, mul
 from typing import Any
 
-from riverceval.core.metrics import Ratio
+from riverceval.model.metrics import Ratio
 
 _SEED = 0
 _RESAMPLES = 1_000

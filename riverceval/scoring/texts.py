@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from riverceval import limits
-from riverceval.core.case import ReplyCheck, ReviewCase
-from riverceval.core.finding import Finding
-from riverceval.core.run import Problem
-from riverceval.core.skill import compiled
-from riverceval.core.text import clip
+from riverceval.model.case import ReplyCheck, ReviewCase
+from riverceval.model.finding import Finding
+from riverceval.model.run import Problem
+from riverceval.model.skill import compiled
 from riverceval.scoring.phrases import says
+from riverceval.text import clip
 
 
 def text_problems(case: ReviewCase, findings: Sequence[Finding], answer: str) -> Iterator[Problem]:

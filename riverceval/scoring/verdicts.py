@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from riverceval.core.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence
-from riverceval.core.metrics import Ratio
-from riverceval.core.saved_run import Record
+from riverceval.model.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence
+from riverceval.model.metrics import Ratio
+from riverceval.model.saved_run import CaseScore
 from riverceval.scoring.statistics import difference, paired_p_value
 
 _Z_NEEDED = 1.96 + 0.84
 """A difference this many standard errors wide gets a verdict four times in five."""
 
-Records = Sequence[tuple[Record, Record]]
+Records = Sequence[tuple[CaseScore, CaseScore]]
 
 
-def metric_for(sides: Iterable[Sequence[Record]]) -> str:
+def metric_for(sides: Iterable[Sequence[CaseScore]]) -> str:
     """The one that a verdict on these records goes by."""
     metric = "f1"
     for records in sides:

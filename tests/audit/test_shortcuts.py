@@ -7,12 +7,12 @@ import pytest
 
 from riverceval.audit import audit_planner_cases, audit_review_cases, rule_mutants
 from riverceval.config import Config
-from riverceval.core.case import PlannerCase, ReviewCase, Source
-from riverceval.core.globs import EVERY_FILE
-from riverceval.core.skill import MODEL_HINTS, PHASES, Catalogue, Rule, Skill
+from riverceval.globs import EVERY_FILE
 from riverceval.loader.diffs import parse_diff
-from riverceval.pipeline.planner import Planner
+from riverceval.model.case import PlannerCase, ReviewCase, Source
+from riverceval.model.skill import MODEL_HINTS, PHASES, Catalogue, Rule, Skill
 from riverceval.rules.engine import apply_rules
+from riverceval.runner.planner import Planner
 
 from support import added
 
@@ -68,11 +68,11 @@ def test_a_planner_mutant_dies_where_a_whole_new_plan_fails(seed, ranker):
         selected = planner.plan(case).selected
         others = tuple(skill.id for skill in catalogue.skills if skill.id not in selected)
         top1 = selected[: chance.randint(0, 2)]
-        cases.append(case._replace(expected_any=selected[-1:], expected_top1=top1, expected_none=others[:1]))
+        cases.append(case.replace(expected_any=selected[-1:], expected_top1=top1, expected_none=others[:1]))
     for mutant in audit_planner_cases(cases, catalogue, config).mutants:
         skills = [skill for skill in catalogue.skills if skill.id != mutant.skill]
         if mutant.change.startswith("widen"):
-            skills.append(catalogue.find(mutant.skill)._replace(globs=EVERY_FILE))
+            skills.append(catalogue.find(mutant.skill).replace(globs=EVERY_FILE))
         mutated = Planner(Catalogue(skills), config)
         mutated.ranker = planner.ranker
         # Only a case whose selection gains or loses the skill can kill its mutant.

@@ -111,7 +111,7 @@ def test_an_odd_diff_comes_back_the_same(project, file, lines):
     project.write(file, "[]\n")
     path = project.write("odd.diff", b"--- /dev/null\n+++ b/src/a.py\n@@ -0,0 +1,2 @@\n" + lines)
     project.run(*ADD, "--diff", "odd.diff", "--clean")
-    assert cases_in(project, file)[0].diff._replace(origin=str(path)) == load_diff(path)
+    assert cases_in(project, file)[0].diff.replace(origin=str(path)) == load_diff(path)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs flock")

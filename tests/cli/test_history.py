@@ -7,10 +7,10 @@ import time
 import pytest
 
 from riverceval import InputError, run_eval, run_fixtures
-from riverceval.api.commands import perform
 from riverceval.cli.arguments import parse
 from riverceval.cli.commands import history
 from riverceval.cli.commands import run as run_command
+from riverceval.commands.commands import perform
 from riverceval.history.places import store_path
 from riverceval.history.rows import timestamp
 from riverceval.history.store import Store
@@ -32,7 +32,7 @@ def save(reviewer="heuristic", **keywords):
 
 def copy(**changes):
     store, row = Store(store_path()), saved()[0]
-    store.add(row._replace(**changes), store.contents(row.id))
+    store.add(row.replace(**changes), store.contents(row.id))
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval import InputError
-from riverceval.api.keywords import config_from
+from riverceval.commands.keywords import config_from
 
 COMMAND = ("--planner-command", """echo '["no-sleep"]'""")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from riverceval.core.case import Repository
 from riverceval.git import checkout_without_future
+from riverceval.model.case import Repository
 
 from histories import FAULTY, History
 from support import git

@@ -3,10 +3,10 @@ import random
 import pytest
 
 from riverceval import limits
-from riverceval.core.case import Repository
 from riverceval.errors import InputError
 from riverceval.git import diff, staged_diff
 from riverceval.loader import changes
+from riverceval.model.case import Repository
 
 from support import git
 

@@ -16,7 +16,7 @@ from github_server import TOKEN
 
 from riverceval import limits
 from riverceval.config import PullRequest
-from riverceval.integrations.review_queue import ReviewQueue
+from riverceval.servers.review_queue import ReviewQueue
 
 from support import added, is_running, wait_until
 

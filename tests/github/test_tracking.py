@@ -1,6 +1,6 @@
-from riverceval.core.finding import Finding
 from riverceval.github.tracking import track
 from riverceval.loader.diffs import parse_diff
+from riverceval.model.finding import Finding
 
 from support import added
 

@@ -1,16 +1,17 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 
 from riverceval import run_eval, run_planner, run_review
-from riverceval.api.commands import perform
-from riverceval.api.history_reports import show_run
-from riverceval.api.keywords import config_from
+from riverceval.commands.commands import perform
+from riverceval.commands.history_reports import show_run
+from riverceval.commands.keywords import config_from
 from riverceval.config import Config
-from riverceval.core.finding import Finding
 from riverceval.errors import InputError
-from riverceval.history import documents, objects, packing
+from riverceval.history import objects, packing
 from riverceval.history.unpacking import unpack
+from riverceval.model.finding import Finding
 from riverceval.reports.formats import FORMATS, render
 
 from support import SPOT, added, commit_all, says
@@ -44,7 +45,6 @@ def test_a_saved_run_gives_the_same_report_in_every_format(here, served, store, 
 
 
 def test_results_and_json_come_back_whole_from_pieces(here, store, monkeypatch):
-    monkeypatch.setattr(documents, "CASES_AT_ONCE", 2)
     here.cases({"expected": [SPOT]}, {"expected": [SPOT], "partial": True}, {"expected": [], "rubric": ["It is kind."]})
     judge = """echo '{"matches": [], "rubric": [{"index": 0, "pass": true, "reason": "It is."}]}'"""
     live = run_eval("cases.json", tools={**TOOLS, "ends badly": says(2) + "; exit 1"}, judge_command=judge, save=True)
@@ -52,16 +52,16 @@ def test_results_and_json_come_back_whole_from_pieces(here, store, monkeypatch):
     assert json.loads(store.document(row.id)) == live.to_json()
     stored = unpack(row.id, store.contents(row.id)).run
     before, after = (
-        [each._replace(case=each.case.name, skills=len(each.skills)) for one in run.reviewers for each in one.results]
+        [each.replace(case=each.case.name, skills=len(each.skills)) for one in run.reviewers for each in one.results]
         for run in (live, stored)
     )
     assert any(each.rulings for each in before) and any(each.unlabelled for each in before)
-    assert [each._replace(rulings=tuple(each.rulings)) for each in before] == after
+    assert [each.replace(rulings=tuple(each.rulings)) for each in before] == after
 
 
 def everything_in(store):
     (row,) = store.rows(None)
-    document, written, parts = store.contents(row.id)
+    document, written, parts = astuple(store.contents(row.id))
     return "\n".join([ascii(row), document, written, *parts.values()])
 
 
@@ -116,4 +116,4 @@ def test_a_stored_run_can_name_no_other_class(here, store):
     run_review(diff="sleeps.diff", save=True)
     contents = store.contents(store.rows(None)[0].id)
     with pytest.raises(InputError, match="is damaged, or was saved by a newer"):
-        unpack("abcd", contents._replace(objects=contents.objects.replace("Origin", "Catalogue")))
+        unpack("abcd", contents.replace(objects=contents.objects.replace("Origin", "Catalogue")))

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from riverceval import run_eval, run_review
-from riverceval.api.history_reports import draw_trend
+from riverceval.commands.history_reports import draw_trend
 from riverceval.history.rows import timestamp
 
 from support import SPOT
@@ -91,6 +91,6 @@ def test_thousands_of_runs_make_a_small_page(score, store):
     score(1)
     score(9)
     newest, oldest = store.rows(None)
-    between = [newest._replace(started_at=timestamp(n), cases=str(n // 100)) for n in range(3000)]
+    between = [newest.replace(started_at=timestamp(n), cases=str(n // 100)) for n in range(3000)]
     _, page = draw_trend([newest, *between, oldest])
     assert "the newest 50 of its 3,002 runs" in page and "getting better" in page and len(page) < 100_000

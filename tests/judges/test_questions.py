@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from riverceval.core.case import Expected, ReviewCase, Source
-from riverceval.core.finding import Finding
-from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
 from riverceval.judges.questions import Question
+from riverceval.model.case import Expected, ReviewCase, Source
+from riverceval.model.finding import Finding
+from riverceval.model.reply import Reply
+from riverceval.model.verdict import Ruling
 
 CASE = ReviewCase(
     "c", Source("c"), None, expected=(Expected("a.py"), Expected("", summary="a leak")), rubric=("It is kind",)
@@ -32,7 +33,11 @@ def test_the_judge_sees_only_the_defects_that_have_a_summary():
 )
 def test_a_verdict_is_read_with_the_cases_own_positions(text):
     verdict = QUESTION.read(text)
-    assert (verdict.closeness, verdict.reasons, verdict.rubric) == ({1: [1]}, {(1, 0): "both leak"}, [(False, "curt")])
+    assert (verdict.closeness, verdict.reasons, verdict.rubric) == (
+        {1: [1]},
+        {(1, 0): "both leak"},
+        [Ruling(False, "curt")],
+    )
 
 
 @pytest.mark.parametrize(

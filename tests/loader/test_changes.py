@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.core.case import Repository
 from riverceval.errors import InputError
 from riverceval.loader.changes import EmptyChangeError, diff_from, diff_of, staged_diff
+from riverceval.model.case import Repository
 
 
 def test_an_empty_range_or_index_is_an_empty_change(project):
@@ -20,7 +20,7 @@ def test_a_diff_is_read_from_a_file_or_stdin(project, monkeypatch):
     path = project.root / "sleeps.diff"
     with path.open() as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
-        assert diff_from(Path("-")) == diff_from(path)._replace(origin="stdin")
+        assert diff_from(Path("-")) == diff_from(path).replace(origin="stdin")
     assert diff_from(path).paths == ["src/job.py"]
 
 

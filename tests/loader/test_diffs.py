@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riverceval.errors import InputError
+from riverceval.files import decode
 from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import decode
 
 HEAD = "--- a/f.sql\n+++ b/f.sql\n"
 GIT = "diff --git a/f.sql b/f.sql\n" + HEAD

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from riverceval.files import decode
 from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import decode
 
 from support import git
 

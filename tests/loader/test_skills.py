@@ -1,8 +1,8 @@
 import pytest
 
-from riverceval.core.skill import PHASES
 from riverceval.errors import InputError
 from riverceval.loader.skills import BUILT_IN, load_catalogue
+from riverceval.model.skill import PHASES
 
 from support import SKILL
 

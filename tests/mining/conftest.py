@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.api.keywords import config_from
-from riverceval.api.mining import mine
+from riverceval.commands.keywords import config_from
+from riverceval.commands.mining import mine
 from riverceval.loader.suites.files import read_document
 
 from histories import History

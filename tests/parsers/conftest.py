@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from riverceval.core.reply import Reply
+from riverceval.model.reply import Reply
 from riverceval.parsers import parse_reply
 
 

@@ -1,9 +1,10 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 
-from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
+from riverceval.model.reply import Reply
 from riverceval.parsers import parse_reply
 
 FINDING = {"file": "a.py", "line": 2, "message": "m"}
@@ -63,7 +64,7 @@ def test_trouble_is_an_error_without_findings_and_a_warning_with_them(parse, sig
     ids=str,
 )
 def test_words_about_other_things_leave_a_review_clean(parse, harmless):
-    assert parse({"findings": [], **harmless})[:3] == ((), {}, ())
+    assert astuple(parse({"findings": [], **harmless}))[:3] == ((), {}, ())
 
 
 def test_a_findings_own_status_and_a_tally_of_findings_are_no_trouble(parse):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
+from riverceval.model.reply import Reply
 from riverceval.parsers import parse_reply
 
 from support import EVAL, LABELLED, SPOT

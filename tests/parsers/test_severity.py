@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.core.reply import Reply
+from riverceval.model.reply import Reply
 from riverceval.parsers import parse_reply
 
 

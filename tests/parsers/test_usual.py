@@ -1,8 +1,8 @@
 import json
 import random
 
-from riverceval.core.reply import Reply
 from riverceval.errors import ReviewerError
+from riverceval.model.reply import Reply
 from riverceval.parsers import parse_reply, usual
 
 USUAL = {"file": "a.py", "line": 3, "message": "[P1] It sleeps. Confidence: low"}

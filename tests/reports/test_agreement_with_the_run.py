@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from riverceval import compare, run_eval, run_fixtures
-from riverceval.core.run import WORST_FIRST
+from riverceval.model.run import WORST_FIRST
 from riverceval.reports.formats import FORMATS, render
 from riverceval.reports.formats.html.case_list import case_list
 from riverceval.reports.views.compare import compare_report
@@ -63,7 +63,7 @@ def test_every_report_renders_hides_held_out_cases_and_counts_each_case_once(her
     for report in reports:
         assert sum(count for _, _, count in case_list(report).states) == len(cases)
         for name in FORMATS.keys() - {"json", "miucr"}:
-            text = render(name, report._replace(verbose=bool(seed % 2)))
+            text = render(name, report.replace(verbose=bool(seed % 2)))
             assert [each for each in hidden if each in text] == []
     worst = {}
     for case in (case for reviewer in runs[0].to_json()["reviewers"] for case in reviewer["cases"]):

@@ -35,7 +35,6 @@ def test_the_pieces_of_a_run_make_up_its_json(project, monkeypatch):
     output = [{**SPOT, "message": "##[error]\0\u2028é"}]
     monkeypatch.chdir(project.root)
     run = api.run_eval("cases.json", reviewers=[project.saved({"c0": output, "c1": output})[1], "heuristic"])
-    monkeypatch.setattr("riverceval.reports.formats.json._CASES_IN_A_BATCH", 1)
     text = "".join(pieces(eval_report(run, show_held_out=False)))
     assert text == dump(run.to_json())
     assert "##[" not in text

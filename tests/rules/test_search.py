@@ -2,13 +2,13 @@ import random
 
 import pytest
 
-from riverceval.core.diff import FileDiff, Hunk
-from riverceval.core.text import searchable
 from riverceval.loader.diffs import parse_diff
 from riverceval.loader.skills import load_catalogue
+from riverceval.model.diff import FileDiff, Hunk
 from riverceval.rules import matching, search
 from riverceval.rules.engine import apply_rules
 from riverceval.rules.source import SourceFile
+from riverceval.text import searchable
 
 from support import FIXTURES
 

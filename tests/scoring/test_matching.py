@@ -4,9 +4,9 @@ from itertools import permutations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.core.case import Anchor, Expected, ReviewCase, Source
-from riverceval.core.finding import SEVERITIES, Finding
-from riverceval.core.verdict import Verdict
+from riverceval.model.case import Anchor, Expected, ReviewCase, Source
+from riverceval.model.finding import SEVERITIES, Finding
+from riverceval.model.verdict import Verdict
 from riverceval.scoring.checks import Strictness, check, count_matches
 from riverceval.scoring.matching import Matching
 
@@ -59,7 +59,7 @@ def test_the_order_of_findings_never_changes_a_score(expected, findings, max_spa
     first, second = (check(case, order, strictness, {}) for order in (findings, chance.sample(findings, len(findings))))
     assert first.counts == second.counts == count_matches(case, findings, strictness)
     assert first.pairs.keys() == second.pairs.keys()
-    told = [Counter(problem._replace(finding=None) for problem in each.problems) for each in (first, second)]
+    told = [Counter(problem.replace(finding=None) for problem in each.problems) for each in (first, second)]
     assert told[0] == told[1]
 
 

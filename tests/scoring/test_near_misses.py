@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.core.case import Expected, ReviewCase, Source
-from riverceval.core.finding import Finding
+from riverceval.model.case import Expected, ReviewCase, Source
+from riverceval.model.finding import Finding
 from riverceval.scoring.checks import Strictness, check
 
 

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from riverceval.core.metrics import Ratio
+from riverceval.model.metrics import Ratio
 from riverceval.scoring import statistics
 from riverceval.scoring.statistics import interval, paired_p_value, resample, share_intervals
 

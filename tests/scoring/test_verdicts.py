@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from riverceval.core.metrics import Ratio
+from riverceval.model.metrics import Ratio
 from riverceval.scoring.verdicts import cases_needed, verdict_on
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from riverceval.core.globs import matches
-from riverceval.core.secrets import hide_in_code
+from riverceval.globs import matches
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites import load_suite
+from riverceval.secrets import hide_in_code
 
 SKILLS = load_catalogue(["builtin"]).skills
 

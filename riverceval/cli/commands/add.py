@@ -6,19 +6,19 @@ from pathlib import Path
 from riverceval import git
 from riverceval.cli.terminal import say, tell
 from riverceval.config import Config
-from riverceval.core.case import Repository
-from riverceval.core.diff import Diff
-from riverceval.core.globs import matches
-from riverceval.core.secrets import hide_in_code
-from riverceval.core.skill import Skill
-from riverceval.core.text import clip, nfc, plural, relative
 from riverceval.errors import InputError
+from riverceval.globs import matches
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
 from riverceval.loader.diffs import parse_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import CASES_FILE
 from riverceval.loader.suites.new_cases import add_case
+from riverceval.model.case import Repository
+from riverceval.model.diff import Diff
+from riverceval.model.skill import Skill
 from riverceval.reports.escaping import one_line, without_commands
+from riverceval.secrets import hide_in_code
+from riverceval.text import clip, nfc, plural, relative
 
 _RECORDING = re.compile(r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json")
 

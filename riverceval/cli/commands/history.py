@@ -1,18 +1,19 @@
 import sys
 from collections.abc import Sequence
 
+from msgspec.structs import astuple
+
 from riverceval import limits
-from riverceval.api.history import find_run, list_runs, prune
 from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.commands.history import find_run, list_runs, prune
 from riverceval.config import Config
 from riverceval.config.assembly import configure
 from riverceval.config.options import field, flag
 from riverceval.config.settings import Layer, read_settings
-from riverceval.core.suggestions import suggest
-from riverceval.core.text import plural
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
 from riverceval.reports.views.history import list_as_json, list_as_text, local_time
+from riverceval.text import plural, suggest
 
 _ON_A_SCREEN = 20
 _NOT_FOR = {
@@ -41,7 +42,7 @@ def _refuse_idle_options(config: Config, action: str) -> None:
     """Passed over in silence, `prune --since` would delete more than was meant. The settings may hold any of them."""
     for name in _NOT_FOR[action]:
         value = getattr(config, field(name))
-        if value != getattr(Config, field(name)):
+        if value != getattr(Config(command="history"), field(name)):
             settings = configure("history", Layer.empty(), read_settings())
             if value != getattr(settings, field(name)):
                 hint = "it is for `riverceval history prune`" if name in _NOT_FOR[""] else "it is for the list of runs"
@@ -73,7 +74,7 @@ def _prune(config: Config) -> None:
     _refuse_other_formats(config, "prune", ("text", "json"))
     if config.files:
         raise InputError("prune writes no file", hint="redirect its output")
-    old, left, freed = prune(config)
+    old, left, freed = astuple(prune(config))
     if config.stdout == "json":
         say(list_as_json(old, f'"deleted": {str(config.yes).lower()}, "left": {left}, '), encoding="utf-8")
         return
@@ -87,9 +88,9 @@ def _prune(config: Config) -> None:
 
 
 def _show(config: Config, id: str) -> None:
-    from riverceval.api.history_lookup import document_of  # these are slow to load, and the list does without them
-    from riverceval.api.history_reports import show_run
     from riverceval.cli.printing import show
+    from riverceval.commands.history_lookup import document_of
+    from riverceval.commands.history_reports import show_run
     from riverceval.reports.formats import json
 
     row = find_run(id)
@@ -114,7 +115,7 @@ def _print(rows: Sequence[Row], config: Config, how_to_see_more: str) -> None:
 
 def _write_files(config: Config, rows: Sequence[Row]) -> None:
     if config.files:
-        from riverceval.api.history_reports import check_list_paths
+        from riverceval.commands.history_reports import check_list_paths
         from riverceval.files import write_all
 
         check_list_paths(config, rows)
@@ -123,7 +124,7 @@ def _write_files(config: Config, rows: Sequence[Row]) -> None:
 
 def _rendered(format: str, rows: Sequence[Row], config: Config) -> str:
     if format == "html":
-        from riverceval.api.history_reports import draw_trend
+        from riverceval.commands.history_reports import draw_trend
 
         answer, page = draw_trend(rows)
         tell("note", f"the trend page says: {answer}")

@@ -6,11 +6,11 @@ from pathlib import Path
 from riverceval.cli import starter
 from riverceval.cli.terminal import say
 from riverceval.config import Config, values
-from riverceval.core.skill import Skill
-from riverceval.core.text import plural
 from riverceval.files import write_all
 from riverceval.loader.skills.beside import new_case_file
+from riverceval.model.skill import Skill
 from riverceval.reports.escaping import one_line, without_commands
+from riverceval.text import plural
 
 _WORKFLOW = Path(".github/workflows/riverceval.yml")
 

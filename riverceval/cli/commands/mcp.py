@@ -10,7 +10,7 @@ from riverceval.errors import EXIT_INTERRUPTED, missing_extra
 
 def run(config: Config, operands: list[str]) -> int:
     try:
-        from riverceval.integrations.mcp_server import serve
+        from riverceval.servers.mcp_server import serve
     except ImportError:  # also with an SDK that is too old
         raise missing_extra("mcp", "riverceval mcp") from None
     if sys.stdin and sys.stdin.isatty():

@@ -2,11 +2,13 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from riverceval.api.mining import DEEPEN, Mined, mine
+from msgspec.structs import astuple
+
 from riverceval.cli.terminal import progress_bar, say, tell
+from riverceval.commands.mining import DEEPEN, Mined, mine
 from riverceval.config import Config
-from riverceval.core.text import plural
 from riverceval.reports.escaping import one_line
+from riverceval.text import plural
 
 
 def run(config: Config, operands: list[str]) -> int:
@@ -23,7 +25,7 @@ def run(config: Config, operands: list[str]) -> int:
 
 
 def _report(mined: Mined, config: Config) -> Iterator[str]:
-    suite, harvest, additions = mined
+    suite, harvest, additions = astuple(mined)
     seen = "1 fix" if harvest.fixes_seen == 1 else f"{harvest.fixes_seen:,} fixes"
     yield f"Saw {seen}: kept {len(harvest.defects):,}, passed over {harvest.passed_over.total():,}."
     for basis, count in Counter(defect.basis for defect in harvest.defects).most_common():

@@ -2,9 +2,9 @@
 
 import gc
 
-from riverceval.api.commands import perform
 from riverceval.cli.printing import show
 from riverceval.cli.terminal import progress_bar, show_errors
+from riverceval.commands.commands import perform
 from riverceval.config import Config
 from riverceval.errors import EXIT_BAD_INPUT
 

@@ -2,7 +2,7 @@ import gc
 
 from riverceval.config import Config
 from riverceval.errors import EXIT_INTERRUPTED
-from riverceval.integrations.server import serve
+from riverceval.servers.server import serve
 
 
 def run(config: Config, operands: list[str]) -> int:

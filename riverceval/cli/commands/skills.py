@@ -2,16 +2,16 @@ import os
 
 from riverceval.cli.terminal import say, tell
 from riverceval.config import Config
-from riverceval.core.run import Json
-from riverceval.core.skill import PHASES, Skill, homes_of
-from riverceval.core.text import clean_path, clip, nfc, plural, relative
 from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue
+from riverceval.model.record import Json
+from riverceval.model.skill import PHASES, Skill, homes_of
 from riverceval.planning.selection import Situation, reasons_to_skip
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.formats import json
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
+from riverceval.text import clean_path, clip, nfc, plural, relative
 
 
 def run(config: Config, operands: list[str]) -> int:

@@ -3,13 +3,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from riverceval.api.triage import Question, decide, find_questions, open_triage
 from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.commands.triage import Question, decide, find_questions, open_triage
 from riverceval.config import Config
-from riverceval.core.text import clip, plural, relative
 from riverceval.errors import InputError
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats import json
+from riverceval.text import clip, plural, relative
 
 _LINES_AROUND = 6
 _MOST_CHARACTERS = 2_000

@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.skill import SKILL_FILE, Catalogue, Skill
-from riverceval.core.text import relative
 from riverceval.errors import InputError, raise_all
+from riverceval.files import read_text
 from riverceval.loader.skills.beside import case_files, has_cases, read_references
 from riverceval.loader.skills.places import OWN_PLACE, is_in_a_usual_place, skill_files, usual_places
 from riverceval.loader.skills.reading import read_skill
 from riverceval.loader.skills.rules import with_rules
-from riverceval.loader.text import read_text
+from riverceval.model.skill import SKILL_FILE, Catalogue, Skill
+from riverceval.text import relative
 
 BUILT_IN = Path(__file__).parents[2] / "skills"
 
@@ -61,7 +61,7 @@ def load_catalogue(
 @cache
 def _built_in_skills() -> list[Skill]:
     skills = (read_skill(path, BUILT_IN, []) for path in skill_files(BUILT_IN, []))
-    return [skill._replace(home="builtin") for skill in skills if skill]
+    return [skill.replace(home="builtin") for skill in skills if skill]
 
 
 def _skills_in(
@@ -76,7 +76,7 @@ def _skills_in(
             try:
                 skill = read_skill(path, folder, [] if is_doubtful else warnings)
                 if skill and not (is_doubtful and not (skill.description and (skill.name or skill.id != path.stem))):
-                    yield _whole(skill._replace(home=home), built_in, warnings)
+                    yield _whole(skill.replace(home=home), built_in, warnings)
             except InputError as error:
                 if not is_doubtful:
                     errors.append(error)
@@ -91,7 +91,7 @@ def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Ski
     if skill.has_a_folder:
         skill = with_rules(skill, skill, trusted=False)
         if references := read_references(skill, warnings):
-            skill = skill._replace(references=references)
+            skill = skill.replace(references=references)
     lender = next((built_in[name] for name in (skill.id, *skill.aliases) if name in built_in), None)
     return with_rules(skill, lender, trusted=True) if lender and not skill.rules_text else skill
 
@@ -120,7 +120,7 @@ def _told_apart(skills: list[Skill]) -> list[Skill]:
         _keep_one(distinct, key, skill)
     uses = Counter(skill.id for skill in distinct.values())
     return [
-        skill._replace(id=_place_as_id(skill.path))
+        skill.replace(id=_place_as_id(skill.path))
         if uses[skill.id] > 1 and skill.id == skill.path.stem and is_in_a_usual_place(skill.path)
         else skill
         for skill in distinct.values()

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.core.skill import PROMPT_FOLDERS, SKILL_FILE, Skill
-from riverceval.core.text import nfc
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.skills.places import CASES_FILE
-from riverceval.loader.text import read_text
+from riverceval.model.skill import PROMPT_FOLDERS, SKILL_FILE, Skill
+from riverceval.text import nfc
 
 _ENDINGS = ("yaml", "yml", "json")
 _NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from riverceval.core.skill import SKILL_FILE
 from riverceval.loader.skills.rules import RULES_FILES
+from riverceval.model.skill import SKILL_FILE
 
 RULE_PLACES = (".claude/rules", ".github/instructions", ".cursor/rules", ".miu/cr/rules")
 USUAL_PLACES = (".claude/skills", ".agents/skills", ".github/skills", *RULE_PLACES)

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.globs import EVERY_FILE
-from riverceval.core.skill import PHASES, SKILL_FILE, Skill
 from riverceval.errors import InputError
+from riverceval.files import read_text
+from riverceval.globs import EVERY_FILE
 from riverceval.loader.lists import read_globs, read_words
 from riverceval.loader.skills.front_matter import GLOB_KEYS, split_front_matter
 from riverceval.loader.skills.places import is_in_a_usual_place, is_rule_file
-from riverceval.loader.text import read_text
 from riverceval.loader.validation import misspelt_keys, schema_of, validated
 from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.model.skill import PHASES, SKILL_FILE, Skill
 
 _NOT_OURS = (("dependencies", dict), ("trigger", list))
 
@@ -67,7 +67,7 @@ def read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
         tags=tuple(tag.lower() for tag in read_words(data.get("tags", ()))),
         model_hint=data.get("modelHint", "balanced"),
     )
-    return skill._replace(globs=EVERY_FILE) if data.get("alwaysApply", not skill.globs) else skill
+    return skill.replace(globs=EVERY_FILE) if data.get("alwaysApply", not skill.globs) else skill
 
 
 def _from_yaml(text: str, path: Path) -> tuple[Any, str]:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.finding import SEVERITY_WORDS
-from riverceval.core.globs import Globs
-from riverceval.core.skill import Rule, Skill, Translations, compiled
-from riverceval.core.text import searchable
 from riverceval.errors import InputError, raise_all
+from riverceval.files import read_text
+from riverceval.globs import Globs
 from riverceval.loader.lists import read_globs
-from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
 from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.model.finding import SEVERITY_WORDS
+from riverceval.model.skill import Rule, Skill, Translations, compiled
+from riverceval.text import searchable
 
 RULES_FILES = ("rules.yaml", "rules.yml")
 
@@ -44,7 +44,7 @@ def with_rules(skill: Skill, owner: Skill, *, trusted: bool) -> Skill:
         except InputError as error:
             errors.append(error)
     raise_all(errors)
-    return skill._replace(rules=tuple(rules.values()), rules_text=text)
+    return skill.replace(rules=tuple(rules.values()), rules_text=text)
 
 
 def _rule(data: dict[str, Any], skill_globs: Globs, built_in: bool, path: Path, place: str) -> Rule:

@@ -5,15 +5,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict, astuple
+
 from riverceval import limits
-from riverceval.core.case import ReviewCase
 from riverceval.errors import InputError
+from riverceval.files import read_bytes
 from riverceval.loader.suites.files import cases_file, json_files_in, labels_file, read_document
 from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite
-from riverceval.loader.text import read_bytes
+from riverceval.model.case import ReviewCase
+from riverceval.model.record import Record
 
 
-class SuiteFormat(NamedTuple):
+class SuiteFormat(Record):
     module: str
     """Imported on use, because some need git, which is slow to load."""
     detect: Callable[[Path, Any], bool]
@@ -60,7 +63,7 @@ def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[Review
     if cases_file(path).exists():
         path = cases_file(path)
     document, text = (None, "") if path.is_dir() else read_document(path)
-    for module, detect in SUITE_FORMATS:
+    for module, detect in map(astuple, SUITE_FORMATS):
         if detect(path, document):
             suite: Suite[ReviewCase] = import_module(f"{__name__}.{module}").read_suite(
                 document, text, path, case_filter

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import Repository, ReviewCase, Source
 from riverceval.errors import InputError
 from riverceval.loader.suites.checks import review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
 from riverceval.loader.validation import validated
+from riverceval.model.case import Repository, ReviewCase, Source
 
 _READ_KEYS = ("githubPrUrl", "comments")
 

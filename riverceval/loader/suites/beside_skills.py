@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from riverceval.core.case import ReviewCase
-from riverceval.core.globs import matches
-from riverceval.core.skill import Catalogue, Skill
-from riverceval.core.text import clip, plural
 from riverceval.errors import InputError
+from riverceval.globs import matches
 from riverceval.loader.skills.beside import case_files, markdown_fixtures, promptfoo_files
 from riverceval.loader.suites import labelled, load_suite
 from riverceval.loader.suites.reading import CaseFilter, Suite
+from riverceval.model.case import ReviewCase
+from riverceval.model.skill import Catalogue, Skill
+from riverceval.text import clip, plural
 
 
 def suites_beside(
@@ -23,12 +23,12 @@ def suites_beside(
     for read in [partial(load_suite, only)] if only else _readers(skill, suites):
         chosen = sum(len(suite.cases) for suite in suites)
         try:
-            suite = read(case_filter.after(chosen)._replace(prefix=f"{skill.id}: "))
+            suite = read(case_filter.after(chosen).replace(prefix=f"{skill.id}: "))
         except InputError as error:
             errors.append(error)
             return suites  # which fixtures it uses is unknown
         cases = [_applied(skill, case) for case in suite.cases]
-        suites.append(suite._replace(cases=cases, warnings=[*suite.warnings, *_out_of_reach(skill, cases)]))
+        suites.append(suite.replace(cases=cases, warnings=[*suite.warnings, *_out_of_reach(skill, cases)]))
         errors += suite.errors
     return suites
 
@@ -53,7 +53,7 @@ def _readers(skill: Skill, read: Sequence[Suite[ReviewCase]]) -> Iterator[Callab
 
 
 def _applied(skill: Skill, case: ReviewCase) -> ReviewCase:
-    return case._replace(
+    return case.replace(
         own_skill=skill.id,
         plan_skills=tuple(dict.fromkeys((skill.id, *(case.plan_skills or ())))),
         phase=case.phase if case.phase in skill.phases or not skill.phases else skill.phases[0],

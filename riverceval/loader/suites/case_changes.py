@@ -6,13 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import Repository
-from riverceval.core.diff import Diff
-from riverceval.core.suggestions import suggest_or_list
-from riverceval.core.text import clean_path, nfc
 from riverceval.errors import InputError
+from riverceval.files import beside
 from riverceval.loader.diffs import load_diff, parse_diff
-from riverceval.loader.text import beside
+from riverceval.model.case import Repository
+from riverceval.model.diff import Diff
+from riverceval.text import clean_path, nfc, suggest_or_list
 
 CHANGE_KEYS = frozenset(("diffFile", "diff", "files", "before", "repo", "commit", "from", "to"))
 _CHANGES = ({"diffFile"}, {"diff"}, {"files"}, {"files", "before"}, {"repo", "commit"}, {"repo", "from", "to"})

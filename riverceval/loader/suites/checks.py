@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import DEFAULT_PHASE, Anchor, Expected, Repository, ReviewCase, Source
-from riverceval.core.diff import Diff
-from riverceval.core.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
-from riverceval.core.suggestions import suggest_or_list
-from riverceval.core.text import clean_path
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills.rules import fault_in_pattern
+from riverceval.model.case import DEFAULT_PHASE, Anchor, Expected, Repository, ReviewCase, Source
+from riverceval.model.diff import Diff
+from riverceval.model.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
+from riverceval.text import clean_path, suggest_or_list
 
 _RIVERS_KEYS = {
     "name",

@@ -5,15 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import Repository
-from riverceval.core.diff import Diff
 from riverceval.errors import InputError
+from riverceval.files import decode
 from riverceval.git.commits import find_commits, first_parents
 from riverceval.git.diffs import diff_between
 from riverceval.git.parallel import in_parallel
 from riverceval.loader.changes import repository_of
 from riverceval.loader.diffs import parse_diff
-from riverceval.loader.text import decode
+from riverceval.model.case import Repository
+from riverceval.model.diff import Diff
 
 
 def read_commits(items: Iterable[Any], folder: Path) -> dict[tuple[str, str], tuple[Diff, Repository]]:
@@ -27,7 +27,7 @@ def read_commits(items: Iterable[Any], folder: Path) -> dict[tuple[str, str], tu
         with suppress(InputError):
             repository = repository_of({"repo": repo}, folder)
             for ref, diff in _diffs(repository.path, refs):
-                changes[repo, ref] = diff, repository._replace(commit=ref)
+                changes[repo, ref] = diff, repository.replace(commit=ref)
     return changes
 
 
@@ -37,6 +37,6 @@ def _diffs(folder: Path, refs: list[str]) -> Iterator[tuple[str, Diff]]:
 
     def read(ref: str) -> tuple[str, Diff]:
         output = diff_between(folder, parents[ids[ref]], ids[ref])
-        return ref, parse_diff(decode(output, lenient=True), folder)._replace(head=ids[ref])
+        return ref, parse_diff(decode(output, lenient=True), folder).replace(head=ids[ref])
 
     return in_parallel(read, [ref for ref in ids if ids[ref] in parents])

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.case import ReviewCase, Source
-from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.checks import lacks_a_file, refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.loader.suites.spellings import read_with_other_spellings
-from riverceval.loader.text import read_text
+from riverceval.model.case import ReviewCase, Source
+from riverceval.text import nfc, relative
 
 _DEFAULT_TOLERANCE = 3
 _FILES = ("input.diff", "expected.json", "mock_response.json")
@@ -40,7 +40,7 @@ def read_suite(document: None, text: str, path: Path, case_filter: CaseFilter) -
     lack_a_file = any(case.has_unplaced_defects for case in suite.cases)
     if len(suite.cases) < len(folders):
         lack_a_file = any(map(_lacks_a_file, folders))
-    return suite._replace(warnings=warnings, some_defects_lack_a_file=lack_a_file)
+    return suite.replace(warnings=warnings, some_defects_lack_a_file=lack_a_file)
 
 
 def _lacks_a_file(folder: Path) -> bool:

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.run import Json
 from riverceval.errors import InputError
-from riverceval.files import check_writable, locked, write_all
+from riverceval.files import check_writable, decode, locked, read_bytes, write_all
 from riverceval.loader.documents import parse_json, tidy
 from riverceval.loader.suites.files import is_yaml, read_document
-from riverceval.loader.text import decode, read_bytes
 from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.model.record import Json
 
 _PLAIN = re.compile(r"(?![\d\s-]|(?i:true|false|null|yes|no|on|off)\Z)[\w./(][\w ./()',;+-]*(?<! )")
 _EXPECTED_LIST = re.compile(

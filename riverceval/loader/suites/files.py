@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.text import nfc
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.documents import parse_json
-from riverceval.loader.text import read_text
 from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.text import nfc
 
 CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
 

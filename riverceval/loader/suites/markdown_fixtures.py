@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from riverceval import limits
-from riverceval.core.case import ReviewCase, Source
-from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.diffs import parse_diff
 from riverceval.loader.suites.reading import CaseFilter, Suite
-from riverceval.loader.text import read_text
+from riverceval.model.case import ReviewCase, Source
+from riverceval.model.record import Record
+from riverceval.text import nfc, relative
 
 _EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
@@ -20,7 +20,7 @@ _FENCE = re.compile(r"(```+|~~~+) *([\w-]*)")
 _DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
 
 
-class Page(NamedTuple):
+class Page(Record):
     diff: str
     context: str
     expected: str
@@ -28,7 +28,7 @@ class Page(NamedTuple):
     """All its sections and code, less those that tell the answer."""
 
 
-class _Block(NamedTuple):
+class _Block(Record):
     """One line of prose, or a whole fence."""
 
     text: str

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.case import ReviewCase, Source
-from riverceval.core.text import relative
 from riverceval.errors import InputError
+from riverceval.files import read_text
 from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.checks import review_case
 from riverceval.loader.suites.files import json_files_in
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
-from riverceval.loader.text import read_text
 from riverceval.loader.validation import validated
+from riverceval.model.case import ReviewCase, Source
+from riverceval.text import relative
 
 
 def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
@@ -64,8 +64,8 @@ def _read_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
             errors.append(error)
             continue
         for case in part.cases:
-            source = case.source._replace(position=len(names) + case.source.position, suite=relative(folder))
-            cases.append(case._replace(source=source))
+            source = case.source.replace(position=len(names) + case.source.position, suite=relative(folder))
+            cases.append(case.replace(source=source))
         names += dict.fromkeys(part.names)
         errors += part.errors
     errors += (

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import git
-from riverceval.core.case import ReviewCase, Source
-from riverceval.core.diff import Diff
-from riverceval.core.text import clean_path
 from riverceval.errors import InputError
+from riverceval.files import respell
 from riverceval.loader.changes import diff_of, named_repository, repository_of
 from riverceval.loader.suites.checks import refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
 from riverceval.loader.suites.spellings import read_with_other_spellings
-from riverceval.loader.text import respell
 from riverceval.loader.validation import schema_of
+from riverceval.model.case import ReviewCase, Source
+from riverceval.model.diff import Diff
+from riverceval.text import clean_path
 
 
 def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
@@ -48,7 +48,7 @@ def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) ->
         return [path.parent / "fixtures" / clean_path(str(item["fixture"]))] if item.get("fixture") else []
 
     suite = read_cases(items, text, path, case_filter, name_key="id", check=check, build=build, files_of=files_of)
-    return suite._replace(warnings=warnings)
+    return suite.replace(warnings=warnings)
 
 
 def _fault_in(data: dict[str, Any], checks: dict[str, Any]) -> tuple[str, str] | None:

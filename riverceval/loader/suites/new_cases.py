@@ -5,18 +5,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import case_place
-from riverceval.core.diff import Diff
-from riverceval.core.run import Json
-from riverceval.core.skill import Skill
-from riverceval.core.suggestions import suggest_or_list
-from riverceval.core.text import clean_path, clip, nfc, plural
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.skills.beside import case_files, new_case_file
 from riverceval.loader.suites.case_changes import fault_in_change, read_change
 from riverceval.loader.suites.editing import append_cases, editing
 from riverceval.loader.suites.files import read_document
 from riverceval.loader.validation import validated
+from riverceval.model.case import case_place
+from riverceval.model.diff import Diff
+from riverceval.model.record import Json
+from riverceval.model.skill import Skill
+from riverceval.text import clean_path, clip, nfc, plural, suggest_or_list
 
 Defect = tuple[str, int, str]
 """A file, a line, and a summary that may be empty."""

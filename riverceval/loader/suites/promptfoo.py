@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.core.case import ReplyCheck, ReviewCase, Source, case_place
-from riverceval.core.diff import Diff
-from riverceval.core.text import relative
 from riverceval.errors import InputError
+from riverceval.files import beside, read_text
 from riverceval.loader.diffs import parse_diff
 from riverceval.loader.lists import read_words
 from riverceval.loader.skills.rules import fault_in_pattern
 from riverceval.loader.suites.case_changes import diff_of_texts
 from riverceval.loader.suites.markdown_fixtures import read_page
 from riverceval.loader.suites.reading import CaseFilter, Suite
-from riverceval.loader.text import beside, read_text
 from riverceval.loader.yaml_documents import yaml_item_lines
+from riverceval.model.case import ReplyCheck, ReviewCase, Source, case_place
+from riverceval.model.diff import Diff
+from riverceval.text import relative
 
 _FILE = "file://"
 _ON_THE_REPLY = {
@@ -128,7 +128,7 @@ def _check(assertion: Any, variables: dict[str, str], suite: Path) -> ReplyCheck
         return f"The review says the same as:\n\n{said}" if kind == "similar" else said
     if check.how == "regex" and (fault := fault_in_pattern(texts[0])):
         raise InputError(f"its regex {fault[0]}", hint=fault[1])
-    return check._replace(values=tuple(texts), negated=kind.startswith("not-"))
+    return check.replace(values=tuple(texts), negated=kind.startswith("not-"))
 
 
 def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:

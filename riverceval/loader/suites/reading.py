@@ -3,25 +3,22 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
-from riverceval.core.case import PlannerCase, ReviewCase, Source, case_place
-from riverceval.core.cores import in_batches, map_on_cores
-from riverceval.core.text import nfc, relative
 from riverceval.errors import InputError
 from riverceval.loader.documents import case_lines
 from riverceval.loader.suites.checks import lacks_a_file
 from riverceval.loader.suites.files import is_yaml
 from riverceval.loader.yaml_documents import yaml_item_lines
+from riverceval.model.case import PlannerCase, ReviewCase, Source, case_place
+from riverceval.model.record import Record
+from riverceval.text import nfc, relative
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 _Result = TypeVar("_Result")
 
-_CASES_IN_A_BATCH = 100
-_BATCHES_WORTH_A_CORE = 15
 
-
-class CaseFilter(NamedTuple):
+class CaseFilter(Record):
     """`-k` and `--limit`."""
 
     keyword: str = ""
@@ -33,7 +30,7 @@ class CaseFilter(NamedTuple):
 
     def after(self, chosen: int) -> "CaseFilter":
         """For the next of several suites."""
-        return self if self.limit is None else self._replace(limit=self.limit - chosen)
+        return self if self.limit is None else self.replace(limit=self.limit - chosen)
 
     def choose(self, names: Sequence[str], file: Path) -> set[int]:
         if not names:
@@ -44,7 +41,7 @@ class CaseFilter(NamedTuple):
 EVERY_CASE = CaseFilter()
 
 
-class Suite(NamedTuple, Generic[Case]):
+class Suite(Record, Generic[Case]):
     path: Path
     names: Sequence[str]
     """Of all its cases."""
@@ -94,8 +91,8 @@ def read_cases(
         refused |= {at: error.within(path, case_place(at, written[at])) for at, error in unread.items()}
         return cases, refused, any(lacks_a_file(data) for data in checked.values() if "expected" in data)
 
-    batches = in_batches(range(len(items)), _CASES_IN_A_BATCH)
-    each_read = map_on_cores(read, batches, _BATCHES_WORTH_A_CORE) if only_reads_files else map(read, batches)
+    batches = [range(len(items))]
+    each_read = map(read, batches)
     cases, faults, lack_a_file = zip(*each_read, strict=True)
     errors = list(_repeated_names(written, name_key, path))
     errors += ((at, each) for own in faults for at, error in own.items() for each in error.errors)

@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from riverceval.core.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, Repository, ReviewCase, Source
-from riverceval.core.diff import Diff
 from riverceval.errors import InputError
+from riverceval.files import beside
 from riverceval.loader.lists import read_words
 from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
 from riverceval.loader.suites.checks import has_only_rivers_keys, refuse_contradictions, review_case
 from riverceval.loader.suites.files import cases_file, read_document
 from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, read_cases
-from riverceval.loader.text import beside
 from riverceval.loader.validation import validated
+from riverceval.model.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, Repository, ReviewCase, Source
+from riverceval.model.diff import Diff
 
 _Fetched = tuple[dict[str, Any], tuple[Diff, Repository | None]]
 
@@ -45,7 +45,7 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
     def build(fetched: _Fetched, source: Source) -> ReviewCase:
         data, (diff, repository) = fetched
         if repository and any("fixedBy" in defect for defect in data.get("expected", ())):
-            repository = repository._replace(holds_the_fix=True)
+            repository = repository.replace(holds_the_fix=True)
         if has_only_rivers_keys(data):
             return review_case(data, source, diff)
         labels = {key: data[key] for key in ("description", "tags") if key in data}

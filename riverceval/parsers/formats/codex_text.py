@@ -2,11 +2,11 @@
 
 import re
 
-from riverceval.core.text import clip
 from riverceval.parsers.fields import Review, check_count, unreadable
 from riverceval.parsers.findings import make_finding
 from riverceval.parsers.places import split_place
 from riverceval.parsers.reading import Reading
+from riverceval.text import clip
 
 _DASH = " — "
 _LIST_START = re.compile(r"^(?:(?:Full review comments|Review comment):\s*+^(?=- )|(?=- \[P[0-9]\] ))", re.MULTILINE)

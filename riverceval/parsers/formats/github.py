@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from riverceval.core.finding import Finding
+from riverceval.model.finding import Finding
 from riverceval.parsers.fields import dig, first_of, quoted_names
 from riverceval.parsers.finding_keys import read_finding, texts_of
 from riverceval.parsers.findings import make_finding

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from riverceval.core.finding import Finding
-from riverceval.core.text import clip
+from riverceval.model.finding import Finding
 from riverceval.parsers.fields import Review, first_of, objects, unreadable
 from riverceval.parsers.finding_keys import place_in, read_finding, texts_of
 from riverceval.parsers.formats import github
 from riverceval.parsers.reading import Reading
+from riverceval.text import clip
 
 _LISTS = ("findings", "issues", "comments")
 _ONLY_IN_FINDINGS = ("file", "path", "code_location", "severity", "priority", "comment", "issue", "finding", "problem")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from riverceval.core.finding import Finding
+from riverceval.model.finding import Finding
 from riverceval.parsers.fields import Review, dig, objects
 from riverceval.parsers.finding_keys import read_finding
 from riverceval.parsers.reading import Reading

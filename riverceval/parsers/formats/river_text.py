@@ -2,7 +2,7 @@
 
 import re
 
-from riverceval.core.finding import LABEL, severity_of
+from riverceval.model.finding import LABEL, severity_of
 from riverceval.parsers.fields import Review, check_count
 from riverceval.parsers.findings import make_finding
 from riverceval.parsers.reading import Reading

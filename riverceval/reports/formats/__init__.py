@@ -3,11 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from riverceval.model.record import Record
+
 if TYPE_CHECKING:
     from riverceval.reports.report import Report
 
 
-class Format(NamedTuple):
+class Format(Record):
     for_people: bool = False
     """On stdout it may share the stream with annotations."""
     needs_reviews: bool = False

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from riverceval.core.finding import labels_of
-from riverceval.core.text import clip
 from riverceval.git.head import current_root
+from riverceval.model.finding import labels_of
+from riverceval.model.record import Record
 from riverceval.reports.report import Report
+from riverceval.text import clip
 
 
-class Annotation(NamedTuple):
+class Annotation(Record):
     level: str
     """error, warning or note."""
     file: str

@@ -1,9 +1,9 @@
 """Workflow commands, which GitHub shows as annotations."""
 
-from riverceval.core.text import clip
 from riverceval.reports.escaping import one_line, printable
 from riverceval.reports.formats.annotations import Annotation, annotations
 from riverceval.reports.report import Report
+from riverceval.text import clip
 
 SUMMARY_BYTES = 2**20
 _MESSAGE_CHARACTERS = 4_000

@@ -3,7 +3,7 @@
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from riverceval.core.run import Problem
+from riverceval.model.run import Problem
 from riverceval.reports.escaping import markup_without_commands, one_line, printable
 from riverceval.reports.report import Entry, Report
 
@@ -40,7 +40,7 @@ def _totals(entries: list[Entry]) -> dict[str, str]:
 
 
 def _case(report: Report, entry: Entry, suite: str) -> Element:
-    name = report.label(entry._replace(group=""))
+    name = report.label(entry.replace(group=""))
     case = Element("testcase", name=one_line(name), classname=suite, time=_seconds(entry.duration_ms or 0))
     if entry.source:
         case.set("file", one_line(entry.source.file))

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from riverceval.core.amounts import duration
-from riverceval.core.text import clip
 from riverceval.reports.cases import examples
 from riverceval.reports.escaping import one_line
 from riverceval.reports.report import Entry, Report, Table
+from riverceval.text import clip, duration
 
 COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters in a comment
 _CUT = "_The rest is left out to fit GitHub's size limit. The HTML and JSON reports have all of it._\n"

@@ -2,12 +2,12 @@
 
 import os
 
-from riverceval.core.case import Expected
-from riverceval.core.case_result import CaseResult
-from riverceval.core.finding import Finding, labels_of
-from riverceval.core.metrics import NEED_EVERY_LABEL, Counts
-from riverceval.core.review_run import ReviewerResult, ReviewRun
-from riverceval.core.run import Json
+from riverceval.model.case import Expected
+from riverceval.model.case_result import CaseResult
+from riverceval.model.finding import Finding, labels_of
+from riverceval.model.metrics import NEED_EVERY_LABEL, Counts
+from riverceval.model.record import Json
+from riverceval.model.review_run import ReviewerResult, ReviewRun
 from riverceval.reports.formats.json import dump
 from riverceval.reports.report import Report
 

@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote
 
 from riverceval import __version__
-from riverceval.core.run import Json
+from riverceval.model.record import Json
 from riverceval.reports.formats.annotations import Annotation, annotations
 from riverceval.reports.formats.json import dump
 from riverceval.reports.report import Report

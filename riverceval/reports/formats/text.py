@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from riverceval.core.finding import Finding, place_of, plain_labels, reaches, split_at_labels
-from riverceval.core.text import clip, plural
+from riverceval.model.finding import Finding, place_of, plain_labels, reaches, split_at_labels
 from riverceval.reports.cases import examples
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.report import Entry, Report, Section, Table
+from riverceval.text import clip, plural
 
 _CODES = {
     "PASS": "1;32",

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from riverceval.core.ablation import Ablated
-from riverceval.core.metrics import percent
+from riverceval.model.ablation import Ablated
+from riverceval.model.metrics import percent
 from riverceval.reports.report import Table
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from riverceval.core.comparison import Agreement, Comparison
-from riverceval.core.text import clip, plural
+from riverceval.model.comparison import Agreement, Comparison
 from riverceval.reports.report import Section
+from riverceval.text import clip, plural
 
 
 def agreement_in_words(agreement: Agreement) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.amounts import dollars
-from riverceval.core.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence
-from riverceval.core.metrics import metric_name, percent
-from riverceval.core.ranking import Ranking
-from riverceval.core.review_run import ReviewerResult, ReviewRun
-from riverceval.core.text import plural
+from msgspec.structs import astuple
+
+from riverceval.model.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence
+from riverceval.model.metrics import metric_name, percent
+from riverceval.model.ranking import Ranking
+from riverceval.model.review_run import ReviewerResult, ReviewRun
+from riverceval.text import dollars, plural
 
 ON_RECALL = "Recall alone counts while findings are unlabelled, and it rewards flagging more."
 _MOST_CASES_NAMED = 10_000
@@ -16,7 +17,7 @@ _MOST_NAMED = 4
 
 def lead_of(ranking: Ranking) -> str:
     """Without a full stop, since the closing line has it too."""
-    leader, (runner_up, lead, paired, evidence, paired_lead) = ranking.leader, ranking.rivals[0]
+    leader, (runner_up, lead, paired, evidence, paired_lead) = ranking.leader, astuple(ranking.rivals[0])
     metric = metric_name(ranking.metric)
     if lead is None or not paired:
         why = f"{metric} is n/a" if paired else "they finished no case in common"

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from riverceval.core.audit_run import AuditRun, MutantResult
-from riverceval.core.metrics import percent
-from riverceval.core.run import Problem
-from riverceval.core.text import clip, plural
+from riverceval.model.audit_run import AuditRun, MutantResult
+from riverceval.model.metrics import percent
+from riverceval.model.run import Problem
 from riverceval.reports.report import Cell, Entry, Report, Section, Table
 from riverceval.reports.views.scorecard import share
+from riverceval.text import clip, plural
 
 
 def audit_report(run: AuditRun) -> Report:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from riverceval.core.finding import Finding, reaches
-from riverceval.core.metrics import Counts
-from riverceval.core.review_run import ReviewRun
-from riverceval.core.text import plural
+from riverceval.model.finding import Finding, reaches
+from riverceval.model.metrics import Counts
+from riverceval.model.review_run import ReviewRun
 from riverceval.reports.report import Entry, Report
 from riverceval.reports.views.entries import case_entry
 from riverceval.reports.views.spending import errors_in, ignored_in, spending, usage_tables
+from riverceval.text import plural
 
 
 def change_report(run: ReviewRun, folder: str) -> Report:
@@ -21,7 +21,7 @@ def change_report(run: ReviewRun, folder: str) -> Report:
     entries: list[Entry] = []
     for name, result in results.items():
         entry, used = case_entry(name, [result]), ", ".join(skill.id for skill in result.skills)
-        entries.append(entry._replace(source=None, said=tuple, notes=[*entry.notes, ("skills", used or "none")]))
+        entries.append(entry.replace(source=None, said=tuple, notes=[*entry.notes, ("skills", used or "none")]))
     summary = f"{plural(len(findings), 'finding')} in {files}, from {plural(len(skills), 'skill')}"
     summary += ignored_in(run.reviewers) + errors_in(Counts.sum(reviewer.counts for reviewer in run.reviewers))
     gates = [gate.message for gate in run.gates if findings and (run.status == "pass" or not gate.passed)]

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from riverceval.core.amounts import dollars
-from riverceval.core.comparison import FEWEST_CASES, SIGNIFICANCE, Comparison, Pair
-from riverceval.core.metrics import metric_name
-from riverceval.core.text import plural
+from riverceval.model.comparison import FEWEST_CASES, SIGNIFICANCE, Comparison, Pair
+from riverceval.model.metrics import metric_name
 from riverceval.reports.views.answers import ON_RECALL, chance_of, listed, points, what_it_would_take
 from riverceval.reports.views.usage_words import STAT_NAMES
+from riverceval.text import dollars, plural
 
 
 def is_unchanged(pair: Pair) -> bool:
@@ -86,7 +85,8 @@ def _evidence(pair: Pair) -> Iterator[str]:
 
 def _usage(pair: Pair) -> str:
     parts: list[str] = []
-    for key, (before, after, delta, *_) in pair.usage.items():
+    for key, each in pair.usage.items():
+        before, after, delta = each.before, each.after, each.delta
         if before is not None and after is not None and abs(delta or 0) > 1e-9:
             shown = dollars if key == "costUsd" else "{:,.0f}".format
             share = f" ({after / before - 1:+.0%})" if before and abs(after / before - 1) >= 0.005 else ""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from riverceval.core.comparison import NOT_COMPARED, Comparison, Pair
-from riverceval.core.flaws import name_of_defect
-from riverceval.core.run import WORST_FIRST
-from riverceval.core.saved_run import Record
+from riverceval.model.comparison import NOT_COMPARED, Comparison, Pair
+from riverceval.model.flaws import name_of_defect
+from riverceval.model.run import WORST_FIRST
+from riverceval.model.saved_run import CaseScore
 from riverceval.reports.marks import Remark, Side
 from riverceval.reports.report import Entry
 from riverceval.reports.views.marks import saved_remarks
@@ -32,7 +32,7 @@ def labelled(entries: Sequence[Entry], comparison: Comparison) -> list[Entry]:
     return [
         _labelled(entry, comparison, *labels[group])
         if (group := entry.group or comparison.pairs[0].after_name) in labels and not entry.side_label
-        else entry._replace(outcome=NOT_COMPARED)
+        else entry.replace(outcome=NOT_COMPARED)
         for entry in entries
     ]
 
@@ -56,7 +56,7 @@ def what_got_worse(pair: Pair, name: str) -> str:
     return ", ".join(parts)
 
 
-def _near_misses(record: Record) -> Iterator[tuple[str, str]]:
+def _near_misses(record: CaseScore) -> Iterator[tuple[str, str]]:
     """Each as its flaw, with its code."""
     defects = dict(enumerate(record.repeats[0].get("expected", ())))
     for problem in record.problems:
@@ -77,33 +77,33 @@ def _labelled(
     change = changes.get(entry.name, "")
     if entry.name not in outcomes:
         why = [(NOT_COMPARED, WHY_NOT_COMPARED[change])] if change and entry.status != "error" else []
-        return entry._replace(outcome=NOT_COMPARED, notes=[*entry.notes, *why])
+        return entry.replace(outcome=NOT_COMPARED, notes=[*entry.notes, *why])
     titles = (pair.before_name, pair.after_name) if comparison.of_rivals else ("before", "after")
-    return entry._replace(
+    return entry.replace(
         outcome=outcomes[entry.name],
         drift="worse" if change == "regressed" else "better" if change == "improved" else "",
         sides=partial(_sides, titles, pair.before[entry.name], pair.after[entry.name]),
     )
 
 
-def _sides(titles: tuple[str, str], old: Record, new: Record) -> list[Side]:
+def _sides(titles: tuple[str, str], old: CaseScore, new: CaseScore) -> list[Side]:
     before, after = _side(titles[0], old), _side(titles[1], new)
     # A model words everything anew, which is news only when nothing else has changed.
     identity = _wording if set(map(_gist, before.remarks)) == set(map(_gist, after.remarks)) else _gist
     return [_against(before, after, identity), _against(after, before, identity)]
 
 
-def _side(title: str, record: Record) -> Side:
+def _side(title: str, record: CaseScore) -> Side:
     worst = min(record.repeats, key=lambda case: WORST_FIRST.index(case.get("status", "pass")))
     side = Side(title, _result(record), ", ".join(_usage(record)))
     if "recall" in record.ratios:
-        return side._replace(remarks=saved_remarks(worst))
-    return side._replace(skills=worst.get("selectedIds", []))
+        return side.replace(remarks=saved_remarks(worst))
+    return side.replace(skills=worst.get("selectedIds", []))
 
 
 def _against(side: Side, other: Side, identity: Callable[[Remark], object]) -> Side:
     theirs = set(map(identity, other.remarks))
-    return side._replace(remarks=[each._replace(differs=identity(each) not in theirs) for each in side.remarks])
+    return side.replace(remarks=[each.replace(differs=identity(each) not in theirs) for each in side.remarks])
 
 
 def _gist(remark: Remark) -> object:
@@ -114,12 +114,12 @@ def _wording(remark: Remark) -> object:
     return remark.finding
 
 
-def _result(record: Record) -> str:
+def _result(record: CaseScore) -> str:
     if len(record.repeats) == 1:
         return "passed" if record.passes else "failed"
     passed = round((record.ratios["passRate"].value or 0) * len(record.repeats))
     return f"passed {passed} of {len(record.repeats)} repeats"
 
 
-def _usage(record: Record) -> Iterator[str]:
+def _usage(record: CaseScore) -> Iterator[str]:
     return (amount_used(key, amount) for key in STAT_NAMES if (amount := record.used(key)) is not None)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from riverceval.core.comparison import CompareRun, Comparison, Pair
-from riverceval.core.ranking import Ranking, Rival
-from riverceval.core.run import CaseStatus, Problem
+from msgspec.structs import astuple
+
+from riverceval.model.comparison import CompareRun, Comparison, Pair
+from riverceval.model.ranking import Ranking, Rival
+from riverceval.model.run import CaseStatus, Problem
 from riverceval.reports.report import Entry, Report
 from riverceval.reports.views.agreement import agreement_in_words
 from riverceval.reports.views.answers import lead_of, ranking_caveats, what_it_would_take
@@ -36,7 +38,7 @@ def compare_report(run: CompareRun, *, show_held_out: bool) -> Report:
     report = with_comparison(report, comparison, show_held_out=show_held_out)
     records = (each for pair in comparison.pairs for each in (*pair.before.items(), *pair.after.items()))
     held_out = set() if show_held_out else {name for name, record in records if record.held_out}
-    report = report._replace(entries=without_held_out(report.entries, held_out, run.subject))
+    report = report.replace(entries=without_held_out(report.entries, held_out, run.subject))
     return _as_rivals(report, run) if comparison.of_rivals and not comparison.agreement else report
 
 
@@ -63,10 +65,10 @@ def _as_rivals(report: Report, run: CompareRun) -> Report:
         "still passing": "both pass",
     }
     if run.ranking and len(pairs) > 1:
-        report = report._replace(
+        report = report.replace(
             scorecard=ranking_table(run.ranking),
-            tables=[table._replace(detail=True) for table in report.tables],
-            sections=[section._replace(detail=True) for section in report.sections],
+            tables=[table.replace(detail=True) for table in report.tables],
+            sections=[section.replace(detail=True) for section in report.sections],
         )
     if run.ranking:
         answer, caveats = lead_of(run.ranking), list(ranking_caveats(run.ranking))
@@ -75,12 +77,12 @@ def _as_rivals(report: Report, run: CompareRun) -> Report:
     if run.ranking and run.status == "fail":
         caveats.append(f"The exit code holds every other reviewer against the one named first, {pairs[0].before_name}.")
     summary = f"{answer}; {report.summary}"
-    return report._replace(answer=f"{answer}.", summary=summary, caveats=list(filter(None, caveats)), words=words)
+    return report.replace(answer=f"{answer}.", summary=summary, caveats=list(filter(None, caveats)), words=words)
 
 
 def _ranking_of(pair: Pair) -> Ranking:
     """For two runs with a reviewer each."""
-    metric, (before, after, delta, _, _) = pair.evidence.judged_on, pair.metrics[pair.evidence.judged_on]
+    metric, (before, after, delta, _, _) = pair.evidence.judged_on, astuple(pair.metrics[pair.evidence.judged_on])
     lead = None if delta is None else abs(delta)
     if delta and delta > 0:
         return Ranking(metric, pair.after_name, after, (Rival(pair.before_name, lead, pair.paired, pair.evidence),))

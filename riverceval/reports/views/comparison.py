@@ -3,15 +3,16 @@
 import os
 from collections.abc import Iterator
 
-from riverceval.core.amounts import dollars
-from riverceval.core.comparison import FEWEST_CASES, Comparison, Delta, Pair
-from riverceval.core.metrics import metric_name, percent
-from riverceval.core.text import plural, relative
+from msgspec.structs import astuple
+
+from riverceval.model.comparison import FEWEST_CASES, Comparison, Delta, Pair
+from riverceval.model.metrics import metric_name, percent
 from riverceval.reports.report import Report, Section, Table
 from riverceval.reports.views.agreement import agreement_in_words, disputes
 from riverceval.reports.views.change_answers import answer_to, caveats_of, is_unchanged
 from riverceval.reports.views.changes import WHY_NOT_COMPARED, labelled, what_got_worse
 from riverceval.reports.views.usage_words import STAT_NAMES
+from riverceval.text import dollars, plural, relative
 
 _NOT_SHARES = ("meanSelected", "meanReciprocalRank")
 
@@ -28,7 +29,7 @@ def with_comparison(report: Report, comparison: Comparison, *, show_held_out: bo
         answer, caveats = report.answer, [f"Apart from that: {answer}", *caveats]
     elif report.answer and (report.scorecard or report.failures()):
         caveats.append(report.answer)
-    return report._replace(
+    return report.replace(
         answer=answer,
         caveats=[*caveats, *report.caveats],
         tables=[*_tables(comparison), *report.tables],
@@ -56,7 +57,7 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
         title = f"{pair.after_name} against {comparison.ref or relative(comparison.baseline)}"
         if pair.before_name != pair.after_name:
             title = f"{pair.after_name} against {pair.before_name} in {relative(comparison.baseline)}"
-        judged_on, p_value, verdict, _ = pair.evidence
+        judged_on, p_value, verdict, _ = astuple(pair.evidence)
         evidence = f"p = {p_value:.2g} on {metric_name(judged_on)}, over {plural(pair.paired, 'paired case')}"
         sides = (pair.before_name, pair.after_name) if comparison.of_rivals else ("before", "after")
         note = f"Verdict: {verdict} ({evidence})."
@@ -99,7 +100,7 @@ def _groups(pair: Pair, of_rivals: bool) -> Iterator[tuple[str, list[str], bool]
 
 
 def _usage_row(name: str, delta: Delta) -> list[str]:
-    before, after, change = (amount or 0 for amount in delta[:3])
+    before, after, change = (amount or 0 for amount in astuple(delta)[:3])
     shown = dollars if name == "costUsd" else "{:,.0f}".format
     return [STAT_NAMES[name], shown(before), shown(after), "-+"[change >= 0] + shown(abs(change)), ""]
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from types import MethodType
 
-from riverceval.core.case import Source
-from riverceval.core.case_result import CaseResult, worst_repeat
-from riverceval.core.review_run import ReviewerResult, ReviewRun
-from riverceval.core.run import WORST_FIRST, Problem
-from riverceval.core.text import plural
+from msgspec.structs import astuple
+
+from riverceval.model.case import Source
+from riverceval.model.case_result import CaseResult, worst_repeat
+from riverceval.model.review_run import ReviewerResult, ReviewRun
+from riverceval.model.run import WORST_FIRST, Problem
 from riverceval.reports.report import Entry
 from riverceval.reports.views.marks import marks_of
+from riverceval.text import plural
 
 _EXPLAINED = ("skipped", "known-failure")
 
@@ -82,7 +84,7 @@ def without_held_out(entries: Sequence[Entry], held_out: set[str], suite: str) -
         if entry.name not in held_out:
             shown[entry.group].append(entry)
         elif entry.name in named:
-            shown[entry.group].append(_without_answers(entry)._replace(name=entry.name, source=entry.source))
+            shown[entry.group].append(_without_answers(entry).replace(name=entry.name, source=entry.source))
         else:
             hidden[entry.group].append(_without_answers(entry))
     for group, own in hidden.items():
@@ -126,7 +128,7 @@ def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[
         yield "skipped", "it has only a rubric" if result.case.is_skipped else "its skill has no rules to run"
     if result.status == "known-failure":
         yield "known failure", result.case.known_failure
-    for sentence, (holds, why) in zip(result.case.rubric, result.rulings, strict=False):
+    for sentence, (holds, why) in zip(result.case.rubric, map(astuple, result.rulings), strict=False):
         if holds:
             yield "rubric holds", f"{sentence} ({why})" if why else sentence
     if result.ending:

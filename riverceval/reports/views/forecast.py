@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from riverceval.core.amounts import dollars
-from riverceval.core.forecast import Forecast, ReviewerForecast
-from riverceval.core.text import plural
+from riverceval.model.forecast import Forecast, ReviewerForecast
+from riverceval.text import dollars, plural
 
 
 def forecast_lines(forecast: Forecast) -> Iterator[str]:

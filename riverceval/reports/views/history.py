@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from riverceval.core.amounts import dollars
-from riverceval.core.text import clip
 from riverceval.reports.escaping import one_line, without_commands
+from riverceval.text import clip, dollars
 
 if TYPE_CHECKING:
     from riverceval.history.rows import Row

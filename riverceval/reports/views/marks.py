@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from riverceval.core.case import Expected
-from riverceval.core.case_result import CaseResult
-from riverceval.core.finding import Finding
-from riverceval.core.labels import id_of
-from riverceval.core.run import Json, Problem
+from riverceval.model.case import Expected
+from riverceval.model.case_result import CaseResult
+from riverceval.model.finding import Finding
+from riverceval.model.labels import id_of
+from riverceval.model.record import Json
+from riverceval.model.run import Problem
 from riverceval.reports.marks import Defect, Marks, Remark, RemarkKind
 
 _SURELY_THE_DEFECT = ("low-severity", "missing-phrase")
@@ -21,12 +22,12 @@ def marks_of(result: CaseResult) -> Marks:
     codes = {problem.finding: problem.code for problem in result.problems}
     for index, remark in enumerate(remarks):
         if remark.kind == "near" and case.expected and remark.defect is not None:
-            remark = remark._replace(why=_why(remark.why, case.expected[remark.defect]))
+            remark = remark.replace(why=_why(remark.why, case.expected[remark.defect]))
         elif index in result.unlabelled:
-            remark = remark._replace(kind="unlabelled")
+            remark = remark.replace(kind="unlabelled")
         is_open = index in result.unlabelled or codes.get(index) in ("unexpected", "off-diff")
         if is_open and codes.get(index) not in _SURELY_THE_DEFECT:
-            remark = remark._replace(triage_id=id_of(case.name, remark.finding))
+            remark = remark.replace(triage_id=id_of(case.name, remark.finding))
         remarks[index] = remark
     return Marks(list(_defects(result)), remarks, case.silent_on)
 
@@ -51,7 +52,7 @@ def saved_remarks(case: Json) -> list[Remark]:
     if "matches" in case and (counts.get("unlabelled") or counts.get("falsePositives")):
         otherwise = "unlabelled" if counts.get("unlabelled") else "wrong"
     remarks = _remarks(findings, matches, list(map(Problem.from_json, case.get("problems", ()))), otherwise)
-    return [each._replace(why="", advice="") if each.kind == "near" else each for each in remarks]
+    return [each.replace(why="", advice="") if each.kind == "near" else each for each in remarks]
 
 
 def _remarks(

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from riverceval.core.metrics import percent
-from riverceval.core.planner_run import PlannerRun, PlanResult
-from riverceval.core.reply import NO_STATS
-from riverceval.core.run import WORST_FIRST, Json
-from riverceval.core.text import clip, plural
+from riverceval.model.metrics import percent
+from riverceval.model.planner_run import PlannerRun, PlanResult
+from riverceval.model.record import Json
+from riverceval.model.reply import NO_STATS
+from riverceval.model.run import WORST_FIRST
 from riverceval.reports.report import Cell, Entry, Report, Table
 from riverceval.reports.views.usage_words import costs_in_words, replays
+from riverceval.text import clip, plural
 
 
 def planner_report(run: PlannerRun) -> Report:
@@ -40,7 +41,7 @@ def planner_report(run: PlannerRun) -> Report:
     failed_then = {result.case.name: result for result in run.side if result.status == "error"}
     summary += f", {plural(len(failed_then), 'error')} {at_ref}" if failed_then else ""
     entries = list(map(_entry, by_case.values()))
-    entries += (_entry([result])._replace(side_label=at_ref) for result in failed_then.values())
+    entries += (_entry([result]).replace(side_label=at_ref) for result in failed_then.values())
     report = Report(
         run=run,
         title="riverceval planner",

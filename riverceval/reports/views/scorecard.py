@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from riverceval.core.amounts import dollars, duration
-from riverceval.core.metrics import Counts, Ratio, metric_name, percent
-from riverceval.core.ranking import Ranking
-from riverceval.core.review_run import ReviewerResult, ReviewRun
-from riverceval.core.text import plural
+from riverceval.model.metrics import Counts, Ratio, metric_name, percent
+from riverceval.model.ranking import Ranking
+from riverceval.model.review_run import ReviewerResult, ReviewRun
 from riverceval.reports.report import Cell, Point, Table
 from riverceval.reports.views.spending import review_time
+from riverceval.text import dollars, duration, plural
 
 _SCORES = ("f1", "precision", "recall")
 
@@ -37,7 +36,7 @@ def scorecard(run: ReviewRun) -> Table:
     ]
     if run.floor:
         name, counts = run.floor
-        cells = (cell._replace(best=None) for cell in _scores(counts, metrics, {}))
+        cells = (cell.replace(best=None) for cell in _scores(counts, metrics, {}))
         rows.append([f"floor: {name}", *cells, *[""] * len(columns)])
     header = ["reviewer", *map(metric_name, metrics), "findings/case", *columns]
     return Table("Scorecard", header, rows, " ".join(_notes(run)))

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from riverceval.core.amounts import dollars, duration
-from riverceval.core.metrics import Counts
-from riverceval.core.review_run import ReviewerResult, ReviewRun
-from riverceval.core.text import plural
+from riverceval.model.metrics import Counts
+from riverceval.model.review_run import ReviewerResult, ReviewRun
 from riverceval.reports.report import Table
 from riverceval.reports.views.usage_words import STAT_NAMES, costs_in_words, replays
+from riverceval.text import dollars, duration, plural
 
 _MOST_STATS = 8
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.core.case_result import CaseResult, worst_repeat
-from riverceval.core.metrics import Counts, percent
-from riverceval.core.review_run import ReviewerResult, ReviewRun
-from riverceval.core.text import plural
+from riverceval.model.case_result import CaseResult, worst_repeat
+from riverceval.model.metrics import Counts, percent
+from riverceval.model.review_run import ReviewerResult, ReviewRun
 from riverceval.reports.report import Report, Section
 from riverceval.reports.views.ablation import ablation_table
 from riverceval.reports.views.entries import entries_of, how_many_errors, how_many_failed, passes, without_held_out
 from riverceval.reports.views.spending import errors_in, ignored_in, spending, usage_tables
+from riverceval.text import plural
 
 
 def fixtures_report(run: ReviewRun, *, show_held_out: bool) -> Report:
     summaries = [_passes(each) + _counted_apart([each]) for each in run.reviewers]
     report = _suite_report(run, list(run.reviewers), _named(run, summaries), show_held_out)
-    return _finished(report._replace(answer=how_many_failed(report.entries)), run, show_held_out)
+    return _finished(report.replace(answer=how_many_failed(report.entries)), run, show_held_out)
 
 
 def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
@@ -31,7 +31,7 @@ def eval_report(run: ReviewRun, *, show_held_out: bool) -> Report:
     sentences = [f"{answer}.", *answers.scorecard_caveats(run)]
     if run.comparison and run.status == "error" and not answers.who_never_ran(run):
         sentences.insert(0, how_many_errors(report.entries))  # the comparison says what holds apart from that
-    report = report._replace(
+    report = report.replace(
         answer=sentences[0],
         caveats=sentences[1:],
         scorecard=scorecard.scorecard(run),
@@ -67,7 +67,7 @@ def _finished(report: Report, run: ReviewRun, show_held_out: bool) -> Report:
 
         report = with_comparison(report, run.comparison, show_held_out=show_held_out)
     held_out = set() if show_held_out else {each.case.name for each in run.reviewers[0].results if each.case.held_out}
-    return report._replace(entries=without_held_out(report.entries, held_out, run.suites[0]))
+    return report.replace(entries=without_held_out(report.entries, held_out, run.suites[0]))
 
 
 def _named(run: ReviewRun, summaries: list[str]) -> list[str]:

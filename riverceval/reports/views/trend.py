@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from riverceval.core.amounts import dollars, duration
-from riverceval.core.metrics import metric_name, percent
-from riverceval.core.run import Json
-from riverceval.core.text import clip, plural
+from riverceval.model.metrics import metric_name, percent
+from riverceval.model.record import Json, Record
 from riverceval.reports.views.answers import listed
 from riverceval.reports.views.history import local_time
 from riverceval.reports.views.trend_charts import Chart, chart, marks_of, round_up
+from riverceval.text import clip, dollars, duration, plural
 
 if TYPE_CHECKING:
     from riverceval.history.rows import Row
@@ -22,7 +21,7 @@ _SCORES = {"eval": ("f1", "precision", "recall"), "fixtures": ("f1",), "planner"
 _TONES = {"better": "pass", "worse": "fail"}
 
 
-class Reviewer(NamedTuple):
+class Reviewer(Record):
     name: str
     verdict: str
     tone: str
@@ -33,7 +32,7 @@ class Reviewer(NamedTuple):
     runs: int
 
 
-class Suite(NamedTuple):
+class Suite(Record):
     title: str
     about: str
     answer: str
@@ -45,7 +44,7 @@ class Suite(NamedTuple):
     reviewers: list[Reviewer]
 
 
-class TrendPage(NamedTuple):
+class TrendPage(Record):
     answer: str
     tone: str
     detail: str

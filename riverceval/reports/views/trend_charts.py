@@ -4,8 +4,9 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from riverceval.model.record import Record
 from riverceval.reports.views.history import local_time
 
 if TYPE_CHECKING:
@@ -18,14 +19,14 @@ MOST_STEPS = 60
 Values = Sequence[tuple["Point", float | None]]
 
 
-class Dot(NamedTuple):
+class Dot(Record):
     x: float
     y: float
     text: str
     has_errors: bool
 
 
-class Chart(NamedTuple):
+class Chart(Record):
     title: str
     newest: str
     description: str

@@ -1,6 +1,6 @@
 """Tokens, money and replays in words, for the reviewers, the judge and the planner alike."""
 
-from riverceval.core.amounts import dollars
+from riverceval.text import dollars
 
 STAT_NAMES = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}
 

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import astuple
 
 from riverceval.errors import ReviewerError
 
@@ -16,7 +17,7 @@ from riverceval.errors import ReviewerError
     ],
 )
 def test_a_reply_that_only_gives_a_clean_verdict_is_clean(parse, text):
-    assert parse(text)[:3] == ((), {}, ())
+    assert astuple(parse(text))[:3] == ((), {}, ())
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def test_a_reply_that_only_gives_a_clean_verdict_is_clean(parse, text):
     ],
 )
 def test_a_summary_with_a_clean_verdict_is_clean_with_a_warning(parse, text):
-    assert parse(text)[:3] == ((), {}, ("a paragraph of prose was read as a clean review",))
+    assert astuple(parse(text))[:3] == ((), {}, ("a paragraph of prose was read as a clean review",))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 
 from riverceval.errors import ReviewerError
 from riverceval.loader.diffs import parse_diff
@@ -11,7 +12,7 @@ DIFF = parse_diff(
     " keep\n-one\n-two\n-three\n+uno\n+dos\n keep\n-gone\n keep\n-last\n+end\n"
     "--- a/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n",
     "change.diff",
-)._replace(head=HEAD)
+).replace(head=HEAD)
 
 
 def comment(login="helper[bot]", **keys):
@@ -73,7 +74,7 @@ def test_an_author_without_comments_is_a_warning(parse):
 
 def test_replies_and_empty_pages_give_no_warning(parse):
     assert parse([BOT, comment("ada", in_reply_to_id=1)]).warnings == ()
-    assert parse([[]], author="helper")[:3] == ((), {}, ())
+    assert astuple(parse([[]], author="helper"))[:3] == ((), {}, ())
 
 
 def test_author_leaves_the_findings_of_other_reviewers_alone(places):

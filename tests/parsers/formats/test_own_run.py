@@ -1,8 +1,8 @@
 import pytest
 
-from riverceval.core.finding import Finding
-from riverceval.core.run import run_json
 from riverceval.errors import ReviewerError
+from riverceval.model.finding import Finding
+from riverceval.model.run import run_json
 
 FINDING = Finding("a.py", 2, 3, "high", "low", "m", "skill", "rule")
 

@@ -3,10 +3,11 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
-from riverceval.core.finding import Finding
 from riverceval.errors import ReviewerError
 from riverceval.loader.diffs import parse_diff
+from riverceval.model.finding import Finding
 from riverceval.reports.formats.sarif import render
 from riverceval.reports.report import Report
 
@@ -111,7 +112,7 @@ def test_an_error_notification_is_an_error_without_results_and_a_warning_with_th
     with pytest.raises(ReviewerError, match="no parser"):
         parse(log({}, invocations=notified("error"), results=[]))
     assert "no parser" in parse(log({}, invocations=notified("error"))).warnings[0]
-    assert parse(log({}, invocations=notified("warning"), results=[]))[:3] == ((), {}, ())
+    assert astuple(parse(log({}, invocations=notified("warning"), results=[])))[:3] == ((), {}, ())
 
 
 def written(*findings):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from riverceval.core.finding import Finding
 from riverceval.errors import ReviewerError
+from riverceval.model.finding import Finding
 from riverceval.parsers.fields import Review, check_count, dig, objects, unreadable
 from riverceval.parsers.findings import make_finding
 from riverceval.parsers.formats.sarif.messages import message_text

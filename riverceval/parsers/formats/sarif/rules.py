@@ -1,11 +1,12 @@
 """Finds the rule that a result refers to, and its level."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from riverceval.model.record import Record
 from riverceval.parsers.fields import dig, objects
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     id: str | None
     descriptor: Any
     component: Any

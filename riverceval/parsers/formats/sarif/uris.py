@@ -4,9 +4,9 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from riverceval.core.text import nfc
 from riverceval.parsers.fields import dig
 from riverceval.parsers.reading import Reading
+from riverceval.text import nfc
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z][A-Za-z0-9+.-]{0,30}:")
 _LONGEST_CHAIN = 32

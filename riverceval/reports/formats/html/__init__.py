@@ -6,18 +6,18 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from riverceval.core.text import clip, plural
 from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.case_list import case_list, tally_of, tally_of_all, usage_of
 from riverceval.reports.formats.html.listing import in_lines, listing_of, prose_and_code
 from riverceval.reports.formats.html.plot import plot_of
 from riverceval.reports.report import Cell, Report
+from riverceval.text import clip, plural
 
 _TEMPLATES = Path(__file__).parent.with_name("page")
 
 
 def render(report: Report) -> str:
-    report = report._replace(entries=[each._replace(marks=cache(each.marks)) for each in report.entries])
+    report = report.replace(entries=[each.replace(marks=cache(each.marks)) for each in report.entries])
     return render_template(
         "report.html",
         report=report,

@@ -3,15 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from riverceval.core.amounts import duration
-from riverceval.core.run import WORST_FIRST
-from riverceval.core.text import clip, plural
+from riverceval.model.record import Record
+from riverceval.model.run import WORST_FIRST
 from riverceval.reports.cases import by_case
 from riverceval.reports.escaping import printable
 from riverceval.reports.report import Entry, Report
 from riverceval.reports.views.usage_words import STAT_NAMES, amount_used
+from riverceval.text import clip, duration, plural
 
 # A case goes by the first of these that one of its reviews has.
 _STATES = {
@@ -39,14 +38,14 @@ _KINDS = {
 _SAID_BY_THE_STATE = ("regressed", "worse", "survived")
 
 
-class Case(NamedTuple):
+class Case(Record):
     entries: Sequence[Entry]
     worst: Entry
     facts: str
     """JSON for the filters."""
 
 
-class CaseList(NamedTuple):
+class CaseList(Record):
     cases: list[Case]
     held_out: str
     """JSON: for each held-out case, the reviewer and state of each review."""

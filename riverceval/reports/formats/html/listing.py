@@ -4,15 +4,15 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
-from riverceval.core.case import Anchor, Expected
-from riverceval.core.diff import Diff, FileDiff
-from riverceval.core.finding import labels_of, plain_labels, split_at_labels
-from riverceval.core.secrets import HIDDEN, hide_in_code
-from riverceval.core.text import clean_path, clip
+from riverceval.model.case import Anchor, Expected
+from riverceval.model.diff import Diff, FileDiff
+from riverceval.model.finding import labels_of, plain_labels, split_at_labels
+from riverceval.model.record import Record
 from riverceval.reports.marks import Defect, Marks, Remark
 from riverceval.reports.report import Entry
+from riverceval.secrets import HIDDEN, hide_in_code
+from riverceval.text import clean_path, clip
 
 _MOST_LINES = 200
 """Of one case's diff. Past that, only the lines around marks are shown."""
@@ -22,14 +22,14 @@ _MOST_FINDINGS = 100
 _LINE_CHARACTERS = 400
 
 
-class Said(NamedTuple):
+class Said(Record):
     who: str
     remark: Remark
     about: str
     """The title of the defect that it is about, if that stands elsewhere."""
 
 
-class Known(NamedTuple):
+class Known(Record):
     expected: Expected
     outcomes: list[tuple[str, Defect]]
     """For each reviewer."""
@@ -37,7 +37,7 @@ class Known(NamedTuple):
     """Those about it that have no other line to stand at."""
 
 
-class Spot(NamedTuple):
+class Spot(Record):
     """What stands at one line."""
 
     defects: list[Known]
@@ -45,7 +45,7 @@ class Spot(NamedTuple):
     anchors: list[Anchor]
 
 
-class Row(NamedTuple):
+class Row(Record):
     kind: str
     """add, del, ctx, or gap for lines left out."""
     number: int | None
@@ -54,7 +54,7 @@ class Row(NamedTuple):
     spot: Spot | None = None
 
 
-class Listing(NamedTuple):
+class Listing(Record):
     files: list[tuple[str, list[Row]]]
     files_left_out: int
     elsewhere: Spot

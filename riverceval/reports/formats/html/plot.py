@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from riverceval.core.metrics import percent
-from riverceval.core.text import clip
+from riverceval.model.metrics import percent
+from riverceval.model.record import Record
 from riverceval.reports.report import Point
+from riverceval.text import clip
 
 WIDTH, HEIGHT = 400, 350
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 384, 14, 308
@@ -15,7 +15,7 @@ _LONGEST_NAME = 22
 _DIRECTIONS = ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1))
 
 
-class Box(NamedTuple):
+class Box(Record):
     left: float
     top: float
     right: float
@@ -27,7 +27,7 @@ class Box(NamedTuple):
         return max(across, 0) * max(down, 0)
 
 
-class Dot(NamedTuple):
+class Dot(Record):
     role: str
     title: str
     x: float
@@ -39,7 +39,7 @@ class Dot(NamedTuple):
     """Where a line to a label that stands apart ends."""
 
 
-class Plot(NamedTuple):
+class Plot(Record):
     size: tuple[int, int]
     frame: Box
     x_ticks: list[tuple[float, str]]
@@ -49,7 +49,7 @@ class Plot(NamedTuple):
     dots: list[Dot]
 
 
-class _Axes(NamedTuple):
+class _Axes(Record):
     """Both start at 0, and end where the points do."""
 
     most_recall: float

@@ -1,0 +1,1 @@
+"""What each command does, whichever door it came through. Nothing here prints."""

@@ -1,0 +1,75 @@
+"""`audit`: the suites as `fixtures` and `planner` would run them."""
+
+from collections.abc import Callable
+
+from riverceval.audit import Audited, audit_planner_cases, audit_review_cases
+from riverceval.calls.caller import Progress
+from riverceval.commands.finishing import Finished, finish
+from riverceval.commands.origin import origin_of
+from riverceval.commands.report_paths import check_report_paths
+from riverceval.config import DEFAULT_CASES, DEFAULT_DATASET, Config
+from riverceval.errors import InputError, raise_all
+from riverceval.loader.inputs import INIT_HINT, Inputs, load_inputs
+from riverceval.loader.review_inputs import has_cases_beside_skills, load_review_inputs
+from riverceval.loader.suites.reading import Case
+from riverceval.loader.suites.river import load_dataset
+from riverceval.model.audit_run import AuditRun
+from riverceval.reports.views.audit import audit_report
+from riverceval.runner.plan import unknown_skills
+from riverceval.scoring.gates import threshold_gate
+
+
+def perform(config: Config, progress: Progress) -> Finished:
+    fixtures, planner = config.audited
+    errors: list[InputError] = []
+    review = dataset = None
+    if fixtures.cases or DEFAULT_CASES.exists() or has_cases_beside_skills(fixtures.skills):
+        review = _load(lambda: load_review_inputs(fixtures.cases, DEFAULT_CASES, [fixtures.skills]), errors)
+    if planner.dataset or DEFAULT_DATASET.exists():
+        paths = planner.dataset or [DEFAULT_DATASET]
+        dataset = _load(lambda: load_inputs(load_dataset, paths, [planner.skills]), errors)
+    if review:
+        errors += (
+            InputError(cause, file=case.source.file, place=case.place, hint=hint)
+            for case in review.cases
+            for cause, hint in unknown_skills(case, review.catalogues[fixtures.skills])
+        )
+    raise_all(errors)
+    loaded = [inputs for inputs in (review, dataset) if inputs]
+    if not loaded:
+        raise InputError("there is no suite to audit in the default places", hint=INIT_HINT)
+    check_report_paths(config, lambda: [path for inputs in loaded for path in inputs.files()])
+    skills = [skill for inputs in loaded for catalogue in inputs.catalogues.values() for skill in catalogue.skills]
+    origin = origin_of(config, skills)
+    parts: list[Audited] = []
+    if review:
+        parts.append(audit_review_cases(review.cases, review.catalogues[fixtures.skills], fixtures, progress))
+    if dataset:
+        parts.append(audit_planner_cases(dataset.cases, dataset.catalogues[planner.skills], planner, progress))
+    run = AuditRun(
+        suites=tuple(name for inputs in loaded for name in inputs.suite_names),
+        origin=origin,
+        mutants=tuple(mutant for part in parts for mutant in part.mutants),
+        blind=tuple(blind for part in parts for blind in part.blind),
+        warnings=tuple(dict.fromkeys(warning for part in parts for warning in part.warnings)),
+        left_out=tuple(subject for part in parts for subject in part.left_out),
+        prompt_only=tuple(skill for part in parts for skill in part.prompt_only),
+    )
+    if config.min_score is not None:
+        run = run.replace(gates=(threshold_gate("--min-score", "score", run.score, config.min_score),))
+    finished = finish(config, audit_report(run))
+    if review and dataset:
+        return finished
+    skipped = f"there is no {'planner dataset' if review else 'review suite'} to audit, so it is skipped"
+    return finished.replace(notes=[("note", skipped), *finished.notes])
+
+
+def _load(load: Callable[[], Inputs[Case]], errors: list[InputError]) -> Inputs[Case] | None:
+    """Adds to `errors`, so that those of both suites are reported at once."""
+    try:
+        inputs = load()
+    except InputError as error:
+        errors.append(error)
+        return None
+    errors += inputs.errors
+    return inputs

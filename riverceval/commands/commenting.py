@@ -1,0 +1,83 @@
+"""`--comment`: one comment on a pull request for each suite, with its latest report."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from riverceval.commands.finishing import Finished
+from riverceval.config import Config, PullRequest
+from riverceval.digests import digest
+from riverceval.errors import InputError
+from riverceval.git.head import current_root
+from riverceval.github import access
+from riverceval.github.client import Client, GitHubError
+from riverceval.github.comments import KeptComment
+from riverceval.github.texts import without_secrets
+from riverceval.reports.formats import markdown
+from riverceval.reports.report import Report
+
+_HOW_TO_ALLOW = "it needs `pull-requests: write`, which a workflow does not get for a fork"
+
+
+def check_comment(config: Config) -> None:
+    """Before the run, so that a missing token costs no call."""
+    if pull := _pull_request(config):
+        access.api().check_serves(pull)
+        access.token()
+
+
+def comment(finished: Finished, config: Config, suites: Sequence[str]) -> Finished:
+    assert finished.report
+    pull = _pull_request(config)
+    if not pull:
+        why = "there is no pull request event of GitHub Actions; --comment OWNER/NAME#N names a pull request"
+        is_expected = "GITHUB_EVENT_PATH" in os.environ  # one workflow may serve pushes too
+        return finished.noting([("note" if is_expected else "warning", f"no comment is posted, because {why}")])
+    text = _text(finished.report, config)
+    try:
+        with Client(config.timeout) as client:
+            kept = KeptComment(client, pull, f"report-{_identity(config, suites)}")
+            if rival := kept.write(text, kept.find()):
+                kept.write(text, rival)
+            kept.remove_doubles()
+    except InputError as error:
+        return after_failure(finished, error, f"the report cannot be posted on {pull}")
+    return finished.noting([("note", f"the report is posted on {pull}")])
+
+
+def after_failure(finished: Finished, error: InputError, what: str) -> Finished:
+    """A fork is not at fault for its token. Any other failure counts as a report that cannot be written."""
+    if isinstance(error, GitHubError) and error.lacks_permission:
+        warning = f"{what}, because the token lacks the permission; {_HOW_TO_ALLOW}"
+        return finished.noting([("warning", warning)]).replace(annotate=True)
+    return finished.replace(unwritten=[*finished.unwritten, InputError(f"{what}: {error.cause}", hint=error.hint)])
+
+
+def _pull_request(config: Config) -> PullRequest | None:
+    return config.comment if isinstance(config.comment, PullRequest) else access.pull_of_the_event()
+
+
+def _identity(config: Config, suites: Sequence[str]) -> str:
+    """Comments are found by this, so its recipe must stay. A part of a suite never replaces the whole one's result."""
+    root = (current_root() or Path(os.environ.get("GITHUB_WORKSPACE") or ".")).resolve()
+    paths = sorted(_from(root, suite) for suite in suites)
+    return digest(ascii((config.command, paths, config.label, config.k, config.limit)))
+
+
+def _from(root: Path, suite: str) -> str:
+    """The same from any folder of the repository, and different for two packages' suites of one name."""
+    path = Path(suite).resolve()
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else suite
+
+
+def _text(report: Report, config: Config) -> str:
+    only = [f"-k {config.k[:100]}"] if config.k else []
+    only += [f"--limit {config.limit}"] if config.limit else []
+    titles = [config.label[:100], f"Only some cases: {' '.join(only)}" if only else ""]
+    heading = "".join(f"**{markdown.escape(title)}**\n\n" for title in titles if title)
+    room = markdown.COMMENT_BYTES
+    while True:
+        text = heading + without_secrets(markdown.render(report, room))
+        if len(text.encode()) <= markdown.COMMENT_BYTES:
+            return text
+        room = room * 9 // 10  # the heading takes some, and so does hiding a short secret

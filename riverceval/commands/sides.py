@@ -1,0 +1,46 @@
+"""Adds the side trials of `--against` or `--ablate` to a plan."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import astuple
+
+from riverceval.commands import against
+from riverceval.config import Config
+from riverceval.errors import InputError
+from riverceval.model.review_run import ReviewRun
+from riverceval.model.skill import Catalogue
+from riverceval.runner.ablation import ablation_of, trials_without
+from riverceval.runner.plan import Plan
+
+
+@contextmanager
+def with_side(
+    planned: Plan, catalogues: Iterable[Catalogue], config: Config
+) -> Iterator[tuple[Plan, Callable[[ReviewRun], ReviewRun]]]:
+    """The plan, and what to make of its run. The files of a ref last as long as this does."""
+    planned = _checked(planned, "--against" if config.against else "--ablate")
+    if config.against:
+        prompts = list(filter(None, map(against.prompt_of, planned.variants)))
+        with against.at_ref(config, catalogues, prompts) as old:
+            planned, added = astuple(against.plan_old_side(planned, old, config))
+            yield planned, lambda run: against.with_old_side(run, added, config)
+    elif side := list(trials_without(planned.trials)):
+        yield (
+            planned.replace(side=side),
+            lambda run: run.replace(ablation=ablation_of(run), side_label="without a skill"),
+        )
+    else:
+        raise InputError("--ablate has nothing to leave out, because no skill applies to any case")
+
+
+def _checked(planned: Plan, flag: str) -> Plan:
+    if not any(variant.reviewer.uses_skills for variant in planned.variants):
+        cause = f"{flag} changes the skills, and {planned.variants[0].name} does not use them"
+        raise InputError(cause, hint="use heuristic, a model or a command as the reviewer")
+    warnings = [
+        f"{variant.name} does not seem to read $RIVERCEVAL_SKILLS, which is all that {flag} changes for a command"
+        for variant in planned.variants
+        if variant.reviewer.may_overlook_skills
+    ]
+    return planned.replace(warnings=[*planned.warnings, *warnings])

@@ -1,0 +1,239 @@
+"""Test cases. Every suite format becomes one of these."""
+
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+from riverceval.digests import digest_of_pieces
+from riverceval.model.diff import Diff
+from riverceval.model.finding import place_of
+from riverceval.model.labels import Label
+from riverceval.model.record import Record
+from riverceval.text import clip
+
+DEFAULT_PHASE = "midstream"
+DEFAULT_CONTEXTS = ("diff",)
+NO_CHANGE = Diff((), "")
+_NO_LABELS: Mapping[str, object] = {}  # a mapping proxy could not be sent to another process
+
+
+class Expected(Record):
+    """A known defect."""
+
+    file: str
+    """Empty for one that is known only by its summary."""
+    id: str = ""
+    line: int | None = None
+    end_line: int | None = None
+    tolerance: int = 0
+    min_severity: str | None = None
+    category: str = ""
+    must_include: tuple[str, ...] = ()
+    skill: str = ""
+    summary: str = ""
+    severity_label: str = ""
+
+    @property
+    def place(self) -> str:
+        return place_of(self.file, self.line, self.end_line)
+
+    @property
+    def title(self) -> str:
+        about = clip(self.summary.partition("\n\n")[0] or self.id or self.category, 160)
+        return f'"{about}"' if not self.file else f"{self.place} ({about})" if about else self.place
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "file": self.file or None,
+            "line": self.line,
+            "endLine": self.end_line,
+            "tolerance": self.tolerance,
+            "id": self.id or None,
+            "summary": self.summary or None,
+            "category": self.category or None,
+            "severity": self.severity_label or None,
+            "minSeverity": self.min_severity,
+            "mustInclude": list(self.must_include),
+            "skill": self.skill or None,
+        }
+
+
+class Anchor(Record):
+    """A line that is fine, however it looks."""
+
+    file: str
+    line: int
+    reason: str = ""
+
+
+class ReplyCheck(Record):
+    """On a reviewer's whole text."""
+
+    how: Literal["contains", "icontains", "regex"]
+    values: tuple[str, ...]
+    needs_all: bool = True
+    negated: bool = False
+
+
+class Repository(Record):
+    """A change in a git repository, with its refs as the suite wrote them."""
+
+    path: Path
+    base: str = ""
+    head: str = ""
+    commit: str = ""
+    url: str = ""
+    """Where `path` is cloned from, when it lies in the cache."""
+    pull: int | None = None
+    holds_the_fix: bool = False
+    """Its later commits give the answer away, so a reviewer must not see them."""
+
+
+class Source(Record):
+    """Where a case is written."""
+
+    file: str
+    line: int = 1
+    position: int = 0
+    suite: str = ""
+    """The suite's file or folder."""
+    name: str = ""
+    """The case's name there. In a run it is longer when another suite has the same one."""
+
+    @property
+    def place(self) -> str:
+        place = case_place(self.position, self.name)
+        return place if self.file == self.suite and self.file.endswith(".json") else f"line {self.line}, {place}"
+
+
+class ReviewCase(Record):
+    name: str
+    source: Source
+    diff: Diff | None
+    repository: Repository | None = None
+    fixture: Path | None = None
+    """A folder that holds `base` and `head`."""
+    phase: str | None = DEFAULT_PHASE
+    """None selects from every phase."""
+    plan_skills: tuple[str, ...] | None = None
+    must_include: tuple[str, ...] = ()
+    must_not_include: tuple[str, ...] = ()
+    min_findings: int = 0
+    max_findings: int | None = None
+    expected: tuple[Expected, ...] | None = None
+    """None is unlabelled, and empty is clean."""
+    silent_on: tuple[Anchor, ...] = ()
+    held_out: bool = False
+    labels: Mapping[str, object] = _NO_LABELS
+    mock_response: Path | None = None
+    rubric: tuple[str, ...] = ()
+    """Sentences that must be true of the review."""
+    skipped_rubrics: int = 0
+    context: str = ""
+    """What a reviewer gets beside the change."""
+    must_include_any: tuple[str, ...] = ()
+    must_match: tuple[str, ...] = ()
+    reply_checks: tuple[ReplyCheck, ...] = ()
+    format_check: bool | None = None
+    """None leaves it to the command."""
+    known_failure: str = ""
+    own_skill: str = ""
+    """The skill that it lies beside."""
+    pull_request: str = ""
+    """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
+    partial: bool = False
+    """The change may hold real defects besides the expected ones."""
+    decided: tuple[Label, ...] = ()
+    """From triage. Those that were accepted are among `expected` too."""
+
+    @property
+    def is_guard(self) -> bool:
+        return self.max_findings == 0 or (self.expected == () and not self.partial)
+
+    @property
+    def has_unplaced_defects(self) -> bool:
+        return bool(self.expected and not all(each.file for each in self.expected))
+
+    @property
+    def needs_a_judge(self) -> bool:
+        return bool(self.rubric or (self.expected and any(each.summary for each in self.expected)))
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.skipped_rubrics > 0 and not (self.checks_findings or self.reply_checks)
+
+    @property
+    def accepts_prose(self) -> bool:
+        return bool(self.rubric or self.reply_checks) and not self.checks_findings
+
+    @property
+    def checks_findings(self) -> bool:
+        has_bounds = self.min_findings > 0 or self.max_findings is not None
+        return (
+            has_bounds
+            or self.expected is not None
+            or bool(
+                self.must_include or self.must_not_include or self.silent_on or self.must_include_any or self.must_match
+            )
+        )
+
+    @property
+    def place(self) -> str:
+        return self.source.place
+
+    def fingerprint(self) -> str:
+        """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""
+        answers = [
+            (each.file, each.line, each.end_line, each.tolerance, each.min_severity, sorted(each.must_include))
+            for each in self.expected or ()
+        ]
+        checks = (sorted(self.must_include), sorted(self.must_not_include), self.min_findings, self.max_findings)
+        anchors = sorted((anchor.file, anchor.line) for anchor in self.silent_on)
+        key = ascii((self.expected is None, sorted(map(ascii, answers)), checks, anchors))
+        if words := [*sorted(each.summary for each in self.expected or () if not each.file), *self.rubric]:
+            key += ascii(words)
+        replies = tuple((each.how, each.values, each.needs_all, each.negated) for each in self.reply_checks)
+        if any(later := (self.context, self.must_include_any, self.must_match, replies)):
+            key += ascii(later)
+        if self.partial:
+            key += ascii(
+                sorted((each.finding.place, each.finding.message) for each in self.decided if not each.is_real)
+            )
+        return digest_of_pieces(chain([key], self._change()))
+
+    def change_digest(self) -> str:
+        """Labels store it, so its recipe must stay."""
+        return digest_of_pieces(self._change())
+
+    def _change(self) -> Iterable[str]:
+        # A pull request is the same whether or not its change was fetched.
+        return [self.pull_request] if self.pull_request or not self.diff else self.diff.essence()
+
+
+class PlannerCase(Record):
+    name: str
+    source: Source
+    diff: Diff
+    """NO_CHANGE when it has only a prompt."""
+    phase: str | None
+    expected_any: tuple[str, ...]
+    expected_top1: tuple[str, ...] = ()
+    expected_none: tuple[str, ...] = ()
+    contexts: tuple[str, ...] = DEFAULT_CONTEXTS
+    dependencies: tuple[str, ...] | None = None
+    """None has them all."""
+    prompt: str = ""
+    """The user's request."""
+
+    @property
+    def place(self) -> str:
+        return self.source.place
+
+    def fingerprint(self) -> str:
+        answers = [sorted(ids) for ids in (self.expected_any, self.expected_top1, self.expected_none)]
+        return digest_of_pieces([ascii(answers), *self.diff.essence(), self.prompt])
+
+
+def case_place(index: int, name: object) -> str:
+    return f'case {index + 1} "{name}"' if isinstance(name, str) and name else f"case {index + 1}"

@@ -1,0 +1,122 @@
+"""What a reviewer reports, the severity scale, and the labels inside a message."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from riverceval.model.record import Record
+from riverceval.text import clip
+
+SEVERITIES = ("info", "low", "medium", "high", "critical")
+CONFIDENCES = ("high", "medium", "low")
+SEVERITY_WORDS = {
+    word: words[0]
+    for words in (
+        ("critical", "blocker", "p0"),
+        ("high", "error", "p1"),
+        ("medium", "major", "warning", "p2"),
+        ("low", "minor", "nit", "note", "p3"),
+        ("info", "none", "p4"),
+    )
+    for word in words
+}
+
+# "Fix:", "**Fix:**" and "**Fix**:" are the same label.
+LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:[*_]{0,2}")
+_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+_FIRST_WORD = re.compile(r"[\W_]*([A-Za-z0-9]+)")
+
+
+class Finding(Record):
+    file: str
+    line: int | None = None
+    end_line: int | None = None
+    severity: str | None = None
+    confidence: str | None = None
+    message: str = ""
+    skill: str | None = None
+    rule: str | None = None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.file, self.line, self.end_line)
+
+    @property
+    def title(self) -> str:
+        """Its place, or without one, how its message starts."""
+        return self.place if self.file or not self.message else f'"{clip(self.message, 60)}"'
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.place}: {self.message}".removesuffix(": ") if self.file else self.message
+
+    @property
+    def origin(self) -> str:
+        """skill/rule, as far as they are known."""
+        return "/".join(filter(None, (self.skill, self.rule)))
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "file": self.file,
+            "line": self.line,
+            "endLine": self.end_line,
+            "severity": self.severity,
+            "confidence": self.confidence,
+            "message": self.message,
+            "skill": self.skill,
+            "rule": self.rule,
+        }
+
+
+def place_of(file: str, line: int | None, end_line: int | None) -> str:
+    if line is None or not file:
+        return file or "(no file)"
+    return f"{file}:{line}" if end_line in (None, line) else f"{file}:{line}-{end_line}"
+
+
+def line_range(first: int | None, last: int | None) -> tuple[int | None, int | None]:
+    """Both ends in order, or neither. Tools write 0 for "no line"."""
+    if first and last:
+        return (first, last) if first <= last else (last, first)
+    only = first or last or None
+    return only, only
+
+
+def severity_of(word: str) -> str | None:
+    return SEVERITY_WORDS.get(word.strip().lower())
+
+
+def weight_of(finding: Finding) -> int:
+    """Its place among SEVERITIES. An unrated finding counts as medium."""
+    return SEVERITIES.index(finding.severity or "medium")
+
+
+def reaches(severity: str | None, floor: str) -> bool:
+    return severity is not None and SEVERITIES.index(severity) >= SEVERITIES.index(floor)
+
+
+@lru_cache(maxsize=256)  # several checks ask about the same message
+def labels_of(message: str) -> Mapping[str, str]:
+    """The text after each label. Quoted code may hold a label too, so the last one with text counts."""
+    parts = LABEL.split(message)
+    labels: dict[str, str] = {}
+    for at in range(1, len(parts), 2):
+        if parts[at - 1][-1:] not in _LETTERS and (text := parts[at + 1].strip(" \t\r\n*_-#>")):  # "HotFix:" is none
+            labels[parts[at]] = text
+    return labels
+
+
+def split_at_labels(line: str) -> list[str]:
+    """The confidence stays with the severity."""
+    return re.split(r" (?=(?:Evidence|Impact|Fix|Severity):)", line)
+
+
+def plain_labels(message: str) -> str:
+    """The message without Markdown bold around its labels."""
+    return re.sub(r"[*_]{0,2}" + LABEL.pattern, r"\1:", message)
+
+
+@lru_cache(maxsize=256)  # it is asked about levels, of which there are few
+def first_word(text: str) -> str:
+    found = _FIRST_WORD.match(text)
+    return found[1].lower() if found else ""

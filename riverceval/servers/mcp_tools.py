@@ -1,0 +1,144 @@
+"""The tools that an agent gets, and what their arguments may be.
+
+None of them can name a command, a model or an address. Those come from the project's settings alone.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from riverceval.commands.history import find_run
+from riverceval.config.settings import TOP, read_settings
+from riverceval.errors import InputError
+from riverceval.model.finding import SEVERITIES
+from riverceval.model.record import Json, Record
+from riverceval.text import clip, relative, suggest_or_list
+
+
+class Tool(Record):
+    command: str
+    description: str
+    arguments: tuple[str, ...]
+    required: tuple[str, ...] = ()
+
+    def schema(self) -> Json:
+        schema = {"type": "object", "properties": {name: _ARGUMENTS[name] for name in self.arguments}}
+        return {**schema, "additionalProperties": False, **({"required": [*self.required]} if self.required else {})}
+
+
+def _text(description: str) -> Json:
+    return {"type": "string", "description": description}
+
+
+_ARGUMENTS: dict[str, Json] = {
+    "staged": {"type": "boolean", "description": "Review what is staged in git."},
+    "commit": _text("Review this commit."),
+    "from": _text("Review a range, from its merge base with this ref."),
+    "to": _text("The end of that range. The default is HEAD."),
+    "diff": _text("Review this diff file, a path inside the project."),
+    "gate": {**_text("A finding of this severity or above fails the review."), "enum": [*SEVERITIES, "none"]},
+    "cases": _text("A suite, or a skill's folder, inside the project. The default is the project's own."),
+    "dataset": _text("A planner dataset inside the project. The default is the project's own."),
+    "k": _text("Only the cases whose name contains this text."),
+    "limit": {"type": "integer", "minimum": 1, "description": "Only the first N cases."},
+    "reviewers": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Names of reviewers or tools in riverceval.toml, or heuristic for the skills' own rules.",
+    },
+    "against": _text("Run again with the skills of this git ref, and fail if a case is now worse."),
+    "compare": _text("The id of an earlier run, or its file inside the project. Fail if a case is now worse."),
+    "label": _text("A name for the run in the history."),
+    "id": _text("The id that a run returned."),
+    "offset": {"type": "integer", "minimum": 0, "description": "Skip this many findings or failures."},
+}
+_OF_A_SUITE = ("k", "limit", "against", "compare", "label")
+
+TOOLS = {
+    "review_run": Tool(
+        "review",
+        "Review one change with the project's review skills. Name exactly one of: staged, commit, from (with to), "
+        "or diff. Returns the findings, the most severe first.",
+        ("staged", "commit", "from", "to", "diff", "gate", "reviewers", "label"),
+    ),
+    "review_get": Tool(
+        "history",
+        "Fetch the result of an earlier run of any of these tools, or the rest of a long one. It runs nothing.",
+        ("id", "offset"),
+        required=("id",),
+    ),
+    "fixtures_run": Tool(
+        "fixtures",
+        "Test the review skills against their cases, and say why each failing case failed. Use it after editing a "
+        "skill; with against, it tells whether the edit made any case worse.",
+        ("cases", "reviewers", *_OF_A_SUITE),
+    ),
+    "planner_run": Tool(
+        "planner",
+        "Test which skills are selected for the changes of a dataset, and which comes first. Use it after editing a "
+        "skill's description, globs or tags.",
+        ("dataset", *_OF_A_SUITE),
+    ),
+    "eval_run": Tool(
+        "eval",
+        "Score reviewers against the known defects of a suite: precision, recall and F1.",
+        ("cases", "reviewers", *_OF_A_SUITE),
+    ),
+}
+
+
+def checked(name: str, given: Mapping[str, Any]) -> Json:
+    """The arguments as keywords of the API. Agents often send null or "" for one that they do not mean to set."""
+    from jsonschema import Draft202012Validator  # slow to load
+
+    tool = TOOLS[name]
+    for key in given:
+        if key not in tool.arguments:
+            raise InputError(f'{name} takes no "{clip(key, 60)}"', hint=suggest_or_list(key, tool.arguments))
+    arguments = {key: value for key, value in given.items() if value not in (None, "", [])}
+    for error in Draft202012Validator(tool.schema()).iter_errors(arguments):
+        key = str(error.path[0]) if error.path else tool.required[0]
+        raise InputError(clip(error.message, 200), place=key, hint=_ARGUMENTS[key]["description"])
+    for key, value in arguments.items():
+        try:
+            arguments[key] = _confined(key, value, tool.command)
+        except InputError as error:
+            raise error.within("", key) from None
+    return arguments
+
+
+def _confined(key: str, value: Any, command: str) -> Any:
+    if isinstance(value, str) and "\0" in value:
+        raise InputError("holds a NUL character", hint="leave it out")
+    if key in ("commit", "from", "to", "against") and value.strip().startswith("-"):
+        raise InputError(f'"{clip(value, 100)}" is not a git ref', hint="name a branch, a tag or a commit")
+    if key == "compare" and value.isalnum() and not os.path.lexists(value):
+        return find_run(value, anywhere=False).id
+    if key in ("diff", "cases", "dataset", "compare"):
+        return _in_the_project(value)
+    if key == "reviewers":
+        return [_from_the_settings(name, command) for name in value]
+    return int(value) if isinstance(value, float) else value  # JSON's 2.0 is an integer
+
+
+def _in_the_project(written: str) -> str:
+    """What is passed on is the path that was checked, so it must exist: the API would respell one that does not."""
+    path, project = Path(os.path.realpath(written)), Path.cwd()
+    hint = f"give the path of a file or folder under {project}"
+    if not path.is_relative_to(project):
+        raise InputError(f'"{clip(written, 200)}" is outside the project', hint=hint)
+    if relative(path) == "-":
+        raise InputError("stdin cannot be read here", hint=hint)
+    if not (os.path.isfile(path) or os.path.isdir(path)):
+        raise InputError(f'there is no file or folder "{clip(written, 200)}"', hint=hint)
+    return relative(path)
+
+
+def _from_the_settings(name: str, command: str) -> str:
+    layers = [layer for table, layer in read_settings().items() if table in (TOP, command)]
+    known = ["heuristic", *(each for layer in layers for each in layer.defined)]
+    if name not in known:
+        hint = f"{suggest_or_list(name, known)} (the user adds others under [reviewers.NAME] in riverceval.toml)"
+        raise InputError(f'the settings define no reviewer "{clip(name, 100)}"', hint=hint)
+    return name

@@ -1,0 +1,104 @@
+"""Small helpers for words and paths."""
+
+import codecs
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
+
+CHARACTERS_IN_A_TOKEN = 4
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """UTF-32 is tried first, because its little-endian mark starts with that of UTF-16."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
+
+
+def nfc(text: str) -> str:
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # In pieces, because the time to put a run of combining marks in order grows with the square of its length.
+    pieces = re.findall(r"[\x00-\x7f]*[^\x00-\x7f]{0,2000}", text)
+    return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
+
+
+def searchable(text: str) -> str:
+    """For finding keywords. ASCII, because one emoji would make each copy of a huge diff four times as large."""
+    return (text if text.isascii() else text.encode("ascii", "backslashreplace").decode()).lower()
+
+
+def strip_colour(text: str) -> str:
+    return _COLOUR_CODE.sub("", text)
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@lru_cache(maxsize=2**8)  # matching asks about the same few paths again and again
+def clean_path(path: str) -> str:
+    """A path inside a repository, in the one spelling that is compared."""
+    path = path.strip().replace("\\", "/")
+    if "./" in path or "//" in path:
+        path = os.path.normpath(path).replace("\\", "/")
+    return path
+
+
+def relative(path: str | os.PathLike[str]) -> str:
+    """The path from the current folder, so that it holds in another checkout."""
+    try:
+        return os.path.relpath(path).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return os.fspath(path)
+
+
+def tokens_in(text: str) -> int:
+    """An estimate. Outside ASCII, a character is about a token."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-plain // CHARACTERS_IN_A_TOKEN) + len(text) - plain
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f} ms"
+    return f"{milliseconds / 1000:.1f} s" if milliseconds < 120_000 else f"{milliseconds / 60_000:.1f} min"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """'did you mean …?' for the nearest known word, or nothing when none is near."""
+    from difflib import get_close_matches
+
+    if word.startswith("-"):
+        return _suggest_flag(word, known)
+    by_lowered = {each.lower(): each for each in known}
+    near = get_close_matches(word.lower()[:200], by_lowered, n=1)
+    return f'did you mean "{by_lowered[near[0]]}"?' if near else ""
+
+
+def _suggest_flag(word: str, known: Iterable[str]) -> str:
+    """Stricter, because flags have their dashes and often an ending in common. A part of a flag is near it too."""
+    from difflib import get_close_matches
+
+    flags, bare = {each.lstrip("-").lower(): each for each in known}, word.lstrip("-").lower()[:200]
+    near = get_close_matches(bare, flags, n=1, cutoff=0.8 if len(bare) > 5 else 0.75) or sorted(
+        (each for each in flags if len(bare) > 2 and f"-{bare}" in f"-{each}"), key=len
+    )
+    return f'did you mean "{flags[near[0]]}"?' if near else ""
+
+
+def suggest_or_list(word: str, known: Iterable[str]) -> str:
+    words = list(known)
+    return suggest(word, words) or "use one of: " + clip(", ".join(words), 400)
