@@ -95,9 +95,9 @@ def compare(before: takes.Run, after: takes.Run | None = None, **options: Unpack
 
 def _run(command: str, runs: list[takes.Run] | None = None, /, **options: Any) -> Any:
     from riverceval.commands.commands import perform
-    from riverceval.commands.keywords import config_from
+    from riverceval.commands.keywords import options_from
 
-    finished = perform(config_from(command, options).replace(runs=tuple(runs or ())))
+    finished = perform(options_from(command, options).replace(runs=tuple(runs or ())))
     finished.raise_if_unwritten()
     return finished.run
 

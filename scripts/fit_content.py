@@ -12,13 +12,13 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from riverceval.config import values
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.diffs import load_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites.river import load_dataset
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import values
 from riverceval.planning.content import ContentRanker, Mix
 from riverceval.planning.impact import impact_tags
 from riverceval.planning.rankers import make_ranker

@@ -1,16 +1,16 @@
 """Tests the suites themselves. It calls no command and no model."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from riverceval.audit import blind, planner_mutants, relevance, rule_mutants, warnings
 from riverceval.calls.caller import Progress, no_progress
-from riverceval.config import Config
 from riverceval.judges.choosing import make_judge, without_rubric
 from riverceval.model.audit_run import BlindResult, MutantResult
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.skill import Catalogue
+from riverceval.options import Options
 from riverceval.reviewers.heuristic import Heuristic
 from riverceval.runner.plan import Assigner, Assignment
 from riverceval.runner.planner import Planner
@@ -29,18 +29,20 @@ class Audited(Record):
 
 
 def audit_review_cases(
-    cases: Sequence[ReviewCase], catalogue: Catalogue, config: Config, progress: Progress = no_progress
+    cases: Sequence[ReviewCase], catalogue: Catalogue, options: Options, progress: Progress = no_progress
 ) -> Audited:
-    strictness = Strictness(max_span=config.max_span)
+    strictness = Strictness(max_span=options.gates.max_span)
     # Words stand in for a judge that would make calls.
-    offline = config.replace(judge="words", judge_command="") if config.judge_makes_calls else config
+    offline = (
+        options.replace(judge=options.judge.replace(spec="words", command="")) if options.judge.makes_calls else options
+    )
     judge = make_judge(offline, some_defects_lack_a_file=any(case.has_unplaced_defects for case in cases))
     ruled = sum(bool(case.rubric) for case in cases)
     named_in = cases
     cases = [case for case in map(without_rubric, cases) if not case.is_skipped]
-    with_diffs = [case.replace(phase=config.phase or case.phase) for case in cases if case.diff]
-    assignments = list(map(Assigner(catalogue, config.excluded_tags).assign, with_diffs))
-    tester = rule_mutants.Tester(Heuristic(config.lang), strictness, judge)
+    with_diffs = [case.replace(phase=options.skills.phase or case.phase) for case in cases if case.diff]
+    assignments = list(map(Assigner(catalogue, options.skills.excluded_tags).assign, with_diffs))
+    tester = rule_mutants.Tester(Heuristic(options.skills.lang), strictness, judge)
     reviews = [tester.review(rule_mutants.narrowed(each)) for each in _counted(assignments, progress)]
     passing = [review.assignment for review in reviews if review.passes]
     tried = list(tester.try_mutants(_counted(catalogue.skills, progress), passing))
@@ -66,9 +68,9 @@ def audit_review_cases(
 
 
 def audit_planner_cases(
-    cases: Sequence[PlannerCase], catalogue: Catalogue, config: Config, progress: Progress = no_progress
+    cases: Sequence[PlannerCase], catalogue: Catalogue, options: Options, progress: Progress = no_progress
 ) -> Audited:
-    planner = Planner(catalogue, config)
+    planner = Planner(catalogue, options)
     passing = [plan for plan in map(planner.plan, _counted(cases, progress)) if plan.status == "pass"]
     tried = list(planner_mutants.try_mutants(planner, _counted(catalogue.skills, progress), passing))
     left_out = relevance.unrelated_skills(catalogue, cases, tried)

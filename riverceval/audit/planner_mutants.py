@@ -51,7 +51,7 @@ class _PassingCase:
 def try_mutants(planner: Planner, skills: Iterable[Skill], passing: Sequence[PlanResult]) -> Iterator[MutantResult]:
     cases = [_PassingCase(planner, plan) for plan in passing]
     for skill in skills:
-        if excluded_by(skill, planner.config.excluded_tags):
+        if excluded_by(skill, planner.options.skills.excluded_tags):
             continue  # it is never selected, so no case could notice
         source = Source(relative(skill.path))
         killers = (case.name for case in cases if skill.id in case.selected and not case.passes_without(skill))

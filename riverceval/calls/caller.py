@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverceval.calls.call import Call, Key, Recordable, attempt
-from riverceval.config import DEFAULT_JOBS, Config
 from riverceval.errors import InputError, ReviewerError
 from riverceval.model.reply import Failure, Outcome, Reply
 from riverceval.model.run import Problem
+from riverceval.options import DEFAULT_JOBS, Options
 
 if TYPE_CHECKING:
     from riverceval.calls.recordings import Recordings
@@ -25,8 +25,8 @@ def no_progress(done: int, total: int) -> None:
 
 
 class Caller:
-    def __init__(self, config: Config, progress: Progress = no_progress) -> None:
-        self.config, self._progress = config, progress
+    def __init__(self, options: Options, progress: Progress = no_progress) -> None:
+        self.options, self._progress = options, progress
         self.warnings: list[str] = []
         self.unwritten: list[InputError] = []
         """Recordings that could not be stored. Their replies are still scored."""
@@ -35,10 +35,10 @@ class Caller:
         self._damaged: set[Path] = set()
         self._store: Recordings | None = None
         self._at_ref: dict[Path, Recordings] = {}
-        if config.recordings:
+        if options.calls.recordings:
             from riverceval.calls import recordings
 
-            self._store = recordings.Recordings(config.recordings)
+            self._store = recordings.Recordings(options.calls.recordings)
 
     @property
     def recordings(self) -> "Recordings":
@@ -46,7 +46,7 @@ class Caller:
         return self._store
 
     def answer(self, calls: Sequence[Call], before_paying: Callable[[], None] | None = None) -> list[Outcome]:
-        if not self.config.recordings:
+        if not self.options.calls.recordings:
             self._prepare(calls, before_paying)
             with closing(self._make(calls)) as made:
                 by_position = dict(made)
@@ -56,7 +56,7 @@ class Caller:
         for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):
             if outcome is None:
                 alike[self.recordings.path_of(call.recordable.key) if call.recordable else index].append(index)
-            elif isinstance(outcome, Reply) and call.recordable and not self.config.replay:
+            elif isinstance(outcome, Reply) and call.recordable and not self.options.calls.replay:
                 self._claim(call.recordable.key)
         groups = list(alike.values())
         wanted = [calls[group[0]] for group in groups]
@@ -73,22 +73,22 @@ class Caller:
         """What the recordings say of a call. None means that it must be made."""
         if not call.recordable:
             return None
-        key, config = call.recordable.key, self.config
+        key, options = call.recordable.key, self.options
         self.keys.append(key)
         try:
             reply = self._committed(key) or self.recordings.load(key)
         except ReviewerError as error:
             if error.code == "newer-recording":
                 return Failure.of(error)
-            if config.replay:
+            if options.calls.replay:
                 return self._unrecorded(error.code, str(error))
             self.warnings.append(f"{error}; it is recorded again")
             self._damaged.add(self.recordings.path_of(key))
             return None
-        if config.refresh:
+        if options.calls.refresh:
             return None
         reply = reply or self._from_earlier_release(key, instant=call.instant)
-        if config.replay and not reply:
+        if options.calls.replay and not reply:
             return self._unrecorded("no-recording", self.recordings.why_missing(key))
         return reply
 
@@ -102,11 +102,11 @@ class Caller:
     def _from_earlier_release(self, key: Key, *, instant: bool) -> Reply | None:
         """Outside a replay, one that may be stale is made again. An upgrade alone never costs a call."""
         unseen = sorted(key.inputs.keys() - key.earlier_inputs.keys())
-        reply = self.recordings.load_earlier(key) if self.config.replay or not (unseen or instant) else None
+        reply = self.recordings.load_earlier(key) if self.options.calls.replay or not (unseen or instant) else None
         if reply and unseen:
             self.warnings.append(
                 f"recordings of {key.who} by an earlier riverceval did not see {', '.join(unseen)}, and so miss any "
-                f"edit there; to record them again: {self.config.how_to_record}"
+                f"edit there; to record them again: {self.options.calls.how_to_record}"
             )
         elif reply:
             self.warnings.append(
@@ -116,27 +116,27 @@ class Caller:
         return reply
 
     def _unrecorded(self, code: str, cause: str) -> Failure:
-        return Failure(Problem(code, cause, self.config.how_to_record))
+        return Failure(Problem(code, cause, self.options.calls.how_to_record))
 
     def _prepare(self, calls: Sequence[Call], before_paying: Callable[[], None] | None) -> None:
         for who in dict.fromkeys(call.recordable.key.who for call in calls if call.recordable):
             self.recordings.check_writable(who)
-        if not self.config.scheduler:  # a worker has its own keys and packages
+        if not self.options.calls.scheduler:  # a worker has its own keys and packages
             for prepare in dict.fromkeys(call.prepare for call in calls):
                 prepare()
             if before_paying and not all(call.instant for call in calls):
                 before_paying()
 
     def _make(self, calls: Sequence[Call]) -> Generator[tuple[int, Outcome], None, None]:
-        config = self.config
+        options = self.options
         slow = [index for index, call in enumerate(calls) if not call.instant]
-        if slow or (calls and config.scheduler):
+        if slow or (calls and options.calls.scheduler):
             from riverceval.calls.execution import execute  # its threads and logging are slow to load
 
-            at_once = config.jobs or (len(slow) if config.scheduler else DEFAULT_JOBS)
+            at_once = options.calls.jobs or (len(slow) if options.calls.scheduler else DEFAULT_JOBS)
             self._progress(0, len(slow))
             with closing(
-                execute([calls[index] for index in slow], at_once=at_once, scheduler=config.scheduler)
+                execute([calls[index] for index in slow], at_once=at_once, scheduler=options.calls.scheduler)
             ) as made:
                 for done, (position, outcome) in enumerate(made, 1):
                     yield slow[position], outcome
@@ -157,7 +157,7 @@ class Caller:
 
     def _stored(self, recordable: Recordable, reply: Reply) -> Reply:
         key = recordable.key
-        replace = self.config.refresh or self.recordings.path_of(key) in self._damaged
+        replace = self.options.calls.refresh or self.recordings.path_of(key) in self._damaged
         if self.recordings.store(key, reply, recordable.files_made(), replace=replace):
             return reply
         # Another run was quicker. Its reply stays and is scored here too, so that both runs replay.

@@ -1,4 +1,4 @@
-"""Reads the command line into a Config."""
+"""Reads the command line into a Options."""
 
 import argparse
 import os
@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 from riverceval import __version__
-from riverceval.config import Config
-from riverceval.config.assembly import configure
-from riverceval.config.commands import COMMANDS
-from riverceval.config.options import OPTIONS, field, flag, opposite
-from riverceval.config.settings import TOP, Layer, read_settings
 from riverceval.errors import InputError
+from riverceval.options import Options
+from riverceval.options.assembly import configure
+from riverceval.options.commands import COMMANDS
+from riverceval.options.settings import TOP, Layer, read_settings
+from riverceval.options.table import OPTIONS, field, flag, opposite, value_of, with_values
 from riverceval.secrets import hide_in_log
 from riverceval.text import suggest, suggest_or_list
 
@@ -32,8 +32,8 @@ class _InTypedOrder(argparse.Action):
         namespace.typed.append((self.dest, self.const if self.nargs == 0 else values))
 
 
-def parse(argv: Sequence[str]) -> tuple[Config, list[str]]:
-    """The config, and the operands of `skills` or `init`."""
+def parse(argv: Sequence[str]) -> tuple[Options, list[str]]:
+    """The options, and the operands of `skills` or `init`."""
     command = _command_of(argv)
     words = [_kept_from_operand(command, *pair) for pair in zip(argv[1:], [*argv[2:], ""], strict=False)]
     parsed, rest = _parser(command).parse_known_args(words, argparse.Namespace(typed=[]))
@@ -44,19 +44,19 @@ def parse(argv: Sequence[str]) -> tuple[Config, list[str]]:
     if command == "planner" and operands:
         given.add("dataset", operands, "the dataset")
     settings = read_settings()
-    config = configure(command, given, settings, prints=True)
+    options = configure(command, given, settings, prints=True)
     if command == "compare":
-        config = config.replace(runs=tuple(operands))
-    if config.replay:
+        options = options.replace(runs=tuple(operands))
+    if options.calls.replay:
         words = ["riverceval", *(word for word in argv if word != "--replay")]
         if any(layer.values.get("replay") for layer in settings.values()):
             words.append("--no-replay")
-        config = config.replace(how_to_record=hide_in_log(shlex.join(words)))
-    return config, operands
+        options = with_values(options, how_to_record=hide_in_log(shlex.join(words)))
+    return options, operands
 
 
 def asks_for_json(argv: Sequence[str]) -> bool:
-    """For an error that comes before there is a Config."""
+    """For an error that comes before there is a Options."""
     if re.search(r" (?:--json|(?:-o ?|--format[ =])(?i:json)(?:=-)?) ", f" {' '.join(argv)} "):
         return True
     try:
@@ -157,9 +157,9 @@ def _help(command: str, name: str) -> str:
     text = {**COMMANDS[command].narrower, **COMMANDS[command].own_meanings}.get(name, option.help)
     if option.repeatable:
         text += "; repeatable"
-    default = COMMANDS[command].preset.get(field(name), getattr(Config(command=command), field(name), None))
+    default = COMMANDS[command].preset.get(field(name), value_of(Options(command=command), name))
     if isinstance(default, tuple):
         default = ",".join(default)
     elif name == "timeout":
-        default = f"{Config(command=command).timeout / 60:g}m"
+        default = f"{Options(command=command).calls.timeout / 60:g}m"
     return f"{text} (default: {default})" if default else text

@@ -40,16 +40,16 @@ def _run(argv: list[str]) -> int:
     from riverceval.cli.arguments import asks_for_json, parse
     from riverceval.cli.terminal import show_errors
 
-    config = None
+    options = None
     try:
-        config, operands = parse(argv)
-        module = config.command if config.command in _WITH_A_MODULE else "run"
-        return int(import_module(f"riverceval.cli.commands.{module}").run(config, operands))
+        options, operands = parse(argv)
+        module = options.command if options.command in _WITH_A_MODULE else "run"
+        return int(import_module(f"riverceval.cli.commands.{module}").run(options, operands))
     except InputError as raised:
         error = raised
     except OSError as raised:
         error = InputError(raised.strerror or str(raised), file=raised.filename or "")
     except MemoryError:
         error = InputError("out of memory", hint="split the suite, or use --limit")
-    show_errors(error, as_json=config.stdout == "json" if config else asks_for_json(argv))
+    show_errors(error, as_json=options.output.stdout == "json" if options else asks_for_json(argv))
     return EXIT_BAD_INPUT

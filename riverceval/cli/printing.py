@@ -4,9 +4,10 @@ import os
 import sys
 from typing import TYPE_CHECKING, cast
 
-from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.cli.terminal import say, tell
+from riverceval.colour import wants_colour
 from riverceval.commands.finishing import Finished
-from riverceval.config import Config
+from riverceval.options import Options
 from riverceval.reports.escaping import one_line, printable, without_commands
 from riverceval.reports.formats import FORMATS, json, render, text
 from riverceval.reports.report import Report
@@ -17,24 +18,24 @@ if TYPE_CHECKING:
 _MOST_ERRORS_REPEATED = 20
 
 
-def show(finished: Finished, config: Config) -> None:
-    if config.show_prompt:
+def show(finished: Finished, options: Options) -> None:
+    if options.output.show_prompt:
         document = finished.run.to_json()
-        say(json.dump(document) if config.stdout == "json" else _as_sent(document["prompt"]), encoding="utf-8")
+        say(json.dump(document) if options.output.stdout == "json" else _as_sent(document["prompt"]), encoding="utf-8")
         return
     if not finished.report:
-        _show_forecast(cast("Forecast", finished.run), config)
+        _show_forecast(cast("Forecast", finished.run), options)
         return
-    report, stdout = finished.report, config.stdout or "text"
+    report, stdout = finished.report, options.output.stdout or "text"
     for kind, message in [*(("warning", warning) for warning in report.warnings), *finished.notes]:
         tell(kind, message)
     is_for_people = FORMATS[stdout].for_people
-    if config.annotate or finished.annotate or os.environ.get("GITHUB_ACTIONS", "").lower() == "true":
+    if options.output.annotate or finished.annotate or os.environ.get("GITHUB_ACTIONS", "").lower() == "true":
         # GitHub reads commands on either stream, so a machine format can keep stdout to itself.
         say(render("github", report), stream=sys.stdout if is_for_people else sys.stderr)
         _append_job_summary(report)
     if stdout == "text":
-        say(text.render(report, colour=wants_colour(), width=_width()))
+        say(text.render(report, colour=wants_colour(sys.stdout), width=_width()))
         return
     if not is_for_people:
         for piece in json.pieces(report) if stdout == "json" else [render(stdout, report)]:
@@ -58,12 +59,12 @@ def _as_sent(prompt: str) -> str:
     return without_commands(printable(prompt)) if sys.stdout.isatty() or "GITHUB_ACTIONS" in os.environ else prompt
 
 
-def _show_forecast(forecast: "Forecast", config: Config) -> None:
+def _show_forecast(forecast: "Forecast", options: Options) -> None:
     from riverceval.reports.views.forecast import forecast_lines
 
     for warning in forecast.warnings:
         tell("warning", warning)
-    if config.stdout == "json":
+    if options.output.stdout == "json":
         say(json.dump(forecast.to_json()), encoding="utf-8")
     else:
         say(without_commands("".join(one_line(line) + "\n" for line in forecast_lines(forecast))))

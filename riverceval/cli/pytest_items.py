@@ -9,12 +9,12 @@ from typing import Any
 import pytest
 
 from riverceval.commands import planner, suites
-from riverceval.commands.keywords import config_from
-from riverceval.config import values
+from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
 from riverceval.loader.suites.files import cases_file
 from riverceval.loader.suites.river import is_dataset
 from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.options import values
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats.text import failure_text
 from riverceval.reports.report import Report
@@ -76,7 +76,7 @@ class CaseItem(pytest.Item):
 
 def _checks(path: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
     if is_dataset(path):
-        return planner.single_checks(config_from("planner", {"dataset": relative(path), "settings": True}))
-    config = config_from("fixtures", {"cases": relative(path), "show_held_out": True, "settings": True})
+        return planner.single_checks(options_from("planner", {"dataset": relative(path), "settings": True}))
+    options = options_from("fixtures", {"cases": relative(path), "show_held_out": True, "settings": True})
     how_to_record = shlex.join(["riverceval", "fixtures", f"--cases={relative(path)}", "--no-replay"])
-    return suites.single_checks(config.replace(how_to_record=how_to_record))
+    return suites.single_checks(options.replace(calls=options.calls.replace(how_to_record=how_to_record)))

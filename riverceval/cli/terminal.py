@@ -13,18 +13,6 @@ from riverceval.reports.formats import json
 _MOST_ERRORS_SHOWN = 1_000
 
 
-def wants_colour() -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    forced = os.environ.get("FORCE_COLOR", "").lower()
-    wanted = forced not in ("0", "false") if forced else sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    if wanted and os.name == "nt":
-        import colorama
-
-        colorama.just_fix_windows_console()
-    return wanted
-
-
 def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None) -> None:
     """What the terminal's encoding lacks is escaped. A machine format names its own encoding."""
     stream = stream or sys.stdout

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from riverceval.commands.baselines import Run, with_gate
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.loader.runs import reduce_run
 from riverceval.loader.snapshot import Snapshot, snapshot
@@ -14,6 +13,7 @@ from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.record import Json, Record
 from riverceval.model.review_run import ReviewRun
 from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import Options
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.plan import Assigner, Plan, Trial, unknown_skills
 from riverceval.scoring.comparison import compare_with_ref
@@ -28,17 +28,21 @@ class OldSide(Record):
 
 
 @contextmanager
-def at_ref(config: Config, catalogues: Iterable[Catalogue], prompts: Sequence[Path] = ()) -> Iterator[Snapshot]:
+def at_ref(options: Options, catalogues: Iterable[Catalogue], prompts: Sequence[Path] = ()) -> Iterator[Snapshot]:
     sources = [*(folder for catalogue in catalogues for folder in catalogue.folders), *prompts]
-    with snapshot(config.against, [*sources, *filter(None, [config.recordings])]) as old:
+    with snapshot(options.comparison.against, [*sources, *filter(None, [options.calls.recordings])]) as old:
         if not any(map(old.holds, sources)):
             cause = f"--against has nothing to compare, because no skill or prompt of this run is in {old.repository}"
             raise InputError(cause, hint="name your own skills with --skills DIR")
         yield old
 
 
-def committed_recordings(old: Snapshot, config: Config) -> Path | None:
-    return old.locate(config.recordings) if config.recordings and old.holds(config.recordings) else None
+def committed_recordings(old: Snapshot, options: Options) -> Path | None:
+    return (
+        old.locate(options.calls.recordings)
+        if options.calls.recordings and old.holds(options.calls.recordings)
+        else None
+    )
 
 
 def skills_gone(old: Snapshot, then: Catalogue, today: Catalogue) -> list[str]:
@@ -50,11 +54,11 @@ def prompt_of(variant: Variant) -> Path | None:
     return variant.reviewer.home if variant.reviewer.needs_skills else None
 
 
-def plan_old_side(planned: Plan, old: Snapshot, config: Config) -> OldSide:
+def plan_old_side(planned: Plan, old: Snapshot, options: Options) -> OldSide:
     catalogues = {today: old.catalogue(today) for today in {variant.catalogue for variant in planned.variants}}
-    assigners = {then: Assigner(then, config.excluded_tags) for then in catalogues.values()}
+    assigners = {then: Assigner(then, options.skills.excluded_tags) for then in catalogues.values()}
     variants = {variant.name: _with_old_prompt(variant, old) for variant in planned.variants}
-    committed = committed_recordings(old, config)
+    committed = committed_recordings(old, options)
     side, added = [], set()
     for trial in planned.trials:
         variant, catalogue = variants[trial.variant.name], catalogues[trial.variant.catalogue]
@@ -69,14 +73,14 @@ def plan_old_side(planned: Plan, old: Snapshot, config: Config) -> OldSide:
         *(line for today, then in catalogues.items() for line in skills_gone(old, then, today)),
     ]
     warnings += (
-        line for today, then in catalogues.items() for line in _untested_edits(old, then, today, planned, config)
+        line for today, then in catalogues.items() for line in _untested_edits(old, then, today, planned, options)
     )
     if not (side or added):
         warnings.append(f"the skills of these cases are the same as at {old.ref}, so the two sides cannot differ")
     return OldSide(planned.replace(side=side, warnings=warnings), added)
 
 
-def with_old_side(run: ReviewRun, added: set[tuple[str, str]], config: Config) -> ReviewRun:
+def with_old_side(run: ReviewRun, added: set[tuple[str, str]], options: Options) -> ReviewRun:
     """A case whose skills are the same on both sides has one review, which serves both."""
     differing = {(each.name, result.case.name, result.repeat): result for each in run.side for result in each.results}
     reviewers = [
@@ -90,15 +94,15 @@ def with_old_side(run: ReviewRun, added: set[tuple[str, str]], config: Config) -
         for each in run.reviewers
     ]
     before = run.replace(reviewers=tuple(each for each in reviewers if each.results)).to_json()
-    return compared(before, run.replace(side_label=f"at {config.against}"), config)
+    return compared(before, run.replace(side_label=f"at {options.comparison.against}"), options)
 
 
-def compared(before: Json, run: Run, config: Config) -> Run:
-    comparison = compare_with_ref(reduce_run(before, config.against), reduce_run(run.to_json(), run.suite))
-    return with_gate(run, comparison, config)
+def compared(before: Json, run: Run, options: Options) -> Run:
+    comparison = compare_with_ref(reduce_run(before, options.comparison.against), reduce_run(run.to_json(), run.suite))
+    return with_gate(run, comparison, options)
 
 
-def _untested_edits(old: Snapshot, then: Catalogue, today: Catalogue, planned: Plan, config: Config) -> Iterator[str]:
+def _untested_edits(old: Snapshot, then: Catalogue, today: Catalogue, planned: Plan, options: Options) -> Iterator[str]:
     """An edit looks harmless when the cases that would show its harm are gone."""
     tested = {skill.id for trial in planned.trials if not trial.is_skipped for skill in trial.assignment.skills}
     for skill in today.skills:
@@ -106,7 +110,7 @@ def _untested_edits(old: Snapshot, then: Catalogue, today: Catalogue, planned: P
         if earlier and earlier.content != skill.content:
             if gone := sorted(_case_names(earlier) - _case_names(skill)):
                 yield f'"{skill.id}" was edited, and these cases of {old.ref} are gone: {clip("; ".join(gone), 400)}'
-            elif skill.id not in tested and not config.is_partial:
+            elif skill.id not in tested and not options.suite.is_partial:
                 yield f'"{skill.id}" was edited, and no case of this run tests it'
 
 

@@ -7,45 +7,47 @@ from riverceval.calls.caller import Progress
 from riverceval.commands.finishing import Finished, finish
 from riverceval.commands.origin import origin_of
 from riverceval.commands.report_paths import check_report_paths
-from riverceval.config import DEFAULT_CASES, DEFAULT_DATASET, Config
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import INIT_HINT, Inputs, load_inputs
 from riverceval.loader.review_inputs import has_cases_beside_skills, load_review_inputs
 from riverceval.loader.suites.reading import Case
 from riverceval.loader.suites.river import load_dataset
 from riverceval.model.audit_run import AuditRun
+from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options
 from riverceval.reports.views.audit import audit_report
 from riverceval.runner.plan import unknown_skills
 from riverceval.scoring.gates import threshold_gate
 
 
-def perform(config: Config, progress: Progress) -> Finished:
-    fixtures, planner = config.audited
+def perform(options: Options, progress: Progress) -> Finished:
+    fixtures, planner = options.audited
     errors: list[InputError] = []
     review = dataset = None
-    if fixtures.cases or DEFAULT_CASES.exists() or has_cases_beside_skills(fixtures.skills):
-        review = _load(lambda: load_review_inputs(fixtures.cases, DEFAULT_CASES, [fixtures.skills]), errors)
-    if planner.dataset or DEFAULT_DATASET.exists():
-        paths = planner.dataset or [DEFAULT_DATASET]
-        dataset = _load(lambda: load_inputs(load_dataset, paths, [planner.skills]), errors)
+    if fixtures.suite.cases or DEFAULT_CASES.exists() or has_cases_beside_skills(fixtures.skills.folders):
+        review = _load(
+            lambda: load_review_inputs(fixtures.suite.cases, DEFAULT_CASES, [fixtures.skills.folders]), errors
+        )
+    if planner.suite.dataset or DEFAULT_DATASET.exists():
+        paths = planner.suite.dataset or [DEFAULT_DATASET]
+        dataset = _load(lambda: load_inputs(load_dataset, paths, [planner.skills.folders]), errors)
     if review:
         errors += (
             InputError(cause, file=case.source.file, place=case.place, hint=hint)
             for case in review.cases
-            for cause, hint in unknown_skills(case, review.catalogues[fixtures.skills])
+            for cause, hint in unknown_skills(case, review.catalogues[fixtures.skills.folders])
         )
     raise_all(errors)
     loaded = [inputs for inputs in (review, dataset) if inputs]
     if not loaded:
         raise InputError("there is no suite to audit in the default places", hint=INIT_HINT)
-    check_report_paths(config, lambda: [path for inputs in loaded for path in inputs.files()])
+    check_report_paths(options, lambda: [path for inputs in loaded for path in inputs.files()])
     skills = [skill for inputs in loaded for catalogue in inputs.catalogues.values() for skill in catalogue.skills]
-    origin = origin_of(config, skills)
+    origin = origin_of(options, skills)
     parts: list[Audited] = []
     if review:
-        parts.append(audit_review_cases(review.cases, review.catalogues[fixtures.skills], fixtures, progress))
+        parts.append(audit_review_cases(review.cases, review.catalogues[fixtures.skills.folders], fixtures, progress))
     if dataset:
-        parts.append(audit_planner_cases(dataset.cases, dataset.catalogues[planner.skills], planner, progress))
+        parts.append(audit_planner_cases(dataset.cases, dataset.catalogues[planner.skills.folders], planner, progress))
     run = AuditRun(
         suites=tuple(name for inputs in loaded for name in inputs.suite_names),
         origin=origin,
@@ -55,9 +57,9 @@ def perform(config: Config, progress: Progress) -> Finished:
         left_out=tuple(subject for part in parts for subject in part.left_out),
         prompt_only=tuple(skill for part in parts for skill in part.prompt_only),
     )
-    if config.min_score is not None:
-        run = run.replace(gates=(threshold_gate("--min-score", "score", run.score, config.min_score),))
-    finished = finish(config, audit_report(run))
+    if options.gates.min_score is not None:
+        run = run.replace(gates=(threshold_gate("--min-score", "score", run.score, options.gates.min_score),))
+    finished = finish(options, audit_report(run))
     if review and dataset:
         return finished
     skipped = f"there is no {'planner dataset' if review else 'review suite'} to audit, so it is skipped"

@@ -1,4 +1,4 @@
-"""From a Config to a finished run, with its report files written and its place in the history."""
+"""From a Options to a finished run, with its report files written and its place in the history."""
 
 import os
 import time
@@ -6,8 +6,7 @@ from importlib import import_module
 
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.finishing import Finished
-from riverceval.config import Config
-from riverceval.config.variants import model_of
+from riverceval.options import Options, model_of
 
 _MODULES = {
     "fixtures": "suites",
@@ -19,30 +18,30 @@ _MODULES = {
 }
 
 
-def perform(config: Config, progress: Progress = no_progress) -> Finished:
-    if _is_kept(config):  # named before it runs, because its reports give commands with the id
-        config = config.replace(run_id=os.urandom(4).hex())
+def perform(options: Options, progress: Progress = no_progress) -> Finished:
+    if _is_kept(options):  # named before it runs, because its reports give commands with the id
+        options = options.replace(history=options.history.replace(run_id=os.urandom(4).hex()))
     started = time.monotonic()
-    finished: Finished = import_module(f"riverceval.commands.{_MODULES[config.command]}").perform(config, progress)
-    if not config.run_id:
+    finished: Finished = import_module(f"riverceval.commands.{_MODULES[options.command]}").perform(options, progress)
+    if not options.history.run_id:
         return finished
     from riverceval.commands.history_saving import keep
 
-    return keep(finished, config, time.monotonic() - started)
+    return keep(finished, options, time.monotonic() - started)
 
 
-def _is_kept(config: Config) -> bool:
-    if config.dry_run or config.show_prompt:
+def _is_kept(options: Options) -> bool:
+    if options.calls.dry_run or options.output.show_prompt:
         return False
-    if config.save is not None:
-        return config.save
-    is_from_python = config.stdout is None
-    return bool(config.label) or (
-        not is_from_python and (config.command in ("review", "eval") or _asks_a_model(config))
+    if options.history.save is not None:
+        return options.history.save
+    is_from_python = options.output.stdout is None
+    return bool(options.history.label) or (
+        not is_from_python and (options.command in ("review", "eval") or _asks_a_model(options))
     )
 
 
-def _asks_a_model(config: Config) -> bool:
-    return not config.replay and (
-        config.ranker_is_a_model or ":" in config.judge or any(map(model_of, config.variants))
+def _asks_a_model(options: Options) -> bool:
+    return not options.calls.replay and (
+        options.planner.ranker_is_a_model or ":" in options.judge.spec or any(map(model_of, options.reviewers.variants))
     )

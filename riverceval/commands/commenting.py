@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval.commands.finishing import Finished
-from riverceval.config import Config, PullRequest
 from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.git.head import current_root
@@ -13,30 +12,32 @@ from riverceval.github import access
 from riverceval.github.client import Client, GitHubError
 from riverceval.github.comments import KeptComment
 from riverceval.github.texts import without_secrets
+from riverceval.options import Options
+from riverceval.options.values import PullRequest
 from riverceval.reports.formats import markdown
 from riverceval.reports.report import Report
 
 _HOW_TO_ALLOW = "it needs `pull-requests: write`, which a workflow does not get for a fork"
 
 
-def check_comment(config: Config) -> None:
+def check_comment(options: Options) -> None:
     """Before the run, so that a missing token costs no call."""
-    if pull := _pull_request(config):
+    if pull := _pull_request(options):
         access.api().check_serves(pull)
         access.token()
 
 
-def comment(finished: Finished, config: Config, suites: Sequence[str]) -> Finished:
+def comment(finished: Finished, options: Options, suites: Sequence[str]) -> Finished:
     assert finished.report
-    pull = _pull_request(config)
+    pull = _pull_request(options)
     if not pull:
         why = "there is no pull request event of GitHub Actions; --comment OWNER/NAME#N names a pull request"
         is_expected = "GITHUB_EVENT_PATH" in os.environ  # one workflow may serve pushes too
         return finished.noting([("note" if is_expected else "warning", f"no comment is posted, because {why}")])
-    text = _text(finished.report, config)
+    text = _text(finished.report, options)
     try:
-        with Client(config.timeout) as client:
-            kept = KeptComment(client, pull, f"report-{_identity(config, suites)}")
+        with Client(options.calls.timeout) as client:
+            kept = KeptComment(client, pull, f"report-{_identity(options, suites)}")
             if rival := kept.write(text, kept.find()):
                 kept.write(text, rival)
             kept.remove_doubles()
@@ -53,15 +54,15 @@ def after_failure(finished: Finished, error: InputError, what: str) -> Finished:
     return finished.replace(unwritten=[*finished.unwritten, InputError(f"{what}: {error.cause}", hint=error.hint)])
 
 
-def _pull_request(config: Config) -> PullRequest | None:
-    return config.comment if isinstance(config.comment, PullRequest) else access.pull_of_the_event()
+def _pull_request(options: Options) -> PullRequest | None:
+    return options.github.comment if isinstance(options.github.comment, PullRequest) else access.pull_of_the_event()
 
 
-def _identity(config: Config, suites: Sequence[str]) -> str:
+def _identity(options: Options, suites: Sequence[str]) -> str:
     """Comments are found by this, so its recipe must stay. A part of a suite never replaces the whole one's result."""
     root = (current_root() or Path(os.environ.get("GITHUB_WORKSPACE") or ".")).resolve()
     paths = sorted(_from(root, suite) for suite in suites)
-    return digest(ascii((config.command, paths, config.label, config.k, config.limit)))
+    return digest(ascii((options.command, paths, options.history.label, options.suite.k, options.suite.limit)))
 
 
 def _from(root: Path, suite: str) -> str:
@@ -70,10 +71,10 @@ def _from(root: Path, suite: str) -> str:
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else suite
 
 
-def _text(report: Report, config: Config) -> str:
-    only = [f"-k {config.k[:100]}"] if config.k else []
-    only += [f"--limit {config.limit}"] if config.limit else []
-    titles = [config.label[:100], f"Only some cases: {' '.join(only)}" if only else ""]
+def _text(report: Report, options: Options) -> str:
+    only = [f"-k {options.suite.k[:100]}"] if options.suite.k else []
+    only += [f"--limit {options.suite.limit}"] if options.suite.limit else []
+    titles = [options.history.label[:100], f"Only some cases: {' '.join(only)}" if only else ""]
     heading = "".join(f"**{markdown.escape(title)}**\n\n" for title in titles if title)
     room = markdown.COMMENT_BYTES
     while True:

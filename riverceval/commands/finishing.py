@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from riverceval import limits
-from riverceval.config import Config
 from riverceval.errors import InputError, raise_all
 from riverceval.files import write_all
 from riverceval.loader.baselines import good_baseline_kind
 from riverceval.model.record import Record
 from riverceval.model.run import Origin, Result
 from riverceval.model.skill import homes_of
+from riverceval.options import Options
 from riverceval.reports.formats import json, render
 from riverceval.reports.report import Report
 
@@ -47,28 +47,33 @@ def _skills_from(run: Result) -> str:
     return ", ".join(homes_of(of_variants) or homes_of(getattr(run, "origin", Origin()).skills))
 
 
-def finish(config: Config, report: Report, *, keep: str = "", why: str = "", suites: Sequence[str] = ()) -> Finished:
+def finish(options: Options, report: Report, *, keep: str = "", why: str = "", suites: Sequence[str] = ()) -> Finished:
     """Writes the report files, and then the comment for these `suites`."""
-    finished = _write_files(config, report, keep, why)
-    if not config.comment:
+    finished = _write_files(options, report, keep, why)
+    if not options.github.comment:
         return finished
     from riverceval.commands.commenting import comment
 
-    return comment(finished, config, suites or [report.subject])
+    return comment(finished, options, suites or [report.subject])
 
 
-def _write_files(config: Config, report: Report, keep: str, why: str) -> Finished:
+def _write_files(options: Options, report: Report, keep: str, why: str) -> Finished:
     """Never over the baseline `keep`, or over a good baseline with a useless run."""
     # The baseline may lie beside its suite, and a new file under the typed name would then hide it.
-    kept = set(map(os.path.realpath, (keep, config.compare or keep))) if keep else set()
-    saved = (str(path) for format, path in config.files if format == "json" and os.path.realpath(path) not in kept)
+    kept = set(map(os.path.realpath, (keep, options.comparison.baseline or keep))) if keep else set()
+    saved = (
+        str(file.path)
+        for file in options.output.files
+        if file.format == "json" and os.path.realpath(file.path) not in kept
+    )
     report = report.replace(
-        verbose=config.verbose or config.report,
+        verbose=options.output.verbose or options.output.report,
         skills_from=_skills_from(report.run),
-        saved_as=next(saved, config.run_id),
+        saved_as=next(saved, options.history.run_id),
     )
     texts, notes, kept_baseline = {}, [], False
-    for format, path in config.files:
+    for file in options.output.files:
+        format, path = file.format, file.path
         text = io.BytesIO()  # the JSON of a big run is held only once
         for piece in json.pieces(report) if format == "json" else [render(format, report)]:
             text.write(piece.encode(errors="replace"))

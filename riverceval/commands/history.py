@@ -4,12 +4,12 @@ import re
 import time
 from collections import Counter
 
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.history.places import store_path, this_project
 from riverceval.history.rows import Row, timestamp
 from riverceval.history.store import Store
 from riverceval.model.record import Record
+from riverceval.options import Options
 from riverceval.text import clip
 
 _DAY = 24 * 3600
@@ -23,10 +23,10 @@ class Pruned(Record):
     freed_bytes: int
 
 
-def list_runs(config: Config) -> list[Row]:
+def list_runs(options: Options) -> list[Row]:
     """Newest first."""
-    since = _moment(config.since) if config.since else ""
-    return Store(store_path()).rows(None if config.all else this_project().home, since)[: config.limit]
+    since = _moment(options.history.since) if options.history.since else ""
+    return Store(store_path()).rows(None if options.history.all else this_project().home, since)[: options.suite.limit]
 
 
 def find_run(written: str, *, anywhere: bool = True) -> Row:
@@ -47,24 +47,24 @@ def runs_starting_with(written: str, *, anywhere: bool = True) -> list[Row]:
     return [row for row in found if row.project == home] or (found if anywhere else [])
 
 
-def prune(config: Config) -> Pruned:
+def prune(options: Options) -> Pruned:
     """Deletes only with `yes`. Under `all`, each project keeps its own newest runs."""
-    if (config.keep is None) == (not config.older_than):
+    if (options.history.keep is None) == (not options.history.older_than):
         raise InputError("prune takes either --keep N or --older-than AGE", hint="for example: --older-than 30d")
     store = Store(store_path())
-    rows = store.rows(None if config.all else this_project().home)
-    if config.keep is None:
-        moment = _moment(config.older_than)
+    rows = store.rows(None if options.history.all else this_project().home)
+    if options.history.keep is None:
+        moment = _moment(options.history.older_than)
         old = [row for row in rows if row.started_at < moment]
     else:
         seen: Counter[str] = Counter()
         old = []
         for row in rows:
             seen[row.project] += 1
-            if seen[row.project] > config.keep:
+            if seen[row.project] > options.history.keep:
                 old.append(row)
     size = store.size()
-    if config.yes and old:
+    if options.history.yes and old:
         store.delete([row.id for row in old])
     return Pruned(old, len(rows) - len(old), max(size - store.size(), 0))
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from riverceval.commands.finishing import Finished, finish
 from riverceval.commands.history_lookup import saved_run_of
 from riverceval.commands.report_paths import check_report_paths
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.history.places import store_path, this_project
 from riverceval.history.rows import Row
@@ -14,6 +13,7 @@ from riverceval.history.store import Store
 from riverceval.history.trend import trends_of
 from riverceval.history.unpacking import Unpacked, unpack
 from riverceval.model.planner_run import PlannerRun
+from riverceval.options import Options
 from riverceval.reports.formats import FORMATS
 from riverceval.reports.report import Report
 from riverceval.reports.views.change import change_report
@@ -23,17 +23,17 @@ from riverceval.reports.views.trend import trend_page
 from riverceval.text import plural
 
 
-def show_run(row: Row, config: Config) -> Finished:
+def show_run(row: Row, options: Options) -> Finished:
     """Writes its report files, as its own command would."""
-    for name in (config.stdout, *(format for format, _ in config.files)):
+    for name in (options.output.stdout, *(file.format for file in options.output.files)):
         if name and FORMATS[name].needs_reviews and row.command == "planner":
             raise InputError(f"a run of planner has no {name} format", hint="use --format json")
     stored = unpack(row.id, Store(store_path()).contents(row.id))
-    report = _report(stored, show_held_out=config.show_held_out)
-    config = config.replace(command=row.command, run_id=row.id)
-    check_report_paths(config, lambda: [store_path(), *_inputs(stored)])
-    finished = finish(config, report).replace(run_id=row.id)
-    if stored.diffs_cut and "html" in (config.stdout, *dict(config.files)):
+    report = _report(stored, show_held_out=options.output.show_held_out)
+    options = options.replace(command=row.command, history=options.history.replace(run_id=row.id))
+    check_report_paths(options, lambda: [store_path(), *_inputs(stored)])
+    finished = finish(options, report).replace(run_id=row.id)
+    if stored.diffs_cut and "html" in (options.output.stdout, *(file.format for file in options.output.files)):
         note = "note", f"the history kept only a part of {plural(stored.diffs_cut, 'large diff')}"
         return finished.replace(notes=[*finished.notes, note])
     return finished
@@ -47,10 +47,10 @@ def draw_trend(rows: Sequence[Row]) -> tuple[str, str]:
     return page.answer, render_template("trend.html", page=page)
 
 
-def check_list_paths(config: Config, rows: Sequence[Row]) -> None:
+def check_list_paths(options: Options, rows: Sequence[Row]) -> None:
     root = this_project().root
     suites = {root / suite for subject in {row.subject for row in rows} for suite in subject.split(", ")}
-    check_report_paths(config, lambda: [store_path(), *filter(os.path.isfile, suites)])
+    check_report_paths(options, lambda: [store_path(), *filter(os.path.isfile, suites)])
 
 
 def _report(stored: Unpacked, *, show_held_out: bool) -> Report:

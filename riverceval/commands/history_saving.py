@@ -2,7 +2,6 @@
 
 from riverceval import limits
 from riverceval.commands.finishing import Finished
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.history import summary
 from riverceval.history.documents import outline_of
@@ -13,47 +12,48 @@ from riverceval.history.rows import Row
 from riverceval.history.store import Store
 from riverceval.model.planner_run import PlannerRun
 from riverceval.model.review_run import ReviewRun
+from riverceval.options import Options
 from riverceval.reports.report import Report
 from riverceval.secrets import hide_in_log
 
 _LARGE_STORE = 1024 * limits.MIB
 
 
-def keep(finished: Finished, config: Config, seconds: float) -> Finished:
+def keep(finished: Finished, options: Options, seconds: float) -> Finished:
     run = finished.run
     if not (finished.report and isinstance(run, ReviewRun | PlannerRun)):
         return finished
     try:
         store = Store(store_path())
-        _save(store, run, finished.report, config, seconds)
+        _save(store, run, finished.report, options, seconds)
     except Exception as error:  # whatever it is, a run that was paid for must still be shown
         why = "; ".join(filter(None, (error.headline, error.hint))) if isinstance(error, InputError) else repr(error)
         return finished.noting([("warning", f"the run is not saved in the history: {why}")])
-    note = f"saved in the history as {config.run_id}"
+    note = f"saved in the history as {options.history.run_id}"
     if (size := store.size()) > _LARGE_STORE:
         note += f"; it now takes {size // limits.MIB:,} MiB, which `riverceval history prune` can shrink"
-    return finished.replace(run_id=config.run_id, notes=[*finished.notes, ("note", note)])
+    return finished.replace(run_id=options.history.run_id, notes=[*finished.notes, ("note", note)])
 
 
-def _save(store: Store, run: ReviewRun | PlannerRun, report: Report, config: Config, seconds: float) -> None:
+def _save(store: Store, run: ReviewRun | PlannerRun, report: Report, options: Options, seconds: float) -> None:
     project, document = this_project(), outline_of(run)
     figures = summary.figures_of(document)
-    is_of_suites = config.command != "review"
+    is_of_suites = options.command != "review"
     row = Row(
-        id=config.run_id,
+        id=options.history.run_id,
         project=project.home,
         folder=project.inside("."),
         started_at=run.origin.started_at,
-        command=config.command,
+        command=options.command,
         status=run.status,
         verdict=report.verdict,
-        label=storable(hide_in_log(config.label.strip())),
+        label=storable(hide_in_log(options.history.label.strip())),
         subject=", ".join(sorted(map(project.inside, run.suites))) if is_of_suites else storable(run.suite),
-        result=storable(summary.result_of(config.command, figures)),
+        result=storable(summary.result_of(options.command, figures)),
         git_commit=run.origin.commit,
         duration_ms=round(seconds * 1000),
         spent_usd=summary.spent_on(document),
-        partial=config.is_partial,
+        partial=options.suite.is_partial,
         cases=summary.cases_digest(document),
         judge=storable(summary.judge_of(document)),
         reviewers=dumps(figures),

@@ -1,17 +1,17 @@
-"""The keywords of each function, for type checkers, and their way into a Config."""
+"""The keywords of each function, for type checkers, and their way into a Options."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
-from riverceval.config import Config, VariantConfig
-from riverceval.config.assembly import configure
-from riverceval.config.commands import COMMANDS
-from riverceval.config.options import OPTIONS, field
-from riverceval.config.settings import Layer, read_settings
-from riverceval.config.variants import read_variant
 from riverceval.errors import InputError
 from riverceval.model.run import Result
+from riverceval.options import Options, VariantOptions
+from riverceval.options.assembly import configure
+from riverceval.options.commands import COMMANDS
+from riverceval.options.settings import Layer, read_settings
+from riverceval.options.table import OPTIONS, field
+from riverceval.options.variants import read_variant
 from riverceval.text import suggest
 
 Paths = str | Path | Sequence[str | Path]
@@ -134,7 +134,7 @@ class Compare(_Output, total=False):
     timeout: float | str
 
 
-def config_from(command: str, keywords: Mapping[str, Any]) -> Config:
+def options_from(command: str, keywords: Mapping[str, Any]) -> Options:
     """None, or an empty list, leaves an option as it is."""
     names = {field(name): name for name in COMMANDS[command].options if name != "json"}
     names.update({plural: name for plural, name in _PLURALS.items() if name in names})
@@ -152,7 +152,7 @@ def config_from(command: str, keywords: Mapping[str, Any]) -> Config:
     return configure(command, given, read_settings() if keywords.get("settings") else {})
 
 
-def _variant(keyword: str, name: str, written: object) -> VariantConfig:
+def _variant(keyword: str, name: str, written: object) -> VariantOptions:
     if isinstance(written, Mapping):
         written = {key.replace("_", "-"): value for key, value in written.items() if value is not None}
     try:

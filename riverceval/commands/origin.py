@@ -3,15 +3,15 @@
 import time
 from collections.abc import Sequence
 
-from riverceval.config import Config
 from riverceval.model.run import Origin
 from riverceval.model.skill import Skill
+from riverceval.options import Options
 
 
-def origin_of(config: Config, skills: Sequence[Skill]) -> Origin:
+def origin_of(options: Options, skills: Sequence[Skill]) -> Origin:
     commit = None
     # The text does not show it, and git would slow a short run by a tenth.
-    if config.stdout != "text" or config.files or config.run_id:
+    if options.output.stdout != "text" or options.output.files or options.history.run_id:
         from riverceval.git.head import current_commit
 
         commit = current_commit()

@@ -25,12 +25,12 @@ class OldPlanner(Record):
         )
         before = run.replace(results=tuple(then)).to_json()
         run = run.replace(side=tuple(side), warnings=(*run.warnings, *self.warnings))
-        return compared(before, run, self.planner.config)
+        return compared(before, run, self.planner.options)
 
 
 def old_planner(today: Planner, cases: Sequence[PlannerCase], old: Snapshot) -> OldPlanner:
-    then = Planner(old.catalogue(today.catalogue), today.config)
-    then.committed = committed_recordings(old, today.config)
+    then = Planner(old.catalogue(today.catalogue), today.options)
+    then.committed = committed_recordings(old, today.options)
     added = {
         case.name
         for case in cases
@@ -42,6 +42,6 @@ def old_planner(today: Planner, cases: Sequence[PlannerCase], old: Snapshot) -> 
 
 
 def _seen(planner: Planner, case: PlannerCase) -> object:
-    if planner.config.ranker_is_a_model:
+    if planner.options.planner.ranker_is_a_model:
         return {skill.id: skill.description for skill in planner.select(case)}
     return [(skill.id, skill.text, skill.phases) for skill in planner.catalogue.skills]

@@ -21,25 +21,25 @@ from riverceval.scoring.checks import Strictness
 
 
 def run_plan(planned: Plan, who_judges: Judge, caller: Caller, suites: tuple[str, ...], origin: Origin) -> ReviewRun:
-    config, trials, own = caller.config, [*planned.trials, *planned.side], len(planned.trials)
-    strictness = Strictness(not config.no_format_check, config.max_span, config.gate)
+    options, trials, own = caller.options, [*planned.trials, *planned.side], len(planned.trials)
+    strictness = Strictness(not options.gates.no_format_check, options.gates.max_span, options.gates.severity)
     results, of_replies = astuple(assess(trials, who_judges, caller, strictness))
     reviewers = by_variant(planned.trials, results[:own])
     warnings = [*planned.warnings, *caller.warnings, *of_replies]
-    if config.recordings and not config.replay:
+    if options.calls.recordings and not options.calls.replay:
         warnings += (line for variant in planned.variants for line in variant.reviewer.warnings())
     run = ReviewRun(
-        command=config.command,
+        command=options.command,
         suites=suites,
         origin=origin,
         reviewers=reviewers,
         side=by_variant(planned.side, results[own:]),
-        has_recordings=bool(config.recordings),
+        has_recordings=bool(options.calls.recordings),
         judge=who_judges.info,
-        gates=gate(reviewers, config),
+        gates=gate(reviewers, options),
         warnings=tuple(dict.fromkeys(warnings)),
     )
-    if config.scorecard:
+    if options.output.scorecard:
         from riverceval.runner.scorecard import with_context
 
         return with_context(run, strictness, who_judges)
@@ -50,20 +50,20 @@ def dry_run(planned: Plan, who_judges: Judge, caller: Caller) -> Result:
     from riverceval.runner.forecast import forecast
 
     result = forecast([*planned.trials, *planned.side], who_judges, caller)
-    unused = caller.recordings.unused(caller.keys) if caller.config.prune else []
+    unused = caller.recordings.unused(caller.keys) if caller.options.calls.prune else []
     return result.replace(prune=tuple(map(str, unused)), warnings=tuple(planned.warnings))
 
 
 def files_read_by(planned: Plan, cases: Sequence[ReviewCase], names: Collection[str], caller: Caller) -> Iterator[Path]:
     """Those of the idle variants too, because another run of this suite reads them."""
-    config = caller.config
-    yield from filter(None, [config.prompt])
+    options = caller.options
+    yield from filter(None, [options.reviewers.prompt])
     for variant in planned.variants:
         yield from variant.reviewer.files_read()
-    for idle in config.idle_variants:
+    for idle in options.reviewers.idle_variants:
         yield from (Path(folder) for folder in idle.skills if folder != "builtin")
         if idle.reviewer.startswith("saved:"):
             with suppress(InputError):
-                yield from (path for each in make_reviewers(idle, config, cases, names) for path in each.files_read())
-    if config.recordings:
+                yield from (path for each in make_reviewers(idle, options, cases, names) for path in each.files_read())
+    if options.calls.recordings:
         yield from caller.recordings.files()

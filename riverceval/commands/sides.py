@@ -6,25 +6,25 @@ from contextlib import contextmanager
 from msgspec.structs import astuple
 
 from riverceval.commands import against
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.model.review_run import ReviewRun
 from riverceval.model.skill import Catalogue
+from riverceval.options import Options
 from riverceval.runner.ablation import ablation_of, trials_without
 from riverceval.runner.plan import Plan
 
 
 @contextmanager
 def with_side(
-    planned: Plan, catalogues: Iterable[Catalogue], config: Config
+    planned: Plan, catalogues: Iterable[Catalogue], options: Options
 ) -> Iterator[tuple[Plan, Callable[[ReviewRun], ReviewRun]]]:
     """The plan, and what to make of its run. The files of a ref last as long as this does."""
-    planned = _checked(planned, "--against" if config.against else "--ablate")
-    if config.against:
+    planned = _checked(planned, "--against" if options.comparison.against else "--ablate")
+    if options.comparison.against:
         prompts = list(filter(None, map(against.prompt_of, planned.variants)))
-        with against.at_ref(config, catalogues, prompts) as old:
-            planned, added = astuple(against.plan_old_side(planned, old, config))
-            yield planned, lambda run: against.with_old_side(run, added, config)
+        with against.at_ref(options, catalogues, prompts) as old:
+            planned, added = astuple(against.plan_old_side(planned, old, options))
+            yield planned, lambda run: against.with_old_side(run, added, options)
     elif side := list(trials_without(planned.trials)):
         yield (
             planned.replace(side=side),

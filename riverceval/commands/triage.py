@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from riverceval.commands.history_lookup import load_file_or_id
-from riverceval.config import DEFAULT_CASES, Config
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
 from riverceval.judges.sameness import say_the_same
@@ -19,6 +18,7 @@ from riverceval.model.finding import Finding, line_range
 from riverceval.model.labels import Label, id_of, same_finding
 from riverceval.model.record import Json, Record
 from riverceval.model.saved_run import SavedRun
+from riverceval.options import DEFAULT_CASES, Options
 from riverceval.text import clip, plural, suggest
 
 
@@ -46,7 +46,7 @@ class Triage(Record):
         return [each for each in self.questions if not each.label and (held_out or not each.case.held_out)]
 
 
-def open_triage(path: Path, config: Config) -> Triage:
+def open_triage(path: Path, options: Options) -> Triage:
     run = load_file_or_id(path)
     if run.kind != "review" or run.command == "review":
         cause = "is a review of one change, which has no answer key to add to"
@@ -55,7 +55,7 @@ def open_triage(path: Path, config: Config) -> Triage:
         raise InputError(cause, file=path, hint="name a run of eval or fixtures")
     reviews = _reviews(run)
     for may_clone in (False, True):  # a run of hosted bots has cloned nothing, and knows its cases without their diffs
-        inputs = _suites_of(run, config, may_clone=may_clone)
+        inputs = _suites_of(run, options, may_clone=may_clone)
         cases = {case.name: case for case in inputs.cases}
         stale = [name for name in reviews if not _is_unchanged(cases.get(name), reviews[name])]
         if all(cases[name].diff or not cases[name].repository for name in stale if name in cases):
@@ -71,10 +71,10 @@ def open_triage(path: Path, config: Config) -> Triage:
     return Triage(questions, warnings)
 
 
-def _suites_of(run: SavedRun, config: Config, *, may_clone: bool) -> Inputs[ReviewCase]:
+def _suites_of(run: SavedRun, options: Options, *, may_clone: bool) -> Inputs[ReviewCase]:
     suites = [Path(suite) for suite in run.suites]
     try:
-        inputs = load_review_inputs(suites, DEFAULT_CASES, [config.skills], CaseFilter(may_clone=may_clone))
+        inputs = load_review_inputs(suites, DEFAULT_CASES, [options.skills.folders], CaseFilter(may_clone=may_clone))
     except InputError as error:
         hint = "triage takes a run of eval or fixtures, from the folder where that run was made"
         raise InputError(f"its suite cannot be read: {error.errors[0].headline}", file=run.file, hint=hint) from None

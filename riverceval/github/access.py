@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from riverceval.config import PullRequest, values
 from riverceval.errors import InputError
 from riverceval.model.record import Record
+from riverceval.options import values
+from riverceval.options.values import PullRequest
 from riverceval.secrets import GITHUB_TOKENS
 
 _PUBLIC_API = "https://api.github.com"

@@ -3,9 +3,9 @@
 import re
 from contextlib import suppress
 
-from riverceval.config import PullRequest
 from riverceval.github.client import Client, GitHubError, unexpected
 from riverceval.model.record import Json, Record
+from riverceval.options.values import PullRequest
 
 _ACTIONS = "github-actions[bot]"
 _SUPERSEDED = "Two runs wrote at once. The report is in an earlier comment."

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from riverceval.config import PullRequest
 from riverceval.github.client import Client, GitHubError
 from riverceval.github.comments import author_of
 from riverceval.github.pulls import path_of
@@ -14,6 +13,7 @@ from riverceval.github.texts import inline_text
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json
+from riverceval.options.values import PullRequest
 from riverceval.text import plural
 
 _MARKER = r"<!-- riverceval:finding ([\w-]+) -->"

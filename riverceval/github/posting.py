@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from riverceval.config import PullRequest
 from riverceval.github.client import Client
 from riverceval.github.comments import Comment, KeptComment
 from riverceval.github.inline import InlineComments, comments_for
@@ -13,6 +12,7 @@ from riverceval.github.tracking import track
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json
+from riverceval.options.values import PullRequest
 from riverceval.text import plural
 
 _DAMAGED = "the summary's hidden state was damaged, so its lists start again from this review"

@@ -2,13 +2,13 @@
 
 import re
 
-from riverceval.config import PullRequest
 from riverceval.files import decode
 from riverceval.github.client import Client, GitHubError, unexpected
 from riverceval.loader.diffs import parse_diff
 from riverceval.model.case import NO_CHANGE
 from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record
+from riverceval.options.values import PullRequest
 from riverceval.text import clip, plural
 
 _TOO_LARGE = 406

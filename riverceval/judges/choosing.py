@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.judges.base import Judge
 from riverceval.model.case import ReviewCase
+from riverceval.options import Options
 from riverceval.text import plural
 
 
-def make_judge(config: Config, *, some_defects_lack_a_file: bool) -> Judge:
+def make_judge(options: Options, *, some_defects_lack_a_file: bool) -> Judge:
     # Each is imported on use: most runs go by place, and the others' patterns, asyncio and subprocess load slowly.
-    if config.judge_command:
+    if options.judge.command:
         from riverceval.judges.asking import CommandJudge
 
-        return CommandJudge(config.judge_command, config.timeout)
-    if config.judge_makes_calls:
+        return CommandJudge(options.judge.command, options.calls.timeout)
+    if options.judge.makes_calls:
         from riverceval.calls.models import ModelClient
         from riverceval.judges.asking import ModelJudge
 
-        return ModelJudge(ModelClient(config.judge, max_tokens=config.max_tokens, timeout=config.timeout))
-    if config.judge == "words" or (some_defects_lack_a_file and not config.judge):
+        return ModelJudge(
+            ModelClient(options.judge.spec, max_tokens=options.calls.max_tokens, timeout=options.calls.timeout)
+        )
+    if options.judge.spec == "words" or (some_defects_lack_a_file and not options.judge.spec):
         from riverceval.judges.words import Words
 
-        return Words("" if config.judge else "some known defects have no file")
+        return Words("" if options.judge.spec else "some known defects have no file")
     return Judge()
 
 
@@ -31,8 +33,8 @@ def without_rubric(case: ReviewCase) -> ReviewCase:
     return case.replace(rubric=(), skipped_rubrics=len(case.rubric)) if case.rubric else case
 
 
-def undecidable(cases: Sequence[ReviewCase], judge: Judge, config: Config) -> Iterator[InputError]:
-    if not config.judge_makes_calls and (ruled := [case for case in cases if case.rubric]):
+def undecidable(cases: Sequence[ReviewCase], judge: Judge, options: Options) -> Iterator[InputError]:
+    if not options.judge.makes_calls and (ruled := [case for case in cases if case.rubric]):
         hint = "name one with --judge openai:MODEL, --judge anthropic:MODEL or --judge-command; or give --skip-rubrics"
         yield _about(ruled, "a rubric, which only a model or a command can judge", hint)
     if not judge.reads_summaries and (unplaced := [case for case in cases if case.has_unplaced_defects]):

@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 from riverceval import git
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.git.blame import ignored_commits
 from riverceval.git.checkouts import history_to_read
@@ -19,6 +18,7 @@ from riverceval.mining.messages import is_fix
 from riverceval.mining.outcomes import Defect, Reason
 from riverceval.mining.tracing import Tracer
 from riverceval.model.record import Record
+from riverceval.options import Options
 
 _COMMITS_READ_FOR_NAMES = 10_000
 
@@ -36,24 +36,24 @@ class Harvest(Record):
         return len(self.defects) + self.passed_over.total()
 
 
-def search(repository: Path, config: Config, progress: Callable[[int, int], None]) -> Harvest:
-    named = list(dict.fromkeys(git.resolve(repository, ref) for ref in config.fix))
-    tip = named[0] if named else _tip(repository, config.to)
+def search(repository: Path, options: Options, progress: Callable[[int, int], None]) -> Harvest:
+    named = list(dict.fromkeys(git.resolve(repository, ref) for ref in options.mine.fix))
+    tip = named[0] if named else _tip(repository, options.change.to)
     selection = ["--no-merges", tip]
-    if config.from_:
-        selection.append(f"^{git.resolve(repository, config.from_)}")
-    if config.since:
-        selection.append(f"--since={config.since}")
+    if options.change.from_:
+        selection.append(f"^{git.resolve(repository, options.change.from_)}")
+    if options.mine.since:
+        selection.append(f"--since={options.mine.since}")
     edges = shallow_edges(repository)
     with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
         folder = history_to_read(repository, tip, Path(name, "repository"))
         ignored = ignored_commits(folder, tip, repository)
         ignore_file = Path(name, "ignored").absolute()
         ignore_file.write_text("".join(f"{each}\n" for each in ignored), "ascii")
-        tracer = Tracer(folder, edges, ignored, ignore_file, config.max_lines, trusts_every_fix=bool(named))
-        fixes = (read_commit(folder, each) for each in named) if named else _fixes(folder, selection, config.grep)
+        tracer = Tracer(folder, edges, ignored, ignore_file, options.mine.max_lines, trusts_every_fix=bool(named))
+        fixes = (read_commit(folder, each) for each in named) if named else _fixes(folder, selection, options.mine.grep)
         with closing(fixes), closing(in_parallel(tracer.trace, fixes)) as outcomes:
-            defects, passed_over, reached_limit = _gather(outcomes, config.limit or 0, progress)
+            defects, passed_over, reached_limit = _gather(outcomes, options.suite.limit or 0, progress)
         authors = author_names(folder, tip, _COMMITS_READ_FOR_NAMES)
     return Harvest(defects, passed_over, reached_limit, bool(edges), authors)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from riverceval import git
 from riverceval.calls import processes
-from riverceval.config import Config, VariantConfig
 from riverceval.digests import slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode
@@ -19,6 +18,7 @@ from riverceval.model.record import Json
 from riverceval.model.reply import Reply
 from riverceval.model.request import Request
 from riverceval.model.skill import Skill
+from riverceval.options import Options, VariantOptions
 from riverceval.parsers.crashes import has_crash_report
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
@@ -30,12 +30,16 @@ class Command(Reviewer):
     instant = False
     needs_diff = False
 
-    def __init__(self, variant: VariantConfig, config: Config) -> None:
+    def __init__(self, variant: VariantOptions, options: Options) -> None:
         self.name, self.command = variant.name, variant.command
-        self.timeout, self.isolate, self.allow_empty = config.timeout, config.isolate, config.allow_empty
+        self.timeout, self.isolate, self.allow_empty = (
+            options.calls.timeout,
+            options.reviewers.isolate,
+            options.reviewers.allow_empty,
+        )
         self.project = Path.cwd()
         self._inputs = CommandInputs(variant.command, self.project, variant.inputs)
-        if config.recordings and self._inputs.texts(runs_in_project=True):
+        if options.calls.recordings and self._inputs.texts(runs_in_project=True):
             self.home = self.project
 
     def setup(self) -> Json:

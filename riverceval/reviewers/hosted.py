@@ -5,7 +5,6 @@ import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
-from riverceval.config import Config, PullRequest, values
 from riverceval.errors import InputError, ReviewerError, raise_all
 from riverceval.github import access
 from riverceval.github.client import Client
@@ -15,6 +14,8 @@ from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.record import Json
 from riverceval.model.reply import Reply
 from riverceval.model.request import Request
+from riverceval.options import Options, values
+from riverceval.options.values import PullRequest
 from riverceval.parsers.formats.github import read_comment
 from riverceval.parsers.reading import Reading
 from riverceval.reviewers.base import Reviewer
@@ -26,13 +27,13 @@ _NAME_ONE = 'give the case "repo": "OWNER/NAME" and "number", in a miucr suite; 
 class Hosted(Reviewer):
     instant = reads_the_change = needs_diff = False
 
-    def __init__(self, login: str, config: Config, cases: Sequence[ReviewCase]) -> None:
+    def __init__(self, login: str, options: Options, cases: Sequence[ReviewCase]) -> None:
         if not re.fullmatch(r"(?ai)@?[\w-]+(\[bot\])?", login):
             raise InputError(
                 f'"{login}" is not a login on GitHub', hint="write github:LOGIN, as in 'github:helper[bot]'"
             )
         self.name, self._login = f"github:{login}", login.lower().removeprefix("@")
-        self._timeout, self._allow_empty = config.timeout, config.allow_empty
+        self._timeout, self._allow_empty = options.calls.timeout, options.reviewers.allow_empty
         self._pulls: set[PullRequest] = set()
         errors = []
         for case in cases:
@@ -45,7 +46,7 @@ class Hosted(Reviewer):
                 )
                 errors.append(InputError(cause, file=case.source.file, place=place, hint=_NAME_ONE))
         raise_all(errors)
-        if config.repeat > 1:
+        if options.calls.repeat > 1:
             self.notes = [f"each repeat of {self.name} reads the same comments, so they say nothing of its variance"]
 
     @property

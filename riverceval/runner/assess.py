@@ -22,7 +22,9 @@ class Assessed(Record):
 
 def assess(trials: Sequence[Trial], who_judges: Judge, caller: Caller, strictness: Strictness) -> Assessed:
     may_be_asked = any(trial.case.needs_a_judge for trial in trials)
-    reviews = parse(trials, collect(trials, caller, who_judges.prepare if may_be_asked else None), caller.config.author)
+    reviews = parse(
+        trials, collect(trials, caller, who_judges.prepare if may_be_asked else None), caller.options.reviewers.author
+    )
     results = score(trials, reviews, judge(trials, reviews, who_judges, caller), strictness)
     oddities = [review.warnings if isinstance(review, Reply) else () for review in reviews]
     return Assessed(results, [*warnings_of(trials, oddities), *judge_warnings(trials, results, who_judges)])

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from riverceval.calls.call import Call, Key, Recordable, digests, owner_of
 from riverceval.calls.caller import Caller
-from riverceval.config import Config
 from riverceval.model.reply import Outcome, Reply
 from riverceval.model.request import Request
+from riverceval.options import Options
 from riverceval.runner.parse import read_reply
 from riverceval.runner.plan import Trial
 from riverceval.text import relative
@@ -19,32 +19,32 @@ _NOT_ASKED = Reply(findings=())
 def collect(trials: Sequence[Trial], caller: Caller, before_paying: Callable[[], None] | None = None) -> list[Outcome]:
     """`before_paying` can stop the run before any model or command is called."""
     asked = [trial for trial in trials if not trial.is_skipped]
-    outcomes = iter(caller.answer(calls_for(asked, caller.config), before_paying))
+    outcomes = iter(caller.answer(calls_for(asked, caller.options), before_paying))
     return [_NOT_ASKED if trial.is_skipped else next(outcomes) for trial in trials]
 
 
-def calls_for(trials: Sequence[Trial], config: Config) -> list[Call]:
+def calls_for(trials: Sequence[Trial], options: Options) -> list[Call]:
     calls = []
     for trial in trials:
         reviewer, request = trial.variant.reviewer, trial.assignment.request(trial.repeat)
         recordable = None
-        if config.recordings:
-            key = _key(trial, request, owner_of_trial(trial, config))
-            recordable = Recordable(key, partial(_fit_to_store, trial, config.author), reviewer.files_made)
+        if options.calls.recordings:
+            key = _key(trial, request, owner_of_trial(trial, options))
+            recordable = Recordable(key, partial(_fit_to_store, trial, options.reviewers.author), reviewer.files_made)
         # The call holds the request and not the case, so that the answers never reach a reviewer or a worker.
         ask = partial(reviewer.review, request)
         calls.append(Call(ask, reviewer.prepare, reviewer.instant, reviewer.exclusive_use_of(request), recordable))
     return calls
 
 
-def owner_of_trial(trial: Trial, config: Config) -> str:
+def owner_of_trial(trial: Trial, options: Options) -> str:
     suite, variant = trial.case.source.suite or ".", trial.variant
     # A skill's own cases stay its own, whichever other skills are loaded with it.
     skill = variant.catalogue.find(trial.case.own_skill)
     folders = ["builtin" if skill.home == "builtin" else skill.path] if skill else variant.catalogue.folders
     if skill and skill.home == "builtin":
         suite = "builtin"  # they lie wherever riverceval is installed
-    return owner_of(config.recordings or Path(), suite, folders, config.phase, variant.reviewer.home)
+    return owner_of(options.calls.recordings or Path(), suite, folders, options.skills.phase, variant.reviewer.home)
 
 
 def _key(trial: Trial, request: Request, owner: str) -> Key:

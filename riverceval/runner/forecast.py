@@ -22,7 +22,7 @@ _USUAL_REPLY_TOKENS = 500
 
 def forecast(trials: Sequence[Trial], judge: Judge, caller: Caller) -> Forecast:
     trials = [trial for trial in trials if not trial.is_skipped]
-    calls = calls_for(trials, caller.config)
+    calls = calls_for(trials, caller.options)
     recorded = [reply if isinstance(reply := caller.recorded(call), Reply) else None for call in calls]
     forecasts = []
     for name, variant in {trial.variant.name: trial.variant for trial in trials}.items():
@@ -44,24 +44,29 @@ def _of_judge(
     trials: Sequence[Trial], replies: Sequence[Outcome | None], judge: AskingJudge, caller: Caller
 ) -> ReviewerForecast:
     """A reply that is still to come is taken to need a verdict, and to be of the usual length."""
-    config, prompts, recorded = caller.config, [], 0
+    options, prompts, recorded = caller.options, [], 0
     stand_in = Reply(findings=(Finding("", message="x" * _USUAL_REPLY_TOKENS * CHARACTERS_IN_A_TOKEN),))
     for trial, reply in zip(trials, replies, strict=True):
-        (review,) = parse([trial], [reply or stand_in], config.author)
+        (review,) = parse([trial], [reply or stand_in], options.reviewers.author)
         if isinstance(review, Reply) and (question := Question.about(trial.case, review)).is_open:
-            if isinstance(caller.recorded(judge_call(trial, question, judge, config)), Reply):
+            if isinstance(caller.recorded(judge_call(trial, question, judge, options)), Reply):
                 recorded += 1
             else:
                 prompts.append(judge.prompt_for(question.content) or "")
-    tokens = estimate_tokens(prompts, recorded_as(judge), config.max_tokens, caller) if all(prompts) else None
+    tokens = estimate_tokens(prompts, recorded_as(judge), options.calls.max_tokens, caller) if all(prompts) else None
     return ReviewerForecast(
-        judge.info.name, recorded + len(prompts), recorded, len(prompts), tokens, config.judge_price
+        judge.info.name,
+        recorded + len(prompts),
+        recorded,
+        len(prompts),
+        tokens,
+        options.calls.price_of(options.judge.model),
     )
 
 
 def estimate_tokens(prompts: Sequence[str], who: str, max_tokens: int, caller: Caller) -> Tokens:
     """A reply is taken to be as long as the recorded ones, stale or not."""
-    earlier = caller.recordings.replies_of(who) if caller.config.recordings else ()
+    earlier = caller.recordings.replies_of(who) if caller.options.calls.recordings else ()
     lengths = [count for reply in earlier if isinstance(count := reply.stats.get("outputTokens"), int)]
     usual = min(fmean(lengths or [_USUAL_REPLY_TOKENS]), max_tokens)
     return Tokens(sum(map(tokens_in, prompts)), round(usual * len(prompts)), max_tokens * len(prompts))

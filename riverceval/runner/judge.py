@@ -23,7 +23,7 @@ def judge(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, calle
 
 
 def _verdicts(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, caller: Caller) -> list[Verdict]:
-    if caller.config.judge_makes_calls:
+    if caller.options.judge.makes_calls:
         from riverceval.runner.judge_calls import ask_judge
 
         return ask_judge(trials, reviews, who, caller)

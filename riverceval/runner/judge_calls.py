@@ -6,13 +6,13 @@ from functools import partial
 
 from riverceval.calls.call import Call, Key, Recordable, digests
 from riverceval.calls.caller import Caller
-from riverceval.config import Config
 from riverceval.errors import ReviewerError
 from riverceval.judges.asking import AskingJudge
 from riverceval.judges.base import Judge
 from riverceval.judges.questions import JUDGE_FAILED, Question
 from riverceval.model.reply import Failure, Outcome, Reply, with_cost
 from riverceval.model.verdict import BY_PLACE, JudgeCall, Verdict
+from riverceval.options import Options
 from riverceval.runner.collect import owner_of_trial
 from riverceval.runner.plan import Trial
 from riverceval.secrets import hide_in_reply
@@ -34,21 +34,25 @@ def ask_judge(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, c
     }
     verdicts = {index: question.verdict({}) for index, question in questions.items() if not question.is_open}
     asked = [index for index in questions if index not in verdicts]
-    outcomes = caller.answer([judge_call(trials[index], questions[index], who, caller.config) for index in asked])
+    outcomes = caller.answer([judge_call(trials[index], questions[index], who, caller.options) for index in asked])
     for index, outcome in zip(asked, outcomes, strict=True):
-        call = JudgeCall(with_cost(outcome.stats, caller.config.judge_price), outcome.duration_ms, outcome.replayed)
+        call = JudgeCall(
+            with_cost(outcome.stats, caller.options.calls.price_of(caller.options.judge.model)),
+            outcome.duration_ms,
+            outcome.replayed,
+        )
         verdicts[index] = _verdict(questions[index], outcome).replace(call=call)
     return [verdicts.get(index, BY_PLACE) for index in range(len(trials))]
 
 
-def judge_call(trial: Trial, question: Question, who: Judge, config: Config) -> Call:
+def judge_call(trial: Trial, question: Question, who: Judge, options: Options) -> Call:
     assert isinstance(who, AskingJudge)
     recordable = None
-    if config.recordings:
+    if options.calls.recordings:
         seen = {_PARTS[name]: json.dumps(part) for name, part in question.content.items()}
         inputs = digests({**who.identity(), **seen})
         # Each reviewer owns its verdicts, so that pruning with one reviewer keeps those of the others.
-        owner = f"{owner_of_trial(trial, config)} for {trial.variant.name}"
+        owner = f"{owner_of_trial(trial, options)} for {trial.variant.name}"
         source = trial.case.source
         key = Key(
             recorded_as(who), source.name, trial.repeat, source.suite, owner, inputs, inputs, committed=trial.committed

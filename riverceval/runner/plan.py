@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import astuple
 
-from riverceval.config import Config
 from riverceval.errors import InputError, raise_all
 from riverceval.model.case import ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.request import Request
 from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import Options
 from riverceval.planning.selection import Selector, Situation, reasons_to_skip
 from riverceval.reviewers.variants import Variant
 from riverceval.text import clip, plural
@@ -102,34 +102,37 @@ def has_only_a_prompt(case: ReviewCase, variant: Variant) -> bool:
 
 
 def plan(
-    cases: Sequence[ReviewCase], variants: Sequence[Variant], config: Config, earlier_errors: Sequence[InputError] = ()
+    cases: Sequence[ReviewCase],
+    variants: Sequence[Variant],
+    options: Options,
+    earlier_errors: Sequence[InputError] = (),
 ) -> Plan:
     """Raises every error of the suites at once, those from reading them included."""
-    if config.phase:
-        cases = [case.replace(phase=config.phase) for case in cases]
+    if options.skills.phase:
+        cases = [case.replace(phase=options.skills.phase) for case in cases]
     catalogues = dict.fromkeys(variant.catalogue for variant in variants)
-    assigned = {each: list(map(Assigner(each, config.excluded_tags).assign, cases)) for each in catalogues}
+    assigned = {each: list(map(Assigner(each, options.skills.excluded_tags).assign, cases)) for each in catalogues}
     of_variants = [(variant, assigned[variant.catalogue]) for variant in variants]
-    errors, must_test_a_skill = list(earlier_errors), config.every_case_must_pass
+    errors, must_test_a_skill = list(earlier_errors), options.gates.every_case_must_pass
     for index, case in enumerate(cases):
         for variant, assignments in of_variants:
             for cause, hint in _faults(assignments[index], variant, must_test_a_skill):
                 whose = f" (with the skills of {variant.name})" if len(catalogues) > 1 else ""
                 errors.append(InputError(cause + whose, file=case.source.file, place=case.place, hint=hint))
     raise_all(errors)
-    turns = [(repeat, *each) for repeat in range(config.repeat) for each in of_variants]
+    turns = [(repeat, *each) for repeat in range(options.calls.repeat) for each in of_variants]
     trials = [Trial(variant, own[index], repeat) for index in range(len(cases)) for repeat, variant, own in turns]
     for variant in variants:
         if all(case.is_skipped or has_only_a_prompt(case, variant) for case in cases):
             cause = f"no case is left for {variant.name}, which runs rules alone and tests no prompt"
             raise InputError(cause, hint=_NAME_A_REVIEWER)
-        has_rules = config.disable or any(skill.rules for skill in variant.catalogue.skills)
+        has_rules = options.skills.disable or any(skill.rules for skill in variant.catalogue.skills)
         if variant.reviewer.runs_rules and not has_rules:
             raise InputError("no skill has rules, so the heuristic reviewer would check nothing", hint=_NO_RULES_HINT)
-    warnings = [*config.warnings, *(line for catalogue in catalogues for line in catalogue.warnings)]
+    warnings = [*options.warnings, *(line for catalogue in catalogues for line in catalogue.warnings)]
     warnings += _unread_files(cases)
     warnings += (note for variant in variants for note in variant.reviewer.notes)
-    warnings += (line for variant in variants for line in _warnings(assigned[variant.catalogue], variant, config))
+    warnings += (line for variant in variants for line in _warnings(assigned[variant.catalogue], variant, options))
     return Plan(variants, trials, list(dict.fromkeys(warnings)))
 
 
@@ -165,11 +168,13 @@ def _faults(assignment: Assignment, variant: Variant, must_test_a_skill: bool) -
     return faults
 
 
-def _warnings(assignments: Sequence[Assignment], variant: Variant, config: Config) -> Iterator[str]:
-    if config.every_case_must_pass and (idle := [each.case for each in assignments if _checks_nothing(each.case)]):
+def _warnings(assignments: Sequence[Assignment], variant: Variant, options: Options) -> Iterator[str]:
+    if options.gates.every_case_must_pass and (
+        idle := [each.case for each in assignments if _checks_nothing(each.case)]
+    ):
         yield f"any review passes {plural(len(idle), 'case')} with no check, such as {_named(idle[0])}"
     reviewer = variant.reviewer
-    if not (reviewer.needs_skills or (config.every_case_must_pass and not reviewer.instant)):
+    if not (reviewer.needs_skills or (options.gates.every_case_must_pass and not reviewer.instant)):
         return  # it is not told of any skills
     bare = [each.case for each in assignments if each.case.diff and each.case.source.suite and not each.skills]
     if bare:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from riverceval.config import DEFAULT_MIN_TOP1, Config
 from riverceval.errors import InputError
 from riverceval.model.case import NO_CHANGE, PlannerCase
 from riverceval.model.metrics import Ratio
 from riverceval.model.planner_run import PlannerRun, PlanResult
 from riverceval.model.run import Gate, Origin, Problem
 from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import DEFAULT_MIN_TOP1, Options
 from riverceval.planning.impact import impact_tags
 from riverceval.planning.rankers import make_ranker
 from riverceval.planning.selection import Selector, Situation, excluded_by, reasons_to_skip
@@ -21,16 +21,16 @@ from riverceval.text import plural
 class Planner:
     """Plans cases and judges the plans, for one catalogue."""
 
-    def __init__(self, catalogue: Catalogue, config: Config) -> None:
-        self.catalogue, self.config = catalogue, config
-        self.ranker = make_ranker(config.ranker, catalogue.skills, config.model_hint)
+    def __init__(self, catalogue: Catalogue, options: Options) -> None:
+        self.catalogue, self.options = catalogue, options
+        self.ranker = make_ranker(options.planner.ranker, catalogue.skills, options.planner.model_hint)
         self._selector = Selector(catalogue.skills)
         self.committed: Path | None = None
         """Recordings from a git ref, which are looked at before the run's own."""
 
     def plan(self, case: PlannerCase) -> PlanResult:
         """With a built-in ranker."""
-        if case.prompt and self.config.ranker == "tags":
+        if case.prompt and self.options.planner.ranker == "tags":
             cause = 'it has a "prompt", which the tags ranker cannot read'
             hint = (
                 "use --ranker content; planner also takes --ranker openai:MODEL, anthropic:MODEL or --planner-command"
@@ -45,7 +45,7 @@ class Planner:
 
     def situation(self, case: PlannerCase) -> Situation:
         paths = None if case.diff is NO_CHANGE else case.diff.paths
-        return Situation(paths, case.phase, case.contexts, case.dependencies, self.config.excluded_tags)
+        return Situation(paths, case.phase, case.contexts, case.dependencies, self.options.skills.excluded_tags)
 
     def judge(
         self, case: PlannerCase, selected: Sequence[str], why: Sequence[str] = (), impact: Sequence[str] | None = None
@@ -91,17 +91,17 @@ class Planner:
             ratios={name: Ratio.sum(ratios[name] for ratios in by_case) for name in by_case[0]},
             suites=suites,
             origin=origin,
-            ranker="command" if self.config.planner_command else self.config.ranker,
+            ranker="command" if self.options.planner.command else self.options.planner.ranker,
             results=tuple(results),
-            repeats=self.config.repeat,
-            has_recordings=bool(self.config.recordings),
+            repeats=self.options.calls.repeat,
+            has_recordings=bool(self.options.calls.recordings),
             warnings=(*self.catalogue.warnings, *warnings, *dict.fromkeys(of_calls)),
         )
         return run.replace(gates=tuple(self._gates(run)))
 
     def _about_prompts(self, results: Sequence[PlanResult]) -> Iterator[str]:
         untested = sum(bool(each.case.prompt) and not each.expected_top1 for each in results)
-        if untested and self.config.ranker == "content" and not self.config.planner_command:
+        if untested and self.options.planner.ranker == "content" and not self.options.planner.command:
             yield (
                 f"the prompt decides nothing in {plural(untested, 'case')}, because the content ranker only puts "
                 "skills in order; add expectedTop1, or use --ranker openai:MODEL or anthropic:MODEL"
@@ -116,8 +116,8 @@ class Planner:
         skill = self.catalogue.find(name)
         if not skill:
             return [f"there is no such skill; {self.catalogue.hint_for(name)}"]
-        if self.config.planner_command:
-            tags = excluded_by(skill, self.config.excluded_tags)  # the command is never told of such a skill
+        if self.options.planner.command:
+            tags = excluded_by(skill, self.options.skills.excluded_tags)  # the command is never told of such a skill
             return [f"excluded tag: {', '.join(tags)}" if tags else "the planner command left it out"]
         return reasons_to_skip(skill, self.situation(case)) or ["the model saw its description, and left it out"]
 
@@ -133,8 +133,8 @@ class Planner:
                 yield Problem("unwanted-skill", f'"{name}" was selected, and is in expectedNone')
 
     def _gates(self, run: PlannerRun) -> Iterator[Gate]:
-        yield threshold_gate("--min-coverage", "coverage", run.ratios["coverage"], self.config.min_coverage)
-        top1, bound = run.ratios["top1Match"], self.config.min_top1
+        yield threshold_gate("--min-coverage", "coverage", run.ratios["coverage"], self.options.gates.min_coverage)
+        top1, bound = run.ratios["top1Match"], self.options.gates.min_top1
         if top1.total or bound is not None:
             yield threshold_gate("--min-top1", "top1Match", top1, DEFAULT_MIN_TOP1 if bound is None else bound)
         if any(result.case.expected_none for result in run.results):

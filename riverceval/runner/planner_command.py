@@ -18,10 +18,15 @@ from riverceval.runner.planner_replies import ids_in
 
 
 def plan_by_command(planner: Planner, cases: Sequence[PlannerCase], caller: Caller) -> list[PlanResult]:
-    config = planner.config
-    offered = [each.metadata() for each in planner.catalogue.skills if not excluded_by(each, config.excluded_tags)]
+    options = planner.options
+    offered = [
+        each.metadata() for each in planner.catalogue.skills if not excluded_by(each, options.skills.excluded_tags)
+    ]
     calls = [
-        Call(partial(_ask, config.planner_command, case, offered, config.timeout), processes.require_process_groups)
+        Call(
+            partial(_ask, options.planner.command, case, offered, options.calls.timeout),
+            processes.require_process_groups,
+        )
         for case in cases
     ]
     return [_result(planner, case, outcome) for case, outcome in zip(cases, caller.answer(calls), strict=True)]

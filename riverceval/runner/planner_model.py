@@ -32,13 +32,16 @@ class _Question(Record):
 
 class ModelPlanner:
     def __init__(self, planner: Planner) -> None:
-        config = planner.config
-        self.planner, self._config = planner, config
+        options = planner.options
+        self.planner, self._options = planner, options
         self._client = ModelClient(
-            config.ranker, max_tokens=config.max_tokens, timeout=config.timeout, temperature=config.temperature
+            options.planner.ranker,
+            max_tokens=options.calls.max_tokens,
+            timeout=options.calls.timeout,
+            temperature=options.calls.temperature,
         )
-        self.price = dict(config.price).get(self._client.model)
-        self.recorded_as = f"planner {config.ranker}"
+        self.price = dict(options.calls.price).get(self._client.model)
+        self.recorded_as = f"planner {options.planner.ranker}"
         self._template = Path(__file__).with_name("planner_prompt.md").read_text("utf-8")
 
     def plan(self, cases: Sequence[PlannerCase], caller: Caller) -> list[PlanResult]:
@@ -62,10 +65,10 @@ class ModelPlanner:
             skills = [{"id": id, "description": text} for id, text in descriptions.items()]
             parts = {"skills": skills, "request": case.prompt, "change": case.diff.text}
             prompt = with_question(self._template, {name: part for name, part in parts.items() if part})
-            yield from (_Question(case, repeat, descriptions, prompt) for repeat in range(self._config.repeat))
+            yield from (_Question(case, repeat, descriptions, prompt) for repeat in range(self._options.calls.repeat))
 
     def _call(self, question: _Question) -> Call:
-        folder = self._config.recordings
+        folder = self._options.calls.recordings
         recordable = Recordable(self._key(question, folder), partial(self._fit_to_store, question)) if folder else None
         return Call(partial(self._client.ask, question.prompt), self._client.prepare, recordable=recordable)
 
@@ -115,13 +118,13 @@ class ModelPlanner:
 
 def forecast(sides: Sequence[tuple[ModelPlanner, Sequence[PlannerCase]]], caller: Caller) -> Forecast:
     """There is a second side under `--against`."""
-    config, (first, _) = caller.config, sides[0]
+    options, (first, _) = caller.options, sides[0]
     asked = [prompt for model, cases in sides for prompt in model.unrecorded(cases, caller)]
     prompts = list(filter(None, asked))
-    tokens = estimate_tokens(prompts, first.recorded_as, config.max_tokens, caller)
+    tokens = estimate_tokens(prompts, first.recorded_as, options.calls.max_tokens, caller)
     recorded = len(asked) - len(prompts)
     return Forecast(
-        reviewers=(ReviewerForecast(config.ranker, len(asked), recorded, len(prompts), tokens, first.price),),
-        prune=tuple(map(str, caller.recordings.unused(caller.keys))) if config.prune else (),
+        reviewers=(ReviewerForecast(options.planner.ranker, len(asked), recorded, len(prompts), tokens, first.price),),
+        prune=tuple(map(str, caller.recordings.unused(caller.keys))) if options.calls.prune else (),
         warnings=tuple(first.planner.catalogue.warnings),
     )

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from riverceval.commands.history import find_run
-from riverceval.config.settings import TOP, read_settings
 from riverceval.errors import InputError
 from riverceval.model.finding import SEVERITIES
 from riverceval.model.record import Json, Record
+from riverceval.options.settings import TOP, read_settings
 from riverceval.text import clip, relative, suggest_or_list
 
 

@@ -15,11 +15,11 @@ from typing import Any
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.commands import perform
 from riverceval.commands.history import find_run
-from riverceval.commands.keywords import config_from
-from riverceval.config import Config
-from riverceval.config.commands import COMMANDS
+from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
 from riverceval.model.record import Json
+from riverceval.options import Options
+from riverceval.options.commands import COMMANDS
 from riverceval.reports.escaping import printable
 from riverceval.servers.mcp_results import short_result
 from riverceval.servers.mcp_tools import TOOLS, checked
@@ -34,12 +34,14 @@ def answer(name: str, given: Mapping[str, Any], progress: Progress = no_progress
     if command == "history":
         from riverceval.commands.history_reports import show_run
 
-        finished = show_run(find_run(arguments["id"], anywhere=False), Config(command=command))
+        finished = show_run(find_run(arguments["id"], anywhere=False), Options(command=command))
     else:
         # Whatever the settings say, an agent's run replaces no baseline, deletes no recording and posts nothing.
         off: Json = {key: False for key in ("prune", "comment") if key in COMMANDS[command].options}
-        config = config_from(command, {**arguments, **off, "settings": True})
-        finished = perform(config.replace(files=(), show_held_out=False, save=config.save is not False), progress)
+        options = options_from(command, {**arguments, **off, "settings": True})
+        output = options.output.replace(files=(), show_held_out=False)
+        history = options.history.replace(save=options.history.save is not False)
+        finished = perform(options.replace(output=output, history=history), progress)
     assert finished.report
     notes = [*finished.notes, *(("warning", error.headline) for error in finished.unwritten)]
     return short_result(finished.report, finished.run_id, notes, arguments.get("offset", 0))

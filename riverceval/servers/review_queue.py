@@ -3,7 +3,7 @@
 import threading
 
 from riverceval import limits
-from riverceval.config import PullRequest
+from riverceval.options.values import PullRequest
 
 
 class ReviewQueue:

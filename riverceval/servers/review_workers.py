@@ -8,8 +8,9 @@ import threading
 from multiprocessing.process import BaseProcess
 
 from riverceval.commands.commands import perform
-from riverceval.config import DEFAULT_JOBS, Config, PullRequest
 from riverceval.errors import EXIT_INTERRUPTED, InputError
+from riverceval.options import DEFAULT_JOBS, Options
+from riverceval.options.values import PullRequest
 from riverceval.reports.escaping import one_line
 from riverceval.servers.review_queue import ReviewQueue
 from riverceval.servers.signals import ignore, interrupt_once_on
@@ -29,15 +30,22 @@ def log_unfinished(pull: PullRequest, why: str) -> None:
 
 
 class Workers:
-    def __init__(self, config: Config, queue: ReviewQueue) -> None:
+    def __init__(self, options: Options, queue: ReviewQueue) -> None:
         self._queue, self._stopping = queue, threading.Event()
-        self._config = config.replace(command="review", post=True, empty_ok=True, jobs=None)
+        self._options = options.replace(
+            command="review",
+            github=options.github.replace(post=True),
+            change=options.change.replace(empty_ok=True),
+            calls=options.calls.replace(jobs=None),
+        )
         # A fork server has the imports done already, and unlike a plain fork it is safe beside threads.
         multiprocessing.set_forkserver_preload([__name__, "riverceval.commands.pull_requests"])
         self._context = (
             multiprocessing.get_context("forkserver") if os.name == "posix" else multiprocessing.get_context("spawn")
         )
-        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(config.jobs or DEFAULT_JOBS)]
+        self._threads = [
+            threading.Thread(target=self._work, daemon=True) for _ in range(options.calls.jobs or DEFAULT_JOBS)
+        ]
         for thread in self._threads:
             thread.start()
 
@@ -50,7 +58,7 @@ class Workers:
     def _work(self) -> None:
         while pull := self._queue.take():
             try:
-                process = self._context.Process(target=_review, args=(pull, self._config))
+                process = self._context.Process(target=_review, args=(pull, self._options))
                 process.start()
                 self._wait_for(process)
                 if process.exitcode and not self._stopping.is_set():
@@ -69,13 +77,13 @@ class Workers:
                 process.join(_SECONDS_TO_STOP)
 
 
-def _review(pull: PullRequest, config: Config) -> None:
+def _review(pull: PullRequest, options: Options) -> None:
     start_logging()
     # Ctrl-C reaches every process of the terminal, but only the server decides. SIGTERM then ends the reviewers too.
     ignore(signal.SIGINT)
     interrupt_once_on(signal.SIGTERM)
     try:
-        finished = perform(config.replace(pr=pull))
+        finished = perform(options.replace(change=options.change.replace(pr=pull)))
         report = finished.report
         assert report
         failures = (f"{entry.name}: {entry.problems[0].message}" for entry in report.entries if entry.status == "error")

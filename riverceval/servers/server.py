@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from riverceval import limits
 from riverceval.commands.changes import check_reviewers
-from riverceval.config import Config
 from riverceval.errors import InputError, missing_extra, raise_all
 from riverceval.github import access
+from riverceval.options import Options
 from riverceval.servers.review_queue import ReviewQueue
 from riverceval.servers.review_workers import Workers, log_unfinished, start_logging
 
@@ -19,9 +19,9 @@ _SECRET = "RIVERCEVAL_WEBHOOK_SECRET"
 _SECONDS_FOR_OPEN_REQUESTS = 3
 
 
-def serve(config: Config) -> bool:
+def serve(options: Options) -> bool:
     """Runs until it is interrupted. Returns whether it had finished every review."""
-    allowed = [name for names in config.allow for name in names]
+    allowed = [name for names in options.serve.allow for name in names]
     secret = os.environ.pop(_SECRET, "").strip()  # taken out, so that no reviewer's command inherits it
     _check(allowed, secret)
     try:
@@ -30,7 +30,7 @@ def serve(config: Config) -> bool:
         from riverceval.servers.webhooks import Webhooks
     except ImportError:
         raise missing_extra("serve", "serve") from None
-    warnings = check_reviewers(config, f"{allowed[0]}#1")
+    warnings = check_reviewers(options, f"{allowed[0]}#1")
     queue = ReviewQueue()
     settings = uvicorn.Config(
         Webhooks(os.fsencode(secret), allowed, queue).app,
@@ -42,12 +42,12 @@ def serve(config: Config) -> bool:
         timeout_graceful_shutdown=_SECONDS_FOR_OPEN_REQUESTS,
     )
     start_logging()
-    with _listening(config.host, config.port) as listener:
-        workers = Workers(config, queue)
+    with _listening(options.serve.host, options.serve.port) as listener:
+        workers = Workers(options, queue)
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again, once it has stopped
             for warning in warnings:
                 log.warning("warning: %s", warning)
-            host = f"[{config.host}]" if ":" in config.host else config.host
+            host = f"[{options.serve.host}]" if ":" in options.serve.host else options.serve.host
             log.info("listening on http://%s:%d/webhook for %s", host, listener.getsockname()[1], ", ".join(allowed))
             uvicorn.Server(settings).run([listener])
     unfinished = queue.close()

@@ -16,7 +16,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from riverceval import limits
-from riverceval.config import PullRequest
+from riverceval.options.values import PullRequest
 from riverceval.servers.review_queue import ReviewQueue
 
 log = logging.getLogger(__name__)

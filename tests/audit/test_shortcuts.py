@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from riverceval.audit import audit_planner_cases, audit_review_cases, rule_mutants
-from riverceval.config import Config
 from riverceval.globs import EVERY_FILE
 from riverceval.loader.diffs import parse_diff
 from riverceval.model.case import PlannerCase, ReviewCase, Source
 from riverceval.model.skill import MODEL_HINTS, PHASES, Catalogue, Rule, Skill
+from riverceval.options import Options, PlannerOptions
 from riverceval.rules.engine import apply_rules
 from riverceval.runner.planner import Planner
 
@@ -51,16 +51,16 @@ def test_leaving_out_idle_rules_changes_no_mutants_fate(seed, monkeypatch):
         said = tuple(each.message for each in apply_rules(diff, catalogue.skills, "en").findings)
         limits = {"min_findings": len(said), "max_findings": len(said), "must_include": said}
         cases.append(ReviewCase(f"c{n}", Source("c"), diff, plan_skills=tuple(f"s{n}" for n in range(6)), **limits))
-    quick = audit_review_cases(cases, catalogue, Config(command="audit"))
+    quick = audit_review_cases(cases, catalogue, Options(command="audit"))
     assert not any("fails already" in warning for warning in quick.warnings)
     monkeypatch.setattr(rule_mutants, "narrowed", lambda assignment: assignment)
-    assert quick == audit_review_cases(cases, catalogue, Config(command="audit"))
+    assert quick == audit_review_cases(cases, catalogue, Options(command="audit"))
 
 
 @pytest.mark.parametrize("ranker", ["tags", "content"])
 @pytest.mark.parametrize("seed", range(25))
 def test_a_planner_mutant_dies_where_a_whole_new_plan_fails(seed, ranker):
-    chance, config = random.Random(seed), Config(command="audit", ranker=ranker)
+    chance, config = random.Random(seed), Options(command="audit", planner=PlannerOptions(ranker=ranker))
     catalogue = Catalogue(some_skill(chance, f"s{n}") for n in range(10))
     planner, cases = Planner(catalogue, config), []
     for n in range(3):
@@ -85,5 +85,5 @@ def test_progress_counts_the_cases_and_then_the_skills():
     chance, told = random.Random(0), []
     catalogue = Catalogue(some_skill(chance, f"s{n}") for n in range(2))
     cases = [ReviewCase("c", Source("c"), some_diff(chance))]
-    audit_review_cases(cases, catalogue, Config(command="audit"), lambda *counts: told.append(counts))
+    audit_review_cases(cases, catalogue, Options(command="audit"), lambda *counts: told.append(counts))
     assert told == [(0, 1), (1, 1), (0, 2), (1, 2), (2, 2)]

@@ -8,7 +8,7 @@ import termios
 
 import pytest
 
-from riverceval.config.commands import COMMANDS
+from riverceval.options.commands import COMMANDS
 
 from support import CHECK, COMMAND, EVAL, ROOT
 

@@ -4,7 +4,7 @@ import pytest
 
 from riverceval import InputError, limits, run_audit, run_eval, run_planner, run_review
 from riverceval.commands.commands import perform
-from riverceval.commands.keywords import config_from
+from riverceval.commands.keywords import options_from
 
 from support import EVAL, SKILL, SPOT, says
 
@@ -76,7 +76,7 @@ def test_a_result_of_another_kind_never_replaces_a_baseline(here, baseline, call
 def test_a_run_too_large_to_read_back_is_named_and_replaces_no_baseline(here, baseline, monkeypatch):
     monkeypatch.setattr(limits, "RUN_BYTES", len(baseline) + 100)
     for path in "base.json", "new.json":
-        finished = perform(config_from("eval", {"cases": ".", "repeat": 9, "out": path, **GOOD}))
+        finished = perform(options_from("eval", {"cases": ".", "repeat": 9, "out": path, **GOOD}))
         assert "past the limit" in finished.notes[0][1]
     assert (here.read("base.json"), (here.root / "new.json").exists()) == (baseline, True)
 

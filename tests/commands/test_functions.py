@@ -2,8 +2,8 @@ import pytest
 
 import riverceval
 from riverceval.commands import keywords
-from riverceval.config.commands import COMMANDS
-from riverceval.config.options import field
+from riverceval.options.commands import COMMANDS
+from riverceval.options.table import field
 
 from support import CHECK, SPOT, cases_of
 

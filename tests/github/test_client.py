@@ -4,9 +4,10 @@ import pytest
 from github_server import FORBIDDEN, TOKEN, TOO_LARGE, GitHub
 
 from riverceval import InputError
-from riverceval.config import PullRequest, values
 from riverceval.github.client import Client, GitHubError
 from riverceval.github.pulls import read_change
+from riverceval.options import values
+from riverceval.options.values import PullRequest
 
 from support import added
 

@@ -15,7 +15,7 @@ import pytest
 from github_server import TOKEN
 
 from riverceval import limits
-from riverceval.config import PullRequest
+from riverceval.options.values import PullRequest
 from riverceval.servers.review_queue import ReviewQueue
 
 from support import added, is_running, wait_until

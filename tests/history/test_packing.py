@@ -6,12 +6,12 @@ from msgspec.structs import astuple
 from riverceval import run_eval, run_planner, run_review
 from riverceval.commands.commands import perform
 from riverceval.commands.history_reports import show_run
-from riverceval.commands.keywords import config_from
-from riverceval.config import Config
+from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
 from riverceval.history import objects, packing
 from riverceval.history.unpacking import unpack
 from riverceval.model.finding import Finding
+from riverceval.options import Options, OutputOptions
 from riverceval.reports.formats import FORMATS, render
 
 from support import SPOT, added, commit_all, says
@@ -33,11 +33,11 @@ def test_a_saved_run_gives_the_same_report_in_every_format(here, served, store, 
     here.cases({"expected": [SPOT]}, {"expected": [SPOT], "heldOut": True}, {"expected": [], "partial": True})
     here.plans({}, {"phase": "upstream"})
     commit_all(here.root)
-    perform(config_from("eval", {"cases": "cases.json", "reviewers": "heuristic", "out": "base.json"}))
+    perform(options_from("eval", {"cases": "cases.json", "reviewers": "heuristic", "out": "base.json"}))
     here.rules({"pattern": "check"})
     command, keywords = RUNS[name]
-    live = perform(config_from(command, {**keywords, "save": True})).report
-    again = show_run(store.rows(None)[0], Config(command="history")).report
+    live = perform(options_from(command, {**keywords, "save": True})).report
+    again = show_run(store.rows(None)[0], Options(command="history")).report
     for format in FORMATS.keys() - {"miucr"}:  # which has a random id
         assert render(format, again) == render(format, live), format
     if command != "planner":
@@ -93,7 +93,7 @@ def test_a_large_diff_keeps_the_files_with_findings(here, store, monkeypatch):
     monkeypatch.setattr(packing, "DIFF_CHARACTERS", 300)
     here.write("big.diff", added("src/a.py", *["filler()"] * 500) + added("src/job.py", "sleep(5)") + added("z", "z"))
     run_review(diff="big.diff", save=True)
-    finished = show_run(store.rows(None)[0], Config(command="history", stdout="html"))
+    finished = show_run(store.rows(None)[0], Options(command="history", output=OutputOptions(stdout="html")))
     assert "sleep(5)</code>" in render("html", finished.report) and everything_in(store).count("filler") < 40
     assert "3 changed files" in render("text", finished.report)
     assert finished.notes == [("note", "the history kept only a part of 1 large diff")]
@@ -103,7 +103,7 @@ def test_a_large_planner_run_keeps_the_reasons_of_its_failed_cases(here, store, 
     monkeypatch.setattr(packing, "REASONS_FOR_LEAVING_OUT", 1)
     here.plans({"phase": "upstream", "expectedAny": []}, {"phase": "upstream"})
     run_planner("plans", save=True)
-    results = show_run(store.rows(None)[0], Config(command="history")).run.results
+    results = show_run(store.rows(None)[0], Options(command="history")).run.results
     assert [(each.status, len(each.left_out())) for each in results] == [("pass", 0), ("fail", 1)]
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.commands.keywords import config_from
+from riverceval.commands.keywords import options_from
 from riverceval.commands.mining import mine
 from riverceval.loader.suites.files import read_document
 
@@ -16,7 +16,7 @@ def history(here):
 
 @pytest.fixture
 def run_mine(history):
-    return lambda **options: mine(config_from("mine", {"repo": "repo", "out": "mined.json", **options}))
+    return lambda **options: mine(options_from("mine", {"repo": "repo", "out": "mined.json", **options}))
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 
 from riverceval import InputError
 from riverceval.calls.caller import Caller
-from riverceval.config import Config
 from riverceval.errors import ReviewerError
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites import load_suite
@@ -14,6 +13,8 @@ from riverceval.model.finding import Finding
 from riverceval.model.reply import Failure, Price, Reply
 from riverceval.model.run import Problem
 from riverceval.model.verdict import BY_PLACE
+from riverceval.options import GateOptions, Options
+from riverceval.options.table import with_values
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.collect import collect
@@ -42,7 +43,7 @@ class Echo(Reviewer):
 def planned(*names, price=None, **options):
     catalogue = load_catalogue(["skills"])
     variants = [Variant(name, Echo(), catalogue, price) for name in names]
-    return plan(load_suite(Path("cases.json")).cases, variants, Config(command="any", **options))
+    return plan(load_suite(Path("cases.json")).cases, variants, with_values(Options(command="any"), **options))
 
 
 def scored(trials, reviews, strictness):
@@ -80,7 +81,7 @@ def test_plan_names_cases_without_a_check_and_files_that_are_not_read(here):
 
 def test_collect_gives_raw_replies_in_order_and_a_failure_as_a_value(here):
     here.cases({}, {"name": "down"})
-    first, second, *failures = collect(planned("a", repeat=2).trials, Caller(Config(command="any")))
+    first, second, *failures = collect(planned("a", repeat=2).trials, Caller(Options(command="any")))
     assert (first.text, first.findings, second.text) == ("src/job.py:2: c0 0", None, "src/job.py:2: c0 1")
     assert [each.problem for each in failures] == [Problem("reviewer-failed", "it is down")] * 2
 
@@ -115,6 +116,10 @@ def test_a_warning_about_many_replies_is_given_once(here):
 
 def test_gate_names_the_variant_that_failed_and_its_change_fails_too(here):
     results = scored(planned("a", "b").trials, [CLEAN, FOUND], Strictness(severity_gate="high"))
-    failed = [each.message for each in gate(results, Config(command="any", gate="high")) if not each.passed]
+    failed = [
+        each.message
+        for each in gate(results, Options(command="any", gates=GateOptions(severity="high")))
+        if not each.passed
+    ]
     assert failed == ["b: 1 finding at or above --gate high"]
     assert [problem.code for problem in results[1].results[0].problems] == ["gate"]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from riverceval import git
 from riverceval.cli.terminal import say, tell
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.globs import matches
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
@@ -16,6 +15,7 @@ from riverceval.loader.suites.new_cases import add_case
 from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill
+from riverceval.options import Options
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.secrets import hide_in_code
 from riverceval.text import clip, nfc, plural, relative
@@ -23,18 +23,18 @@ from riverceval.text import clip, nfc, plural, relative
 _RECORDING = re.compile(r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json")
 
 
-def run(config: Config, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> int:
     if len(operands) != 1:
         raise InputError("add takes one skill", hint="for example: riverceval add no-print --staged --clean")
-    if config.clean == bool(config.expect):
-        cause = "--clean and --expect contradict each other" if config.clean else "say what the right review is"
+    if options.add.clean == bool(options.add.expect):
+        cause = "--clean and --expect contradict each other" if options.add.clean else "say what the right review is"
         raise InputError(cause, hint="give --clean, or --expect FILE:LINE[=SUMMARY] for each defect")
-    skill = _skill(nfc(operands[0]), config)
-    diff = _without_answers(_change(config))
-    path, name = add_case(skill, diff, config.expect, config.name)
+    skill = _skill(nfc(operands[0]), options)
+    diff = _without_answers(_change(options))
+    path, name = add_case(skill, diff, options.add.expect, options.add.name)
     for warning, hint in _doubts(skill, diff, relative(path)):
         tell("warning", warning, hint)
-    expects = "no findings" if config.clean else plural(len(set(config.expect)), "finding")
+    expects = "no findings" if options.add.clean else plural(len(set(options.add.expect)), "finding")
     lines = [
         f'added "{name}" to {relative(path)}: it changes {plural(len(diff.paths), "file")} and expects {expects}',
         f"Next: {_how_to_run(skill, name)}",
@@ -45,8 +45,8 @@ def run(config: Config, operands: list[str]) -> int:
     return 0
 
 
-def _skill(name: str, config: Config) -> Skill:
-    catalogue = load_catalogue(config.skills, look_around=True)
+def _skill(name: str, options: Options) -> Skill:
+    catalogue = load_catalogue(options.skills.folders, look_around=True)
     skill = catalogue.find(name)
     if skill and skill.home != "builtin":
         return skill
@@ -58,13 +58,15 @@ def _skill(name: str, config: Config) -> Skill:
     raise InputError(f'unknown skill "{name}"', hint=hint)
 
 
-def _change(config: Config) -> Diff:
-    if sum(map(bool, (config.staged, config.commit, config.diff))) != 1:
+def _change(options: Options) -> Diff:
+    if sum(map(bool, (options.change.staged, options.change.commit, options.change.diff))) != 1:
         raise InputError("name one change to add", hint="use --staged, --commit REF or --diff FILE")
-    if config.diff:
-        return diff_from(config.diff)
+    if options.change.diff:
+        return diff_from(options.change.diff)
     folder = git.top_level(Path())
-    return staged_diff(folder) if config.staged else diff_of(Repository(path=folder, commit=config.commit))
+    return (
+        staged_diff(folder) if options.change.staged else diff_of(Repository(path=folder, commit=options.change.commit))
+    )
 
 
 def _without_answers(diff: Diff) -> Diff:

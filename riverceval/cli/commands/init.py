@@ -5,17 +5,17 @@ from pathlib import Path
 
 from riverceval.cli import starter
 from riverceval.cli.terminal import say
-from riverceval.config import Config, values
 from riverceval.files import write_all
 from riverceval.loader.skills.beside import new_case_file
 from riverceval.model.skill import Skill
+from riverceval.options import Options, values
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.text import plural
 
 _WORKFLOW = Path(".github/workflows/riverceval.yml")
 
 
-def run(config: Config, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> int:
     project = values.path(operands[0] if operands else ".")
     skills, folders = starter.own_skills(project)
     if skills:
@@ -26,7 +26,7 @@ def run(config: Config, operands: list[str]) -> int:
     pyproject = project / "pyproject.toml"
     if pyproject.is_file() and b"tool.riverceval" in pyproject.read_bytes():
         del files[starter.SETTINGS]  # it would hide those settings
-    if config.workflow:
+    if options.init.workflow:
         notes += [
             "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL.",
             "It tests the prompts if the settings name a reviewer and recordings, and warns if they do not.",

@@ -4,11 +4,11 @@ import signal
 import sys
 
 from riverceval.cli.terminal import tell
-from riverceval.config import Config
 from riverceval.errors import EXIT_INTERRUPTED, missing_extra
+from riverceval.options import Options
 
 
-def run(config: Config, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> int:
     try:
         from riverceval.servers.mcp_server import serve
     except ImportError:  # also with an SDK that is too old

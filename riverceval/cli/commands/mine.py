@@ -6,25 +6,25 @@ from msgspec.structs import astuple
 
 from riverceval.cli.terminal import progress_bar, say, tell
 from riverceval.commands.mining import DEEPEN, Mined, mine
-from riverceval.config import Config
+from riverceval.options import Options
 from riverceval.reports.escaping import one_line
 from riverceval.text import plural
 
 
-def run(config: Config, operands: list[str]) -> int:
-    if config.fix and (config.from_ or config.to or config.since or config.grep):
+def run(options: Options, operands: list[str]) -> int:
+    if options.mine.fix and (options.change.from_ or options.change.to or options.mine.since or options.mine.grep):
         tell("warning", "--fix names the fixes, so --from, --to, --since and --grep change nothing")
     with progress_bar(unit="case") as progress:
-        mined = mine(config, progress)
+        mined = mine(options, progress)
     if mined.harvest.is_shallow:
         tell("warning", "this is a shallow clone, so older fixes and faulty commits are missing", DEEPEN)
     for warning in mined.additions.warnings:
         tell("warning", warning)
-    say("".join(f"{line}\n" for line in _report(mined, config)))
+    say("".join(f"{line}\n" for line in _report(mined, options)))
     return 0
 
 
-def _report(mined: Mined, config: Config) -> Iterator[str]:
+def _report(mined: Mined, options: Options) -> Iterator[str]:
     suite, harvest, additions = astuple(mined)
     seen = "1 fix" if harvest.fixes_seen == 1 else f"{harvest.fixes_seen:,} fixes"
     yield f"Saw {seen}: kept {len(harvest.defects):,}, passed over {harvest.passed_over.total():,}."
@@ -33,7 +33,7 @@ def _report(mined: Mined, config: Config) -> Iterator[str]:
     for reason, count in harvest.passed_over.most_common():
         yield f"  passed over {count:>5,} {reason.value}"
     if harvest.reached_limit:
-        yield f"Stopped at --limit {config.limit}. There are more cases."
+        yield f"Stopped at --limit {options.suite.limit}. There are more cases."
     yield ""
     added = plural(additions.new_cases, "new case")
     if additions.new_defects:

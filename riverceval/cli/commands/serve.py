@@ -1,10 +1,10 @@
 import gc
 
-from riverceval.config import Config
 from riverceval.errors import EXIT_INTERRUPTED
+from riverceval.options import Options
 from riverceval.servers.server import serve
 
 
-def run(config: Config, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> int:
     gc.enable()  # it runs for weeks
-    return 0 if serve(config) else EXIT_INTERRUPTED
+    return 0 if serve(options) else EXIT_INTERRUPTED

@@ -1,11 +1,11 @@
 import os
 
 from riverceval.cli.terminal import say, tell
-from riverceval.config import Config
 from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue
 from riverceval.model.record import Json
 from riverceval.model.skill import PHASES, Skill, homes_of
+from riverceval.options import Options
 from riverceval.planning.selection import Situation, reasons_to_skip
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.formats import json
@@ -14,18 +14,20 @@ from riverceval.reports.report import Table
 from riverceval.text import clean_path, clip, nfc, plural, relative
 
 
-def run(config: Config, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> int:
     action, *paths = operands or [""]
     if not (action == "check" if paths else action == "list"):
         raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
-    catalogue = load_catalogue(config.skills, look_around=True)
+    catalogue = load_catalogue(options.skills.folders, look_around=True)
     for warning in catalogue.warnings:
         tell("warning", warning)
-    document, lines = _check(catalogue.skills, paths, config) if paths else _list(catalogue.skills, config.phase)
+    document, lines = (
+        _check(catalogue.skills, paths, options) if paths else _list(catalogue.skills, options.skills.phase)
+    )
     homes = homes_of(catalogue.skills)
     document["skillsFrom"] = homes
     lines[-1] += one_line(f" (from {', '.join(homes)})")
-    if config.stdout == "json":
+    if options.output.stdout == "json":
         say(json.dump(document), encoding="utf-8")
     else:
         say(without_commands("\n".join(lines) + "\n"))
@@ -52,9 +54,9 @@ def _list(catalogue: list[Skill], phase: str | None) -> tuple[Json, list[str]]:
     ]
 
 
-def _check(skills: list[Skill], written: list[str], config: Config) -> tuple[Json, list[str]]:
+def _check(skills: list[Skill], written: list[str], options: Options) -> tuple[Json, list[str]]:
     paths = [nfc(clean_path(relative(path) if os.path.isabs(path) else path)) for path in written]
-    situation = Situation(paths, config.phase, excluded_tags=config.excluded_tags)
+    situation = Situation(paths, options.skills.phase, excluded_tags=options.skills.excluded_tags)
     reasons = {skill: reasons_to_skip(skill, situation) for skill in skills}
     selected = [skill for skill in skills if not reasons[skill]]
     rows = [

@@ -3,10 +3,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from riverceval.cli.terminal import say, tell, wants_colour
+from riverceval.cli.terminal import say, tell
+from riverceval.colour import wants_colour
 from riverceval.commands.triage import Question, decide, find_questions, open_triage
-from riverceval.config import Config
 from riverceval.errors import InputError
+from riverceval.options import Options
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats import json
 from riverceval.text import clip, plural, relative
@@ -17,22 +18,22 @@ _ANSWERS = {"y": "y", "yes": "y", "n": "n", "no": "n", "s": "s", "skip": "s", "q
 _COLOURS = {"+": "32", "-": "31"}
 
 
-def run(config: Config, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> int:
     if len(operands) != 1:
         raise InputError("triage takes one saved run", hint="name its file, or its id from `riverceval history`")
-    triage = open_triage(Path(operands[0]), config)
+    triage = open_triage(Path(operands[0]), options)
     for warning in triage.warnings:
         tell("warning", warning)
-    questions = triage.still_open(held_out=config.show_held_out)
+    questions = triage.still_open(held_out=options.output.show_held_out)
     hidden = len(triage.still_open(held_out=True)) - len(questions)
-    decisions = find_questions(triage, config.accept, config.reject)
+    decisions = find_questions(triage, options.triage.accept, options.triage.reject)
     for question, is_real in decisions:
         decide(question, is_real=is_real)
-    is_asked = not decisions and config.stdout != "json" and sys.stdin.isatty() and sys.stdout.isatty()
+    is_asked = not decisions and options.output.stdout != "json" and sys.stdin.isatty() and sys.stdout.isatty()
     if is_asked:
         decisions = list(_ask(questions))
     left = [question for question in questions if all(question is not each for each, _ in decisions)]
-    if config.stdout == "json":
+    if options.output.stdout == "json":
         say(json.dump({"kind": "triage", "open": list(map(_as_json, left)), "heldOut": hidden}), encoding="utf-8")
         return 0
     if not (decisions or is_asked):
@@ -116,7 +117,7 @@ def _as_json(question: Question) -> dict[str, object]:
 
 def _print(lines: Iterator[str] | Sequence[str], colour: str = "") -> None:
     for line in map(without_commands, map(_flat, lines)):
-        say(f"\x1b[{colour}m{line}\x1b[0m\n" if colour and wants_colour() else f"{line}\n")
+        say(f"\x1b[{colour}m{line}\x1b[0m\n" if colour and wants_colour(sys.stdout) else f"{line}\n")
 
 
 def _flat(line: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec.structs import asdict, astuple
+from msgspec.structs import astuple
 
 from riverceval import limits
 from riverceval.errors import InputError

@@ -1,7 +1,7 @@
 """From a Report to text. A format is a module here with a `render`, and a row below. None asks which command ran."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from riverceval.model.record import Record
 

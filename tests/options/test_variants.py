@@ -10,7 +10,7 @@ from support import SKILL, SPOT, ModelServer, summary_of
 
 def variants(*arguments):
     config, _ = parse(["eval", *arguments])
-    return [(each.name, each.reviewer or each.command) for each in config.variants]
+    return [(each.name, each.reviewer or each.command) for each in config.reviewers.variants]
 
 
 def test_reviewers_keep_the_order_in_which_they_were_typed(here):

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from riverceval.config import VariantConfig, values
-from riverceval.config.options import OPTIONS, Option, field
 from riverceval.errors import InputError, raise_all
+from riverceval.options import MODEL_PREFIXES, VariantOptions, values
+from riverceval.options.table import OPTIONS, Option, field
 from riverceval.text import nfc, suggest, suggest_or_list
 
-MODEL_PREFIXES = ("openai:", "anthropic:")
 _KEYS = {
     "reviewer": Option("", "SPEC", lambda written: values.text(written).strip()),
     "command": Option("", "COMMAND"),
@@ -20,7 +19,7 @@ _KEYS = {
 _FOR_MODELS = ("prompt", "max-tokens", "temperature", "base-url", "api-key-env")
 
 
-def read_variant(name: str, table: object) -> VariantConfig:
+def read_variant(name: str, table: object) -> VariantOptions:
     """One `[reviewers.NAME]`. A text in place of the table is its `reviewer`."""
     keys = {"reviewer": table} if isinstance(table, str) else table
     if not isinstance(keys, Mapping):
@@ -34,7 +33,7 @@ def read_variant(name: str, table: object) -> VariantConfig:
         except InputError as error:
             errors.append(error)
     raise_all(errors)
-    variant = VariantConfig(name=nfc(name), **fields)
+    variant = VariantOptions(name=nfc(name), **fields)
     if bool(variant.reviewer) == bool(variant.command):
         raise InputError('needs either "reviewer" or "command"', hint='for example: reviewer = "openai:MODEL"')
     if not variant.reviewer.startswith(MODEL_PREFIXES) and (idle := [key for key in _FOR_MODELS if key in keys]):
@@ -44,12 +43,12 @@ def read_variant(name: str, table: object) -> VariantConfig:
     return variant
 
 
-def asked_for(option: str, name: str, text: str) -> VariantConfig:
+def asked_for(option: str, name: str, text: str) -> VariantOptions:
     """One `--tool` or `--reviewer`, before the names in it are looked up."""
-    return VariantConfig(name=name, command=text) if option == "tool" else VariantConfig(name=name, reviewer=text)
+    return VariantOptions(name=name, command=text) if option == "tool" else VariantOptions(name=name, reviewer=text)
 
 
-def look_up(asked: Sequence[VariantConfig], defined: Mapping[str, VariantConfig]) -> tuple[VariantConfig, ...]:
+def look_up(asked: Sequence[VariantOptions], defined: Mapping[str, VariantOptions]) -> tuple[VariantOptions, ...]:
     """The variants in the order in which they were typed."""
     known = {**defined, **{each.name: each for each in asked if each.command}}
     variants = []
@@ -60,7 +59,3 @@ def look_up(asked: Sequence[VariantConfig], defined: Mapping[str, VariantConfig]
         found = None if each.command else known.get(each.reviewer or each.name)
         variants.append(found.replace(name=each.name or found.name) if found else each)
     return tuple(variants)
-
-
-def model_of(variant: VariantConfig) -> str:
-    return variant.reviewer.partition(":")[2] if variant.reviewer.startswith(MODEL_PREFIXES) else ""

@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval import InputError
-from riverceval.commands.keywords import config_from
+from riverceval.commands.keywords import options_from
 
 COMMAND = ("--planner-command", """echo '["no-sleep"]'""")
 
@@ -20,7 +20,7 @@ def test_settings_for_a_model_leave_other_planners_alone(project, planner):
 @pytest.mark.parametrize("planner", [{}, {"planner_command": "true"}])
 def test_an_option_for_a_model_is_refused_for_other_planners(option, planner):
     with pytest.raises(InputError, match="is for a model"):
-        config_from("planner", {**option, **planner})
+        options_from("planner", {**option, **planner})
 
 
 @pytest.mark.parametrize(
@@ -35,13 +35,13 @@ def test_an_option_for_a_model_is_refused_for_other_planners(option, planner):
 )
 def test_a_model_ranker_that_cannot_run_as_asked_is_refused(command, options, said):
     with pytest.raises(InputError, match=said):
-        config_from(command, options)
+        options_from(command, options)
 
 
 def test_a_planner_that_is_named_wins_over_the_one_in_the_settings(here):
     here.write("riverceval.toml", '[planner]\nranker = "openai:m"\nrepeat = 2\n')
-    config = config_from("planner", {"settings": True, "planner_command": "true"})
-    assert (config.ranker_is_a_model, config.repeat) == (False, 1)
-    assert config_from("audit", {"settings": True, "ranker": "tags"}).audited[1].ranker == "tags"
+    config = options_from("planner", {"settings": True, "planner_command": "true"})
+    assert (config.planner.ranker_is_a_model, config.calls.repeat) == (False, 1)
+    assert options_from("audit", {"settings": True, "ranker": "tags"}).audited[1].planner.ranker == "tags"
     here.write("riverceval.toml", '[planner]\nplanner-command = "true"\n')
-    assert not config_from("planner", {"settings": True, "ranker": "openai:m"}).planner_command
+    assert not options_from("planner", {"settings": True, "ranker": "openai:m"}).planner.command

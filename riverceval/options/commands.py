@@ -1,10 +1,10 @@
-"""Each command: the options that it takes, and how its Config differs from the defaults."""
+"""Each command: the options that it takes, and how its Options differs from the defaults."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from riverceval.config import DEFAULT_CASES, DEFAULT_JOBS
 from riverceval.model.record import Record
+from riverceval.options import DEFAULT_CASES, DEFAULT_JOBS
 
 
 class Command(Record):

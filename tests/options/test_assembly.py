@@ -18,8 +18,8 @@ def test_a_flag_that_takes_one_value_is_refused_twice(here, flag):
 
 def test_suites_add_up_and_replace_those_of_the_settings(here):
     here.write("riverceval.toml", 'cases = "a"\ndataset = "b"')
-    assert config("eval", "--cases", "x", "--cases", "y").cases == (Path("x"), Path("y"))
-    assert config("planner", "x", "--dataset", "y").dataset == (Path("y"), Path("x"))
+    assert config("eval", "--cases", "x", "--cases", "y").suite.cases == (Path("x"), Path("y"))
+    assert config("planner", "x", "--dataset", "y").suite.dataset == (Path("y"), Path("x"))
 
 
 @pytest.mark.parametrize("text", ["dry-run = true", "[eval]\ndry-run = 'True'", "[review]\nrefresh = true"])
@@ -31,7 +31,7 @@ def test_what_is_meant_for_one_run_is_no_setting(here, text):
 
 def test_refresh_sets_aside_a_replay_in_the_settings_but_not_a_typed_one(here):
     here.write("riverceval.toml", 'replay = true\nrecordings = "tapes"')
-    assert not config("fixtures", "--refresh").replay
+    assert not config("fixtures", "--refresh").calls.replay
     with pytest.raises(InputError, match="keep one"):
         config("fixtures", "--refresh", "--replay")
 
@@ -41,10 +41,10 @@ def test_an_audit_takes_each_runners_own_settings(here):
         "riverceval.toml", 'skills = "top"\n[fixtures]\nskills = "f"\nlang = "ja"\n[planner]\nranker = "content"'
     )
     fixtures, planner = config("audit").audited
-    assert (fixtures.skills, fixtures.lang, planner.skills, planner.ranker) == (
+    assert (fixtures.skills.folders, fixtures.skills.lang, planner.skills.folders, planner.planner.ranker) == (
         (Path("f"),),
         "ja",
         (Path("top"),),
         "content",
     )
-    assert [each.skills for each in config("audit", "--skills", "builtin").audited] == [("builtin",)] * 2
+    assert [each.skills.folders for each in config("audit", "--skills", "builtin").audited] == [("builtin",)] * 2

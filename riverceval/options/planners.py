@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from riverceval.config.variants import MODEL_PREFIXES
 from riverceval.errors import InputError
+from riverceval.options import MODEL_PREFIXES
 from riverceval.text import suggest_or_list
 
 _FOR_A_MODEL = ("repeat", "max-tokens", "temperature", "price", "recordings", "replay", "refresh", "dry-run", "prune")

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from riverceval.config import DEFAULT_DATASET, DEFAULT_JOBS, DEFAULT_MIN_TOP1, values
 from riverceval.errors import InputError
 from riverceval.model.record import Record
 from riverceval.model.skill import LANGUAGES, MODEL_HINTS, PHASES
+from riverceval.options import DEFAULT_DATASET, DEFAULT_JOBS, DEFAULT_MIN_TOP1, Options, values
 from riverceval.reports.formats import FORMATS
 from riverceval.text import nfc
 
@@ -180,6 +180,37 @@ def flag(name: str) -> str:
 def field(name: str) -> str:
     """The option's name in Python."""
     return "from_" if name == "from" else name.replace("-", "_")
+
+
+_RENAMED = {
+    "skills": ("skills", "folders"),
+    "judge": ("judge", "spec"),
+    "judge_command": ("judge", "command"),
+    "planner_command": ("planner", "command"),
+    "gate": ("gates", "severity"),
+    "compare": ("comparison", "baseline"),
+}
+
+
+def place_of(command: str, keyword: str) -> tuple[str, str]:
+    """The group and the field that hold an option."""
+    if (command, keyword) == ("mine", "since"):
+        return "mine", "since"
+    blank = Options(command=command)
+    groups = (name for name in blank.__struct_fields__[4:] if hasattr(getattr(blank, name), keyword))
+    return _RENAMED.get(keyword) or (next(groups, "output"), keyword)
+
+
+def value_of(options: Options, name: str) -> Any:
+    group, key = place_of(options.command, field(name))
+    return getattr(getattr(options, group), key, None)
+
+
+def with_values(options: Options, **values: Any) -> Options:
+    for keyword, value in values.items():
+        group, key = place_of(options.command, keyword)
+        options = options.replace(**{group: getattr(options, group).replace(**{key: value})})
+    return options
 
 
 def opposite(switch: str) -> str:

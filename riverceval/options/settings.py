@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from riverceval.config import VariantConfig
-from riverceval.config.commands import COMMANDS
-from riverceval.config.options import OPTIONS
-from riverceval.config.variants import asked_for, read_variant
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.settings import load_settings
 from riverceval.model.record import Record
+from riverceval.options import VariantOptions
+from riverceval.options.commands import COMMANDS
+from riverceval.options.table import OPTIONS
+from riverceval.options.variants import asked_for, read_variant
 from riverceval.text import suggest_or_list
 
 TOP = ""
@@ -29,16 +29,16 @@ class Layer(Record):
     """The checked options of one source: the flags, the keywords, or a table of the settings."""
 
     values: dict[str, Any]
-    asked: list[VariantConfig]
+    asked: list[VariantOptions]
     """From `reviewer` and `tool`, in the order typed."""
-    defined: dict[str, VariantConfig]
+    defined: dict[str, VariantOptions]
     """From `[reviewers.NAME]` and `[tools]`."""
 
     @staticmethod
     def empty() -> "Layer":
         return Layer({}, [], {})
 
-    def ask(self, variants: list[VariantConfig]) -> None:
+    def ask(self, variants: list[VariantOptions]) -> None:
         if variants:
             self.values.setdefault("reviewer", ())
             self.asked.extend(variants)
@@ -108,7 +108,7 @@ def _add_tools(layer: Layer, written: object) -> None:
         if not command:
             hint = 'write [tools], and NAME = "COMMAND" under it'
             raise InputError("[tools] needs a command for each name", hint=hint)
-        _define(layer, VariantConfig(name=name, command=command))
+        _define(layer, VariantOptions(name=name, command=command))
 
 
 def _add_variants(layer: Layer, tables: Mapping[str, object]) -> list[tuple[str, InputError]]:
@@ -121,6 +121,6 @@ def _add_variants(layer: Layer, tables: Mapping[str, object]) -> list[tuple[str,
     return errors
 
 
-def _define(layer: Layer, variant: VariantConfig) -> None:
+def _define(layer: Layer, variant: VariantOptions) -> None:
     if layer.defined.setdefault(variant.name, variant) is not variant:
         raise InputError(f'"{variant.name}" is under both [tools] and [reviewers]', hint="keep one of the two")

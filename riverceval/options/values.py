@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from riverceval.config import PullRequest
 from riverceval.errors import InputError
 from riverceval.files import respell
 from riverceval.loader.lists import read_words
 from riverceval.model.finding import SEVERITIES, severity_of
+from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.reports.formats import FORMATS
 from riverceval.text import suggest_or_list
@@ -21,6 +21,17 @@ _REPOSITORY = r"[A-Za-z0-9_][A-Za-z0-9_-]*/(?!\.\.?(?![\w.-]))[A-Za-z0-9_.-]+"
 _PULL_NUMBER = r"0*(?P<number>[1-9][0-9]{0,9})"
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d+(?:\.\d+)?|\.\d+)\s*(ms|s|m|h)"
+
+
+class PullRequest(Record, order=True):
+    repository: str
+    """OWNER/NAME."""
+    number: int
+    host: str = ""
+    """Where it was named by its URL."""
+
+    def __str__(self) -> str:
+        return f"{self.repository}#{self.number}"
 
 
 def _refused(written: str, hint: str) -> InputError:
