@@ -5,9 +5,9 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Literal
 
-from msgspec.structs import astuple
+import msgspec
 
 from riverceval.errors import InputError
 from riverceval.model.finding import Finding, weight_of
@@ -49,6 +49,39 @@ class State(Record):
     """Resolved ones, likewise."""
 
 
+# The stored format: JSON arrays, in which the order of these fields is fixed by the comments already on GitHub.
+class _StoredFinding(Record, array_like=True, forbid_unknown_fields=True):
+    file: str
+    line: int | None
+    end_line: int | None
+    severity: Literal["info", "low", "medium", "high", "critical"] | None
+    confidence: str | None
+    message: str
+    skill: str | None
+    rule: str | None
+
+
+class _StoredTracked(Record, array_like=True, forbid_unknown_fields=True):
+    id: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]
+    finding: _StoredFinding
+    words: str
+    code: str
+    before: str
+    after: str
+    status: Literal["open", "unchecked", "resolved"]
+    has_comment: bool
+
+
+class _StoredState(Record, array_like=True, forbid_unknown_fields=True):
+    head: str
+    base_branch: str
+    reviewers: str
+    is_complete: bool
+    findings: tuple[_StoredTracked, ...]
+    untracked: int
+    forgotten: int
+
+
 class DamagedStateError(Exception):
     pass
 
@@ -71,7 +104,8 @@ def lost(state: State) -> Iterator[str]:
 
 
 def hidden(state: State) -> str:
-    packed = base64.b64encode(zlib.compress(json.dumps(state, default=astuple, separators=(",", ":")).encode()))
+    stored = msgspec.to_builtins(msgspec.convert(state, _StoredState, from_attributes=True))
+    packed = base64.b64encode(zlib.compress(json.dumps(stored, separators=(",", ":")).encode()))
     return f"<!-- state {_VERSION} {packed.decode()} -->"
 
 
@@ -83,30 +117,9 @@ def state_in(text: str) -> State:
         raise InputError("the summary on the pull request is from a later riverceval", hint="upgrade, or delete it")
     try:
         fields = json.loads(zlib.decompressobj().decompress(base64.b64decode(found[2]), _MOST_UNPACKED))
-        state = State(*fields)
-        _require((astuple(state), (str, str, str, bool, list, int, int)))
-        return state.replace(findings=tuple(map(_tracked, state.findings)))
-    except (ValueError, TypeError, zlib.error, RecursionError):
+        return msgspec.convert(msgspec.convert(fields, _StoredState), State, from_attributes=True)
+    except (ValueError, msgspec.ValidationError, zlib.error, RecursionError):
         raise DamagedStateError from None
-
-
-def _tracked(fields: Any) -> Tracked:
-    tracked = Tracked(*fields)
-    finding, number, word = Finding(*fields[1]), int | None, str | None
-    _require(
-        (astuple(tracked), (str, list, str, str, str, str, str, bool)),
-        (astuple(finding), (str, number, number, word, word, str, word, word)),
-    )
-    tracked = tracked.replace(finding=finding)
-    by_urgency(tracked)  # raises for an unknown status or severity
-    if not re.fullmatch(r"[\w-]+", tracked.id):
-        raise ValueError
-    return tracked
-
-
-def _require(*rows: tuple[tuple[Any, ...], tuple[Any, ...]]) -> None:
-    if not all(isinstance(value, kind) for values, kinds in rows for value, kind in zip(values, kinds, strict=True)):
-        raise TypeError
 
 
 def _ever_smaller(state: State) -> Iterator[State]:
