@@ -103,9 +103,9 @@ def _classes() -> dict[str, type]:
     import pkgutil  # slow to load, and saving does without it
 
     modules = [import_module(each.name) for each in pkgutil.iter_modules(core.__path__, f"{core.__name__}.")]
-    return {"Record": CaseScore} | {
+    return {
         name: kind
         for module in modules
         for name, kind in vars(module).items()
         if isinstance(kind, type) and issubclass(kind, tuple | Record) and kind.__module__ == module.__name__
-    }
+    } | {"Record": CaseScore}
