@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from riverceval.errors import InputError
-from riverceval.loader.schema_checks import Schema
 from riverceval.loader.suites.case_changes import CHANGE_KEYS
-from riverceval.loader.validation import misspelt_keys, refuse_misspelt_keys, schema_of, validated
+from riverceval.loader.validation import Schema, misspelt_keys, refuse_misspelt_keys, schema_of, validated
 
 _OTHER_SPELLINGS = {"muststaysilenton": "silentOn", "linetol": "tolerance"}
 _NO_CHECKS = ("name", *CHANGE_KEYS, "context", "at", "description", "tags", "expected")

@@ -1,0 +1,48 @@
+from typing import Any, Literal
+
+import pytest
+from msgspec import UNSET
+
+from riverceval.errors import InputError
+from riverceval.loader.validation import decode
+from riverceval.model.record import Record, Unset
+
+
+class Part(Record):
+    name: str
+    status: Literal["pass", "fail"] = "pass"
+    level: Literal["high", "low"] | None = None
+    end_line: int | None = 1
+    span: tuple[int, int] = (0, 0)
+    score: float | Unset | None = UNSET
+
+
+class Whole(Record):
+    parts: tuple[Part, ...]
+    count: int = 3
+    first: Part | Unset | None = UNSET
+    meta: dict[str, Any] | Unset = UNSET
+
+
+def test_liberties_with_one_meaning_are_mended_at_any_depth():
+    part = {"name": 7, "status": " FAIL", "level": "High", "endLine": 12.0, "span": ["1", 2.0], "score": "0.5"}
+    whole = decode({"parts": [part], "count": None, "first": part, "meta": {"n": 1.0}, "\ud800": 1}, Whole, "f")
+    mended = Part("7", "fail", "high", 12, (1, 2), 0.5)
+    assert whole == Whole((mended,), 3, mended, {"n": 1.0})
+
+
+def test_null_is_the_default_only_where_it_is_no_value_of_its_own():
+    part = {"name": "a", "status": None, "endLine": None, "score": None}
+    assert decode(part, Part, "f") == Part("a", "pass", end_line=None, score=None)
+
+
+def test_every_error_is_reported_with_its_path():
+    with pytest.raises(InputError) as raised:
+        decode({"parts": [{"status": "pas"}], "count": 1.5, "first": {"name": [], "level": "hi"}}, Whole, "f", "here")
+    assert [(error.headline, error.hint) for error in raised.value.errors] == [
+        ('f, here: missing key "name" in "parts", item 1', "add it"),
+        ('f, here: "parts", item 1, "status" cannot be "pas"', 'did you mean "pass"?'),
+        ('f, here: "count" must be a whole number, not 1.5', ""),
+        ('f, here: "first", "name" must be text, not []', ""),
+        ('f, here: "first", "level" cannot be "hi"', 'did you mean "high"?'),
+    ]
