@@ -12,9 +12,8 @@ from pathlib import Path
 
 from riverceval.git.blame import ignored_commits
 from riverceval.git.commits import shallow_edges, walk
-from riverceval.git.parallel import in_parallel
-from riverceval.mining.messages import named_by_trailers
-from riverceval.mining.outcomes import Defect
+from riverceval.git.process import in_parallel
+from riverceval.mining.fixes import Defect, named_by_trailers
 from riverceval.mining.tracing import Tracer
 
 

@@ -13,16 +13,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.diffs import load_diff
+from riverceval.loader.changes import load_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites.river import load_dataset
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import values
-from riverceval.planning.content import ContentRanker, Mix
 from riverceval.planning.impact import impact_tags
-from riverceval.planning.rankers import make_ranker
-from riverceval.planning.ranking import Ranker
+from riverceval.planning.ranking import ContentRanker, Mix, Ranker, make_ranker
 from riverceval.planning.selection import Selector, Situation
 
 GRID = [Mix(*each) for each in product((0, 0.05, 0.1, 0.2, 1 / 3), (0, 0.02, 0.1), (10, 30, 100))]

@@ -7,7 +7,7 @@ from riverceval.model.audit_run import MutantResult
 from riverceval.model.case import Source
 from riverceval.model.planner_run import PlanResult
 from riverceval.model.skill import Skill
-from riverceval.planning.ranking import Ranking
+from riverceval.planning.ranking import RankedSkills
 from riverceval.planning.selection import Selector, excluded_by
 from riverceval.runner.planner import Planner
 from riverceval.text import relative
@@ -39,7 +39,7 @@ class _PassingCase:
             leader = [ranking.skills[0].id]
         return self._passes([*leader, skill.id, *self._plan.expected_any])
 
-    def _rank(self, skills: Sequence[Skill]) -> Ranking:
+    def _rank(self, skills: Sequence[Skill]) -> RankedSkills:
         case = self._plan.case
         return self._planner.ranker(skills, case.diff, self._plan.impact_tags, case.prompt)
 

@@ -16,7 +16,7 @@ from riverceval.model.finding import Finding
 from riverceval.model.record import Record
 from riverceval.model.skill import Rule, Skill
 from riverceval.reviewers.heuristic import Heuristic
-from riverceval.rules.idle import without_idle_rules
+from riverceval.rules.pruning import without_idle_rules
 from riverceval.runner.plan import Assignment
 from riverceval.scoring.checks import Strictness, check
 from riverceval.text import clip, relative

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec.structs import astuple
 
-from riverceval import git
 from riverceval.calls.caller import Caller, Progress
 from riverceval.commands.concluding import settle_recordings
 from riverceval.commands.finishing import Finished, finish
@@ -14,6 +13,7 @@ from riverceval.commands.origin import origin_of
 from riverceval.commands.report_paths import check_report_paths
 from riverceval.commands.reviewing import dry_run, files_read_by, run_plan
 from riverceval.errors import InputError
+from riverceval.git.commits import top_level
 from riverceval.judges.base import Judge
 from riverceval.loader.changes import EmptyChangeError, diff_from, diff_of, staged_diff
 from riverceval.loader.inputs import files_of_skills, load_catalogues
@@ -25,7 +25,7 @@ from riverceval.options import Options
 from riverceval.reports.views.change import change_report
 from riverceval.reviewers.blind import Blind
 from riverceval.reviewers.variants import make_variants, skills_of
-from riverceval.rules.disabling import refuse_unknown_rules, without_rules
+from riverceval.rules.pruning import refuse_unknown_rules, without_rules
 from riverceval.runner.plan import Plan, Trial, plan
 from riverceval.text import relative
 
@@ -128,10 +128,10 @@ def _local_change(options: Options) -> tuple[str, Repository | None, Callable[[]
     if options.reviewers.isolate and not (commit or base):
         raise InputError("--isolate needs a commit to check out", hint="use --commit, or --from and --to")
     if options.change.diff:
-        repository = Repository(path=git.top_level(options.change.repo)) if options.change.repo else None
+        repository = Repository(path=top_level(options.change.repo)) if options.change.repo else None
         name = "stdin" if str(options.change.diff) == "-" else relative(options.change.diff)
         return name, repository, partial(diff_from, options.change.diff)
-    folder = git.top_level(options.change.repo or Path())
+    folder = top_level(options.change.repo or Path())
     if options.change.staged:
         return "the staged change", Repository(path=folder), partial(staged_diff, folder)
     repository = (

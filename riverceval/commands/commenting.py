@@ -7,7 +7,7 @@ from pathlib import Path
 from riverceval.commands.finishing import Finished
 from riverceval.digests import digest
 from riverceval.errors import InputError
-from riverceval.git.head import current_root
+from riverceval.git.commits import current_root
 from riverceval.github import access
 from riverceval.github.client import Client, GitHubError
 from riverceval.github.comments import KeptComment

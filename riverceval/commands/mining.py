@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from riverceval import git
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.errors import InputError
-from riverceval.mining.outcomes import Reason
-from riverceval.mining.search import Harvest, search
+from riverceval.git.commits import top_level
+from riverceval.mining.fixes import Reason
 from riverceval.mining.suite import Additions, add_to_suite, check_suite
+from riverceval.mining.tracing import Harvest, search
 from riverceval.model.record import Record
 from riverceval.options import Options
 
@@ -24,7 +24,7 @@ def mine(options: Options, progress: Progress = no_progress) -> Mined:
     if not options.output.files:
         raise InputError("mine needs --out PATH", hint="name the suite to write, as in --out mined.yaml")
     suite = options.output.files[0].path
-    repository = git.top_level(options.change.repo or Path.cwd())
+    repository = top_level(options.change.repo or Path.cwd())
     check_suite(suite)
     harvest = search(repository, options, progress)
     if not harvest.defects:

@@ -12,7 +12,7 @@ def origin_of(options: Options, skills: Sequence[Skill]) -> Origin:
     commit = None
     # The text does not show it, and git would slow a short run by a tenth.
     if options.output.stdout != "text" or options.output.files or options.history.run_id:
-        from riverceval.git.head import current_commit
+        from riverceval.git.commits import current_commit
 
         commit = current_commit()
     return Origin(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), commit, skills)

@@ -1,12 +1,11 @@
 """`review --pr`: reads the change from GitHub, and with `--post` puts the review there."""
 
-from riverceval import git
 from riverceval.calls.caller import Caller, Progress
 from riverceval.commands.changes import Change, Review, load_skills, prepare
 from riverceval.commands.commenting import after_failure
 from riverceval.commands.finishing import Finished
 from riverceval.errors import InputError
-from riverceval.git.refs import has_commit
+from riverceval.git.commits import has_commit, top_level
 from riverceval.github.client import Client
 from riverceval.github.posting import Posting
 from riverceval.github.pulls import Revision, read_change
@@ -50,7 +49,7 @@ def _clone(pull: PullRequest, revision: Revision, options: Options) -> Repositor
         if options.reviewers.isolate:
             raise InputError("--isolate needs a clone to check the head out from", hint="name it with --repo DIR")
         return None
-    folder = git.top_level(options.change.repo)
+    folder = top_level(options.change.repo)
     if has_commit(folder, revision.head) and has_commit(folder, revision.base):
         return Repository(path=folder, base=revision.base, head=revision.head)
     if options.reviewers.isolate:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from riverceval.diffs.paths import unquoted
 from riverceval.errors import InputError
 from riverceval.git.commits import find_commits
-from riverceval.git.edits import unquoted
-from riverceval.git.running import run, run_for_text
+from riverceval.git.process import run, run_for_text
 from riverceval.model.record import Record
 
 _IGNORE_FILE = ".git-blame-ignore-revs"

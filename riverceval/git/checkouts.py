@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from riverceval.git.commits import git_path, read_commit, shallow_edges
-from riverceval.git.refs import resolve
-from riverceval.git.running import run, run_for_text, stream
+from riverceval.git.commits import git_path, read_commit, resolve, shallow_edges
+from riverceval.git.process import WITHOUT_USER_SETTINGS, run, run_for_text, stream
 from riverceval.model.case import Repository
 
 _CONNECTION_KEY = re.compile(r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)")
@@ -141,3 +140,37 @@ def _config_entry(key: str, value: str) -> bytes:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+# The same folders give the same commits, on any machine.
+_FIXTURE_ENVIRONMENT = {
+    **WITHOUT_USER_SETTINGS,
+    **{
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", "riverceval"), ("EMAIL", "fixture@example.invalid"), ("DATE", "946684800 +0000"))
+    },
+}
+# In info/attributes these outrank a fixture's own .gitattributes, so files go in and come out byte for byte.
+_NO_CONVERSIONS = "* -text !eol -ident !filter !working-tree-encoding\n"
+
+
+def build_fixture(fixture: Path, target: Path) -> Repository:
+    """A repository in `target` with two commits: the folders `base` and `head`."""
+    target.mkdir(parents=True, exist_ok=True)
+
+    def call(*arguments: str) -> str:
+        return run(target, *arguments, env=_FIXTURE_ENVIRONMENT).decode().strip()
+
+    call("init", "--quiet", "--template=", "--initial-branch=main")
+    (target / ".git/info").mkdir(exist_ok=True)
+    (target / ".git/info/attributes").write_text(_NO_CONVERSIONS)
+    commits = []
+    for side in ("base", "head"):
+        call("read-tree", "--empty")
+        if (fixture / side).is_dir():  # git cannot store an empty folder, so a suite may lack one
+            call(f"--work-tree={(fixture / side).resolve()}", "add", "--all", "--force")
+        call("commit", "--quiet", "--allow-empty", "--message", side)
+        commits.append(call("rev-parse", "HEAD"))
+    call("reset", "--quiet", "--hard")
+    return Repository(path=target, base=commits[0], head=commits[1])

@@ -1,18 +1,27 @@
-"""The diff of a commit, a range or the staged change."""
+"""How git is asked for a diff. Recordings are keyed by its output, so a change here makes them stale."""
 
 import os
 import re
+import shutil
+import tempfile
 from pathlib import Path
 
 from riverceval.errors import InputError
-from riverceval.git.diff_command import DIFF_COMMAND
-from riverceval.git.hidden_text import reveal_text
-from riverceval.git.refs import resolve
-from riverceval.git.running import run, run_for_text
+from riverceval.git.blobs import read_texts
+from riverceval.git.commits import resolve
+from riverceval.git.process import WITHOUT_USER_SETTINGS, check_size, run, run_for_text
 from riverceval.model.case import Repository
 
+# Spelt out, so that a user's configuration cannot change the diff.
+DIFF_COMMAND = (
+    *("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false", "diff", "--no-color", "--no-ext-diff"),
+    *("--no-textconv", "--no-relative", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/", "--find-renames"),
+    *("--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic", "--abbrev=12"),
+    f"-O{os.devnull}",
+)
 
-def diff(repository: Repository) -> bytes:
+
+def diff_of_change(repository: Repository) -> bytes:
     """A commit against its first parent, or a range from its merge base."""
     folder = repository.path
     head = resolve(folder, repository.commit or repository.head)
@@ -36,8 +45,21 @@ def diff_between(folder: Path, old_id: str, new_id: str) -> bytes:
     return reveal_text(folder, run(folder, *DIFF_COMMAND, old_id, new_id, "--"))
 
 
-def staged_diff(folder: Path) -> bytes:
+def diff_of_index(folder: Path) -> bytes:
     return reveal_text(folder, run(folder, *DIFF_COMMAND, "--cached", "--", env=_index_of_hook(folder)))
+
+
+def changed_lines(folder: Path, old: str, new: str) -> dict[str, int]:
+    """How many lines were added and removed in each file, by its new path."""
+    command = [word for word in DIFF_COMMAND if not word.startswith("--unified")]  # that one would ask for a patch
+    fields = iter(run(folder, *command, "--numstat", "-z", old, new, "--").split(b"\0")[:-1])
+    counts = {}
+    for field in fields:
+        added, removed, path = field.split(b"\t", 2)
+        if not path:  # a rename, whose two paths follow
+            _, path = next(fields), next(fields)
+        counts[os.fsdecode(path)] = 0 if added == b"-" else int(added) + int(removed)
+    return counts
 
 
 def _index_of_hook(folder: Path) -> dict[str, str]:
@@ -48,3 +70,88 @@ def _index_of_hook(folder: Path) -> dict[str, str]:
     git_folder = Path(run_for_text(folder, "rev-parse", "--absolute-git-dir"))
     is_own = Path(index).resolve().parent == git_folder.resolve()
     return {"GIT_INDEX_FILE": os.path.abspath(index)} if is_own else {}
+
+
+_BINARY_FILE = re.compile(
+    rb"^(?P<header>diff --git (?P<names>.*)\n(?:(?!diff |index )[a-z].*\n)*index (?P<old>\w+)\.\.(?P<new>\w+).*\n)"
+    rb"Binary files (?P<labels>.*) differ\n",
+    re.MULTILINE,
+)
+_NO_FILE = b"/dev/null"
+
+_BlobPair = tuple[bytes, bytes]
+
+
+def reveal_text(folder: Path, diff: bytes) -> bytes:
+    """The diff, with hunks in place of each "Binary files differ" that stands for text."""
+    if b"\nBinary files " not in diff:
+        return diff
+    hunks = _compare(folder, {(file["old"], file["new"]) for file in _BINARY_FILE.finditer(diff)})
+    size = len(diff)
+
+    def with_lines(file: re.Match[bytes]) -> bytes:
+        nonlocal size
+        own_hunks = hunks.get((file["old"], file["new"]))
+        if own_hunks is None:
+            return file[0]
+        if not own_hunks:  # an empty file came or went, or else only the encoding changed, which no line can show
+            return file["header"] if _is_absent(file["old"]) or _is_absent(file["new"]) else file[0]
+        size += len(own_hunks)
+        check_size(size)
+        return file["header"] + _markers(file) + own_hunks
+
+    return _BINARY_FILE.sub(with_lines, diff)
+
+
+def _compare(folder: Path, pairs: set[_BlobPair]) -> dict[_BlobPair, bytes]:
+    """The hunks of each pair that is text on both sides."""
+    blob_ids = {blob_id for pair in pairs for blob_id in pair}
+    with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
+        scratch = Path(name).resolve()
+        texts = {blob_id: scratch / blob_id.decode() for blob_id in blob_ids if _is_absent(blob_id)}
+        for path in texts.values():
+            path.touch()
+        for blob_id, text in read_texts(folder, blob_ids - texts.keys()):
+            texts[blob_id] = scratch / blob_id.decode()
+            texts[blob_id].write_bytes(text)
+        text_pairs = [(old, new) for old, new in pairs if old in texts and new in texts]
+        hunks = _hunks_between(scratch, [(texts[old], texts[new]) for old, new in text_pairs])
+    return dict(zip(text_pairs, hunks, strict=True))
+
+
+def _hunks_between(scratch: Path, pairs: list[tuple[Path, Path]]) -> list[bytes]:
+    """The files are laid out as two folders, so that one call compares them all."""
+    if not pairs:
+        return []
+    (scratch / "old").mkdir()
+    (scratch / "new").mkdir()
+    for number, (old, new) in enumerate(pairs):
+        shutil.copyfile(old, scratch / f"old/{number}")
+        shutil.copyfile(new, scratch / f"new/{number}")
+    outside_any_repository = {**WITHOUT_USER_SETTINGS, "GIT_CEILING_DIRECTORIES": str(scratch.parent)}
+    command = (*DIFF_COMMAND, "--no-index", "--text", "old", "new")
+    output = run(scratch, *command, env=outside_any_repository, success_codes=(0, 1))
+    _, *parts = re.split(rb"(?m)^diff --git a/old/(\d+) .*\nindex .*\n--- .*\n\+\+\+ .*\n", output)
+    hunks = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
+    return [hunks.get(number, b"") for number in range(len(pairs))]
+
+
+def _markers(file: re.Match[bytes]) -> bytes:
+    """The `---` and `+++` lines, as git writes them: a name that has a space ends in a tab."""
+    old, new = (label + b"\t" if b" " in label else label for label in _labels(file))
+    return b"--- %b\n+++ %b\n" % (old, new)
+
+
+def _labels(file: re.Match[bytes]) -> tuple[bytes, bytes]:
+    """The two names in "Binary files A and B differ", which may themselves hold an "and"."""
+    labels = file["labels"]
+    if _is_absent(file["old"]):
+        return _NO_FILE, labels.removeprefix(_NO_FILE + b" and ")
+    if _is_absent(file["new"]):
+        return labels.removesuffix(b" and " + _NO_FILE), _NO_FILE
+    splits = ((labels[: word.start()], labels[word.end() + 1 :]) for word in re.finditer(b" and(?= )", labels))
+    return next((old, new) for old, new in splits if old + b" " + new == file["names"])
+
+
+def _is_absent(blob_id: bytes) -> bool:
+    return not blob_id.strip(b"0")

@@ -2,9 +2,9 @@
 
 import re
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.files import decode
 from riverceval.github.client import Client, GitHubError, unexpected
-from riverceval.loader.diffs import parse_diff
 from riverceval.model.case import NO_CHANGE
 from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record

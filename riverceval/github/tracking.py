@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 
+from riverceval.diffs.paths import renames_in
 from riverceval.digests import digest
 from riverceval.github.state import Tracked
-from riverceval.loader.diff_paths import renames_in
 from riverceval.model.diff import Diff
 from riverceval.model.finding import LABEL, Finding, weight_of
 

@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from riverceval import git, limits
+from riverceval import limits
+from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
 from riverceval.errors import InputError
-from riverceval.files import beside, read_bytes, read_stream, respell
-from riverceval.git.pulls import fetch_pull_request
-from riverceval.loader.diffs import decode_in_pieces, parse_pieces
+from riverceval.files import beside, read_bytes, read_stream, read_text, respell
+from riverceval.git.clones import cache_folder, fetch, fetch_pull_request, is_url
+from riverceval.git.commits import resolve, top_level
+from riverceval.git.diffs import diff_of_change, diff_of_index
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.diff import Diff
 
@@ -23,7 +25,7 @@ def repository_of(data: dict[str, Any], folder: Path) -> Repository:
     """The change that a case names by `repo` and its refs. A URL is cloned."""
     repository = named_repository(data, folder)
     if repository.url:
-        git.fetch(repository)
+        fetch(repository)
     return repository
 
 
@@ -32,29 +34,33 @@ def named_repository(data: dict[str, Any], folder: Path) -> Repository:
     base, head, commit = (data.get(key, "").strip() for key in ("from", "to", "commit"))
     local = Path(respell(beside(str(folder), os.path.expanduser(written))))
     is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", written) and not local.exists()
-    url = f"https://github.com/{written}" if is_short_name else written if git.is_url(written) else ""
+    url = f"https://github.com/{written}" if is_short_name else written if is_url(written) else ""
     pull = int(data.get("number", 0)) or None
     if pull and not commit:
         base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
-    path = git.cache_folder(url) if url else git.top_level(local)
+    path = cache_folder(url) if url else top_level(local)
     return Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
 
 
 def diff_of(repository: Repository) -> Diff:
-    pieces = decode_in_pieces(git.diff(repository))
+    pieces = decode_in_pieces(diff_of_change(repository))
     if not any(pieces):
         raise EmptyChangeError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
-    head = git.resolve(repository.path, repository.commit or repository.head)
+    head = resolve(repository.path, repository.commit or repository.head)
     return parse_pieces(pieces, repository.path).replace(head=head)
 
 
 def staged_diff(folder: Path) -> Diff:
-    pieces = decode_in_pieces(git.staged_diff(folder))
+    pieces = decode_in_pieces(diff_of_index(folder))
     if not any(pieces):
         raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
     return parse_pieces(pieces, folder)
+
+
+def load_diff(path: str | Path) -> Diff:
+    return parse_diff(read_text(path, limits.DIFF_BYTES, lenient=True), path)
 
 
 def diff_from(path: Path) -> Diff:

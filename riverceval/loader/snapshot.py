@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from riverceval import git
 from riverceval.errors import InputError, raise_all
-from riverceval.git.trees import export
+from riverceval.git.blobs import export
+from riverceval.git.commits import resolve, top_level
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import OWN_PLACE, USUAL_PLACES
 from riverceval.model.record import Record
@@ -55,10 +55,10 @@ class Snapshot(Record):
 @contextmanager
 def snapshot(ref: str, paths: Iterable[str | Path]) -> Iterator[Snapshot]:
     try:
-        repository = git.top_level(Path())
+        repository = top_level(Path())
     except InputError as error:
         raise InputError(f"--against needs a git repository: {error.cause}", hint="run it inside one") from None
-    commit = git.resolve(repository, ref)
+    commit = resolve(repository, ref)
     inside = (_in(repository, path) for path in (*paths, *_DEFAULT_PLACES) if path != "builtin")
     with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
         folder = Path(name).resolve()

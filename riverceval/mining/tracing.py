@@ -1,17 +1,50 @@
 """Follows one fix back to the commit at fault, and to the defect's place in it."""
 
+import re
+import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from riverceval.errors import InputError
-from riverceval.git.blame import Origin, blame
-from riverceval.git.commits import Commit, find_commits, is_ancestor, read_commit
-from riverceval.git.edits import Edit, Line, changed_lines, edits_between
-from riverceval.mining import code, messages
-from riverceval.mining.outcomes import Basis, Defect, Place, Reason
-from riverceval.mining.places import main_file, main_place
+from riverceval.git.blame import Origin, blame, ignored_commits
+from riverceval.git.checkouts import history_to_read
+from riverceval.git.commits import (
+    Commit,
+    author_names,
+    find_commits,
+    has_commit,
+    is_ancestor,
+    read_commit,
+    resolve,
+    shallow_edges,
+    walk,
+)
+from riverceval.git.diffs import changed_lines
+from riverceval.git.process import in_parallel
+from riverceval.mining.edits import (
+    Edit,
+    Line,
+    changes_more_than_layout,
+    edits_between,
+    is_code_file,
+    is_import,
+    without_comments,
+)
+from riverceval.mining.fixes import (
+    Basis,
+    Defect,
+    Place,
+    Reason,
+    is_fix,
+    is_revert,
+    named_as_reverted,
+    named_by_trailers,
+    reason_to_pass_over,
+)
 from riverceval.model.record import Record
+from riverceval.options import Options
 
 _MOST_DIFF_LINES_OF_A_FIX = 50_000
 _MOST_FILES_OF_A_REVERT = 3
@@ -41,13 +74,13 @@ class Tracer(Record):
             return Reason.UNREADABLE
 
     def _defect_of(self, fix: Commit) -> Defect:
-        if not self.trusts_every_fix and (reason := messages.reason_to_pass_over(fix)):
+        if not self.trusts_every_fix and (reason := reason_to_pass_over(fix)):
             raise _PassOver(reason)
         edits = self._edits_of(fix)
-        if named := self._only_ancestor(fix, messages.named_by_trailers(fix)):
+        if named := self._only_ancestor(fix, named_by_trailers(fix)):
             faulty, changed = self._change(named)
             return Defect(fix, faulty, "trailer", self._place_in(faulty, changed, fix, edits))
-        if named := self._only_ancestor(fix, messages.named_as_reverted(fix)):
+        if named := self._only_ancestor(fix, named_as_reverted(fix)):
             faulty, changed = self._change(named)
             return Defect(fix, faulty, "revert", main_file(changed, _MOST_FILES_OF_A_REVERT))
         return self._defect_by_blame(fix, edits)
@@ -57,8 +90,8 @@ class Tracer(Record):
         edits = edits_between(self.folder, self._parent_of(fix), fix.id, _MOST_DIFF_LINES_OF_A_FIX)
         if edits is None:
             raise _PassOver(Reason.LARGE_FIX)
-        substantial = list(filter(code.changes_more_than_layout, map(code.without_comments, edits)))
-        of_code = [edit for edit in substantial if code.is_code_file(edit.path)]
+        substantial = list(filter(changes_more_than_layout, map(without_comments, edits)))
+        of_code = [edit for edit in substantial if is_code_file(edit.path)]
         if edits and not of_code and not self.trusts_every_fix:
             raise _PassOver(Reason.NO_DEFECT)
         return of_code or substantial or edits
@@ -80,7 +113,7 @@ class Tracer(Record):
         faulty = read_commit(self.folder, commit_id)
         if len(faulty.parents) > 1:
             raise _PassOver(Reason.MERGE)
-        if messages.is_revert(faulty) and not self.trusts_every_fix:
+        if is_revert(faulty) and not self.trusts_every_fix:
             raise _PassOver(Reason.REVERT)
         changed = changed_lines(self.folder, self._parent_of(faulty), faulty.id)
         if not changed:
@@ -143,4 +176,98 @@ def _neighbours(edit: Edit) -> Sequence[Line]:
 
 def _place_of(origins: dict[Origin, Line]) -> Place:
     """A fix often changes an import on its way, and the defect is seldom there."""
-    return main_place([origin for origin, line in origins.items() if not code.is_import(line.text)] or origins)
+    return main_place([origin for origin, line in origins.items() if not is_import(line.text)] or origins)
+
+
+TOLERANCE = 3
+
+
+def main_place(origins: Iterable[Origin]) -> Place:
+    """The largest group of lines that lie close together. Of equal ones, the first."""
+    groups: list[list[Origin]] = []
+    for origin in sorted(set(origins)):
+        if groups and groups[-1][-1].path == origin.path and origin.line - groups[-1][-1].line <= TOLERANCE:
+            groups[-1].append(origin)
+        else:
+            groups.append([origin])
+    largest = max(groups, key=len)
+    return Place(largest[0].path, largest[0].line, largest[-1].line)
+
+
+def main_file(changed_lines: Mapping[str, int], most_files: int) -> Place:
+    """The file that changed most, or no place when there are more than `most_files` to choose from."""
+    paths = sorted(filter(is_code_file, changed_lines)) or sorted(changed_lines)
+    return Place(max(paths, key=changed_lines.__getitem__)) if len(paths) <= most_files else Place()
+
+
+_COMMITS_READ_FOR_NAMES = 10_000
+
+
+class Harvest(Record):
+    defects: list[Defect]
+    """Newest fix first."""
+    passed_over: Counter[Reason]
+    reached_limit: bool
+    is_shallow: bool
+    authors: frozenset[str]
+
+    @property
+    def fixes_seen(self) -> int:
+        return len(self.defects) + self.passed_over.total()
+
+
+def search(repository: Path, options: Options, progress: Callable[[int, int], None]) -> Harvest:
+    named = list(dict.fromkeys(resolve(repository, ref) for ref in options.mine.fix))
+    tip = named[0] if named else _tip(repository, options.change.to)
+    selection = ["--no-merges", tip]
+    if options.change.from_:
+        selection.append(f"^{resolve(repository, options.change.from_)}")
+    if options.mine.since:
+        selection.append(f"--since={options.mine.since}")
+    edges = shallow_edges(repository)
+    with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
+        folder = history_to_read(repository, tip, Path(name, "repository"))
+        ignored = ignored_commits(folder, tip, repository)
+        ignore_file = Path(name, "ignored").absolute()
+        ignore_file.write_text("".join(f"{each}\n" for each in ignored), "ascii")
+        tracer = Tracer(folder, edges, ignored, ignore_file, options.mine.max_lines, trusts_every_fix=bool(named))
+        fixes = (read_commit(folder, each) for each in named) if named else _fixes(folder, selection, options.mine.grep)
+        with closing(fixes), closing(in_parallel(tracer.trace, fixes)) as outcomes:
+            defects, passed_over, reached_limit = _gather(outcomes, options.suite.limit or 0, progress)
+        authors = author_names(folder, tip, _COMMITS_READ_FOR_NAMES)
+    return Harvest(defects, passed_over, reached_limit, bool(edges), authors)
+
+
+def _tip(repository: Path, ref: str) -> str:
+    if not ref and not has_commit(repository, "HEAD"):
+        raise InputError("HEAD has no commits", file=repository, hint="name a branch that has some with --to")
+    return resolve(repository, ref or "HEAD")
+
+
+def _fixes(folder: Path, selection: list[str], pattern: str) -> Generator[Commit, None, None]:
+    with closing(walk(folder, *selection)) as commits:
+        for commit in commits:
+            if re.search(pattern, commit.message, re.MULTILINE) if pattern else is_fix(commit):
+                yield commit
+
+
+def _gather(
+    outcomes: Iterable[Defect | Reason], most_cases: int, progress: Callable[[int, int], None]
+) -> tuple[list[Defect], Counter[Reason], bool]:
+    """The defects, the reasons for the other fixes, and whether a case had to be left out."""
+    defects: dict[object, Defect] = {}
+    passed_over: Counter[Reason] = Counter()
+    cases: set[str] = set()
+    progress(0, most_cases)
+    for outcome in outcomes:
+        if isinstance(outcome, Reason):
+            passed_over[outcome] += 1
+            continue
+        cases.add(outcome.faulty.id)
+        if len(cases) > most_cases:
+            return list(defects.values()), passed_over, True
+        # A fix that was picked onto a second branch is in the history twice.
+        if defects.setdefault((outcome.faulty.id, outcome.place, outcome.fix.subject), outcome) is not outcome:
+            passed_over[Reason.REPEATED] += 1
+        progress(len(cases), most_cases)
+    return list(defects.values()), passed_over, False

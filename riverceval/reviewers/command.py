@@ -7,11 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from riverceval import git
 from riverceval.calls import processes
 from riverceval.digests import slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode
+from riverceval.git.checkouts import build_fixture, checkout, checkout_without_future
+from riverceval.git.clones import fetch
+from riverceval.git.commits import resolve
+from riverceval.git.process import without_repository_variables
 from riverceval.loader.skills.reading import read_skill_text
 from riverceval.model.case import Repository
 from riverceval.model.record import Json
@@ -122,7 +125,11 @@ class Command(Reviewer):
                 "RIVERCEVAL_PROJECT": str(project),
             }
             folder = repository.path if repository else project
-            environment = {**(git.environment() if repository else os.environ), **variables, "PWD": str(folder)}
+            environment = {
+                **(without_repository_variables() if repository else os.environ),
+                **variables,
+                "PWD": str(folder),
+            }
             if request.repository and request.repository.holds_the_fix:
                 environment = self._without_ways_back(environment, request.repository.path, project)
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
@@ -163,19 +170,19 @@ class Command(Reviewer):
         if request.fixture:
             if not request.fixture.is_dir():
                 raise InputError("no such folder", file=request.fixture)
-            return git.build_fixture(request.fixture, private)
+            return build_fixture(request.fixture, private)
         repository = request.repository
         if repository and repository.url and not repository.path.exists():  # a worker clones into its own cache
-            repository = repository.replace(path=git.fetch(repository))
+            repository = repository.replace(path=fetch(repository))
         if repository and repository.holds_the_fix:
-            return git.checkout_without_future(repository, private)
+            return checkout_without_future(repository, private)
         if not repository or not self.isolate:
             return repository
         source = repository.path
-        git.checkout(source, repository.commit or repository.head or "HEAD", private)
+        checkout(source, repository.commit or repository.head or "HEAD", private)
         # HEAD is another commit in the private checkout, so refs that lean on it are given as ids.
         base, head, commit = (
-            git.resolve(source, ref) if re.match(r"\w*HEAD|@|.*@\{", ref) else ref
+            resolve(source, ref) if re.match(r"\w*HEAD|@|.*@\{", ref) else ref
             for ref in (repository.base, repository.head, repository.commit)
         )
         return repository.replace(path=private, base=base, head=head, commit=commit)

@@ -12,7 +12,7 @@ from riverceval.model.run import Gate, Origin, Problem
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import DEFAULT_MIN_TOP1, Options
 from riverceval.planning.impact import impact_tags
-from riverceval.planning.rankers import make_ranker
+from riverceval.planning.ranking import make_ranker
 from riverceval.planning.selection import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.scoring.gates import threshold_gate
 from riverceval.text import plural

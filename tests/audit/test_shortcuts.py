@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from riverceval.audit import audit_planner_cases, audit_review_cases, rule_mutants
+from riverceval.diffs.parser import parse_diff
 from riverceval.globs import EVERY_FILE
-from riverceval.loader.diffs import parse_diff
 from riverceval.model.case import PlannerCase, ReviewCase, Source
 from riverceval.model.skill import MODEL_HINTS, PHASES, Catalogue, Rule, Skill
 from riverceval.options import Options, PlannerOptions

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from riverceval.loader.diffs import load_diff
+from riverceval.loader.changes import load_diff
 from riverceval.loader.suites import load_suite
 
 from support import SKILL, added, git

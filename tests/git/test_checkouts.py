@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from riverceval.errors import InputError
-from riverceval.git import checkout
+from riverceval.git.checkouts import checkout
 
 from support import git
 

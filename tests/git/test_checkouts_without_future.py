@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.git import checkout_without_future
+from riverceval.git.checkouts import checkout_without_future
 from riverceval.model.case import Repository
 
 from histories import FAULTY, History

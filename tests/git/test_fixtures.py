@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.git import build_fixture
+from riverceval.git.checkouts import build_fixture
 from riverceval.loader.changes import diff_of
 
 from support import git

@@ -4,7 +4,7 @@ import pytest
 
 from riverceval import limits
 from riverceval.errors import InputError
-from riverceval.git import diff, staged_diff
+from riverceval.git.diffs import diff_of_change, diff_of_index
 from riverceval.loader import changes
 from riverceval.model.case import Repository
 
@@ -61,11 +61,11 @@ def test_hidden_text_gives_the_same_diff_as_if_nothing_hid_it(project, monkeypat
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(project.root / "settings"))
     folder = stage(project, BEFORE, AFTER)
     expected = git(folder, "-c", "core.quotePath=false", "diff", "--cached", "--abbrev=12")
-    assert staged_diff(folder) == expected
+    assert diff_of_index(folder) == expected
     project.write(file, content)
-    assert staged_diff(folder) == expected
+    assert diff_of_index(folder) == expected
     git(folder, "commit", "-qm", "after")
-    assert diff(Repository(path=folder, commit="HEAD")) == expected
+    assert diff_of_change(Repository(path=folder, commit="HEAD")) == expected
 
 
 def test_a_change_cannot_hide_itself(project):
@@ -94,4 +94,4 @@ def test_hidden_text_counts_against_the_limit(project, monkeypatch):
     monkeypatch.setattr(limits, "DIFF_BYTES", 5_000)
     folder = stage(project, {}, {".gitattributes": "* -diff\n", "a": "line\n" * 600, "b": "line\n" * 600})
     with pytest.raises(InputError, match="past the limit"):
-        staged_diff(folder)
+        diff_of_index(folder)

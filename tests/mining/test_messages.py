@@ -1,9 +1,8 @@
 import pytest
 
 from riverceval.git.commits import Commit
-from riverceval.mining.messages import is_fix, reason_to_pass_over
-from riverceval.mining.outcomes import Reason
-from riverceval.mining.summaries import summary_of
+from riverceval.mining.fixes import Reason, is_fix, reason_to_pass_over
+from riverceval.mining.suite import summary_of
 
 
 def commit(message):

@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.loader.diffs import parse_diff
+from riverceval.diffs.parser import parse_diff
 from riverceval.parsers.paths import Paths
 
 CHANGED = ("src/pay.py", "src/util.py", "tests/util.py", "b/real.py", "real.py", "README.md", "docs/README.md")

@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.loader.diffs import parse_diff
+from riverceval.diffs.parser import parse_diff
 from riverceval.planning.impact import impact_tags
 
 from support import added

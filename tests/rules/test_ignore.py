@@ -2,7 +2,7 @@
 
 import pytest
 
-from riverceval.loader.diffs import parse_diff
+from riverceval.diffs.parser import parse_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.rules.engine import apply_rules
 

@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.rules.languages import Language, language_of
+from riverceval.rules.syntax import Language, language_of
 
 PATHS = {
     Language.JAVASCRIPT: ["src/app.environment.ts", "config.env.ts", ".env.js", ".env/a.js", "x.py/a.js", "APP.TS"],

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.rules.languages import language_of
 from riverceval.rules.scanner import ScannedLines
-from riverceval.rules.syntax import ENCLOSURES, OPENER_START, Kind
+from riverceval.rules.syntax import ENCLOSURES, OPENER_START, Kind, language_of
 
 SAMPLES = {
     Kind.CODE: [

@@ -2,12 +2,13 @@ import random
 
 import pytest
 
-from riverceval.loader.diffs import parse_diff
+from riverceval.diffs.parser import parse_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.model.diff import FileDiff, Hunk
-from riverceval.rules import matching, search
+from riverceval.rules import engine as search
+from riverceval.rules import matching
 from riverceval.rules.engine import apply_rules
-from riverceval.rules.source import SourceFile
+from riverceval.rules.matching import SourceFile
 from riverceval.text import searchable
 
 from support import FIXTURES

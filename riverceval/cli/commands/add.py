@@ -3,12 +3,12 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from riverceval import git
 from riverceval.cli.terminal import say, tell
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
+from riverceval.git.commits import top_level
 from riverceval.globs import matches
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
-from riverceval.loader.diffs import parse_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import CASES_FILE
 from riverceval.loader.suites.new_cases import add_case
@@ -63,7 +63,7 @@ def _change(options: Options) -> Diff:
         raise InputError("name one change to add", hint="use --staged, --commit REF or --diff FILE")
     if options.change.diff:
         return diff_from(options.change.diff)
-    folder = git.top_level(Path())
+    folder = top_level(Path())
     return (
         staged_diff(folder) if options.change.staged else diff_of(Repository(path=folder, commit=options.change.commit))
     )

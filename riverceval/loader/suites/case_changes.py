@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import beside
-from riverceval.loader.diffs import load_diff, parse_diff
+from riverceval.loader.changes import load_diff
 from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.text import clean_path, nfc, suggest_or_list

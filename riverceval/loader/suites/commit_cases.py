@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import decode
 from riverceval.git.commits import find_commits, first_parents
 from riverceval.git.diffs import diff_between
-from riverceval.git.parallel import in_parallel
+from riverceval.git.process import in_parallel
 from riverceval.loader.changes import repository_of
-from riverceval.loader.diffs import parse_diff
 from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 

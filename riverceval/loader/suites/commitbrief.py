@@ -6,7 +6,7 @@ from typing import Any
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
-from riverceval.loader.diffs import load_diff
+from riverceval.loader.changes import load_diff
 from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.checks import lacks_a_file, refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite

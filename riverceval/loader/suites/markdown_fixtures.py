@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from riverceval import limits
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import read_text
-from riverceval.loader.diffs import parse_diff
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.model.case import ReviewCase, Source
 from riverceval.model.record import Record

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from riverceval import git
 from riverceval.errors import InputError
 from riverceval.files import respell
+from riverceval.git.checkouts import build_fixture
 from riverceval.loader.changes import diff_of, named_repository, repository_of
 from riverceval.loader.suites.checks import refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
@@ -84,4 +84,4 @@ def _fixture(name: str, folder: Path) -> Path:
 
 def _fixture_diff(fixture: Path) -> Diff:
     with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
-        return diff_of(git.build_fixture(fixture, Path(scratch)))
+        return diff_of(build_fixture(fixture, Path(scratch)))

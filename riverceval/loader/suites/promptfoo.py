@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import beside, read_text
-from riverceval.loader.diffs import parse_diff
 from riverceval.loader.lists import read_words
 from riverceval.loader.skills.rules import fault_in_pattern
 from riverceval.loader.suites.case_changes import diff_of_texts

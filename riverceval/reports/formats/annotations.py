@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from riverceval.git.head import current_root
+from riverceval.git.commits import current_root
 from riverceval.model.finding import labels_of
 from riverceval.model.record import Record
 from riverceval.reports.report import Report

@@ -3,8 +3,8 @@ import json
 import pytest
 from msgspec.structs import astuple
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import ReviewerError
-from riverceval.loader.diffs import parse_diff
 
 HEAD = "c0ffee" + "0" * 34
 DIFF = parse_diff(

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import astuple
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import ReviewerError
-from riverceval.loader.diffs import parse_diff
 from riverceval.model.finding import Finding
 from riverceval.reports.formats.sarif import render
 from riverceval.reports.report import Report

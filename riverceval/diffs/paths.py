@@ -1,5 +1,6 @@
 """Works out a changed file's path from the header lines of a diff."""
 
+import os
 import re
 from codecs import escape_decode
 from collections.abc import Iterator
@@ -105,3 +106,8 @@ def renames_in(diff_text: str) -> list[tuple[str, str]]:
     """The old and new path of each file that git says was renamed."""
     found = re.findall(r"\nrename from (.+)\nrename to (.+)", diff_text)
     return [(_decoded(old), _decoded(new)) for old, new in found]
+
+
+def unquoted(path: bytes) -> str:
+    """Git writes a path with unusual characters as a C string."""
+    return os.fsdecode(escape_decode(path[1:-1])[0] if path.startswith(b'"') else path)

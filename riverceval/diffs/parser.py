@@ -1,13 +1,58 @@
-"""The full parser, for the files of a diff in any shape. Hunk counts are a hint: see docs/cases.md."""
+"""Reads unified diffs, from git or typed by hand."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from riverceval.diffs.paths import changed_path, paths_of_binary_line
+from riverceval.diffs.wrappers import mask_messages, without_fences
 from riverceval.errors import InputError
-from riverceval.loader.diff_headers import promises_lines, says_binary
-from riverceval.loader.diff_paths import changed_path, paths_of_binary_line
-from riverceval.loader.diff_usual import HOW_TO_MAKE_ONE
-from riverceval.model.diff import FileDiff, Hunk
+from riverceval.files import decode
+from riverceval.model.diff import Diff, FileDiff, Hunk
+from riverceval.text import strip_colour
+
+HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
+_PIECE_BYTES = 2**18
+_FILE_START = b"diff --git "
+
+
+def decode_in_pieces(data: bytes) -> list[str]:
+    """A big diff from git is cut between its files."""
+    pieces, start = [], 0
+    while data.startswith(_FILE_START) and (end := data.find(b"\n" + _FILE_START, start + _PIECE_BYTES) + 1):
+        pieces.append(decode(data[start:end], lenient=True))
+        start = end
+    return [*pieces, decode(data[start:], lenient=True)]
+
+
+def parse_pieces(pieces: Sequence[str], name: str | Path) -> Diff:
+    try:
+        parts = [parse_diff(piece, name) for piece in pieces]
+    except InputError:
+        return parse_diff("".join(pieces), name)  # raises again, with the line counted from the top
+    files = tuple(file for part in parts for file in part.files)
+    return Diff(files, str(name), pieces=tuple(part.text for part in parts))
+
+
+def parse_diff(text: str, name: str | Path) -> Diff:
+    if "\0" in text and "@\0@\0" in text:
+        raise InputError("part of the diff is in UTF-16, and part is not", file=name, hint=HOW_TO_MAKE_ONE)
+    if "\x1b" in text and (text.startswith("\x1b[") or "\n\x1b[" in text):  # no line of a plain diff starts so
+        text = strip_colour(text).replace("\r\n", "\n")
+    text = text.replace("\n\ufeff", "\n")  # where two files were joined
+    has_preamble = not text.startswith(("diff --git", "--- a/"))
+    if has_preamble:
+        text = without_fences(text)
+    if not text.endswith("\n"):
+        text = text.removesuffix("\r") + "\n"
+    masked = text
+    if has_preamble and (text.startswith("Subject: ") or "\nSubject: " in text):
+        masked = mask_messages("\n" + text)[1:]
+    files = parse_files(masked, 0, name)
+    if not files:
+        raise InputError("there is no unified diff in it", file=name, hint=HOW_TO_MAKE_ONE)
+    return Diff(tuple(files), str(name), "", (text,))
+
 
 # Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
 _HEADER = re.compile(
@@ -174,3 +219,38 @@ def _ends_in_file_header(region: str) -> bool:
     """Counts that are each one too large would swallow the next file's `--- a/x` and `+++ b/x`."""
     markers = _MARKERS_AT_END.search(region[-2000:])
     return markers is not None and markers[1] in ("a" + markers[2][1:], "/dev/null") and markers[2].startswith("b/")
+
+
+# The ids of no file, and of an empty one under SHA-1 and SHA-256.
+_IDS_WITHOUT_LINES = (
+    "0" * 64,
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
+_BINARY = re.compile(r"\n(?:Binary files? |GIT binary patch\b)")
+_SUBMODULE = re.compile(r"\n(?:index \S+|new file mode|deleted file mode) 160000\b")
+_BLOB_IDS = re.compile(r"\nindex ([0-9a-f]{4,})\.\.([0-9a-f]{4,})")
+_SIMILARITY = re.compile(r"\n(?:dis)?similarity index.*")
+_NEW_NAME = re.compile(r"\n(?:rename|copy) to ")
+_NEW_MODE = re.compile(r"\n(?:new|new file|deleted file) mode \d{6}")
+
+
+def says_binary(header: str) -> bool:
+    return bool(_BINARY.search(header))
+
+
+def promises_lines(header: str) -> bool:
+    """False for a rename, a copy, a mode change, an empty file and a submodule."""
+    if _SUBMODULE.search(header):
+        return False
+    if ids := _BLOB_IDS.search(header):
+        return ids[1] != ids[2] and not (_has_no_lines(ids[1]) and _has_no_lines(ids[2]))
+    if "\nindex" in header:
+        return True
+    if similarity := _SIMILARITY.search(header):
+        return not (similarity[0].rstrip() == "\nsimilarity index 100%" and _NEW_NAME.search(header))
+    return "\n--- " in header or not (_NEW_NAME.search(header) or _NEW_MODE.search(header))
+
+
+def _has_no_lines(short_id: str) -> bool:
+    return any(whole_id.startswith(short_id) for whole_id in _IDS_WITHOUT_LINES)

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import decode
-from riverceval.loader.diffs import parse_diff
 
 HEAD = "--- a/f.sql\n+++ b/f.sql\n"
 GIT = "diff --git a/f.sql b/f.sql\n" + HEAD

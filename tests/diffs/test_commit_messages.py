@@ -2,8 +2,8 @@
 
 import pytest
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
-from riverceval.loader.diffs import parse_diff
 
 from support import added, git
 

@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Container, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from riverceval import limits
 from riverceval.errors import InputError
@@ -30,7 +32,7 @@ _REPOSITORY_VARIABLES = re.compile(
 )
 
 
-def environment() -> dict[str, str]:
+def without_repository_variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)}
 
 
@@ -65,7 +67,7 @@ def stream(
     """Git's output as it comes, for a caller that reads it to its end."""
     if not shutil.which("git"):
         raise InputError("git is not installed", hint="install it, or use a suite of diff files")
-    variables = {**environment(), "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
+    variables = {**without_repository_variables(), "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
     # With files for the other two streams, git never waits on a pipe that nobody attends to.
     with tempfile.TemporaryFile() as requests, tempfile.TemporaryFile() as errors:
         requests.write(stdin)
@@ -86,3 +88,25 @@ def stream(
         if process.returncode not in success_codes:
             errors.seek(0)
             raise InputError(f"git failed: {hide_in_log(errors.read().decode(errors='replace')).strip()[-600:]}")
+
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_AT_ONCE = min(8, (os.cpu_count() or 1) + 1)
+_MOST_AHEAD = 4 * _AT_ONCE
+
+
+def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> Generator[Answer, None, None]:
+    """The answers, in the order of the items. Little is done ahead, so a caller may stop early by closing it."""
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    waiting: deque[Future[Answer]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) >= _MOST_AHEAD:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

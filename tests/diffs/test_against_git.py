@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from riverceval.diffs.parser import parse_diff
 from riverceval.files import decode
-from riverceval.loader.diffs import parse_diff
 
 from support import git
 

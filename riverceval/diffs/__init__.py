@@ -1,0 +1,1 @@
+"""Reads unified diffs, from git or typed by hand."""
