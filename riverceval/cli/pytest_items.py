@@ -11,7 +11,7 @@ import pytest
 from riverceval.commands import planner, suites
 from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
-from riverceval.loader.suites.files import cases_file
+from riverceval.loader.suites.reading import cases_file
 from riverceval.loader.suites.river import is_dataset
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.options import values

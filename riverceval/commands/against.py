@@ -7,8 +7,8 @@ from pathlib import Path
 from riverceval.commands.baselines import Run, with_gate
 from riverceval.errors import InputError
 from riverceval.loader.runs import reduce_run
+from riverceval.loader.skill_cases import suites_beside
 from riverceval.loader.snapshot import Snapshot, snapshot
-from riverceval.loader.suites.beside_skills import suites_beside
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.record import Json, Record
 from riverceval.model.review_run import ReviewRun

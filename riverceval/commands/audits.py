@@ -8,8 +8,7 @@ from riverceval.commands.finishing import Finished, finish
 from riverceval.commands.origin import origin_of
 from riverceval.commands.report_paths import check_report_paths
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import INIT_HINT, Inputs, load_inputs
-from riverceval.loader.review_inputs import has_cases_beside_skills, load_review_inputs
+from riverceval.loader.inputs import INIT_HINT, Inputs, has_cases_beside_skills, load_inputs, load_review_inputs
 from riverceval.loader.suites.reading import Case
 from riverceval.loader.suites.river import load_dataset
 from riverceval.model.audit_run import AuditRun

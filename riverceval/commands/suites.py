@@ -13,8 +13,7 @@ from riverceval.commands.reviewing import dry_run, files_read_by, run_plan
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.base import Judge
 from riverceval.judges.choosing import make_judge, undecidable, without_rubric
-from riverceval.loader.inputs import Inputs
-from riverceval.loader.review_inputs import load_review_inputs
+from riverceval.loader.inputs import Inputs, load_review_inputs
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import ReviewCase
 from riverceval.model.review_run import ReviewRun

@@ -8,11 +8,9 @@ from riverceval.commands.history_lookup import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
 from riverceval.judges.sameness import say_the_same
-from riverceval.loader.inputs import Inputs
-from riverceval.loader.labels import save_label
-from riverceval.loader.review_inputs import load_review_inputs
-from riverceval.loader.suites.files import labels_file
-from riverceval.loader.suites.reading import CaseFilter
+from riverceval.loader.inputs import Inputs, load_review_inputs
+from riverceval.loader.suites.labels import save_label
+from riverceval.loader.suites.reading import CaseFilter, labels_file
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding, line_range
 from riverceval.model.labels import Label, id_of, same_finding

@@ -16,7 +16,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args
 import msgspec
 from msgspec import Meta
 
+from riverceval import limits
 from riverceval.errors import InputError, raise_all
+from riverceval.globs import Globs, expand_braces
 from riverceval.loader.schema_checks import Check, check_for, resolved
 from riverceval.model.record import Record
 from riverceval.text import clip, suggest_or_list
@@ -331,3 +333,45 @@ def _mended(value: Any, schema: Schema, root: Schema) -> Any:
     if type(value) is int and "string" in types:
         return str(value)
     return value
+
+
+_TOO_FEW_COMMAS_TO_MATTER = 10  # 2**9 expansions at the most
+
+
+def read_words(written: str | Iterable[str]) -> tuple[str, ...]:
+    words = written.split(",") if isinstance(written, str) else written
+    return tuple(dict.fromkeys(filter(None, map(str.strip, words))))
+
+
+def read_globs(written: str | Iterable[str], file: Path, place: str = "") -> Globs:
+    globs = tuple(
+        map(_with_slashes, read_words(_split_outside_braces(written) if isinstance(written, str) else written))
+    )
+    for glob in globs:
+        if len(glob) > limits.GLOB_CHARACTERS or glob.count("(") > limits.NESTING:
+            cause = f"a glob is past the limit of {limits.GLOB_CHARACTERS:,} characters or {limits.NESTING} groups"
+            raise InputError(cause, file=file, place=place, hint="split it into several")
+        try:
+            if ".." in glob or glob.count(",") >= _TOO_FEW_COMMAS_TO_MATTER:
+                expand_braces(glob)
+        except InputError as error:
+            raise error.within(file, place) from None
+    return globs
+
+
+def _split_outside_braces(text: str) -> list[str]:
+    parts, depth = [""], 0
+    for piece in re.split(r"([{},\n])", text):
+        depth = max(0, depth + (piece == "{") - (piece == "}"))
+        if piece in (",", "\n") and not depth:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts
+
+
+def _with_slashes(glob: str) -> str:
+    """A backslash is a Windows separator, unless it escapes a bracket."""
+    if "\\" in glob:
+        glob = re.sub(r"\\(?![][()])", "/", glob)
+    return glob.removeprefix("./")

@@ -13,7 +13,7 @@ from riverceval.errors import InputError
 from riverceval.files import check_writable, decode, read_text, write_all
 from riverceval.git.commits import Commit
 from riverceval.loader.suites.editing import append_cases, append_defects, editing
-from riverceval.loader.suites.files import is_yaml
+from riverceval.loader.suites.reading import is_yaml
 from riverceval.mining.fixes import Defect
 from riverceval.mining.tracing import TOLERANCE, Harvest
 from riverceval.model.record import Json, Record

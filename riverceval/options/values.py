@@ -8,7 +8,7 @@ from pathlib import Path
 
 from riverceval.errors import InputError
 from riverceval.files import respell
-from riverceval.loader.lists import read_words
+from riverceval.loader.validation import read_words
 from riverceval.model.finding import SEVERITIES, severity_of
 from riverceval.model.record import Record
 from riverceval.model.reply import Price

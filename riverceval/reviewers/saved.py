@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from riverceval import limits
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import read_text
-from riverceval.loader.suites.martian import load_candidates
+from riverceval.loader.suites.benchmarks import load_candidates
 from riverceval.model.case import ReviewCase
 from riverceval.model.reply import Reply
 from riverceval.model.request import Request

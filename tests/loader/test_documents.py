@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riverceval.errors import InputError
-from riverceval.loader.documents import case_lines, parse_json
-from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.loader.documents import case_lines, parse_json, parse_yaml
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from riverceval import InputError
 from riverceval.loader.suites.editing import append_cases, editing
-from riverceval.loader.suites.files import read_document
+from riverceval.loader.suites.reading import read_document
 from riverceval.text import nfc
 
 CASE = {"name": "007", "diff": "--- a\n+++ b\n \n+\tx # y\n", "expected": [{"file": "a b.py", "line": 2}], "tags": []}

@@ -4,7 +4,7 @@ import pytest
 
 from riverceval.commands.keywords import options_from
 from riverceval.commands.mining import mine
-from riverceval.loader.suites.files import read_document
+from riverceval.loader.suites.reading import read_document
 
 from histories import History
 

@@ -11,7 +11,7 @@ from riverceval.globs import matches
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import CASES_FILE
-from riverceval.loader.suites.new_cases import add_case
+from riverceval.loader.suites.editing import add_case
 from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill

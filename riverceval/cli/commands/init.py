@@ -6,7 +6,7 @@ from pathlib import Path
 from riverceval.cli import starter
 from riverceval.cli.terminal import say
 from riverceval.files import write_all
-from riverceval.loader.skills.beside import new_case_file
+from riverceval.loader.skills.places import new_case_file
 from riverceval.model.skill import Skill
 from riverceval.options import Options, values
 from riverceval.reports.escaping import one_line, without_commands

@@ -8,8 +8,7 @@ from string import Template
 
 from riverceval.globs import expand_braces, matches
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.skills.beside import case_files, has_cases
-from riverceval.loader.skills.places import OWN_PLACE, skill_files, usual_places
+from riverceval.loader.skills.places import OWN_PLACE, case_files, has_cases, skill_files, usual_places
 from riverceval.loader.suites.case_changes import diff_of_texts
 from riverceval.model.skill import Skill
 from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET

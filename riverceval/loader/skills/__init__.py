@@ -9,8 +9,15 @@ from pathlib import Path
 from riverceval import limits
 from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
-from riverceval.loader.skills.beside import case_files, has_cases, read_references
-from riverceval.loader.skills.places import OWN_PLACE, is_in_a_usual_place, skill_files, usual_places
+from riverceval.loader.skills.places import (
+    OWN_PLACE,
+    case_files,
+    has_cases,
+    is_in_a_usual_place,
+    read_references,
+    skill_files,
+    usual_places,
+)
 from riverceval.loader.skills.reading import read_skill
 from riverceval.loader.skills.rules import with_rules
 from riverceval.model.skill import SKILL_FILE, Catalogue, Skill

@@ -9,9 +9,8 @@ from riverceval import limits
 from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
 from riverceval.globs import Globs
-from riverceval.loader.lists import read_globs
-from riverceval.loader.validation import validated
-from riverceval.loader.yaml_documents import parse_yaml
+from riverceval.loader.documents import parse_yaml
+from riverceval.loader.validation import read_globs, validated
 from riverceval.model.finding import SEVERITY_WORDS
 from riverceval.model.skill import Rule, Skill, Translations, compiled
 from riverceval.text import searchable

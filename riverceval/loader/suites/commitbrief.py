@@ -8,7 +8,7 @@ from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.changes import load_diff
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.checks import lacks_a_file, refuse_contradictions, review_case
+from riverceval.loader.suites.cases import lacks_a_file, refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.loader.suites.spellings import read_with_other_spellings
 from riverceval.model.case import ReviewCase, Source
@@ -19,7 +19,7 @@ _FILES = ("input.diff", "expected.json", "mock_response.json")
 _READ_KEYS = ("held_out", "expected_findings", "must_stay_silent_on")
 
 
-def read_suite(document: None, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_commitbrief(document: None, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     # A folder with only an answer key counts too, so that a misnamed diff is an error and not a lost case.
     folders = sorted(
         (each for each in path.iterdir() if (each / "input.diff").exists() or (each / "expected.json").exists()),

@@ -8,7 +8,7 @@ from riverceval.errors import InputError
 from riverceval.files import respell
 from riverceval.git.checkouts import build_fixture
 from riverceval.loader.changes import diff_of, named_repository, repository_of
-from riverceval.loader.suites.checks import refuse_contradictions, review_case
+from riverceval.loader.suites.cases import refuse_contradictions, review_case
 from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
 from riverceval.loader.suites.spellings import read_with_other_spellings
 from riverceval.loader.validation import schema_of
@@ -17,7 +17,7 @@ from riverceval.model.diff import Diff
 from riverceval.text import clean_path
 
 
-def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_miucr(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     items, schema = document["cases"], schema_of("miucr-case")
 
     warnings: list[str] = []

@@ -10,12 +10,12 @@ from riverceval import limits
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import beside, read_text
-from riverceval.loader.lists import read_words
+from riverceval.loader.documents import yaml_item_lines
 from riverceval.loader.skills.rules import fault_in_pattern
 from riverceval.loader.suites.case_changes import diff_of_texts
 from riverceval.loader.suites.markdown_fixtures import read_page
 from riverceval.loader.suites.reading import CaseFilter, Suite
-from riverceval.loader.yaml_documents import yaml_item_lines
+from riverceval.loader.validation import read_words
 from riverceval.model.case import ReplyCheck, ReviewCase, Source, case_place
 from riverceval.model.diff import Diff
 from riverceval.text import relative
@@ -34,7 +34,7 @@ _NAMES_AN_ANSWER = re.compile(r"(?i)expect|answer|golden|reference|truth|ideal")
 _BARE_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
 
 
-def read_suite(document: dict[str, Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_promptfoo(document: dict[str, Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     tests = document.get("tests")
     if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
         raise InputError('its "tests" are not a list of tests', file=path, hint="write each test in this file")

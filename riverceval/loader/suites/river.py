@@ -8,19 +8,17 @@ from typing import Any
 
 from riverceval.errors import InputError
 from riverceval.files import beside
-from riverceval.loader.lists import read_words
 from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
-from riverceval.loader.suites.checks import has_only_rivers_keys, refuse_contradictions, review_case
-from riverceval.loader.suites.files import cases_file, read_document
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, read_cases
-from riverceval.loader.validation import validated
+from riverceval.loader.suites.cases import has_only_rivers_keys, refuse_contradictions, review_case
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases, read_document
+from riverceval.loader.validation import read_words, validated
 from riverceval.model.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, Repository, ReviewCase, Source
 from riverceval.model.diff import Diff
 
 _Fetched = tuple[dict[str, Any], tuple[Diff, Repository | None]]
 
 
-def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_river(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def check(item: Any, place: str) -> dict[str, Any]:
         data: dict[str, Any] = validated(item, "review-case", path, place)
         if fault := fault_in_change(data):
@@ -34,7 +32,7 @@ def read_suite(items: list[Any], text: str, path: Path, case_filter: CaseFilter)
 
     def read_commits_together(chosen: list[Any]) -> None:
         if has_repositories:
-            from riverceval.loader.suites.commit_cases import read_commits  # git is slow to load
+            from riverceval.loader.suites.case_changes import read_commits
 
             commits.update(read_commits(chosen, path.parent))
 

@@ -9,15 +9,14 @@ from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.checks import review_case
-from riverceval.loader.suites.files import json_files_in
-from riverceval.loader.suites.reading import CaseFilter, Suite, read_cases
+from riverceval.loader.suites.cases import review_case
+from riverceval.loader.suites.reading import CaseFilter, Suite, json_files_in, read_cases
 from riverceval.loader.validation import validated
-from riverceval.model.case import ReviewCase, Source
+from riverceval.model.case import Repository, ReviewCase, Source
 from riverceval.text import relative
 
 
-def read_suite(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_martian(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     return _read_folder(path, case_filter) if path.is_dir() else _read_file(document, text, path, case_filter)
 
 
@@ -74,3 +73,35 @@ def _read_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
         if name and count > 1
     )
     return Suite(folder, names, cases, errors, lambda: files, some_defects_lack_a_file=True)
+
+
+_READ_KEYS = ("githubPrUrl", "comments")
+
+
+def read_aacr(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+    def check(item: Any, place: str) -> dict[str, Any]:
+        data = validated(item, "aacr-case", path, place)
+        if not all(each["note"].strip() or each.get("path", "").strip() for each in data["comments"]):
+            raise InputError('a comment has neither "note" nor "path"', file=path, place=place, hint="remove it")
+        return {**data, "expected": list(map(_defect, data["comments"]))}
+
+    def build(data: dict[str, Any], source: Source) -> ReviewCase:
+        # The folder is known once the repository is fetched.
+        refs = Repository(Path(), base=data["source_commit"].strip(), head=data["target_commit"].strip())
+        labels = {key: value for key, value in data.items() if key not in (*_READ_KEYS, "expected")}
+        checks = {"expected": data["expected"]}
+        return review_case(checks, source, None, repository=refs, labels=labels, pull_request=source.name)
+
+    return read_cases(items, text, path, case_filter, name_key="githubPrUrl", check=check, build=build)
+
+
+def _defect(comment: dict[str, Any]) -> dict[str, Any]:
+    defect = {
+        "summary": comment["note"],
+        "file": comment.get("path", "").strip(),
+        "category": comment.get("category", ""),
+    }
+    is_on_old_lines = comment.get("side", "").strip().lower() == "left"
+    if is_on_old_lines or not defect["file"]:
+        return defect
+    return {**defect, "line": comment.get("from_line"), "endLine": comment.get("to_line")}
