@@ -10,8 +10,8 @@ from riverceval.model.case import ReviewCase
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.verdict import Ruling, Verdict
-from riverceval.parsers import json_values, strip_reasoning
-from riverceval.parsers.json_text import without_fences
+from riverceval.parsers.json_text import json_values, without_fences
+from riverceval.parsers.reasoning import strip_reasoning
 from riverceval.secrets import hide_in_log
 from riverceval.text import clip, plural, strip_colour
 

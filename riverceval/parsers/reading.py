@@ -1,19 +1,110 @@
-"""What is known about a reply before it is read, and what is noted on the way."""
+"""What all formats share: the result, the errors, the context of a reply, and helpers for loosely typed JSON."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import Any
 
 from riverceval import limits
 from riverceval.errors import ReviewerError
-from riverceval.model.diff import Diff
-from riverceval.parsers.old_lines import OldLines
-from riverceval.parsers.paths import Paths
-from riverceval.text import clip
+from riverceval.model.diff import Diff, Hunk
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
+from riverceval.model.reply import NO_STATS, Stats
+from riverceval.text import clean_path, clip, nfc
+
+FINDING_LISTS = ("findings", "issues", "comments", "diagnostics", "runs")
+"""The keys under which the JSON formats list their findings."""
+
+_MOST_NAMES_SHOWN = 8
 
 _MOST_WARNINGS = 20
 _MOST_COPIED_TEXT = 2 * limits.OUTPUT_BYTES
 
+_BEFORE_THE_PATH = r"\A(?:file://(?:localhost)?)?(?:/(?=[A-Za-z]:[/\\]))?"
+_ABSOLUTE = r"/|[A-Za-z]:/"
+_MOST_SEGMENTS = 64
+
+
+class Review(Record):
+    """A parsed reply."""
+
+    findings: tuple[Finding, ...]
+    stats: Stats = NO_STATS
+    warnings: tuple[str, ...] = ()
+    """What was repaired or not understood. They name no case, so that a run can count each once."""
+    answer: str = ""
+    """The text without an agent's wrapping or a model's reasoning."""
+
+
+def unreadable(why: str) -> ReviewerError:
+    return ReviewerError(f"the output cannot be read: {why}", "unreadable")
+
+
+def unfinished(sign: str) -> ReviewerError:
+    return ReviewerError(f"the review did not finish: {sign}")
+
+
+def failure(error: Any) -> ReviewerError:
+    """The error that a reviewer reported, as text or as an object with a message."""
+    if isinstance(error, dict):
+        error = ": ".join(str(error[key]) for key in ("code", "message") if key in error) or error
+    return ReviewerError(f"the reviewer reported a failure: {clip(str(error or 'no details'), 2000)}")
+
+
+def quoted_names(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    shown = ", ".join(f'"{clip(name, 60)}"' for name in ordered[:_MOST_NAMES_SHOWN])
+    return shown if len(ordered) <= _MOST_NAMES_SHOWN else f"{shown} and more"
+
+
+def dig(value: Any, *path: Any) -> Any:
+    """The value at a path of keys and indexes, or None where the path breaks off."""
+    for step in path:
+        if isinstance(value, dict) and isinstance(step, str):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def first_of(item: dict[str, Any], *keys: str) -> Any:
+    """The first value under these keys that is neither null nor an empty text."""
+    for key in keys:
+        if item.get(key) not in (None, ""):
+            return item[key]
+    return None
+
+
+@lru_cache(maxsize=1024)
+def normalize_key(written: str) -> str:
+    """One spelling for file_path, filePath and "File Path"."""
+    return written.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def has_finding_list(value: Any) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(FINDING_LISTS)
+
+
+def require_objects(items: Any, name: str) -> list[dict[str, Any]]:
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise unreadable(f'"{name}" is not a list of objects')
+    check_count(len(items))
+    return items
+
+
+def check_count(findings: int) -> None:
+    """Raises ReviewerError past the limit on findings."""
+    if findings > limits.FINDINGS:
+        raise ReviewerError(f"its output is past the limit of {limits.FINDINGS:,} findings", "limit")
+
 
 class Reading:
+    """The context in which one reply is read, and the warnings, errors and usage that are noted on the way."""
+
     def __init__(self, diff: Diff | None, author: str, folders: Sequence[str], accepts_prose: bool = False) -> None:
         self.accepts_prose = accepts_prose
         self.answer = ""
@@ -22,7 +113,7 @@ class Reading:
         self.paths = Paths(diff, folders)
         self.old_lines = OldLines(diff)
         self.warnings: list[str] = []
-        self.trouble = ""
+        self.reported_error = ""
         self.usage: dict[str, float] = {}
         """An agent's tokens and cost, which count even if its answer is of no use."""
         self._copied_text = 0
@@ -31,9 +122,9 @@ class Reading:
         if len(self.warnings) < _MOST_WARNINGS and warning not in self.warnings:
             self.warnings.append(warning)
 
-    def note_trouble(self, trouble: str) -> None:
+    def note_error(self, error: str) -> None:
         """Part of the review went wrong. That is an error if there are no findings, and else a warning."""
-        self.trouble = self.trouble or clip(trouble, 2000)
+        self.reported_error = self.reported_error or clip(error, 2000)
 
     def note_usage(self, tokens_in: Sequence[object], tokens_out: Sequence[object], cost: object = None) -> None:
         """Each figure is the sum of those of its parts that are numbers. The outermost agent's figures stand."""
@@ -46,3 +137,97 @@ class Reading:
         self._copied_text += characters
         if self._copied_text > _MOST_COPIED_TEXT:
             raise ReviewerError(f"its findings are past the limit of {_MOST_COPIED_TEXT // limits.MIB} MiB", "limit")
+
+
+class Paths:
+    """Turns the path that a reviewer wrote into a path from the repository's root."""
+
+    def __init__(self, diff: Diff | None, folders: Sequence[str]) -> None:
+        self._changed = {file.path for file in diff.files} if diff else set()
+        self._folders = folders
+
+    def resolve(self, written: str) -> str:
+        """The path inside the reviewer's folder, or the one changed file that it can mean. Else it stays."""
+        if written in self._changed:
+            return written
+        path = clean_path(re.sub(_BEFORE_THE_PATH, "", written))
+        if path in self._changed:
+            return path
+        inside = self._inside_folders(path)
+        if inside != path:
+            # The folder may lie below the root. A shorter tail would be another file of the same name.
+            tail = self._changed_tail(path)
+            return tail if inside not in self._changed and len(tail) > len(inside) else inside
+        if re.match(_ABSOLUTE, path):
+            return self._changed_tail(path) or path
+        if path.startswith(("a/", "b/")) and path[2:] in self._changed:
+            return path[2:]
+        return self._by_tail.get(path) or path
+
+    def is_known(self, absolute: str, tail: str) -> bool:
+        """Whether the path lies in the reviewer's folder, or ends in a changed file that is no shorter than `tail`."""
+        path = clean_path(re.sub(_BEFORE_THE_PATH, "", absolute))
+        return self._inside_folders(path) != path or len(self._changed_tail(path)) >= len(clean_path(tail))
+
+    def _inside_folders(self, path: str) -> str:
+        for prefix in self._prefixes:
+            path = path.removeprefix(prefix)
+        return path
+
+    def _changed_tail(self, path: str) -> str:
+        return next((tail for tail in _tails(path) if tail in self._changed), "") if self._changed else ""
+
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        return [nfc(clean_path(folder)).rstrip("/") + "/" for folder in self._folders]
+
+    @cached_property
+    def _by_tail(self) -> dict[str, str | None]:
+        """The changed file that ends in each tail, or None where several do."""
+        files: dict[str, str | None] = {}
+        for path in self._changed:
+            for tail in _tails(path):
+                files[tail] = None if tail in files else path
+        return files
+
+
+def _tails(path: str) -> list[str]:
+    """For a/b/c, that is b/c and c."""
+    segments = path.rsplit("/", _MOST_SEGMENTS)
+    return ["/".join(segments[start:]) for start in range(1, len(segments))]
+
+
+class OldLines:
+    """Maps a line of the old file to the new line that takes its place."""
+
+    def __init__(self, diff: Diff | None) -> None:
+        self._diff = diff
+        self._mapped: dict[str, dict[int, int]] = {}
+
+    def new_line(self, path: str, old_line: int) -> int | None:
+        """None for a line that the diff does not show, and in a deleted file."""
+        if path not in self._mapped:
+            self._mapped[path] = {
+                old: new for hunk in self._hunks.get(path, ()) for old, new in _old_and_new_lines(hunk)
+            }
+        return self._mapped[path].get(old_line)
+
+    @cached_property
+    def _hunks(self) -> dict[str, list[Hunk]]:
+        hunks: dict[str, list[Hunk]] = {}
+        for file in self._diff.files if self._diff else ():
+            if file.fate != "deleted":
+                hunks.setdefault(file.path, []).extend(file.hunks)
+        return hunks
+
+
+def _old_and_new_lines(hunk: Hunk) -> Iterator[tuple[int, int]]:
+    """Removed lines pair off with the lines added in their place. If there are none, the next line moves up."""
+    old, new = hunk.old_start, hunk.new_start
+    last_new = max(hunk.new_start, hunk.new_end)
+    for is_context, lines in groupby(hunk.body.split("\n"), key=lambda line: line[0] == " "):
+        signs = [line[0] for line in lines]
+        old_count, new_count = (len(signs), len(signs)) if is_context else (signs.count("-"), signs.count("+"))
+        for offset in range(old_count):
+            yield old + offset, min(new + min(offset, max(new_count - 1, 0)), last_new)
+        old, new = old + old_count, new + new_count

@@ -2,11 +2,11 @@
 
 import re
 
-from riverceval.parsers.fields import check_count, unreadable
+from riverceval.parsers.reading import check_count, unreadable
 
 _NAMES = "(?:seed:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)"
 _TAG = rf"(?i:<(?P<slash>/?)(?P<name>{_NAMES})(?: [^<>\n]{{0,100}})?>)|\[(?P<bracket_slash>/?)THINK\]"
-_ANY_TAG = re.compile(_TAG)
+_ANY_TAG = _TAG
 
 _LABEL = r"[ \t*_-]{0,12}(?:Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:"
 _TEXT_FINDING = r"(?:[^\s:\"{<][^:\n\"{<]{0,300}:[0-9][0-9:-]{0,30}[`*]{0,3}:(?![0-9])|- \[P[0-9]\] )"
@@ -25,7 +25,7 @@ _ANSWER_START = r"\s{0,20}(?:[{\[]|```|NO_ISSUES|[^\s:]{1,300}:[0-9]+)"
 
 def strip_reasoning(text: str) -> str:
     """The text without its <think> blocks and their kin. Raises ReviewerError if it ends before its answer."""
-    if ("<" not in text and "THINK]" not in text) or not _ANY_TAG.search(text):
+    if ("<" not in text and "THINK]" not in text) or not re.search(_ANY_TAG, text):
         return text
     tokens = re.compile(_TOKEN, re.MULTILINE)
     kept: list[str] = []
@@ -35,7 +35,7 @@ def strip_reasoning(text: str) -> str:
         at = token.end()
         if token["fence"]:
             in_fence = not in_fence
-        if in_fence or not _ANY_TAG.fullmatch(token[0]):
+        if in_fence or not re.fullmatch(_ANY_TAG, token[0]):
             continue
         tags += 1
         check_count(tags)
@@ -43,7 +43,9 @@ def strip_reasoning(text: str) -> str:
             if _opens_reasoning(token):
                 kept.append(text[kept_from : token.start()])
                 kept_from = at = _end_of_block(token)
-            elif (closing := _ANY_TAG.search(text, at, at + 200)) and "\n" not in text[at : closing.start()]:
+            elif (closing := re.compile(_ANY_TAG).search(text, at, at + 200)) and "\n" not in text[
+                at : closing.start()
+            ]:
                 at = closing.end()  # a sentence that mentions both tags
         elif _closes_reasoning(token):
             # Some chat templates put the opening tag in the prompt, so all that came before was reasoning.
@@ -85,7 +87,7 @@ def _closes_reasoning(tag: re.Match[str]) -> bool:
 
 def _end_of_block(opening: re.Match[str]) -> int:
     text, name = opening.string, (opening["name"] or "").lower()
-    for tag in _ANY_TAG.finditer(text, opening.end()):
+    for tag in re.compile(_ANY_TAG).finditer(text, opening.end()):
         before, after = text[tag.start() - 1], text[tag.end() : tag.end() + 1]
         is_quoted = before == after and before in "`'\""
         if _is_closing(tag) and (tag["name"] or "").lower() == name and not is_quoted:

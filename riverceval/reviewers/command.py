@@ -22,7 +22,7 @@ from riverceval.model.reply import Reply
 from riverceval.model.request import Request
 from riverceval.model.skill import Skill
 from riverceval.options import Options, VariantOptions
-from riverceval.parsers.crashes import has_crash_report
+from riverceval.parsers.completion import has_crash_report
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
 

@@ -16,7 +16,7 @@ from riverceval.model.reply import Reply
 from riverceval.model.request import Request
 from riverceval.options import Options, values
 from riverceval.options.values import PullRequest
-from riverceval.parsers.formats.github import read_comment
+from riverceval.parsers.json_formats import read_comment
 from riverceval.parsers.reading import Reading
 from riverceval.reviewers.base import Reviewer
 from riverceval.text import clip

@@ -13,8 +13,8 @@ from riverceval.model.forecast import Forecast, ReviewerForecast
 from riverceval.model.planner_run import PlanResult
 from riverceval.model.record import Record
 from riverceval.model.reply import Failure, Outcome, Reply, with_cost
-from riverceval.parsers.fields import unreadable
 from riverceval.parsers.json_text import without_fences
+from riverceval.parsers.reading import unreadable
 from riverceval.parsers.reasoning import strip_reasoning
 from riverceval.runner.forecast import estimate_tokens
 from riverceval.runner.planner import Planner

@@ -2,8 +2,8 @@
 
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Catalogue
-from riverceval.parsers.fields import unreadable
 from riverceval.parsers.json_text import json_values
+from riverceval.parsers.reading import unreadable
 from riverceval.secrets import hide_in_log
 from riverceval.text import clip
 

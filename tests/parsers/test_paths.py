@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.diffs.parser import parse_diff
-from riverceval.parsers.paths import Paths
+from riverceval.parsers.reading import Paths
 
 CHANGED = ("src/pay.py", "src/util.py", "tests/util.py", "b/real.py", "real.py", "README.md", "docs/README.md")
 DIFF = parse_diff("".join(f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1 @@\n+x\n" for path in CHANGED), "change.diff")
