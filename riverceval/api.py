@@ -1,109 +1,78 @@
-"""The commands as functions. They print nothing, raise InputError for bad input, and return the run.
-
-This package is the only place that puts a run together: the command line and the pytest plugin call it too.
-"""
+"""The commands as functions. They print nothing, raise InputError for bad input, and return the run."""
 
 from __future__ import annotations
 
-from importlib import import_module
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from riverceval.errors import InputError
+from riverceval.commands.commands import perform
+from riverceval.errors import InputError as InputError  # the package's __getattr__ finds every public name here
+from riverceval.model.audit_run import AuditRun
+from riverceval.model.comparison import CompareRun
+from riverceval.model.forecast import Forecast
+from riverceval.model.planner_run import PlannerRun
+from riverceval.model.review_run import ReviewRun
+from riverceval.model.run import Result
+from riverceval.options.assembly import options_from
 
 if TYPE_CHECKING:
-    from riverceval.commands import keywords as takes
-    from riverceval.model.audit_run import AuditRun
-    from riverceval.model.comparison import CompareRun
-    from riverceval.model.forecast import Forecast
-    from riverceval.model.planner_run import PlannerRun
-    from riverceval.model.review_run import ReviewRun
+    import riverceval.options.keywords as keywords  # a stub, generated from the options
 
-__all__ = [
-    "AuditRun",
-    "CompareRun",
-    "Forecast",
-    "InputError",
-    "PlannerRun",
-    "ReviewRun",
-    "compare",
-    "run_audit",
-    "run_eval",
-    "run_fixtures",
-    "run_planner",
-    "run_review",
-]
-_RESULT_MODULES = {
-    "AuditRun": "audit_run",
-    "CompareRun": "comparison",
-    "Forecast": "forecast",
-    "PlannerRun": "planner_run",
-    "ReviewRun": "review_run",
-}
+Paths = str | Path | Sequence[str | Path]
+AnyRun = str | Path | Result
+"""A run that was just made, the path of a saved one, or an id from the history."""
 
 
 @overload
-def run_fixtures(cases: takes.Paths = ..., **options: Unpack[takes.Fixtures]) -> ReviewRun: ...
+def run_fixtures(cases: Paths = ..., **options: Unpack[keywords.Fixtures]) -> ReviewRun: ...
 @overload
-def run_fixtures(
-    cases: takes.Paths = ..., *, dry_run: Literal[True], **options: Unpack[takes.Fixtures]
-) -> Forecast: ...
-def run_fixtures(cases: takes.Paths = (), **options: Any) -> Any:
+def run_fixtures(cases: Paths = ..., *, dry_run: Literal[True], **options: Unpack[keywords.Fixtures]) -> Forecast: ...
+def run_fixtures(cases: Paths = (), **options: Any) -> Any:
     """Check review output case by case, as `riverceval fixtures` does. Keywords mean what the flags do."""
     return _run("fixtures", cases=cases, **options)
 
 
 @overload
-def run_eval(cases: takes.Paths = ..., **options: Unpack[takes.Eval]) -> ReviewRun: ...
+def run_eval(cases: Paths = ..., **options: Unpack[keywords.Eval]) -> ReviewRun: ...
 @overload
-def run_eval(cases: takes.Paths = ..., *, dry_run: Literal[True], **options: Unpack[takes.Eval]) -> Forecast: ...
-def run_eval(cases: takes.Paths = (), **options: Any) -> Any:
+def run_eval(cases: Paths = ..., *, dry_run: Literal[True], **options: Unpack[keywords.Eval]) -> Forecast: ...
+def run_eval(cases: Paths = (), **options: Any) -> Any:
     """Score reviewers against known answers, as `riverceval eval` does. `tools` maps names to shell commands."""
     return _run("eval", cases=cases, **options)
 
 
 @overload
-def run_review(**options: Unpack[takes.Review]) -> ReviewRun: ...
+def run_review(**options: Unpack[keywords.Review]) -> ReviewRun: ...
 @overload
-def run_review(*, dry_run: Literal[True], **options: Unpack[takes.Review]) -> Forecast: ...
+def run_review(*, dry_run: Literal[True], **options: Unpack[keywords.Review]) -> Forecast: ...
 def run_review(**options: Any) -> Any:
     """Run the skills on one change, as `riverceval review` does. `--from` is `from_`."""
     return _run("review", **options)
 
 
 @overload
-def run_planner(dataset: takes.Paths = ..., **options: Unpack[takes.Planner]) -> PlannerRun: ...
+def run_planner(dataset: Paths = ..., **options: Unpack[keywords.Planner]) -> PlannerRun: ...
 @overload
-def run_planner(
-    dataset: takes.Paths = ..., *, dry_run: Literal[True], **options: Unpack[takes.Planner]
-) -> Forecast: ...
-def run_planner(dataset: takes.Paths = (), **options: Any) -> Any:
+def run_planner(dataset: Paths = ..., *, dry_run: Literal[True], **options: Unpack[keywords.Planner]) -> Forecast: ...
+def run_planner(dataset: Paths = (), **options: Any) -> Any:
     """Score skill selection, as `riverceval planner` does."""
     return _run("planner", dataset=dataset, **options)
 
 
-def run_audit(cases: takes.Paths = (), dataset: takes.Paths = (), **options: Unpack[takes.Audit]) -> AuditRun:
+def run_audit(cases: Paths = (), dataset: Paths = (), **options: Unpack[keywords.Audit]) -> AuditRun:
     """Test the suites themselves, as `riverceval audit` does."""
     run: AuditRun = _run("audit", cases=cases, dataset=dataset, **options)
     return run
 
 
-def compare(before: takes.Run, after: takes.Run | None = None, **options: Unpack[takes.Compare]) -> CompareRun:
+def compare(before: AnyRun, after: AnyRun | None = None, **options: Unpack[keywords.Compare]) -> CompareRun:
     """Compare two runs, saved or just made, as `riverceval compare` does. Given one, compare its reviewers."""
     run: CompareRun = _run("compare", [before] if after is None else [before, after], **options)
     return run
 
 
-def _run(command: str, runs: list[takes.Run] | None = None, /, **options: Any) -> Any:
-    from riverceval.commands.commands import perform
-    from riverceval.commands.keywords import options_from
-
-    finished = perform(options_from(command, options).replace(runs=tuple(runs or ())))
+def _run(command: str, runs: Sequence[AnyRun] = (), /, **options: Any) -> Any:
+    finished = perform(options_from(command, options).replace(runs=tuple(runs)))
     finished.raise_if_unwritten()
     return finished.run
-
-
-def __getattr__(name: str) -> object:
-    # Loaded on first use, like the commands themselves, so that each command pays only for its own.
-    if name in _RESULT_MODULES:
-        return getattr(import_module(f"riverceval.model.{_RESULT_MODULES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

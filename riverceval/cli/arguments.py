@@ -1,19 +1,20 @@
-"""Reads the command line into a Options."""
+"""Reads the command line into `Options`, and gives --help."""
 
 import argparse
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from riverceval import __version__
 from riverceval.errors import InputError
-from riverceval.options import Options
-from riverceval.options.assembly import configure
-from riverceval.options.commands import COMMANDS
-from riverceval.options.settings import TOP, Layer, read_settings
-from riverceval.options.table import OPTIONS, field, flag, opposite, value_of, with_values
+from riverceval.options import OPTIONS, Options
+from riverceval.options.assembly import assemble
+from riverceval.options.commands import COMMANDS, Command
+from riverceval.options.sources import TOP, Layer, read_settings
+from riverceval.options.values import Option
 from riverceval.secrets import hide_in_log
 from riverceval.text import suggest, suggest_or_list
 
@@ -26,37 +27,42 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _InTypedOrder(argparse.Action):
-    """Keeps every flag, so that none replaces an earlier one unseen."""
+    """Collects every flag in order. By itself, argparse would let a repeated flag replace the first in silence."""
 
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
         namespace.typed.append((self.dest, self.const if self.nargs == 0 else values))
 
 
 def parse(argv: Sequence[str]) -> tuple[Options, list[str]]:
-    """The options, and the operands of `skills` or `init`."""
+    """The options, and the operands: the words that belong to no flag."""
     command = _command_of(argv)
-    words = [_kept_from_operand(command, *pair) for pair in zip(argv[1:], [*argv[2:], ""], strict=False)]
+    words = [_protect_operand(command, *pair) for pair in zip(argv[1:], [*argv[2:], ""], strict=False)]
     parsed, rest = _parser(command).parse_known_args(words, argparse.Namespace(typed=[]))
     operands = _operands(command, rest)
-    given = Layer.empty()
+    given = Layer()
     for name, written in parsed.typed:
-        given.add(name, written, flag(name))
+        given.add(name, written, OPTIONS[name].flag)
     if command == "planner" and operands:
         given.add("dataset", operands, "the dataset")
     settings = read_settings()
-    options = configure(command, given, settings, prints=True)
+    options = assemble(command, given, settings, has_stdout=True)
     if command == "compare":
         options = options.replace(runs=tuple(operands))
     if options.calls.replay:
-        words = ["riverceval", *(word for word in argv if word != "--replay")]
-        if any(layer.values.get("replay") for layer in settings.values()):
-            words.append("--no-replay")
-        options = with_values(options, how_to_record=hide_in_log(shlex.join(words)))
+        options = options.replace(calls=options.calls.replace(how_to_record=_without_replay(argv, settings)))
     return options, operands
 
 
+def _without_replay(argv: Sequence[str], settings: Mapping[str, Layer]) -> str:
+    """This command line, changed so that it makes the recordings."""
+    words = ["riverceval", *(word for word in argv if word != "--replay")]
+    if any(layer.values.get("replay") for layer in settings.values()):
+        words.append("--no-replay")
+    return hide_in_log(shlex.join(words))
+
+
 def asks_for_json(argv: Sequence[str]) -> bool:
-    """For an error that comes before there is a Options."""
+    """Whether to print an error as JSON, when it is the options themselves that could not be read."""
     if re.search(r" (?:--json|(?:-o ?|--format[ =])(?i:json)(?:=-)?) ", f" {' '.join(argv)} "):
         return True
     try:
@@ -68,8 +74,8 @@ def asks_for_json(argv: Sequence[str]) -> bool:
     )
 
 
-def _kept_from_operand(command: str, word: str, following: str) -> str:
-    """In `compare --comment a.json b.json`, the first file is not the value of the flag."""
+def _protect_operand(command: str, word: str, following: str) -> str:
+    """Stop --comment from taking an operand as its value, as it would in `compare --comment a.json b.json`."""
     is_operand = os.path.exists(following) or re.fullmatch(r"[0-9a-f]{4,8}|.*\.json", following)
     return "--comment=true" if word == "--comment" and COMMANDS[command].operands and is_operand else word
 
@@ -79,14 +85,16 @@ def _operands(command: str, words: Sequence[str]) -> list[str]:
     for word in words:
         if word.startswith("-") and word != "--":
             written = word.partition("=")[0]
-            raise InputError(f"{command} has no option {written}", hint=_what_was_meant(command, written) or see_help)
+            raise InputError(f"{command} has no option {written}", hint=_hint_for_flag(command, written) or see_help)
     operands = [word for word in words if word != "--"]
-    if extra := operands[1:] if command == "init" else [] if COMMANDS[command].operands else operands:
-        raise InputError(f'unexpected argument "{extra[0]}"', hint=see_help)
+    if operands and not COMMANDS[command].operands:
+        raise InputError(f'unexpected argument "{operands[0]}"', hint=see_help)
+    if command == "init" and len(operands) > 1:
+        raise InputError(f'unexpected argument "{operands[1]}"', hint=see_help)
     return operands
 
 
-def _what_was_meant(command: str, written: str) -> str:
+def _hint_for_flag(command: str, written: str) -> str:
     if owners := [name for name in COMMANDS if written in _flags_of(name)]:
         listed = " and ".join(filter(None, (", ".join(owners[:-1]), owners[-1])))
         return f"it is an option of {listed}; see `riverceval {command} --help`"
@@ -95,12 +103,14 @@ def _what_was_meant(command: str, written: str) -> str:
 
 def _flags_of(command: str) -> Iterator[str]:
     for name in COMMANDS[command].options:
-        yield from filter(None, (flag(name), OPTIONS[name].short))
-        if OPTIONS[name].help_for_opposite:
-            yield flag(opposite(name))
+        option = OPTIONS[name]
+        yield from filter(None, (option.flag, option.short))
+        if option.help_for_opposite:
+            yield f"--{option.opposite}"
 
 
 def _command_of(argv: Sequence[str]) -> str:
+    """The command that the first word names. --help and --version in its place print, and exit."""
     if argv and argv[0] in COMMANDS:
         return argv[0]
     if argv and not argv[0].startswith("-"):
@@ -125,41 +135,39 @@ def _parser(name: str) -> _Parser:
         prog=f"riverceval {name}",
         usage=" ".join(filter(None, ("%(prog)s", command.operands, "[options]"))),
         description=command.summary.replace(". ", ".\n") + f"\n\nexamples:{examples}",
-        epilog=f"Options can also be set in riverceval.toml.\n{_EXIT_CODES}" if command.groups else None,
+        epilog=f"Options can also be set in riverceval.toml.\n{_EXIT_CODES}" if command.sections else None,
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30, width=100),
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    for title, names in command.groups.items():
-        group = parser.add_argument_group(title)
+    for title, names in command.sections.items():
+        section = parser.add_argument_group(title)
         for key in names:
-            _add_option(group, name, key)
+            _add_option(section, command, OPTIONS[key])
     return parser
 
 
-def _add_option(group: "argparse._ArgumentGroup", command: str, name: str) -> None:
-    option = OPTIONS[name]
-    spellings = [*filter(None, [option.short]), flag(name)]
-    usual: dict[str, Any] = {"dest": name, "action": _InTypedOrder}
-    if option.metavar:
-        values: dict[str, Any] = {"nargs": "?", "const": True} if option.is_also_a_switch else {}
-        group.add_argument(*spellings, metavar=option.metavar, help=_help(command, name), **values, **usual)
+def _add_option(section: "argparse._ArgumentGroup", command: Command, option: Option) -> None:
+    add = partial(section.add_argument, dest=option.name, action=_InTypedOrder)
+    flags = [option.short, option.flag] if option.short else [option.flag]
+    text = _help(command, option)
+    if option.is_also_a_switch:
+        add(*flags, metavar=option.metavar, nargs="?", const=True, help=text)
+    elif option.metavar:
+        add(*flags, metavar=option.metavar, help=text)
     else:
-        text = COMMANDS[command].own_meanings.get(name, option.help)
-        group.add_argument(*spellings, nargs=0, const=True, help=text, **usual)
-    if (option.is_also_a_switch or not option.metavar) and opposite(name) not in OPTIONS:
-        text = option.help_for_opposite or argparse.SUPPRESS
-        group.add_argument(flag(opposite(name)), nargs=0, const=False, help=text, **usual)
+        add(*flags, nargs=0, const=True, help=text)
+    if (option.is_also_a_switch or not option.metavar) and option.opposite not in OPTIONS:
+        add(f"--{option.opposite}", nargs=0, const=False, help=option.help_for_opposite or argparse.SUPPRESS)
 
 
-def _help(command: str, name: str) -> str:
-    option = OPTIONS[name]
-    text = {**COMMANDS[command].narrower, **COMMANDS[command].own_meanings}.get(name, option.help)
+def _help(command: Command, option: Option) -> str:
+    text = (command.narrower | command.own_meanings).get(option.name, option.help)
     if option.repeatable:
         text += "; repeatable"
-    default = COMMANDS[command].preset.get(field(name), value_of(Options(command=command), name))
+    default = command.defaults.value_of(option.name)
     if isinstance(default, tuple):
         default = ",".join(default)
-    elif name == "timeout":
-        default = f"{Options(command=command).calls.timeout / 60:g}m"
+    elif option.name == "timeout":
+        default = f"{default / 60:g}m"
     return f"{text} (default: {default})" if default else text

@@ -9,12 +9,12 @@ from typing import Any
 import pytest
 
 from riverceval.commands import planner, suites
-from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
 from riverceval.loader.suites.reading import cases_file
 from riverceval.loader.suites.river import is_dataset
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.options import values
+from riverceval.options.assembly import options_from
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats.text import failure_text
 from riverceval.reports.report import Report

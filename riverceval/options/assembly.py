@@ -1,177 +1,254 @@
-"""Puts a Options together from what was given, the settings, the command's preset and the defaults, in that order."""
+"""Merges the layers of options into one `Options`, and refuses options that contradict each other.
+
+What was given, as flags or keywords, wins over the command's table in the settings. That wins over the top of the
+settings, and that over the command's defaults.
+"""
 
 import os
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from riverceval.errors import InputError
-from riverceval.options import Options, ReportFile, VariantOptions, model_of
+from riverceval.options import OPTIONS, Options, OutputOptions, ReportFile, VariantOptions, model_of
 from riverceval.options.commands import COMMANDS
-from riverceval.options.planners import planner_options
-from riverceval.options.settings import TOP, Layer
-from riverceval.options.table import field, with_values
-from riverceval.options.variants import look_up
+from riverceval.options.sources import TOP, Layer, read_keywords, read_settings
 from riverceval.reports.formats import FORMATS
 from riverceval.text import suggest, suggest_or_list
 
-# Naming one of a group sets aside all that the layers before say about the group.
+Values = Mapping[str, Any]
+"""Checked values, by the names of their options."""
+
+# A layer that names one of these overrides what the layers below it say about all of them.
 _ALTERNATIVES = (
     {"staged", "commit", "from", "to", "diff", "pr"},
     {"judge", "judge-command"},
     {"compare", "no-compare", "against"},
 )
-_OUTPUTS = ("format", "json", "out")
-_AUDITED = ("fixtures", "planner")
+# These do not go into a field as they are. See `_with_outputs` and `_with_variants`.
+_COMBINED = ("format", "json", "out", "reviewer", "tool")
+_FOR_A_MODEL_RANKER = (
+    "repeat",
+    "max-tokens",
+    "temperature",
+    "price",
+    "recordings",
+    "replay",
+    "refresh",
+    "dry-run",
+    "prune",
+)
 
 
-def configure(command: str, given: Layer, settings: Mapping[str, Layer], *, prints: bool = False) -> Options:
-    """`prints` is for the command line, which has a stdout to fill."""
+def options_from(command: str, keywords: Mapping[str, Any]) -> Options:
+    """The options for a call from Python. The settings are read only with `settings=True`."""
+    given = read_keywords(command, {key: value for key, value in keywords.items() if key != "settings"})
+    return assemble(command, given, read_settings() if keywords.get("settings") else {})
+
+
+def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_stdout: bool = False) -> Options:
+    """The options for a command. Only the command line has a stdout."""
+    declared = COMMANDS[command]
     inherited = (TOP, "review") if command == "serve" else (TOP,)
-    layers = [_without(settings[table], COMMANDS[command].own_meanings) for table in inherited if table in settings]
-    layers += [settings[command], given] if command in settings else [given]
-    merged = _merged(layers, COMMANDS[command].options)
+    layers = [_without(settings[table], declared.own_meanings) for table in inherited if table in settings]
+    if command in settings:
+        layers.append(settings[command])
+    values = _merge(layers, given.values, declared.options)
     if command == "planner":
-        merged = planner_options(merged, given.values)
-    options = with_values(Options(command=command), **{**COMMANDS[command].preset, **_fields(merged)})
-    options = with_values(_with_outputs(options, merged, prints=prints), in_the_settings=tuple(_named_in(settings)))
-    if "reviewer" in COMMANDS[command].options:
-        options = _with_variants(options, layers)
+        values = _for_one_planner(values, given.values)
+    options = declared.defaults.replace(command=command).with_values(_plain(values))
+    options = options.replace(
+        output=_with_outputs(options.output, values, command, has_stdout=has_stdout),
+        reviewers=options.reviewers.replace(in_the_settings=tuple(_prompts_and_commands(settings))),
+    )
+    if "reviewer" in declared.options:
+        options = _with_variants(options, [*layers, given])
     if command == "audit":
-        options = options.replace(audited=tuple(_as_audited(each, given, settings) for each in _AUDITED))
-    for cause, hint in _contradictions(options, given):
-        raise InputError(cause, hint=hint)
-    return options
+        options = options.replace(audited=tuple(_audited(each, given, settings) for each in ("fixtures", "planner")))
+    _check_combinations(options, given.values)
+    _check_prices(options, given.values)
+    return options.replace(warnings=tuple(_ignored_flags(options, given.values)))
 
 
 def _without(layer: Layer, names: Container[str]) -> Layer:
     return layer.replace(values={name: value for name, value in layer.values.items() if name not in names})
 
 
-def _merged(layers: Sequence[Layer], names: Sequence[str]) -> dict[str, Any]:
-    """The last layer is what was given. It also sets aside the settings that would contradict it."""
-    given = layers[-1].values
+def _merge(settings: Sequence[Layer], given: Values, names: Container[str]) -> Values:
+    """The winning value for each of these names. Settings that would contradict what was given are dropped."""
     kept: dict[str, Any] = {}
-    for layer in layers:
-        for group in _ALTERNATIVES:
-            if any(layer.values.get(name) for name in group):
-                kept = {name: value for name, value in kept.items() if name not in group}
-        if layer.values is not given:
-            kept.update(layer.values)
+    for layer in settings:
+        kept = _without_alternatives(kept, layer.values) | layer.values
+    kept = _without_alternatives(kept, given)
     if given.get("refresh"):
         kept["replay"] = False
     if kept.get("comment") is True and "GITHUB_EVENT_PATH" not in os.environ:
-        kept["comment"] = False  # the settings serve a laptop too
+        kept["comment"] = False  # the same settings must work outside GitHub Actions
     if given.get("ablate"):
         kept["against"] = ""
-    if "format" in given or given.get("json"):  # stdout is the flag's, but the settings' files are still written
+    if "format" in given or given.get("json"):  # the flag decides stdout, but the settings' files are still written
         kept.update(json=False, format=[(name, path) for name, path in kept.get("format", ()) if path])
     return {name: value for name, value in {**kept, **given}.items() if name in names}
 
 
-def _fields(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        field(name): value
-        for name, value in options.items()
-        if name not in ("reviewer", "tool", "no-compare", *_OUTPUTS)
-    }
+def _without_alternatives(below: Values, above: Values) -> dict[str, Any]:
+    overridden = {name for group in _ALTERNATIVES if any(map(above.get, group)) for name in group}
+    return {name: value for name, value in below.items() if name not in overridden}
 
 
-def _named_in(settings: Mapping[str, Layer]) -> Iterator[VariantOptions]:
-    for layer in settings.values():
-        yield from (*layer.defined.values(), *layer.asked, VariantOptions(prompt=layer.values.get("prompt")))
-        yield from (VariantOptions(command=layer.values.get(key, "")) for key in ("judge-command", "planner-command"))
+def _plain(values: Values) -> Values:
+    return {name: value for name, value in values.items() if name not in _COMBINED}
 
 
-def _as_audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Options:
-    layers = [*(settings[table] for table in (TOP, command, "audit") if table in settings), given]
-    return with_values(
-        Options(command=command), **_fields(_merged(layers, [*COMMANDS["audit"].options, "phase", "judge-command"]))
-    )
+def _for_one_planner(merged: Values, given: Values) -> Values:
+    """Drop the settings that the chosen planner cannot use, which may be meant for another. Such flags are refused."""
+    values = dict(merged)
+    if _ranker_model(values) and values.get("planner-command"):
+        if ("ranker" in given) == ("planner-command" in given):
+            cause = f"--ranker {values['ranker']} and --planner-command name two planners"
+            raise InputError(cause, hint="keep one, or run twice and compare the runs")
+        del values["planner-command" if "ranker" in given else "ranker"]
+    if model := _ranker_model(values):
+        for name, _ in given.get("price", ()):
+            if name != model:
+                raise _unknown_price(name, [model])
+        return values
+    for name in _FOR_A_MODEL_RANKER:
+        if given.get(name, False) is not False:  # a switch that is turned off asks for nothing
+            who = "--planner-command" if values.get("planner-command") else "a built-in ranker"
+            hint = "leave it out, or plan with --ranker openai:MODEL or anthropic:MODEL"
+            raise InputError(f"--{name} is for a model, and does nothing for {who}", hint=hint)
+        values.pop(name, None)
+    return values
 
 
-def _with_outputs(options: Options, merged: Mapping[str, Any], *, prints: bool) -> Options:
-    outputs = list(merged.get("format", ()))
-    if merged.get("json"):
-        outputs.append(("json", None))
-    if merged.get("out"):
-        outputs.append(("json", merged["out"]))
-    outputs = list(dict.fromkeys(outputs))
-    may_have_reviews = options.command == "history" or "reviewer" in COMMANDS[options.command].options
-    for name, _ in outputs:
+def _ranker_model(values: Values) -> str:
+    return str(values.get("ranker")).partition(":")[2]
+
+
+def _with_outputs(output: OutputOptions, values: Values, command: str, *, has_stdout: bool) -> OutputOptions:
+    """Work out from --format, --json and --out which files are written, and what is printed."""
+    wanted = list(values.get("format", ()))
+    if values.get("json"):
+        wanted.append(("json", None))
+    if values.get("out"):
+        wanted.append(("json", values["out"]))
+    wanted = list(dict.fromkeys(wanted))
+    may_have_reviews = command == "history" or "reviewer" in COMMANDS[command].options
+    for name, _ in wanted:
         if FORMATS[name].needs_reviews and not may_have_reviews:
-            raise InputError(f"{options.command} has no {name} format", hint="use --format json")
-    options = with_values(options, files=tuple(ReportFile(name, path) for name, path in outputs if path))
-    if not prints:
-        return options
-    annotate = ("github", None) in outputs
-    printed = [name for name, path in outputs if not path and name != "github"]
+            raise InputError(f"{command} has no {name} format", hint="use --format json")
+    output = output.replace(files=tuple(ReportFile(name, path) for name, path in wanted if path))
+    if not has_stdout:
+        return output
+    annotate = ("github", None) in wanted
+    printed = [name for name, path in wanted if not path and name != "github"]
     if len(printed) > 1:
         raise InputError(f"{' and '.join(printed)} cannot share stdout", hint=f"give one a path: -o {printed[1]}=PATH")
-    return with_values(options, annotate=annotate, stdout=printed[0] if printed else "github" if annotate else "text")
+    default = "github" if annotate else "text"
+    return output.replace(annotate=annotate, stdout=printed[0] if printed else default)
 
 
 def _with_variants(options: Options, layers: Sequence[Layer]) -> Options:
+    """Work out who reviews. The last layer that has --reviewer or --tool decides."""
     defined = {name: variant for layer in layers for name, variant in layer.defined.items()}
-    choosing = [layer for layer in layers if layer.values.keys() & {"reviewer", "tool"}]
-    asked = choosing[-1].asked if choosing else []
-    if not asked:
-        asked = [VariantOptions(reviewer=name) for name in (defined if options.output.scorecard else ["heuristic"])]
-    variants = look_up(asked, defined)
+    choices = [layer.chosen for layer in layers if layer.values.keys() & {"reviewer", "tool"}]
+    chosen = choices[-1] if choices else []
+    if not chosen:
+        chosen = [VariantOptions(reviewer=name) for name in (defined if options.output.scorecard else ["heuristic"])]
+    variants = _resolve_names(chosen, defined)
     if options.output.show_prompt:  # no model need be named to see a prompt
         variants = tuple(filter(model_of, variants)) or (variants[0].replace(reviewer="openai:any", command=""),)
-        options = with_values(options, price=())
+        options = options.replace(calls=options.calls.replace(price=()))
     idle = tuple(variant for variant in defined.values() if variant not in variants)
-    warnings = [
-        f"--{name} changes nothing, because each reviewer has its own"
-        for name in ("skills", "prompt", "max-tokens", "temperature")
-        if name in layers[-1].values and all(getattr(each, field(name)) not in (None, ()) for each in variants)
-    ]
-    return with_values(options, variants=variants, idle_variants=idle).replace(warnings=tuple(warnings))
+    return options.replace(reviewers=options.reviewers.replace(variants=variants, idle_variants=idle))
 
 
-def _contradictions(options: Options, given: Layer) -> Iterator[tuple[str, str]]:
-    compares = options.comparison.baseline or options.comparison.against
-    if given.values.get("significant") and "compare" in COMMANDS[options.command].options and not compares:
-        yield "--significant needs --compare PATH or --against REF", "name what to compare with"
-    if options.comparison.against and (options.comparison.baseline or options.comparison.ablate):
-        yield (
-            f"--against and --{'compare' if options.comparison.baseline else 'ablate'} ask two questions",
-            "run them one at a time",
-        )
-    if (options.calls.replay or options.calls.refresh) and not options.calls.recordings:
-        yield (
-            f"--{'replay' if options.calls.replay else 'refresh'} needs --recordings DIR",
-            "name the folder of recordings",
-        )
-    if options.calls.replay and options.calls.refresh:
-        yield "--refresh calls again, and --replay makes no call", "keep one of the two"
-    if options.calls.prune and (options.suite.is_partial or not options.calls.recordings):
-        yield "--prune needs --recordings and the whole suite", "leave out -k and --limit"
-    if options.github.post and not options.change.pr:
-        yield "--post needs --pr OWNER/NAME#N", "name the pull request to review"
-    if options.github.force and not options.github.post:
-        yield "--force needs --post", "leave it out: without --post, no head is passed over"
+def _resolve_names(
+    chosen: Sequence[VariantOptions], defined: Mapping[str, VariantOptions]
+) -> tuple[VariantOptions, ...]:
+    """Replace each reviewer that is chosen by name with its definition."""
+    known = {**defined, **{each.name: each for each in chosen if each.command}}
+    variants = []
+    for each in chosen:
+        if not (each.reviewer or each.command or each.name in known):
+            hint = suggest(each.name, known) or "write --tool NAME=COMMAND, or name it under [tools] in riverceval.toml"
+            raise InputError(f'the tool "{each.name}" has no command', hint=hint)
+        found = None if each.command else known.get(each.reviewer or each.name)
+        variants.append(found.replace(name=each.name or found.name) if found else each)
+    return tuple(variants)
+
+
+def _prompts_and_commands(settings: Mapping[str, Layer]) -> Iterator[VariantOptions]:
+    """All that the settings name, under any command, so that no report overwrites a file that one of them reads."""
+    for layer in settings.values():
+        yield from (*layer.defined.values(), *layer.chosen, VariantOptions(prompt=layer.values.get("prompt")))
+        yield from (VariantOptions(command=layer.values.get(key, "")) for key in ("judge-command", "planner-command"))
+
+
+def _audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Options:
+    """The options under which an audit runs this command's suite."""
+    layers = [settings[table] for table in (TOP, command, "audit") if table in settings]
+    values = _merge(layers, given.values, [*COMMANDS["audit"].options, "phase", "judge-command"])
+    return Options(command=command).with_values(_plain(values))
+
+
+def _check_combinations(options: Options, given: Values) -> None:
+    calls, comparison, github = options.calls, options.comparison, options.github
+    compares = comparison.baseline or comparison.against
+    if given.get("significant") and "compare" in COMMANDS[options.command].options and not compares:
+        raise InputError("--significant needs --compare PATH or --against REF", hint="name what to compare with")
+    if comparison.against and (comparison.baseline or comparison.ablate):
+        other = "--compare" if comparison.baseline else "--ablate"
+        raise InputError(f"--against and {other} ask two questions", hint="run them one at a time")
+    if (calls.replay or calls.refresh) and not calls.recordings:
+        flag = "--replay" if calls.replay else "--refresh"
+        raise InputError(f"{flag} needs --recordings DIR", hint="name the folder of recordings")
+    if calls.replay and calls.refresh:
+        raise InputError("--refresh calls again, and --replay makes no call", hint="keep one of the two")
+    if calls.prune and (options.suite.is_partial or not calls.recordings):
+        raise InputError("--prune needs --recordings and the whole suite", hint="leave out -k and --limit")
+    if github.post and not options.change.pr:
+        raise InputError("--post needs --pr OWNER/NAME#N", hint="name the pull request to review")
+    if github.force and not github.post:
+        raise InputError("--force needs --post", hint="leave it out: without --post, no head is passed over")
     if options.judge.spec and options.judge.command:
-        yield "--judge and --judge-command name two judges", "keep one, or run twice and compare the runs"
+        hint = "keep one, or run twice and compare the runs"
+        raise InputError("--judge and --judge-command name two judges", hint=hint)
     if any(each.planner.ranker_is_a_model for each in options.audited):
-        yield (
-            "audit calls no model, so its ranker cannot be one",
-            "name tags or content, with --ranker or under [audit]",
-        )
-    if given.values.get("no-compare") and compares:
-        yield (
-            f"--{'compare' if options.comparison.baseline else 'against'} and --no-compare contradict each other",
-            "keep one of the two",
-        )
-    if len(dict(options.calls.price)) < len(set(options.calls.price)):
-        yield "--price gives one model two prices", "keep one, or give each its own [reviewers.NAME] in the settings"
-    judge_model = options.judge.spec.partition(":")[2]
-    if judge_model or any(map(model_of, options.reviewers.variants)):
-        every = (*options.reviewers.variants, *options.reviewers.idle_variants)
-        names = [judge_model, *map(model_of, every), *(variant.name for variant in every)]
-        priceable, prices = list(dict.fromkeys(filter(None, names))), dict(options.calls.price)
-        unpriced = [name for name in priceable if name not in prices]
-        for name in prices:
-            # The settings may price more models than one run uses, so there only a likely typo is refused.
-            if name not in priceable and ("price" in given.values or suggest(name, unpriced)):
-                yield f'--price names "{name}", which is not in this run', suggest_or_list(name, priceable)
+        hint = "name tags or content, with --ranker or under [audit]"
+        raise InputError("audit calls no model, so its ranker cannot be one", hint=hint)
+    if given.get("no-compare") and compares:
+        flag = "--compare" if comparison.baseline else "--against"
+        raise InputError(f"{flag} and --no-compare contradict each other", hint="keep one of the two")
+
+
+def _check_prices(options: Options, given: Values) -> None:
+    prices, reviewers = dict(options.calls.price), options.reviewers
+    if len(prices) < len(set(options.calls.price)):
+        hint = "keep one, or give each its own [reviewers.NAME] in the settings"
+        raise InputError("--price gives one model two prices", hint=hint)
+    if not (options.judge.model or any(map(model_of, reviewers.variants))):
+        return
+    variants = (*reviewers.variants, *reviewers.idle_variants)
+    names = [options.judge.model, *map(model_of, variants), *(variant.name for variant in variants)]
+    known = list(dict.fromkeys(filter(None, names)))
+    unpriced = [name for name in known if name not in prices]
+    for name in prices:
+        # The settings may price more models than one run uses, so there only a likely typo is refused.
+        if name not in known and ("price" in given or suggest(name, unpriced)):
+            raise _unknown_price(name, known)
+
+
+def _unknown_price(name: str, known: Sequence[str]) -> InputError:
+    return InputError(f'--price names "{name}", which is not in this run', hint=suggest_or_list(name, known))
+
+
+def _ignored_flags(options: Options, given: Values) -> Iterator[str]:
+    """A warning for each flag that another option makes pointless."""
+    variants = options.reviewers.variants
+    for name in ("skills", "prompt", "max-tokens", "temperature"):
+        own_values = [getattr(variant, OPTIONS[name].keyword) for variant in variants]
+        if name in given and variants and all(value not in (None, ()) for value in own_values):
+            yield f"--{name} changes nothing, because each reviewer has its own"
+    if options.mine.fix and (options.change.from_ or options.change.to or options.mine.since or options.mine.grep):
+        yield "--fix names the fixes, so --from, --to, --since and --grep change nothing"

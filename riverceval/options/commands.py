@@ -1,27 +1,27 @@
-"""Each command: the options that it takes, and how its Options differs from the defaults."""
+"""Each command's help: what it does, which options it takes and under which headings, and its own defaults."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
+from msgspec import field
 
 from riverceval.model.record import Record
-from riverceval.options import DEFAULT_CASES, DEFAULT_JOBS
+from riverceval.options import DEFAULT_CASES, DEFAULT_JOBS, GateOptions, Options, OutputOptions, SuiteOptions
 
 
 class Command(Record):
     summary: str
     examples: tuple[str, ...]
-    groups: dict[str, tuple[str, ...]]
+    sections: dict[str, tuple[str, ...]]
+    """The names of its options, under the headings of --help."""
     operands: str = ""
     """What may follow without a flag, as the usage line shows it."""
-    preset: Mapping[str, object] = MappingProxyType({})
-    own_meanings: Mapping[str, str] = MappingProxyType({})
+    defaults: Options = Options()
+    own_meanings: dict[str, str] = field(default_factory=dict)
     """The help for options that mean something else here. The top of the settings does not set those."""
-    narrower: Mapping[str, str] = MappingProxyType({})
+    narrower: dict[str, str] = field(default_factory=dict)
     """The help for options that take fewer values here."""
 
     @property
     def options(self) -> list[str]:
-        return [name for names in self.groups.values() for name in names]
+        return [name for names in self.sections.values() for name in names]
 
 
 _SKILLS = ("skills", "phase", "lang", "excluded-tags")
@@ -33,7 +33,7 @@ _HISTORY = ("save", "label")
 _BASELINE = ("against", "compare", "no-compare", "significant")
 
 
-def _suite_groups(*checks: str) -> dict[str, tuple[str, ...]]:
+def _suite_sections(*checks: str) -> dict[str, tuple[str, ...]]:
     return {
         "what to run": ("cases", "k", "limit", *_SKILLS),
         "who reviews": (*_REVIEWERS, "repeat", "ablate", "scheduler"),
@@ -52,8 +52,8 @@ COMMANDS = {
             "fixtures --reviewer openai:MODEL --against main",
             "fixtures --reviewer openai:MODEL --recordings recordings --replay",
         ),
-        _suite_groups("no-format-check"),
-        preset={"every_case_must_pass": True, "no_format_check": False},
+        _suite_sections("no-format-check"),
+        defaults=Options(gates=GateOptions(every_case_must_pass=True, no_format_check=False)),
     ),
     "planner": Command(
         "Score which skills are selected, and which comes first.",
@@ -74,8 +74,8 @@ COMMANDS = {
             "eval --cases suite.json --reviewer heuristic --reviewer openai:MODEL -o html=report.html",
             "eval --cases suite.json --reviewer 'github:helper[bot]'",
         ),
-        _suite_groups("min-recall", "min-precision", "min-f1", "max-false-positive-rate"),
-        preset={"scorecard": True},
+        _suite_sections("min-recall", "min-precision", "min-f1", "max-false-positive-rate"),
+        defaults=Options(output=OutputOptions(scorecard=True)),
     ),
     "review": Command(
         "Run the skills on one change. Without --reviewer or --tool, it runs their rules.",
@@ -92,7 +92,7 @@ COMMANDS = {
             "what fails the run": ("gate",),
             "output": (*_OUTPUT, *_HISTORY),
         },
-        preset={"gate": "high"},
+        defaults=Options(gates=GateOptions(severity="high")),
     ),
     "compare": Command(
         "Compare two runs, from files or the history. Given one, compare its other reviewers with its first.",
@@ -141,7 +141,7 @@ COMMANDS = {
             "where to search": ("repo", "from", "to", "since", "grep", "fix"),
             "what to write": ("out", "limit", "max-lines"),
         },
-        preset={"limit": 200},
+        defaults=Options(suite=SuiteOptions(limit=200)),
         own_meanings={
             "repo": "the repository to mine (default: the current folder)",
             "from": "only fixes that this ref does not have",
@@ -181,16 +181,10 @@ COMMANDS = {
             "who reviews": ("reviewer", "tool", "timeout", "allow-empty", *_MODELS),
             "the result": ("gate", *_HISTORY),
         },
-        preset={"gate": "high"},
-        own_meanings={
-            "jobs": f"how many pull requests are reviewed at once (default: {DEFAULT_JOBS})",
-        },
+        defaults=Options(gates=GateOptions(severity="high")),
+        own_meanings={"jobs": f"how many pull requests are reviewed at once (default: {DEFAULT_JOBS})"},
     ),
-    "mcp": Command(
-        "Serve reviews and test runs to a coding agent, over MCP on stdio.",
-        ("mcp",),
-        {},
-    ),
+    "mcp": Command("Serve reviews and test runs to a coding agent, over MCP on stdio.", ("mcp",), {}),
     "init": Command(
         "Write a first case for your skills, or a working example. It never overwrites a file.",
         ("init", "init my-project --workflow"),

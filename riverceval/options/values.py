@@ -1,10 +1,15 @@
-"""Reads the value of an option, once it is text."""
+"""How an option's value is read. A flag, a setting and a keyword all become text first, and so share one check.
+
+Each public function here parses that text, or raises an InputError whose cause reads on from the option's name.
+"""
 
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from riverceval.errors import InputError
 from riverceval.files import respell
@@ -13,13 +18,15 @@ from riverceval.model.finding import SEVERITIES, severity_of
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.reports.formats import FORMATS
-from riverceval.text import suggest_or_list
+from riverceval.text import nfc, suggest_or_list
 
+_KEYWORDS = {"from": "from_", "reviewer": "reviewers", "tool": "tools"}
 _NAME = r"[^\s'\"$|;&<>]+"
 _DOLLARS = r"\s*\$?(\d*\.?\d+(?:e-?\d+)?)\s*"
 _REPOSITORY = r"[A-Za-z0-9_][A-Za-z0-9_-]*/(?!\.\.?(?![\w.-]))[A-Za-z0-9_.-]+"
 _PULL_NUMBER = r"0*(?P<number>[1-9][0-9]{0,9})"
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_AGE_UNITS = {"h": "hours", "d": "days", "w": "weeks", "y": "years"}
 _DURATION_PART = r"(\d+(?:\.\d+)?|\.\d+)\s*(ms|s|m|h)"
 
 
@@ -44,7 +51,84 @@ def text(written: str) -> str:
     return written
 
 
+class Option(Record):
+    """The declaration of an option, in the annotation of the field that holds its value."""
+
+    help: str
+    metavar: str = ""
+    """What the help calls the value. Empty for a switch, which takes none."""
+    parse: Callable[[str], object] = text
+    name: str = ""
+    """The name of the flag and of the setting, where it is not the field's."""
+    short: str = ""
+    repeatable: bool = False
+    joins_lists: bool = False
+    """A list is read as one text with commas."""
+    is_also_a_switch: bool = False
+    """Its value may be left out."""
+    help_for_opposite: str = ""
+    """For a switch that is often on already. The help hides the opposites of the others."""
+    why_no_setting: str = ""
+    """For an option that the settings may not turn on: what would go wrong."""
+
+    @property
+    def flag(self) -> str:
+        return f"-{self.name}" if len(self.name) == 1 else f"--{self.name}"
+
+    @property
+    def opposite(self) -> str:
+        """The name that turns a switch off."""
+        return self.name.removeprefix("no-") if self.name.startswith("no-") else f"no-{self.name}"
+
+    @property
+    def keyword(self) -> str:
+        """Its name in the Python API."""
+        return _KEYWORDS.get(self.name, self.name.replace("-", "_"))
+
+    def read(self, written: object, spelling: str) -> Any:
+        """Check a value from any source. A repeatable option gives a tuple. Errors call the option `spelling`."""
+        try:
+            if not self.metavar or (self.is_also_a_switch and str(written).lower() in ("true", "false")):
+                return _switch(written)
+            texts = list(_as_texts(written))
+            if self.repeatable:
+                return tuple(map(self.parse, texts))
+            if len(texts) != 1 and not self.joins_lists:
+                raise InputError("takes one value")
+            return self.parse(",".join(texts))
+        except InputError as error:
+            raise InputError(f"{spelling} {error.cause}", hint=error.hint) from None
+
+
+def _switch(written: object) -> bool:
+    word = str(written).strip().lower()
+    if word not in ("true", "false"):
+        raise InputError("must be true or false")
+    return word == "true"
+
+
+def _as_texts(written: object) -> Iterator[str]:
+    """A setting or a keyword as the texts that flags would give. A table becomes NAME=VALUE pairs."""
+    if isinstance(written, Mapping):
+        yield from (f"{nfc(str(name))}={','.join(_as_texts(item))}" for name, item in written.items())
+    elif isinstance(written, bool):
+        raise InputError("must be text or a number")
+    elif isinstance(written, str | int | float):
+        yield str(written)
+    elif isinstance(written, os.PathLike):
+        yield os.fsdecode(written)
+    elif isinstance(written, Iterable) and not isinstance(written, bytes):
+        yield from (text for item in written for text in _as_texts(item))
+    else:
+        raise InputError("must be text or a number")
+
+
+def stripped(written: str) -> str:
+    return text(written).strip()
+
+
 def path(written: str) -> Path:
+    """A path that does not exist as written is tried with `~` expanded, and with a Windows path's slashes turned."""
     if not os.path.exists(text(written)):
         written = os.path.expanduser(written.strip().replace("\\", "/"))
     return Path(respell(written))
@@ -88,13 +172,8 @@ def count_or_zero(written: str) -> int:
     return int(written)
 
 
-_AGE_UNITS = {"h": "hours", "d": "days", "w": "weeks", "y": "years"}
-
-
 def date(written: str) -> str:
-    """For git, which would take any text for some date, and a day alone for that day at the present hour."""
-    from datetime import UTC, datetime
-
+    """A date or an age, in a form that git reads exactly. It would take any other text for some date."""
     if short := re.fullmatch(r"(\d{1,4}) ?([hdwy])", written.strip().lower()):
         return f"{short[1]} {_AGE_UNITS[short[2]]} ago"
     if re.fullmatch(r"\d{1,4}[ .](hour|day|week|month|year)s?([ .]ago)?|yesterday", written.strip().lower()):
@@ -159,7 +238,7 @@ def names(written: str) -> tuple[str, ...]:
 
 
 def tool(written: str) -> tuple[str, str]:
-    """A name and a command. A name alone refers to the settings."""
+    """NAME=COMMAND as a pair. The command is empty for a name alone, which refers to the settings."""
     name, equals, command = written.partition("=")
     if not re.fullmatch(_NAME, name.strip()) or (equals and not command.strip()):
         raise InputError("is not NAME=COMMAND", hint="for example: --tool 'lint=ruff check --output-format sarif'")
@@ -167,7 +246,7 @@ def tool(written: str) -> tuple[str, str]:
 
 
 def reviewer(written: str) -> tuple[str, str]:
-    """A name, which may be empty, and a spec."""
+    """[NAME=]SPEC as a pair, whose name may be empty."""
     name, equals, spec = text(written).partition("=")
     if not equals or ":" in name:  # as in saved:runs/t=0
         return "", written.strip()
@@ -208,7 +287,7 @@ def price_of_model(written: str) -> tuple[str, Price]:
 
 
 def address(written: str) -> str:
-    # Neither this nor the next quotes what it refuses, which may be a key in the wrong place.
+    # The error does not quote the value, which may be a key in the wrong place.
     if not re.fullmatch(r"https?://[^\s/]\S*", written.strip(), re.IGNORECASE):
         raise InputError("is not an address", hint="write it as http://localhost:8080/v1")
     return written.strip()
@@ -217,7 +296,7 @@ def address(written: str) -> str:
 def pull_request(written: str) -> PullRequest:
     url = rf"(?:https?://)?(?P<host>[^\s/@]+)/(?P<name>{_REPOSITORY})/pull/{_PULL_NUMBER}(?:[/?#]\S*)?"
     for form in rf"(?P<host>)(?P<name>{_REPOSITORY})#{_PULL_NUMBER}", url:
-        if parts := re.fullmatch(form, text(written).strip(), re.IGNORECASE):
+        if parts := re.fullmatch(form, stripped(written), re.IGNORECASE):
             return PullRequest(parts["name"], int(parts["number"]), parts["host"].lower().removeprefix("www."))
     shown = re.sub(r"//[^/]*@", "//", written)  # a URL may hold a token
     raise _refused(shown, "write OWNER/NAME#NUMBER, as in octo/app#12, or the URL of the pull request")
@@ -237,12 +316,14 @@ def port(written: str) -> int:
 
 
 def variable_name(written: str) -> str:
+    # The error does not quote the value, which may be the key itself.
     if not re.fullmatch(r"[A-Za-z_]\w*", written.strip(), re.ASCII):
         raise InputError("is not the name of a variable", hint="name the variable that holds the key, such as MY_KEY")
     return written.strip()
 
 
 def output(written: str) -> tuple[str, Path | None]:
+    """FORMAT[=PATH] as a pair. The path is None for stdout."""
     name, equals, destination = written.partition("=")
     if not equals and (ending := name.rpartition(".")[2]) != name:
         raise _refused(written, f"name the format too, as in {ending if ending in FORMATS else 'FORMAT'}={written}")

@@ -12,7 +12,8 @@ from riverceval.commands.history import find_run
 from riverceval.errors import InputError
 from riverceval.model.finding import SEVERITIES
 from riverceval.model.record import Json, Record
-from riverceval.options.settings import TOP, read_settings
+from riverceval.options import OPTIONS, values
+from riverceval.options.sources import TOP, read_settings
 from riverceval.text import clip, relative, suggest_or_list
 
 
@@ -23,35 +24,45 @@ class Tool(Record):
     required: tuple[str, ...] = ()
 
     def schema(self) -> Json:
-        schema = {"type": "object", "properties": {name: _ARGUMENTS[name] for name in self.arguments}}
-        return {**schema, "additionalProperties": False, **({"required": [*self.required]} if self.required else {})}
+        properties = {name: {**_type_of(name), "description": _DESCRIPTIONS[name]} for name in self.arguments}
+        schema = {"type": "object", "properties": properties, "additionalProperties": False}
+        return {**schema, "required": [*self.required]} if self.required else schema
 
 
-def _text(description: str) -> Json:
-    return {"type": "string", "description": description}
+def _type_of(argument: str) -> Json:
+    """The JSON Schema of an argument. Most are options, and follow their declaration."""
+    if argument in _OWN_TYPES:
+        return _OWN_TYPES[argument]
+    option = OPTIONS[argument]
+    if option.parse is values.count:
+        return {"type": "integer", "minimum": 1}
+    return {"type": "string" if option.metavar else "boolean"}
 
 
-_ARGUMENTS: dict[str, Json] = {
-    "staged": {"type": "boolean", "description": "Review what is staged in git."},
-    "commit": _text("Review this commit."),
-    "from": _text("Review a range, from its merge base with this ref."),
-    "to": _text("The end of that range. The default is HEAD."),
-    "diff": _text("Review this diff file, a path inside the project."),
-    "gate": {**_text("A finding of this severity or above fails the review."), "enum": [*SEVERITIES, "none"]},
-    "cases": _text("A suite, or a skill's folder, inside the project. The default is the project's own."),
-    "dataset": _text("A planner dataset inside the project. The default is the project's own."),
-    "k": _text("Only the cases whose name contains this text."),
-    "limit": {"type": "integer", "minimum": 1, "description": "Only the first N cases."},
-    "reviewers": {
-        "type": "array",
-        "items": {"type": "string"},
-        "description": "Names of reviewers or tools in riverceval.toml, or heuristic for the skills' own rules.",
-    },
-    "against": _text("Run again with the skills of this git ref, and fail if a case is now worse."),
-    "compare": _text("The id of an earlier run, or its file inside the project. Fail if a case is now worse."),
-    "label": _text("A name for the run in the history."),
-    "id": _text("The id that a run returned."),
-    "offset": {"type": "integer", "minimum": 0, "description": "Skip this many findings or failures."},
+_OWN_TYPES: dict[str, Json] = {
+    "gate": {"type": "string", "enum": [*SEVERITIES, "none"]},
+    "reviewers": {"type": "array", "items": {"type": "string"}},
+    "id": {"type": "string"},
+    "offset": {"type": "integer", "minimum": 0},
+}
+# Not the options' help, which offers what an agent may not use: stdin, models, and paths outside the project.
+_DESCRIPTIONS = {
+    "staged": "Review what is staged in git.",
+    "commit": "Review this commit.",
+    "from": "Review a range, from its merge base with this ref.",
+    "to": "The end of that range. The default is HEAD.",
+    "diff": "Review this diff file, a path inside the project.",
+    "gate": "A finding of this severity or above fails the review.",
+    "cases": "A suite, or a skill's folder, inside the project. The default is the project's own.",
+    "dataset": "A planner dataset inside the project. The default is the project's own.",
+    "k": "Only the cases whose name contains this text.",
+    "limit": "Only the first N cases.",
+    "reviewers": "Names of reviewers or tools in riverceval.toml, or heuristic for the skills' own rules.",
+    "against": "Run again with the skills of this git ref, and fail if a case is now worse.",
+    "compare": "The id of an earlier run, or its file inside the project. Fail if a case is now worse.",
+    "label": "A name for the run in the history.",
+    "id": "The id that a run returned.",
+    "offset": "Skip this many findings or failures.",
 }
 _OF_A_SUITE = ("k", "limit", "against", "compare", "label")
 
@@ -99,7 +110,7 @@ def checked(name: str, given: Mapping[str, Any]) -> Json:
     arguments = {key: value for key, value in given.items() if value not in (None, "", [])}
     for error in Draft202012Validator(tool.schema()).iter_errors(arguments):
         key = str(error.path[0]) if error.path else tool.required[0]
-        raise InputError(clip(error.message, 200), place=key, hint=_ARGUMENTS[key]["description"])
+        raise InputError(clip(error.message, 200), place=key, hint=_DESCRIPTIONS[key])
     for key, value in arguments.items():
         try:
             arguments[key] = _confined(key, value, tool.command)

@@ -15,10 +15,10 @@ from typing import Any
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.commands import perform
 from riverceval.commands.history import find_run
-from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
 from riverceval.model.record import Json
 from riverceval.options import Options
+from riverceval.options.assembly import options_from
 from riverceval.options.commands import COMMANDS
 from riverceval.reports.escaping import printable
 from riverceval.servers.mcp_results import short_result

@@ -4,7 +4,7 @@ import pytest
 
 from riverceval import InputError, limits, run_audit, run_eval, run_planner, run_review
 from riverceval.commands.commands import perform
-from riverceval.commands.keywords import options_from
+from riverceval.options.assembly import options_from
 
 from support import EVAL, SKILL, SPOT, says
 

@@ -1,9 +1,6 @@
 import pytest
 
 import riverceval
-from riverceval.commands import keywords
-from riverceval.options.commands import COMMANDS
-from riverceval.options.table import field
 
 from support import CHECK, SPOT, cases_of
 
@@ -78,10 +75,3 @@ def test_a_run_is_no_tuple_and_cannot_be_changed(here):
         run[0]
     with pytest.raises(AttributeError):
         run.gates = ()
-
-
-@pytest.mark.parametrize("name", ["Fixtures", "Eval", "Review", "Planner", "Audit", "Compare"])
-def test_the_typed_keywords_are_the_commands_options(name):
-    typed = {keyword.removesuffix("s") for keyword in getattr(keywords, name).__annotations__}
-    options = {field(option).removesuffix("s") for option in COMMANDS[name.lower()].options}
-    assert typed - {"setting"} == options - {"case", "dataset", "json", "dry_run"}

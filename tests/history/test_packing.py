@@ -6,12 +6,12 @@ from msgspec.structs import astuple
 from riverceval import run_eval, run_planner, run_review
 from riverceval.commands.commands import perform
 from riverceval.commands.history_reports import show_run
-from riverceval.commands.keywords import options_from
 from riverceval.errors import InputError
 from riverceval.history import objects, packing
 from riverceval.history.unpacking import unpack
 from riverceval.model.finding import Finding
 from riverceval.options import Options, OutputOptions
+from riverceval.options.assembly import options_from
 from riverceval.reports.formats import FORMATS, render
 
 from support import SPOT, added, commit_all, says

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.commands.keywords import options_from
 from riverceval.commands.mining import mine
 from riverceval.loader.suites.reading import read_document
+from riverceval.options.assembly import options_from
 
 from histories import History
 

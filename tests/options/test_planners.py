@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval import InputError
-from riverceval.commands.keywords import options_from
+from riverceval.options.assembly import options_from
 
 COMMAND = ("--planner-command", """echo '["no-sleep"]'""")
 

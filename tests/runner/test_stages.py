@@ -14,7 +14,6 @@ from riverceval.model.reply import Failure, Price, Reply
 from riverceval.model.run import Problem
 from riverceval.model.verdict import BY_PLACE
 from riverceval.options import GateOptions, Options
-from riverceval.options.table import with_values
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.collect import collect
@@ -43,7 +42,7 @@ class Echo(Reviewer):
 def planned(*names, price=None, **options):
     catalogue = load_catalogue(["skills"])
     variants = [Variant(name, Echo(), catalogue, price) for name in names]
-    return plan(load_suite(Path("cases.json")).cases, variants, with_values(Options(command="any"), **options))
+    return plan(load_suite(Path("cases.json")).cases, variants, Options().with_values(options))
 
 
 def scored(trials, reviews, strictness):

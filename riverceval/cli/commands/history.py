@@ -10,9 +10,8 @@ from riverceval.commands.history import find_run, list_runs, prune
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
 from riverceval.options import Options
-from riverceval.options.assembly import configure
-from riverceval.options.settings import Layer, read_settings
-from riverceval.options.table import flag, value_of
+from riverceval.options.assembly import assemble
+from riverceval.options.sources import Layer, read_settings
 from riverceval.reports.views.history import list_as_json, list_as_text, local_time
 from riverceval.text import plural, suggest
 
@@ -42,12 +41,12 @@ def run(options: Options, operands: list[str]) -> int:
 def _refuse_idle_options(options: Options, action: str) -> None:
     """Passed over in silence, `prune --since` would delete more than was meant. The settings may hold any of them."""
     for name in _NOT_FOR[action]:
-        value = value_of(options, name)
-        if value != value_of(Options(command="history"), name):
-            settings = configure("history", Layer.empty(), read_settings())
-            if value != value_of(settings, name):
+        value = options.value_of(name)
+        if value != Options().value_of(name):
+            settings = assemble("history", Layer(), read_settings())
+            if value != settings.value_of(name):
                 hint = "it is for `riverceval history prune`" if name in _NOT_FOR[""] else "it is for the list of runs"
-                raise InputError(f"history {action}".strip() + f" takes no {flag(name)}", hint=hint)
+                raise InputError(f"history {action}".strip() + f" takes no --{name}", hint=hint)
 
 
 def _refuse_other_formats(options: Options, what: str, formats: Sequence[str]) -> None:

@@ -12,8 +12,8 @@ from riverceval.text import plural
 
 
 def run(options: Options, operands: list[str]) -> int:
-    if options.mine.fix and (options.change.from_ or options.change.to or options.mine.since or options.mine.grep):
-        tell("warning", "--fix names the fixes, so --from, --to, --since and --grep change nothing")
+    for warning in options.warnings:
+        tell("warning", warning)
     with progress_bar(unit="case") as progress:
         mined = mine(options, progress)
     if mined.harvest.is_shallow:
