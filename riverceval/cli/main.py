@@ -4,11 +4,8 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module
 
 from riverceval.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, InputError
-
-_WITH_A_MODULE = ("add", "history", "init", "mcp", "mine", "serve", "skills", "triage")
 
 
 def main() -> int:
@@ -32,19 +29,19 @@ def main() -> int:
         print("interrupted", file=sys.stderr)
         return EXIT_INTERRUPTED
     finally:
-        gc.freeze()  # and so is the collection at exit
+        gc.freeze()  # which skips the collection at exit too
 
 
 def _run(argv: list[str]) -> int:
     # Imported here, so that a missing dependency gets its message.
     from riverceval.cli.arguments import asks_for_json, parse
+    from riverceval.cli.commands import run_command
     from riverceval.cli.terminal import show_errors
 
     options = None
     try:
         options, operands = parse(argv)
-        module = options.command if options.command in _WITH_A_MODULE else "run"
-        return int(import_module(f"riverceval.cli.commands.{module}").run(options, operands))
+        return run_command(options, operands)
     except InputError as raised:
         error = raised
     except OSError as raised:

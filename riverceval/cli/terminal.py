@@ -14,7 +14,7 @@ _MOST_ERRORS_SHOWN = 1_000
 
 
 def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None) -> None:
-    """What the terminal's encoding lacks is escaped. A machine format names its own encoding."""
+    """Write and flush, escaping what the encoding lacks. It is the stream's own, unless a format needs another."""
     stream = stream or sys.stdout
     encoding = encoding or stream.encoding
     try:
@@ -31,7 +31,7 @@ def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None)
 
 
 def tell(kind: str, message: str, hint: str = "") -> None:
-    """A warning, error or note on stderr."""
+    """Write a warning, an error or a note to stderr."""
     say(without_commands(f"{kind}: {one_line(message)}\n" + (hint and f"  {one_line(hint)}\n")), stream=sys.stderr)
 
 

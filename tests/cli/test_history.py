@@ -8,8 +8,7 @@ import pytest
 
 from riverceval import InputError, run_eval, run_fixtures
 from riverceval.cli.arguments import parse
-from riverceval.cli.commands import history
-from riverceval.cli.commands import run as run_command
+from riverceval.cli.commands import run_command
 from riverceval.commands.commands import perform
 from riverceval.history.places import store_path
 from riverceval.history.rows import timestamp
@@ -38,7 +37,7 @@ def copy(**changes):
 @pytest.fixture
 def ids(capsys):
     def listed(*arguments):
-        history.run(*parse(["history", *arguments, "--json"]))
+        run_command(*parse(["history", *arguments, "--json"]))
         return [run["id"] for run in json.loads(capsys.readouterr().out)["runs"]]
 
     return listed
@@ -151,9 +150,9 @@ def test_bad_usage_is_explained(here, arguments, message):
     save()
     copy(id="0000aaaa")
     copy(id="0000bbbb")
-    config, operands = parse(arguments.split())
+    options, operands = parse(arguments.split())
     with pytest.raises(InputError, match=re.escape(message)):
-        (history if config.command == "history" else run_command).run(config, operands)
+        run_command(options, operands)
     assert len(saved()) == 3
 
 

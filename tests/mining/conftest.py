@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.commands.mining import mine
+from riverceval.commands.mine import mine
 from riverceval.loader.suites.reading import read_document
 from riverceval.options.assembly import options_from
 

@@ -40,8 +40,8 @@ def test_a_model_ranker_that_cannot_run_as_asked_is_refused(command, options, sa
 
 def test_a_planner_that_is_named_wins_over_the_one_in_the_settings(here):
     here.write("riverceval.toml", '[planner]\nranker = "openai:m"\nrepeat = 2\n')
-    config = options_from("planner", {"settings": True, "planner_command": "true"})
-    assert (config.planner.ranker_is_a_model, config.calls.repeat) == (False, 1)
+    options = options_from("planner", {"settings": True, "planner_command": "true"})
+    assert (options.planner.ranker_is_a_model, options.calls.repeat) == (False, 1)
     assert options_from("audit", {"settings": True, "ranker": "tags"}).audited[1].planner.ranker == "tags"
     here.write("riverceval.toml", '[planner]\nplanner-command = "true"\n')
     assert not options_from("planner", {"settings": True, "ranker": "openai:m"}).planner.command

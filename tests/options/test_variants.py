@@ -9,8 +9,8 @@ from support import SKILL, SPOT, ModelServer, summary_of
 
 
 def variants(*arguments):
-    config, _ = parse(["eval", *arguments])
-    return [(each.name, each.reviewer or each.command) for each in config.reviewers.variants]
+    options, _ = parse(["eval", *arguments])
+    return [(each.name, each.reviewer or each.command) for each in options.reviewers.variants]
 
 
 def test_reviewers_keep_the_order_in_which_they_were_typed(here):

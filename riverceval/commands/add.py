@@ -1,9 +1,10 @@
+"""`add`: adds a real change to a skill's cases."""
+
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from riverceval.cli.terminal import say, tell
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.git.commits import top_level
@@ -15,24 +16,27 @@ from riverceval.loader.suites.editing import add_case
 from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill
-from riverceval.options import Options
-from riverceval.reports.escaping import one_line, without_commands
+from riverceval.options import ChangeOptions, Options, SkillOptions
 from riverceval.secrets import hide_in_code
 from riverceval.text import clip, nfc, plural, relative
 
-_RECORDING = re.compile(r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json")
+Tell = Callable[[str, str, str], None]
+"""Takes "note" or "warning", a message, and a hint."""
+
+_RECORDING_NAME = r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json"
 
 
-def run(options: Options, operands: list[str]) -> int:
+def add(options: Options, operands: list[str], tell: Tell) -> list[str]:
+    """Add the case, and return the lines to print. Notes are told at once, since they may explain a later error."""
     if len(operands) != 1:
         raise InputError("add takes one skill", hint="for example: riverceval add no-print --staged --clean")
     if options.add.clean == bool(options.add.expect):
         cause = "--clean and --expect contradict each other" if options.add.clean else "say what the right review is"
         raise InputError(cause, hint="give --clean, or --expect FILE:LINE[=SUMMARY] for each defect")
-    skill = _skill(nfc(operands[0]), options)
-    diff = _without_answers(_change(options))
+    skill = _find_skill(nfc(operands[0]), options.skills)
+    diff = _without_answers(_read_change(options.change), tell)
     path, name = add_case(skill, diff, options.add.expect, options.add.name)
-    for warning, hint in _doubts(skill, diff, relative(path)):
+    for warning, hint in _warnings(skill, diff, relative(path)):
         tell("warning", warning, hint)
     expects = "no findings" if options.add.clean else plural(len(set(options.add.expect)), "finding")
     lines = [
@@ -41,12 +45,11 @@ def run(options: Options, operands: list[str]) -> int:
     ]
     if not skill.rules:
         lines.append(f"{skill.id} has no rules, so add --reviewer openai:MODEL unless the settings name a reviewer.")
-    say(without_commands("".join(f"{one_line(line)}\n" for line in lines)))
-    return 0
+    return lines
 
 
-def _skill(name: str, options: Options) -> Skill:
-    catalogue = load_catalogue(options.skills.folders, look_around=True)
+def _find_skill(name: str, skills: SkillOptions) -> Skill:
+    catalogue = load_catalogue(skills.folders, look_around=True)
     skill = catalogue.find(name)
     if skill and skill.home != "builtin":
         return skill
@@ -58,19 +61,17 @@ def _skill(name: str, options: Options) -> Skill:
     raise InputError(f'unknown skill "{name}"', hint=hint)
 
 
-def _change(options: Options) -> Diff:
-    if sum(map(bool, (options.change.staged, options.change.commit, options.change.diff))) != 1:
+def _read_change(change: ChangeOptions) -> Diff:
+    if sum(map(bool, (change.staged, change.commit, change.diff))) != 1:
         raise InputError("name one change to add", hint="use --staged, --commit REF or --diff FILE")
-    if options.change.diff:
-        return diff_from(options.change.diff)
+    if change.diff:
+        return diff_from(change.diff)
     folder = top_level(Path())
-    return (
-        staged_diff(folder) if options.change.staged else diff_of(Repository(path=folder, commit=options.change.commit))
-    )
+    return staged_diff(folder) if change.staged else diff_of(Repository(path=folder, commit=change.commit))
 
 
-def _without_answers(diff: Diff) -> Diff:
-    """Cases and recordings are often staged with the code, and a model must never see them."""
+def _without_answers(diff: Diff, tell: Tell) -> Diff:
+    """Drop cases and recordings from the diff. They are often staged with the code, and a model must never see them."""
     answers = [path for path in diff.paths if _holds_answers(path.rpartition("/")[2])]
     if not answers:
         return diff
@@ -83,15 +84,16 @@ def _without_answers(diff: Diff) -> Diff:
     named = clip(", ".join(answers), 300)
     if not kept:
         raise InputError(f"the change holds cases or recordings: {named}", hint="add a change of the code alone")
-    tell("note", f"left out, because they hold cases or recordings: {named}")
+    tell("note", f"left out, because they hold cases or recordings: {named}", "")
     return parse_diff("".join(kept), diff.origin)
 
 
 def _holds_answers(name: str) -> bool:
-    return bool(CASES_FILE.fullmatch(name) or _RECORDING.fullmatch(name))
+    return bool(CASES_FILE.fullmatch(name) or re.fullmatch(_RECORDING_NAME, name))
 
 
-def _doubts(skill: Skill, diff: Diff, file: str) -> Iterator[tuple[str, str]]:
+def _warnings(skill: Skill, diff: Diff, file: str) -> Iterator[tuple[str, str]]:
+    """What looks wrong with the new case, each with a hint."""
     if places := list(dict.fromkeys(_credentials_in(diff))):
         yield (
             f"the change holds what looks like a credential: {clip(', '.join(places), 200)}",
@@ -105,7 +107,7 @@ def _doubts(skill: Skill, diff: Diff, file: str) -> Iterator[tuple[str, str]]:
 
 
 def _credentials_in(diff: Diff) -> Iterator[str]:
-    """Removed lines and context count too, because the case keeps them."""
+    """The places that seem to hold a credential. Removed lines and context count too, because the case keeps them."""
     for file in diff.files:
         for number, line in (each for hunk in file.hunks for each in hunk.numbered()):
             if hide_in_code(line) != line or "PRIVATE KEY-----" in line:

@@ -1,0 +1,132 @@
+"""`init`: writes a first case for a project's skills, or an example project. The files come from `starter/`."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from string import Template
+
+from riverceval.files import write_all
+from riverceval.globs import expand_braces, matches
+from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills.places import OWN_PLACE, case_files, has_cases, new_case_file, skill_files, usual_places
+from riverceval.loader.suites.case_changes import diff_of_texts
+from riverceval.model.record import Record
+from riverceval.model.skill import Skill
+from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, InitOptions, values
+from riverceval.rules.engine import apply_rules
+from riverceval.text import plural
+
+_STARTER = Path(__file__).parent / "starter"
+_SETTINGS = Path("riverceval.toml")
+_WORKFLOW = Path(".github/workflows/riverceval.yml")
+_EXAMPLE_SKILL = Path("skills/no-print-calls/SKILL.md")
+_HARMLESS_LINES = ("# Nothing here needs a review.", "// Nothing here needs a review.", "ok")
+
+
+class _Plan(Record):
+    files: dict[Path, str]
+    """Their texts, by their paths in the project."""
+    notes: list[str]
+    next_command: str
+
+
+def init(options: InitOptions, folder: str = ".") -> list[str]:
+    """Write the files that the project lacks, and return the lines to print."""
+    project = values.path(folder)
+    skills, folders = _own_skills(project)
+    plan = _plan_for_skills(project, skills, folders) if skills else _plan_example()
+    files = dict(plan.files)
+    pyproject = project / "pyproject.toml"
+    if pyproject.is_file() and b"tool.riverceval" in pyproject.read_bytes():
+        del files[_SETTINGS]  # it would hide those settings
+    if not options.workflow:
+        del files[_WORKFLOW]
+    notes = [*plan.notes, *_workflow_notes(project, is_wanted=options.workflow)]
+    new = {project / name: text for name, text in files.items() if not os.path.lexists(project / name)}
+    write_all(new)
+    lines = [f"{'wrote' if project / name in new else 'kept '} {project / name}" for name in files]
+    enter = "" if project == Path() else f"cd {shlex.quote(str(project))} && "
+    return [*lines, "", *notes, f"Next: {enter}{plan.next_command}"]
+
+
+def _own_skills(project: Path) -> tuple[list[Skill], list[Path]]:
+    """The project's skills and their folders. The example skill does not count, so that `init` can be run again."""
+    for folders in [project / OWN_PLACE], usual_places(project):
+        files = {path for folder in folders for path in skill_files(folder, [])}
+        if files - {project / _EXAMPLE_SKILL} and (skills := load_catalogue(folders, may_be_empty=True).skills):
+            return skills, [each for each in folders if any(skill.path.is_relative_to(each) for skill in skills)]
+        if project / _EXAMPLE_SKILL in files:
+            break
+    return [], []
+
+
+def _plan_example() -> _Plan:
+    root = _STARTER / "project"
+    files = {path.relative_to(root): path.read_text("utf-8") for path in sorted(root.rglob("*")) if path.is_file()}
+    files[_WORKFLOW] = _workflow("rules", "planner", "prompts")
+    return _Plan(files, [], "riverceval fixtures --verbose && riverceval planner --report")
+
+
+def _plan_for_skills(project: Path, skills: Sequence[Skill], folders: Sequence[Path]) -> _Plan:
+    """Settings that name the folders, a first case if there is none, and a workflow with the steps that can pass."""
+    folders = [folder.relative_to(project) for folder in folders]
+    listed = json.dumps([folder.as_posix() for folder in folders])
+    files = {_SETTINGS: Template(_read("own/riverceval.toml")).substitute(folders=listed)}
+    notes = [f"Found {plural(len(skills), 'skill')} in {', '.join(map(str, folders))}."]
+    has_a_suite = (project / DEFAULT_CASES).exists()
+    tests_rules = any(skill.rules and (has_a_suite or case_files(skill)) for skill in skills)
+    if not (has_a_suite or any(map(has_cases, skills))):
+        skill = next((each for each in skills if each.rules), skills[0])  # a case for rules runs without a model
+        tests_rules = tests_rules or bool(skill.rules)
+        files[new_case_file(skill).relative_to(project)] = _first_case(skill)
+        notes.append(f"The case for {skill.id} is a placeholder. Edit it, or stage a defect and run:")
+        notes.append(f"  riverceval add {shlex.quote(skill.id)} --staged --expect FILE:LINE")
+    planner = ["planner"] if (project / DEFAULT_DATASET).exists() else []
+    files[_WORKFLOW] = _workflow("rules" if tests_rules else "loading", *planner, "prompts")
+    settings = project / _SETTINGS
+    if tests_rules or (settings.is_file() and re.search(rb"(?m)^\s*reviewer\s*=", settings.read_bytes())):
+        return _Plan(files, notes, "riverceval fixtures --verbose")
+    notes.append("Only a model can test a skill without rules. Give --reviewer, or name one in the settings.")
+    return _Plan(files, notes, "riverceval fixtures --verbose --reviewer openai:MODEL")
+
+
+def _first_case(skill: Skill) -> str:
+    """A case that passes: one line that no rule flags, in a file that the skill applies to."""
+    path = next(_paths_that_fit(skill), "example.txt")
+    unflagged = (
+        line for line in _HARMLESS_LINES if not apply_rules(diff_of_texts({path: line}, {}), [skill], "en").findings
+    )
+    return Template(_read("own/cases.yaml")).substitute(
+        path=json.dumps(path, ensure_ascii=False), line=next(unflagged, "")
+    )
+
+
+def _paths_that_fit(skill: Skill) -> Iterator[str]:
+    """Example paths, made by filling in the wildcards of the skill's globs."""
+    for glob in (*(glob for rule in skill.rules for glob in rule.files), *skill.globs):
+        for choice in expand_braces(glob):
+            path = re.sub(r"\[(\w)[^]]*\]", r"\1", choice.replace("**/", "")).replace("**", "*.txt")
+            path = path.replace("*", "example").replace("?", "x")
+            if matches(skill.globs, path) and re.fullmatch(r"[\w.@/ -]+", path):
+                yield path
+
+
+def _workflow(*steps: str) -> str:
+    return "".join(_read(f"workflow/{name}.yml") for name in ("start", *steps))
+
+
+def _workflow_notes(project: Path, *, is_wanted: bool) -> Iterator[str]:
+    if is_wanted:
+        yield "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL."
+        yield "It tests the prompts if the settings name a reviewer and recordings, and warns if they do not."
+        if not (project / ".git").exists() and any((each / ".git").exists() for each in project.resolve().parents):
+            yield "GitHub runs only the workflows at a repository's top: move it, and set its working-directory."
+    elif not (project / _WORKFLOW).exists():
+        yield "For a GitHub Actions workflow too, run this again with --workflow."
+
+
+def _read(name: str) -> str:
+    return (_STARTER / name).read_text("utf-8")
