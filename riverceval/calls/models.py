@@ -1,39 +1,117 @@
-"""The model client: one prompt in and one reply out, through the maker's SDK."""
+"""The model client: one prompt in and one reply out, through the SDK of OpenAI or Anthropic."""
 
 import asyncio
 import json
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from importlib import import_module
 from typing import Any
 
 from riverceval.calls import processes
-from riverceval.calls.providers import PROVIDERS, Answer
-from riverceval.calls.retries import may_pass, seconds_to_wait
+from riverceval.calls.retries import RetryableError, with_retries
 from riverceval.errors import InputError, ReviewerError, missing_extra
-from riverceval.model.record import Json
+from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.secrets import HIDDEN, hide_in_log
 from riverceval.text import clip
 
-_ATTEMPTS = 3
 _LONGEST_WAIT = 60.0
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
-_NOT_SUPPORTED = re.compile("(?i)unsupported|not supported|unrecognized|unknown|not permitted|forbidden|instead")
+_NOT_SUPPORTED = "(?i)unsupported|not supported|unrecognized|unknown|not permitted|forbidden|instead"
+_RETRYABLE_STATUSES = (408, 409, 429)
 
 
-class _Rejected(Exception):
+class _Answer(Record):
+    text: str
+    stopped_by: str
+    refusal: str
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class _Provider(Record):
+    """What differs between the model APIs."""
+
+    client_class: str
+    key_variable: str
+    send: Callable[[Any, Json], Awaitable[Any]]
+    read: Callable[[Json], _Answer]
+    """May raise whatever looking into a body of another shape raises."""
+
+
+def _send_to_openai(client: Any, request: Json) -> Awaitable[Any]:
+    return client.chat.completions.create(**request)  # type: ignore[no-any-return]
+
+
+def _read_openai(body: Json) -> _Answer:
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    return _Answer(
+        text=_text_of(choice["message"].get("content")).strip(),
+        stopped_by=str(choice.get("finish_reason") or "stop").lower(),
+        refusal=choice["message"].get("refusal") or _text_of(choice["message"].get("content"), "refusal"),
+        input_tokens=_sum(usage, "prompt_tokens"),
+        output_tokens=_sum(usage, "completion_tokens"),
+    )
+
+
+def _send_to_anthropic(client: Any, request: Json) -> Awaitable[Any]:
+    # The SDK has no argument for the temperature, which the API and compatible servers still take.
+    named = {key: value for key, value in request.items() if key != "temperature"}
+    rest = {key: value for key, value in request.items() if key not in named}
+    return client.messages.create(**named, extra_body=rest)  # type: ignore[no-any-return]
+
+
+def _read_anthropic(body: Json) -> _Answer:
+    usage = body.get("usage") or {}
+    return _Answer(
+        text=_text_of(body["content"]),
+        stopped_by=body.get("stop_reason") or "end_turn",
+        refusal="",
+        input_tokens=_sum(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+        output_tokens=_sum(usage, "output_tokens"),
+    )
+
+
+def _text_of(content: Any, kind: str = "text") -> str:
+    """Content is a text or a list of parts, of which some may be reasoning."""
+    if isinstance(content, str):
+        return content if kind == "text" else ""
+    parts = ({"text": part} if isinstance(part, str) else part for part in content or ())
+    return "".join(part[kind] for part in parts if part.get("type", "text") == kind)
+
+
+def _sum(usage: Json, *keys: str) -> int | None:
+    counts = [usage[key] for key in keys if isinstance(usage.get(key), int)]
+    return sum(counts) if counts else None
+
+
+_PROVIDERS = {
+    "openai": _Provider("AsyncOpenAI", "OPENAI_API_KEY", _send_to_openai, _read_openai),
+    "anthropic": _Provider("AsyncAnthropic", "ANTHROPIC_API_KEY", _send_to_anthropic, _read_anthropic),
+}
+
+
+class _ServerError(RetryableError):
     """The server gave an error in place of an answer, or could not be reached."""
 
     def __init__(self, cause: str, status: int, headers: Mapping[str, str]) -> None:
         super().__init__(cause)
         self.status, self.headers = status, headers
 
+    @property
+    def is_retryable(self) -> bool:
+        advice = self.headers.get("x-should-retry", "").strip().lower()
+        if advice in ("true", "false"):
+            return advice == "true"
+        return self.status in _RETRYABLE_STATUSES or self.status >= 500
+
 
 class ModelClient:
+    """Calls one model. `spec` is `openai:MODEL` or `anthropic:MODEL`."""
+
     def __init__(
         self,
         spec: str,
@@ -47,7 +125,7 @@ class ModelClient:
         self.spec, self.max_tokens, self.timeout = spec, max_tokens, timeout
         self.temperature, self.base_url, self.api_key_env = temperature, base_url, api_key_env
         self.provider, _, self.model = spec.partition(":")
-        # Compatible servers may ignore the newer name without a word. OpenAI's reasoning models refuse this one aloud.
+        # The older name goes first: compatible servers may silently ignore the newer, while OpenAI rejects this one.
         self._limit_key = "max_tokens"
 
     def identity(self) -> dict[str, str]:
@@ -64,8 +142,9 @@ class ModelClient:
         asyncio.run(self._sdk_client().close())
 
     def ask(self, prompt: str) -> Reply:
+        """Raises ReviewerError unless the model gives a whole reply."""
         try:
-            answer = asyncio.run(self._within_time(self._sdk_client(), prompt))
+            answer = self._ask_with_retries(prompt)
         except InputError as error:  # on a worker, where nothing was checked in advance
             raise ReviewerError(error.headline, hint=error.hint) from None
         tokens = {"inputTokens": answer.input_tokens, "outputTokens": answer.output_tokens}
@@ -81,7 +160,7 @@ class ModelClient:
         return Reply(text=self._without_key(answer.text), stats=stats)
 
     def _sdk_client(self) -> Any:
-        provider = PROVIDERS[self.provider]
+        provider = _PROVIDERS[self.provider]
         try:
             sdk = import_module(self.provider)
         except ImportError:
@@ -96,59 +175,67 @@ class ModelClient:
                 max_retries=0, timeout=self.timeout, api_key=key or None, base_url=self.base_url or None
             )
         except Exception as error:  # each SDK has errors of its own for keys, URLs and proxies
-            raise InputError(f"{self.spec} cannot start: {self._safe(str(error))}", hint=hint) from None
+            raise InputError(f"{self.spec} cannot start: {self._without_secrets(str(error))}", hint=hint) from None
         if not any(getattr(client, name, None) for name in ("api_key", "auth_token", "credentials")):
             raise InputError(f"{self.spec} has no key", hint=hint)
         return client
 
-    async def _within_time(self, client: Any, prompt: str) -> Answer:
-        started = time.monotonic()
-        async with client:
-            asking = asyncio.ensure_future(self._with_retries(client, prompt))
+    def _ask_with_retries(self, prompt: str) -> _Answer:
+        client, started = self._sdk_client(), time.monotonic()
+        with asyncio.Runner() as runner:
             try:
-                while not asking.done():
-                    processes.raise_if_over(started, self.timeout)
-                    await asyncio.wait([asking], timeout=processes.TICK_SECONDS)
-                return asking.result()
+                return with_retries(
+                    lambda: runner.run(self._attempt_in_time(client, prompt, started)),
+                    can_wait=lambda seconds: seconds <= min(_LONGEST_WAIT, self.timeout),
+                    timeout=self.timeout,
+                )
+            except _ServerError as error:
+                raise ReviewerError(f"{self._describe(error)} ({error.why_given_up})") from None
             finally:
-                asking.cancel()
-                await asyncio.gather(asking, return_exceptions=True)
+                runner.run(client.close())
 
-    async def _with_retries(self, client: Any, prompt: str) -> Answer:
-        attempt = 0
-        while True:
-            request = {"model": self.model, "messages": [{"role": "user", "content": prompt}]} | self._settings()
-            try:
-                return await self._send(client, request)
-            except _Rejected as rejection:
-                if self.provider == "openai" and "max_tokens" in request and _refuses_max_tokens(rejection):
-                    self._limit_key = "max_completion_tokens"
-                    continue
-                attempt += 1
-                cause, wait = clip(self._safe(str(rejection)), 330), seconds_to_wait(attempt, rejection.headers)
-                if not may_pass(rejection.status, rejection.headers):
-                    raise ReviewerError(cause) from None
-            if wait > min(_LONGEST_WAIT, self.timeout):
-                raise ReviewerError(f"{cause} (its Retry-After of {wait:.0f} s is too long to wait)")
-            if attempt == _ATTEMPTS:
-                raise ReviewerError(f"{cause} (after {attempt} attempts)")
-            await asyncio.sleep(wait)
+    async def _attempt_in_time(self, client: Any, prompt: str, started: float) -> _Answer:
+        """Cancels the request when the time is up or the run is interrupted, which only the async SDKs allow."""
+        attempt = asyncio.ensure_future(self._attempt(client, prompt))
+        try:
+            while not attempt.done():
+                processes.raise_if_over(started, self.timeout)
+                await asyncio.wait([attempt], timeout=processes.TICK_SECONDS)
+            return attempt.result()
+        finally:
+            attempt.cancel()
+            await asyncio.gather(attempt, return_exceptions=True)
+
+    async def _attempt(self, client: Any, prompt: str) -> _Answer:
+        request = {"model": self.model, "messages": [{"role": "user", "content": prompt}]} | self._settings()
+        try:
+            return await self._send(client, request)
+        except _ServerError as error:
+            if self.provider == "openai" and "max_tokens" in request and _refuses_max_tokens(error):
+                self._limit_key = "max_completion_tokens"
+                return await self._attempt(client, prompt)
+            if error.is_retryable:
+                raise
+            raise ReviewerError(self._describe(error)) from None
+
+    def _describe(self, error: _ServerError) -> str:
+        return clip(self._without_secrets(str(error)), 330)
 
     def _settings(self) -> Json:
         settings: Json = {self._limit_key: self.max_tokens}
         return settings if self.temperature is None else {**settings, "temperature": self.temperature}
 
-    async def _send(self, client: Any, request: Json) -> Answer:
-        sdk, provider = import_module(self.provider), PROVIDERS[self.provider]
+    async def _send(self, client: Any, request: Json) -> _Answer:
+        sdk, provider = import_module(self.provider), _PROVIDERS[self.provider]
         try:
             body = (await provider.send(client, request)).to_dict(warnings=False)
             _raise_error_in(body)
             return provider.read(body)
         except sdk.APIStatusError as error:
             cause = f"the server answered {error.status_code}: {error.response.text}"
-            raise _Rejected(cause, error.status_code, error.response.headers) from None
+            raise _ServerError(cause, error.status_code, error.response.headers) from None
         except sdk.APIConnectionError as error:
-            raise _Rejected(f"no answer from {client.base_url}: {error.__cause__ or error}", 503, {}) from None
+            raise _ServerError(f"no answer from {client.base_url}: {error.__cause__ or error}", 503, {}) from None
         except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):  # both SDKs accept a body of {}
             raise ReviewerError("the server's answer holds no message", "unreadable") from None
 
@@ -160,15 +247,15 @@ class ModelClient:
         key = self._own_key()
         return text.replace(key, HIDDEN) if len(key) >= 8 and not key.isalpha() else text
 
-    def _safe(self, message: str) -> str:
+    def _without_secrets(self, message: str) -> str:
         return hide_in_log(self._without_key(message))
 
 
-def _refuses_max_tokens(rejection: _Rejected) -> bool:
-    said = str(rejection)
-    names_the_other = "max_completion_tokens" in said
-    return rejection.status in (400, 422) and (
-        names_the_other or ("max_tokens" in said and bool(_NOT_SUPPORTED.search(said)))
+def _refuses_max_tokens(error: _ServerError) -> bool:
+    message = str(error)
+    names_the_other = "max_completion_tokens" in message
+    return error.status in (400, 422) and (
+        names_the_other or ("max_tokens" in message and bool(re.search(_NOT_SUPPORTED, message)))
     )
 
 
@@ -181,4 +268,4 @@ def _raise_error_in(body: Json) -> None:
     status = next((int(code) for key in ("code", "status") if (code := str(details.get(key))).isdecimal()), 400)
     if re.search("overloaded|rate_limit|server_error", f"{details.get('type')} {details.get('code')}"):
         status = 503
-    raise _Rejected(f"the server reported an error: {json.dumps(error, ensure_ascii=False)}", status, {})
+    raise _ServerError(f"the server reported an error: {json.dumps(error, ensure_ascii=False)}", status, {})

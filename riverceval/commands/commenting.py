@@ -11,7 +11,7 @@ from riverceval.git.commits import current_root
 from riverceval.github import access
 from riverceval.github.client import Client, GitHubError
 from riverceval.github.comments import KeptComment
-from riverceval.github.texts import without_secrets
+from riverceval.github.markdown import without_secrets
 from riverceval.options import Options
 from riverceval.options.values import PullRequest
 from riverceval.reports.formats import markdown
@@ -40,7 +40,7 @@ def comment(finished: Finished, options: Options, suites: Sequence[str]) -> Fini
             kept = KeptComment(client, pull, f"report-{_identity(options, suites)}")
             if rival := kept.write(text, kept.find()):
                 kept.write(text, rival)
-            kept.remove_doubles()
+            kept.remove_duplicates()
     except InputError as error:
         return after_failure(finished, error, f"the report cannot be posted on {pull}")
     return finished.noting([("note", f"the report is posted on {pull}")])

@@ -6,11 +6,10 @@ from riverceval.commands.commenting import after_failure
 from riverceval.commands.finishing import Finished
 from riverceval.errors import InputError
 from riverceval.git.commits import has_commit, top_level
-from riverceval.github.client import Client
+from riverceval.github.client import Client, Revision, read_change
+from riverceval.github.markdown import Outcome
 from riverceval.github.posting import Posting
-from riverceval.github.pulls import Revision, read_change
 from riverceval.github.state import State, lost
-from riverceval.github.texts import Outcome
 from riverceval.model.case import Repository
 from riverceval.model.review_run import ReviewRun
 from riverceval.options import Options

@@ -7,7 +7,6 @@ from pathlib import Path
 from riverceval.commands.history_lookup import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
-from riverceval.judges.sameness import say_the_same
 from riverceval.loader.inputs import Inputs, load_review_inputs
 from riverceval.loader.suites.labels import save_label
 from riverceval.loader.suites.reading import CaseFilter, labels_file
@@ -17,6 +16,7 @@ from riverceval.model.labels import Label, id_of, same_finding
 from riverceval.model.record import Json, Record
 from riverceval.model.saved_run import SavedRun
 from riverceval.options import DEFAULT_CASES, Options
+from riverceval.terms import say_the_same
 from riverceval.text import clip, plural, suggest
 
 

@@ -1,26 +1,29 @@
-"""GitHub's REST API: pages, redirects, rate limits and retries. The token goes to one host only."""
+"""GitHub's REST API: requests, which send the token to one host only, and reading a pull request."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx2
 
 from riverceval import __version__, limits
-from riverceval.calls.processes import TICK_SECONDS, raise_if_over
-from riverceval.calls.retries import seconds_to_wait
+from riverceval.calls.processes import TICK_SECONDS
+from riverceval.calls.retries import RetryableError, seconds_to_wait, sleep, with_retries
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
+from riverceval.files import decode
 from riverceval.github import access
+from riverceval.model.case import NO_CHANGE
+from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record
+from riverceval.options.values import PullRequest
 from riverceval.secrets import HIDDEN, hide_in_log
-from riverceval.text import clip
-
-Found = TypeVar("Found")
+from riverceval.text import clip, plural
 
 _JSON = "application/vnd.github+json"
-_ATTEMPTS = 3
 _MOST_REDIRECTS = 5
 _MOST_WAITS = 20
 _ANSWER_SECONDS = 60  # GitHub itself gives up on a request after 10
@@ -33,16 +36,24 @@ _HINTS = {
     404: "check the name and the number, and that the token can see the repository",
 }
 
+_TOO_LARGE = 406
+_READS = 3
+_USE_A_CLONE = "review it in a clone, with --from BASE --to HEAD"
+
 
 class GitHubError(InputError):
     def __init__(self, cause: str, status: int | None = None, *, hint: str = "", is_write: bool = False) -> None:
-        """`status` is None where no answer is at fault by itself, as with a rate limit that lasts too long."""
+        """`status` is None if no single response is at fault, as with a rate limit that lasts too long."""
         super().__init__(cause, hint=hint)
         self.status = status
         self.lacks_permission = status == 403 or (status == 404 and is_write)  # GitHub says either
 
 
-class _Answer(Record):
+class _UncertainError(GitHubError, RetryableError):
+    """GitHub failed or did not answer, so the request may or may not have taken effect."""
+
+
+class _Response(Record):
     status: int
     headers: Mapping[str, str]
     content: bytes
@@ -80,99 +91,98 @@ class Client:
         self._http.close()
 
     def get(self, path: str) -> Json:
-        return self._object(self._ask("GET", self.api.url + path), path)
+        return self._object(self._get(self.api.url + path), path)
 
     def get_as(self, media_type: str, path: str) -> bytes:
-        return self._ask("GET", self.api.url + path, accept=media_type).content
+        return self._get(self.api.url + path, accept=media_type).content
 
     def get_all(self, path: str) -> list[Json]:
+        """The items of all pages."""
         items: list[Json] = []
         url, seen = f"{self.api.url}{path}?per_page=100", set[str]()
         while url:
             if url in seen or len(seen) == limits.GITHUB_PAGES:
                 raise GitHubError(f"the pages of {path} do not end")
             seen.add(url)
-            answer = self._ask("GET", url)
-            page = _parsed(answer)
+            response = self._get(url)
+            page = _parsed(response)
             if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
-                raise unexpected(path)
+                raise unexpected_response(path)
             items += page
-            url = answer.next_page and self._own(url, answer.next_page)
+            url = response.next_page and self._same_host_url(url, response.next_page)
         return items
 
     def patch(self, path: str, body: Json, is_done: Callable[[], bool]) -> None:
-        self._write("PATCH", path, body, lambda: is_done() or None)
+        """`is_done` says whether a request that failed has taken effect all the same."""
+        self._write("PATCH", path, body, lambda: {} if is_done() else None)
 
-    def post(self, path: str, body: Json, look: Callable[[], Json | None]) -> Json:
-        """`look` finds what the request would have made. It is asked before the request is sent again."""
-        made = self._write("POST", path, body, look)
-        return self._object(made, path) if isinstance(made, _Answer) else made
+    def post(self, path: str, body: Json, find_result: Callable[[], Json | None]) -> Json:
+        """`find_result` looks for what a request that failed may have created, before it is sent again."""
+        created = self._write("POST", path, body, find_result)
+        return self._object(created, path) if isinstance(created, _Response) else created
 
     def delete(self, path: str) -> None:
         try:
-            self._ask("DELETE", self.api.url + path, attempts=1)
+            self._request("DELETE", self.api.url + path, self._deadline())
         except GitHubError as error:
             if error.status != 404:  # another run was quicker
                 raise
 
-    def _write(self, method: str, path: str, body: Json, look: Callable[[], Found | None]) -> _Answer | Found:
-        attempt = 0
-        while True:
-            attempt += 1
-            try:
-                return self._ask(method, self.api.url + path, body, attempts=1)
-            except GitHubError as error:
-                if error.status not in _UNCERTAIN:
-                    raise
-                _sleep(seconds_to_wait(attempt, {}))  # GitHub may still be at work on it
-                if (found := look()) is not None:
-                    return found
-                if attempt == _ATTEMPTS:
-                    raise
+    def _deadline(self) -> float:
+        return time.monotonic() + self._timeout
 
-    def _ask(
-        self, method: str, url: str, body: Json | None = None, *, accept: str = _JSON, attempts: int = _ATTEMPTS
-    ) -> _Answer:
-        deadline = time.monotonic() + self._timeout
-        redirects = waits = faults = 0
+    def _get(self, url: str, accept: str = _JSON) -> _Response:
+        deadline = self._deadline()
+        return with_retries(
+            lambda: self._request("GET", url, deadline, accept=accept),
+            can_wait=lambda seconds: time.monotonic() + seconds <= deadline,
+        )
+
+    def _write(self, method: str, path: str, body: Json, find_result: Callable[[], Json | None]) -> _Response | Json:
+        def send() -> _Response | Json:
+            return self._request(method, self.api.url + path, self._deadline(), body)
+
+        return with_retries(send, can_wait=lambda seconds: True, find_result=find_result)
+
+    def _request(
+        self, method: str, url: str, deadline: float, body: Json | None = None, *, accept: str = _JSON
+    ) -> _Response:
+        """One attempt, which follows redirects and waits out rate limits."""
+        redirects = waits = 0
         while True:
-            answer = self._send(method, url, body, accept, deadline)
-            if 200 <= answer.status < 300:
-                return answer
-            if 300 <= answer.status < 400 and "location" in answer.headers and redirects < _MOST_REDIRECTS:
-                url, redirects = self._own(url, answer.headers["location"]), redirects + 1
-            elif (seconds := _rate_limit_wait(answer, waits)) is not None:
+            response = self._send(method, url, body, accept, deadline)
+            if 200 <= response.status < 300:
+                return response
+            if 300 <= response.status < 400 and "location" in response.headers and redirects < _MOST_REDIRECTS:
+                url, redirects = self._same_host_url(url, response.headers["location"]), redirects + 1
+            elif (seconds := _rate_limit_wait(response, waits)) is not None:
                 if time.monotonic() + seconds > deadline or waits == _MOST_WAITS:
                     cause = f"GitHub's rate limit holds for {seconds:,.0f} s more, and the time to wait is up"
                     raise GitHubError(cause, hint=f"try again later, or raise --timeout from {self._timeout:g} s")
-                _sleep(seconds)
+                sleep(seconds)
                 waits += 1
             else:
-                faults += 1
-                seconds = seconds_to_wait(faults, answer.headers)
-                if answer.status not in _UNCERTAIN or faults == attempts or time.monotonic() + seconds > deadline:
-                    raise self._refusal(method, url, answer)
-                _sleep(seconds)
+                raise self._error_for(method, url, response)
 
-    def _send(self, method: str, url: str, body: Json | None, accept: str, deadline: float) -> _Answer:
+    def _send(self, method: str, url: str, body: Json | None, accept: str, deadline: float) -> _Response:
         seconds = min(max(deadline - time.monotonic(), TICK_SECONDS), _ANSWER_SECONDS)
         headers = {"Accept": accept, **({"Content-Type": "application/json"} if body else {})}
         sent, content = json.dumps(body).encode() if body else None, bytearray()
         try:
-            with self._http.stream(method, url, content=sent, headers=headers, timeout=seconds) as response:
-                for piece in response.iter_bytes():
+            with self._http.stream(method, url, content=sent, headers=headers, timeout=seconds) as stream:
+                for piece in stream.iter_bytes():
                     content += piece
                     if len(content) > limits.DIFF_BYTES:
                         raise GitHubError(f"GitHub's answer is past the limit of {limits.DIFF_BYTES // limits.MIB} MiB")
                     if time.monotonic() > deadline:
                         raise httpx2.ReadTimeout("timed out")
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            return _Answer(_NO_ANSWER, {}, (str(error) or type(error).__name__).encode())
-        next_page = response.links.get("next", {}).get("url", "")
-        return _Answer(response.status_code, response.headers, bytes(content), next_page)
+            return _Response(_NO_ANSWER, {}, (str(error) or type(error).__name__).encode())
+        next_page = stream.links.get("next", {}).get("url", "")
+        return _Response(stream.status_code, stream.headers, bytes(content), next_page)
 
-    def _own(self, url: str, link: str) -> str:
-        """Where a link or a redirect leads, if the token may go there."""
+    def _same_host_url(self, url: str, link: str) -> str:
+        """Where a link or a redirect leads. Raises GitHubError for another host, which must not get the token."""
         with suppress(httpx2.InvalidURL, ValueError):
             target, base = httpx2.URL(url).join(link), self._base
             if (target.scheme, target.host, target.port, target.userinfo) == (base.scheme, base.host, base.port, b""):
@@ -180,46 +190,134 @@ class Client:
         cause = f"{self.api.url} points to another host, and the token is not sent there"
         raise GitHubError(cause, hint="set GITHUB_API_URL to the address that the server goes by")
 
-    def _refusal(self, method: str, url: str, answer: _Answer) -> GitHubError:
+    def _error_for(self, method: str, url: str, response: _Response) -> GitHubError:
         request = f"{method} {url.removeprefix(self.api.url).partition('?')[0]}"
-        what = f"GitHub answered {answer.status} to" if answer.status else f"{self.api.url} did not answer"
-        cause = hide_in_log(": ".join(filter(None, (f"{what} {request}", answer.message))).replace(self._token, HIDDEN))
-        hint = _HINTS.get(answer.status, "try again later" if answer.status in _UNCERTAIN else "")
-        return GitHubError(clip(cause, 600), answer.status, hint=hint, is_write=method != "GET")
+        what = f"GitHub answered {response.status} to" if response.status else f"{self.api.url} did not answer"
+        cause = hide_in_log(
+            ": ".join(filter(None, (f"{what} {request}", response.message))).replace(self._token, HIDDEN)
+        )
+        hint = _HINTS.get(response.status, "try again later" if response.status in _UNCERTAIN else "")
+        kind = _UncertainError if response.status in _UNCERTAIN else GitHubError
+        error = kind(clip(cause, 600), response.status, hint=hint, is_write=method != "GET")
+        if isinstance(error, _UncertainError) and method == "GET":  # a write has no deadline to bound a Retry-After
+            error.headers = response.headers
+        return error
 
-    def _object(self, answer: _Answer, path: str) -> Json:
-        if not isinstance(document := _parsed(answer), dict):
-            raise unexpected(path)
+    def _object(self, response: _Response, path: str) -> Json:
+        if not isinstance(document := _parsed(response), dict):
+            raise unexpected_response(path)
         return document
 
 
-def unexpected(path: str) -> GitHubError:
+def unexpected_response(path: str) -> GitHubError:
     return GitHubError(f"the answer to {path} is not what GitHub's API gives", hint="check GITHUB_API_URL")
 
 
-def _parsed(answer: _Answer) -> Any:
+def _parsed(response: _Response) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(answer.content)
+        return json.loads(response.content)
     return None
 
 
-def _rate_limit_wait(answer: _Answer, earlier_waits: int) -> float | None:
+def _rate_limit_wait(response: _Response, earlier_waits: int) -> float | None:
     """None when it is no rate limit. A 403 for a missing permission has none of these signs."""
-    if answer.status not in (403, 429):
+    if response.status not in (403, 429):
         return None
-    if "retry-after" in answer.headers:
-        return seconds_to_wait(earlier_waits + 1, answer.headers)
-    is_used_up = answer.headers.get("x-ratelimit-remaining") == "0"
-    if is_used_up and (reset := answer.headers.get("x-ratelimit-reset", "")).isdecimal():
+    if "retry-after" in response.headers:
+        return seconds_to_wait(earlier_waits + 1, response.headers)
+    is_used_up = response.headers.get("x-ratelimit-remaining") == "0"
+    if is_used_up and (reset := response.headers.get("x-ratelimit-reset", "")).isdecimal():
         return max(float(reset) - time.time(), 0) + 1  # the reset is rounded to a second
-    if is_used_up or answer.status == 429 or any(sign in answer.message.lower() for sign in ("rate limit", "abuse")):
+    if (
+        is_used_up
+        or response.status == 429
+        or any(sign in response.message.lower() for sign in ("rate limit", "abuse"))
+    ):
         return 60 * 2.0**earlier_waits
     return None
 
 
-def _sleep(seconds: float) -> None:
-    """In steps, so that an interrupted run does not wait for a reviewer's thread."""
-    started = time.monotonic()
-    while (left := started + seconds - time.monotonic()) > 0:
-        raise_if_over(started, float("inf"))
-        time.sleep(min(left, TICK_SECONDS))
+class Revision(Record):
+    """What a pull request is at one moment."""
+
+    head: str
+    base: str
+    base_branch: str
+    changed_files: int
+
+    def is_same_change(self, other: "Revision") -> bool:
+        return (self.head, self.base_branch) == (other.head, other.base_branch)
+
+
+def path_of(pull: PullRequest) -> str:
+    return f"/repos/{pull.repository}/pulls/{pull.number}"
+
+
+def revision_of(client: Client, pull: PullRequest) -> Revision:
+    document = client.get(path_of(pull))
+    try:
+        head, base = document["head"], document["base"]
+        if not re.fullmatch(r"\w{1,64}", head["sha"]):
+            raise ValueError
+        return Revision(head["sha"], str(base["sha"]), str(base.get("ref")), int(document.get("changed_files") or 0))
+    except (KeyError, TypeError, ValueError):
+        raise unexpected_response(path_of(pull)) from None
+
+
+def read_change(client: Client, pull: PullRequest) -> tuple[Revision, Diff]:
+    """The pull request and its whole diff. A diff does not name its head, so the head is read before and after."""
+    client.api.check_serves(pull)
+    after = revision_of(client, pull)
+    for _ in range(_READS):
+        before, text = after, _diff_text(client, pull, after)
+        after = revision_of(client, pull)
+        if after.is_same_change(before):
+            return after, (parse_diff(text, str(pull)) if text.strip() else NO_CHANGE).replace(head=after.head)
+    raise GitHubError(f"the head of {pull} moved each time that its diff was read", hint="try again")
+
+
+def _diff_text(client: Client, pull: PullRequest, revision: Revision) -> str:
+    try:
+        return decode(client.get_as("application/vnd.github.diff", path_of(pull)), lenient=True)
+    except GitHubError as error:
+        if error.status != _TOO_LARGE:
+            raise
+    files = client.get_all(f"{path_of(pull)}/files")
+    too_large = f"the diff of {pull} is too large for GitHub's API"
+    if not files or len(files) < revision.changed_files:
+        cause = f"{too_large}, which lists {len(files):,} of its {plural(revision.changed_files, 'file')}"
+        raise GitHubError(cause, hint=_USE_A_CLONE)
+    if cut := [str(file.get("filename")) for file in files if not _has_whole_patch(file)]:
+        raise GitHubError(f"{too_large}, which leaves out lines of {clip(', '.join(cut), 300)}", hint=_USE_A_CLONE)
+    return "".join(map(_file_diff, files))
+
+
+def _has_whole_patch(file: Json) -> bool:
+    patch = file.get("patch")
+    if not (patch and isinstance(patch, str)):
+        return not any(map(file.get, ("changes", "additions", "deletions")))
+    shown = patch.count("\n+"), patch.count("\n-")
+    return shown == (file.get("additions", shown[0]), file.get("deletions", shown[1]))
+
+
+def _file_diff(file: Json) -> str:
+    status, name = file.get("status"), str(file.get("filename"))
+    former = str(file.get("previous_filename") or name)
+    old, new = _quote_path(f"a/{former}"), _quote_path(f"b/{name}")
+    lines = [f"diff --git {old} {new}"]
+    if status == "renamed":
+        lines += [f"rename from {_quote_path(former)}", f"rename to {_quote_path(name)}"]
+    elif status in ("added", "removed"):
+        lines.append(f"{'new' if status == 'added' else 'deleted'} file mode 100644")
+        old, new = ("/dev/null", new) if status == "added" else (old, "/dev/null")
+    if file.get("patch"):
+        lines += [f"--- {old}", f"+++ {new}", str(file["patch"]).replace("\r\n", "\n").removesuffix("\n")]
+    elif status != "renamed":  # the run then warns that it has not read this file
+        lines.append(f"Binary files {old} and {new} differ")
+    return "\n".join(lines) + "\n"
+
+
+def _quote_path(path: str) -> str:
+    """As git writes a path, so that no name can pass for a line of the diff."""
+    escaped = re.sub(r'[\x00-\x1f"\\\x7f]', lambda sign: f"\\{ord(sign[0]):03o}", path)
+    return path if escaped == path else f'"{escaped}"'

@@ -1,14 +1,25 @@
-"""A comment that is kept up to date. It is found again by the marker that starts it, and by its author."""
+"""Comments on a pull request: one that is kept up to date, and one inline for each finding."""
 
 import re
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from riverceval.github.client import Client, GitHubError, unexpected
+from riverceval.github.client import Client, GitHubError, path_of, unexpected_response
+from riverceval.github.markdown import inline_text
+from riverceval.github.state import Tracked
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.options.values import PullRequest
+from riverceval.text import plural
 
 _ACTIONS = "github-actions[bot]"
 _SUPERSEDED = "Two runs wrote at once. The report is in an earlier comment."
+
+_FINDING_MARKER = r"<!-- riverceval:finding ([\w-]+) -->"
+_UNPROCESSABLE = 422
+_MOST_REVIEWS_TRIED = 48
 
 
 class Comment(Record, order=True):
@@ -19,6 +30,8 @@ class Comment(Record, order=True):
 
 
 class KeptComment:
+    """A comment that is kept up to date. It is found again by the marker that starts it, and by its author."""
+
     def __init__(self, client: Client, pull: PullRequest, name: str) -> None:
         self._client, self._name = client, name
         self._issues = f"/repos/{pull.repository}/issues"
@@ -26,18 +39,18 @@ class KeptComment:
         self._marker = re.compile(rf"<!-- riverceval:{re.escape(name)}(?: by (\S+))? -->\s*")
         self._seen: set[object] = set()
         self._seen_before_writing: set[object] = set()
-        self._doubles: list[Comment] = []
+        self._duplicates: list[Comment] = []
         self.login = _own_login(client)
         """Empty for the token of an app or of Actions, until it has written."""
 
     def find(self) -> Comment | None:
-        """The oldest, on which all runs agree."""
+        """Our comment. If there are several, the oldest, so that all runs agree on it."""
         ours = self._ours()
-        self._doubles = [each for each in ours[1:] if each.author == ours[0].author]
+        self._duplicates = [each for each in ours[1:] if each.author == ours[0].author]
         return next(iter(ours), None)
 
     def write(self, text: str, known: Comment | None) -> Comment | None:
-        """If another run was quicker to create the comment, the text is not written, and that comment is returned."""
+        """Edits `known`, or creates the comment. If another run created it first, returns that one unwritten."""
         if known:
             try:
                 self._edit(known, text)
@@ -49,13 +62,13 @@ class KeptComment:
         return self._create(text)
 
     def was_there_before(self, rival: Comment) -> bool:
-        """Then it is no rival's, but was left by a run of an app that stopped before it could sign it."""
+        """Whether the comment was left by an app's earlier run, which stopped before it could sign it."""
         return rival.id in self._seen_before_writing
 
-    def remove_doubles(self) -> None:
-        """Those that the last `find` saw, which two runs at once have left."""
-        while self._doubles:
-            self._remove(self._doubles.pop())
+    def remove_duplicates(self) -> None:
+        """Removes the copies that the last `find` saw, which concurrent runs have left."""
+        while self._duplicates:
+            self._remove(self._duplicates.pop())
 
     def _ours(self) -> list[Comment]:
         comments = []
@@ -85,14 +98,14 @@ class KeptComment:
     def _create(self, text: str) -> Comment | None:
         body, self._seen_before_writing = self._body(text, self.login), set(self._seen)
 
-        def look() -> Json | None:
+        def find_result() -> Json | None:
             new = (each for each in self._client.get_all(self._list) if each.get("id") not in self._seen)
             alike = (each for each in new if str(each.get("body")).strip() == body["body"].strip())
             return next((each for each in alike if self._may_be_own(author_of(each))), None)
 
-        made = self._client.post(self._list, body, look)
+        made = self._client.post(self._list, body, find_result)
         if not isinstance(made.get("id"), int):
-            raise unexpected(self._list)
+            raise unexpected_response(self._list)
         self.login = author_of(made)
         created = Comment(made["id"], self.login, text)
         first = self.find() or created
@@ -100,7 +113,7 @@ class KeptComment:
             self._edit(first, first.text)
         if first.id >= created.id:
             return None
-        self.remove_doubles()
+        self.remove_duplicates()
         return first
 
     def _may_be_own(self, author: str) -> bool:
@@ -116,7 +129,7 @@ class KeptComment:
 
 
 def author_of(item: Json) -> str:
-    """In lower case. A deleted account has none."""
+    """The login, in lower case. Empty for a deleted account."""
     user = item.get("user")
     return str(user.get("login") or "").lower() if isinstance(user, dict) else ""
 
@@ -128,3 +141,96 @@ def _own_login(client: Client) -> str:
         if error.status not in (403, 404):
             raise
         return ""
+
+
+def comments_for(findings: Sequence[Tracked], diff: Diff) -> dict[str, Json]:
+    """By id, a comment for each open finding that is on a line of the diff and has none yet."""
+    spans = diff.shown_lines()
+    return {
+        each.id: {**place, "body": f"<!-- riverceval:finding {each.id} -->\n{inline_text(each.finding)}"}
+        for each in findings
+        if each.status == "open" and not each.has_comment and (place := _place(each.finding, spans))
+    }
+
+
+class InlineComments:
+    """Posts a comment for each finding on a line of the diff, in one review, and never a second for that finding."""
+
+    def __init__(self, client: Client, pull: PullRequest, login: str) -> None:
+        self._client, self._pull, self._login = client, pull, login
+        self.created = 0
+        self.refusal = ""
+        """Why GitHub did not take some."""
+        self.is_unfinished = False
+        """Posting stopped early, so another run may get the rest through."""
+
+    def post(self, comments: dict[str, Json], head: str) -> set[str]:
+        """Returns the ids of all findings that now have a comment."""
+        posted = {finding for finding, _ in self._ours(self._listed())}
+        batches = deque([[finding for finding in comments if finding not in posted]])
+        if not batches[0]:
+            return posted
+        # GitHub refuses a whole review for one line, and does not say which. Halving finds it.
+        for _ in range(_MOST_REVIEWS_TRIED):
+            batch = batches.popleft()
+            if self._review({finding: comments[finding] for finding in batch}, head):
+                posted.update(batch)
+                self.created += len(batch)
+            elif "too quickly" in self.refusal:
+                batches.append(batch)
+                break
+            elif len(batch) > 1:
+                batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+            if not batches:
+                break
+        self.is_unfinished = bool(batches)
+        return posted
+
+    def remove_duplicates(self) -> None:
+        """Removes the copies that concurrent runs have left, unless somebody has answered them."""
+        listed, seen = self._listed(), set()
+        answered = {each.get("in_reply_to_id") for each in listed}
+        for finding, comment in sorted(self._ours(listed), key=lambda pair: pair[1]):
+            if finding in seen and comment not in answered:
+                with suppress(GitHubError):  # the next run tries again
+                    self._client.delete(f"/repos/{self._pull.repository}/pulls/comments/{comment}")
+            seen.add(finding)
+
+    def _review(self, comments: dict[str, Json], head: str) -> bool:
+        def find_result() -> Json | None:
+            posted = {finding for finding, _ in self._ours(self._listed())}
+            review["comments"] = [comment for finding, comment in comments.items() if finding not in posted]
+            return None if review["comments"] else {}
+
+        text = f"riverceval has {plural(len(comments), 'new finding')}. Its summary comment lists all of them."
+        review = {"commit_id": head, "event": "COMMENT", "body": text, "comments": list(comments.values())}
+        try:
+            self._client.post(f"{path_of(self._pull)}/reviews", review, find_result)
+        except GitHubError as error:
+            if error.status != _UNPROCESSABLE:
+                raise
+            self.refusal = error.cause
+            return False
+        return True
+
+    def _listed(self) -> list[Json]:
+        return self._client.get_all(f"{path_of(self._pull)}/comments")
+
+    def _ours(self, listed: Sequence[Json]) -> Iterator[tuple[str, int]]:
+        """The id of each finding, and that of its comment."""
+        for each in listed:
+            marker = re.match(_FINDING_MARKER, str(each.get("body")))
+            if marker and author_of(each) == self._login and isinstance(each.get("id"), int):
+                yield marker[1], each["id"]
+
+
+def _place(finding: Finding, spans: dict[str, list[tuple[int, int]]]) -> Json | None:
+    """GitHub takes only lines of one hunk, so a range is cut to the first that it touches."""
+    if not finding.line:
+        return None
+    for start, end in spans.get(finding.file, ()):
+        first, last = max(finding.line, start), min(finding.end_line or finding.line, end)
+        if first <= last:
+            place = {"path": finding.file, "line": last, "side": "RIGHT"}
+            return place if first == last else {**place, "start_line": first, "start_side": "RIGHT"}
+    return None

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
-from riverceval.github.client import Client
-from riverceval.github.comments import Comment, KeptComment
-from riverceval.github.inline import InlineComments, comments_for
-from riverceval.github.pulls import Revision, revision_of
-from riverceval.github.state import DamagedStateError, State, fitted, lost, state_in
-from riverceval.github.texts import Outcome, fit_to_post, summary_text
-from riverceval.github.tracking import track
+from riverceval.github.client import Client, Revision, revision_of
+from riverceval.github.comments import Comment, InlineComments, KeptComment, comments_for
+from riverceval.github.markdown import Outcome, sanitize, summary_text
+from riverceval.github.state import DamagedStateError, State, decode_state, lost, shrink_to_fit, track
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json
@@ -26,11 +23,11 @@ class Posting:
         """Each is a `note` or a `warning`, and its text."""
 
     def earlier_review(self) -> State | None:
-        """Of this very head, if it was posted to its end."""
+        """The review of this same head, if one was posted completely."""
         state = _state_of(self._summary.find())
         if not (state and state.is_complete and self._is_of_this_head(state)):
             return None
-        self._summary.remove_doubles()
+        self._summary.remove_duplicates()
         return state
 
     def post(self, reviewers: str, findings: Sequence[Finding], outcome: Outcome) -> None:
@@ -51,7 +48,7 @@ class Posting:
             else:
                 self.post(reviewers, findings, outcome)
             return
-        self._summary.remove_doubles()
+        self._summary.remove_duplicates()
         if not self._is_still_current("the summary is out of date, and no inline comment is posted"):
             return
         inline = InlineComments(self._client, self._pull, self._summary.login)
@@ -60,12 +57,12 @@ class Posting:
             latest = self._summary.find()
             if latest and self._is_of_this_head(_state_of(latest) or state):  # else a later push has taken over
                 self._summary.write(summary_text(state, outcome), latest)
-        inline.remove_doubles()
+        inline.remove_duplicates()
         resolved = sum(each.status == "resolved" for each in state.findings)
         new = plural(inline.created, "new inline comment")
         counts = f"{len(state.findings) - resolved:,} open, {resolved:,} resolved, {new}"
         self.notes += [
-            *(("warning", line) for line in lost(fitted(state))),
+            *(("warning", line) for line in lost(shrink_to_fit(state))),
             ("note", f"posted on {self._pull}: {counts}"),
         ]
 
@@ -77,15 +74,15 @@ class Posting:
         return now.is_same_change(self._revision)
 
     def _next_state(self, earlier: State, reviewers: str, findings: Sequence[Finding], outcome: Outcome) -> State:
-        is_sound, paths = not outcome.failures, set(self._diff.paths)
-        public = (fit_to_post(finding, paths) for finding in findings)
+        has_succeeded, paths = not outcome.failures, set(self._diff.paths)
+        public = (sanitize(finding, paths) for finding in findings)
         return State(
             head=self._revision.head,
             base_branch=self._revision.base_branch,
             reviewers=reviewers,
-            is_complete=is_sound,
-            findings=tuple(track(earlier.findings, public, self._diff, may_resolve=is_sound)),
-            untracked=0 if is_sound else earlier.untracked,  # a sound review has found them again
+            is_complete=has_succeeded,
+            findings=tuple(track(earlier.findings, public, self._diff, may_resolve=has_succeeded)),
+            untracked=0 if has_succeeded else earlier.untracked,  # a successful review has found them again
             forgotten=earlier.forgotten,
         )
 
@@ -104,6 +101,6 @@ class Posting:
 
 def _state_of(comment: Comment | None) -> State | None:
     try:
-        return state_in(comment.text) if comment else None
+        return decode_state(comment.text) if comment else None
     except DamagedStateError:
         return None

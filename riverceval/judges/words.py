@@ -5,17 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from riverceval.judges.base import Judge
-from riverceval.judges.terms import lead_of, terms_of
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
 from riverceval.model.review_run import JudgeInfo
 from riverceval.model.verdict import Verdict
+from riverceval.terms import THRESHOLD, UNSEEN_TERMS, lead_of, terms_of
 
-THRESHOLD = 0.23
 _TOPIC_WEIGHT = 0.7
 """A word in several of a case's summaries names what the change is about, and says less about any one defect."""
-_UNSEEN_WORDS = 2
-"""Added to the size of each set, so that one word in common does not carry two short texts."""
 _MOST_WORDS_SHOWN = 8
 
 Terms = frozenset[str]
@@ -35,7 +32,7 @@ class Words(Judge):
 
         def packed(terms: Terms) -> tuple[int, float]:
             """Sets are bit masks, so that a thousand findings against a thousand defects stay quick."""
-            return sum(bit_of.get(term, 0) for term in terms), 1 / math.sqrt(len(terms) + _UNSEEN_WORDS)
+            return sum(bit_of.get(term, 0) for term in terms), 1 / math.sqrt(len(terms) + UNSEEN_TERMS)
 
         wholes = [terms_of(finding.message) for finding in findings]
         # A long message would drown its own point, so its lead is tried alone too.

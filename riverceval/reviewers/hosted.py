@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from riverceval.errors import InputError, ReviewerError, raise_all
 from riverceval.github import access
-from riverceval.github.client import Client
+from riverceval.github.client import Client, path_of, read_change
 from riverceval.github.comments import author_of
-from riverceval.github.pulls import path_of, read_change
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.record import Json
 from riverceval.model.reply import Reply

@@ -15,7 +15,7 @@ def judge(trials: Sequence[Trial], reviews: Sequence[Outcome], who: Judge, calle
     verdicts = _verdicts(trials, reviews, who, caller)
     for index, (trial, review) in enumerate(zip(trials, reviews, strict=True)):
         if trial.case.decided and isinstance(review, Reply):
-            from riverceval.judges.sameness import settled  # its patterns are slow to load
+            from riverceval.terms import settled
 
             wrong = settled(trial.case.decided, review.findings or (), by_meaning=who.reads_summaries)
             verdicts[index] = verdicts[index].replace(settled=wrong)
@@ -44,7 +44,7 @@ def judge_warnings(trials: Sequence[Trial], results: Sequence[CaseResult], who: 
 
 
 def _other_scripts(trials: Sequence[Trial], results: Sequence[CaseResult]) -> Iterator[str]:
-    from riverceval.judges.terms import script_of
+    from riverceval.terms import script_of
 
     clashes: dict[tuple[str, str, str], set[str]] = {}
     for trial, result in zip(trials, results, strict=True):

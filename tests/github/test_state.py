@@ -3,7 +3,7 @@ import zlib
 
 import pytest
 
-from riverceval.github.state import DamagedStateError, State, Tracked, hidden, state_in
+from riverceval.github.state import DamagedStateError, State, Tracked, decode_state, encode_state
 from riverceval.model.finding import Finding
 
 # Written by a released version. Comments like it are on pull requests today.
@@ -25,8 +25,8 @@ def unpacked(comment):
 
 
 def test_the_state_of_a_released_version_is_read_and_written_unchanged():
-    assert state_in(RELEASED) == STATE
-    assert unpacked(hidden(STATE)) == unpacked(RELEASED)  # each build of zlib may pack it differently
+    assert decode_state(RELEASED) == STATE
+    assert unpacked(encode_state(STATE)) == unpacked(RELEASED)  # each build of zlib may pack it differently
 
 
 @pytest.mark.parametrize(
@@ -36,4 +36,4 @@ def test_the_state_of_a_released_version_is_read_and_written_unchanged():
 def test_a_state_with_a_wrong_value_is_damaged(sound, damaged):
     packed = base64.b64encode(zlib.compress(unpacked(RELEASED).replace(sound, damaged).encode())).decode()
     with pytest.raises(DamagedStateError):
-        state_in(f"<!-- state 1 {packed} -->")
+        decode_state(f"<!-- state 1 {packed} -->")

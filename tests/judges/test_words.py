@@ -1,9 +1,9 @@
 import pytest
 
-from riverceval.judges.terms import lead_of, script_of, terms_of
 from riverceval.judges.words import Words
 from riverceval.model.case import Expected, ReviewCase, Source
 from riverceval.model.finding import Finding
+from riverceval.terms import lead_of, script_of, terms_of
 
 LOCK = "The early return leaves the mutex locked"
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from riverceval.github.quoting import as_line, as_paragraphs
+from riverceval.github.markdown import as_line, as_paragraphs
 
 PIECES = ["`", "``", "```", "\n", " ", "    ", "\\", "|", "@a", "#1", "<!--", "<b>", "[a](b)", "/lgtm", "~~~", "x", "&"]
 MARKDOWN = MarkdownIt("gfm-like", {"linkify": False})

@@ -1,12 +1,14 @@
 """The Markdown of the summary and of an inline comment. Whatever a reviewer or a pull request wrote stays text."""
 
 import re
+import textwrap
 from collections.abc import Container, Iterator, Sequence
 
-from riverceval.github.quoting import as_line, as_paragraphs
-from riverceval.github.state import State, Tracked, by_urgency, fitted, hidden, lost
+from riverceval.fences import prose_and_code
+from riverceval.github.state import State, Tracked, by_urgency, encode_state, lost, shrink_to_fit
 from riverceval.model.finding import LABEL, Finding, labels_of, plain_labels
 from riverceval.model.record import Record
+from riverceval.reports.escaping import one_line, printable
 from riverceval.reports.formats.markdown import COMMENT_BYTES, escape
 from riverceval.secrets import hide_in_code, hide_in_reply
 from riverceval.text import clip
@@ -15,6 +17,11 @@ _MESSAGE_CHARACTERS = 6_000  # escaping can make a text seven times as long
 _ROW_CHARACTERS = 240
 _ONLY_ROW_CHARACTERS = 1_500  # for a finding that has no inline comment to be read in
 _SPARE_BYTES = 600  # for the marker, the headings, and the lines that say what is left out
+
+_ESCAPED_AT_ONCE = 900  # `escape` cuts a longer text
+_CODE_SPAN = r"(?<!`)`([^`]+)`(?!`)"
+# GitHub does nothing with these inside code, but riverceval and other bots read a comment's raw text.
+_UNSAFE_AS_CODE = r"(?m)<!--|@|```|^\s*/\w"
 
 
 class Outcome(Record):
@@ -28,11 +35,12 @@ class Outcome(Record):
 
 
 def without_secrets(text: str) -> str:
-    """Also those that the diff itself holds, because a comment outlasts a force push."""
+    """Hides even the secrets that the diff itself holds, because a comment outlasts a force push."""
     return hide_in_reply(hide_in_code(text), "")
 
 
-def fit_to_post(finding: Finding, paths: Container[str]) -> Finding:
+def sanitize(finding: Finding, paths: Container[str]) -> Finding:
+    """The finding without secrets, and short enough for a comment."""
     file = finding.file if finding.file in paths else clip(without_secrets(finding.file), 1_000)
     skill, rule = (name and clip(without_secrets(name), 100) for name in (finding.skill, finding.rule))
     message = clip(without_secrets(finding.message.replace("\r\n", "\n")), _MESSAGE_CHARACTERS)
@@ -42,14 +50,14 @@ def fit_to_post(finding: Finding, paths: Container[str]) -> Finding:
 def inline_text(finding: Finding) -> str:
     heading = f"**{(finding.severity or 'unrated').capitalize()}**"
     heading += f" · {escape(finding.origin)}" if finding.origin else ""
-    return "\n\n".join([heading, *as_paragraphs(_with_a_line_for_each_label(finding) or "It has no message.")])
+    return "\n\n".join([heading, *as_paragraphs(_one_label_per_line(finding) or "It has no message.")])
 
 
 def summary_text(whole: State, outcome: Outcome) -> str:
-    ordered, state = sorted(whole.findings, key=by_urgency), fitted(whole)
+    ordered, state = sorted(whole.findings, key=by_urgency), shrink_to_fit(whole)
     still_open = [each for each in ordered if each.status != "resolved"]
     resolved = ordered[len(still_open) :]
-    opening, closing = "\n\n".join(_opening(state, bool(still_open), outcome)), hidden(state)
+    opening, closing = "\n\n".join(_opening(state, bool(still_open), outcome)), encode_state(state)
     room = COMMENT_BYTES - _SPARE_BYTES - len(opening.encode()) - len(closing)
     of_open = _table(still_open, room * 4 // 5 if resolved else room)
     of_resolved = _table(resolved, room - len(of_open.encode()))
@@ -86,18 +94,57 @@ def _table(findings: Sequence[Tracked], room: int) -> str:
 def _row(tracked: Tracked) -> str:
     finding = tracked.finding
     labels = labels_of(finding.message)
-    said = (
+    message = (
         " — Fix: ".join(filter(None, (labels["Finding"], labels.get("Fix"))))
         if "Finding" in labels
         else finding.message
     )
-    text = as_line(clip(said or finding.origin, _ROW_CHARACTERS if tracked.has_comment else _ONLY_ROW_CHARACTERS))
+    text = as_line(clip(message or finding.origin, _ROW_CHARACTERS if tracked.has_comment else _ONLY_ROW_CHARACTERS))
     note = " _(from an earlier review, and not checked again)_" if tracked.status == "unchecked" else ""
     return f"| {finding.severity or 'unrated'} | {escape(finding.place)} | {text}{note} |"
 
 
-def _with_a_line_for_each_label(finding: Finding) -> str:
+def _one_label_per_line(finding: Finding) -> str:
     if "Finding" not in labels_of(finding.message):
         return finding.message
     message = re.sub(rf"(?<=\S)[ \t]+(?={LABEL.pattern})", "\n", plain_labels(finding.message))
     return re.sub(rf"(?mi)^Severity: {finding.severity}$", "", message)  # the heading has it
+
+
+def as_line(text: str) -> str:
+    """The text as one line of Markdown that cannot act: code stays code, and all other markup is escaped."""
+    parts = enumerate(prose_and_code(text))
+    text = "\n".join(f"`{part.replace('`', ' ')}`" if index % 2 else part for index, part in parts)
+    quoted = ""
+    for index, part in enumerate(re.split(_CODE_SPAN, one_line(text))):
+        if index % 2 == 0:
+            piece = _escaped(part)
+        elif "|" in part or re.search(_UNSAFE_AS_CODE, part):
+            piece = f"<code>{_as_entities(part)}</code>"
+        else:
+            piece = f"`{part}`"
+        quoted += f" {piece}" if quoted.endswith("`") and piece.startswith("`") else piece  # two spans must not touch
+    return re.sub(r"^/", r"\\/", quoted.strip())  # as in /approve
+
+
+def as_paragraphs(text: str) -> Iterator[str]:
+    """Like `as_line`, but keeps code blocks. They lose their language, so that none is a suggestion to commit."""
+    for index, part in enumerate(prose_and_code(text)):
+        if index % 2 == 0:
+            yield from filter(None, map(as_line, part.split("\n")))
+        elif re.search(_UNSAFE_AS_CODE, part):
+            yield f"<pre>{_as_entities(printable(part))}</pre>"
+        else:
+            yield f"```\n{printable(part)}\n```"
+
+
+def _as_entities(code: str) -> str:
+    """Code that looks the same, but has no character that Markdown, a table or a bot would act on."""
+    return re.sub(r"[!#$&*/:<>@\[\\\]_`|~]", lambda sign: f"&#{ord(sign[0])};", code)
+
+
+def _escaped(text: str) -> str:
+    """Keeps the spaces at both ends."""
+    words = " ".join(map(escape, textwrap.wrap(text.strip(), _ESCAPED_AT_ONCE, break_on_hyphens=False)))
+    before, after = (" " if end.isspace() else "" for end in (text[:1], text[-1:]))
+    return f"{before}{words}{after}" if words else before
