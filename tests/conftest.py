@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from github_server import GitHub
 from hypothesis import settings
 
 from support import CASES, HOME, SKILL, ModelServer, Project
@@ -56,5 +57,15 @@ def served(model, monkeypatch):
 @pytest.fixture
 def model():
     with ModelServer() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """GitHub's stand-in, for this process and those that it starts."""
+    with GitHub() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
         yield server
         server.shutdown()

@@ -94,8 +94,10 @@ def _init(options: Options, operands: list[str]) -> int:
 
 
 def _serve(options: Options, operands: list[str]) -> int:
-    from riverceval.servers.server import serve
-
+    try:
+        from riverceval.servers.webhooks import serve
+    except ImportError:
+        raise missing_extra("serve", "serve") from None
     gc.enable()  # it runs for weeks
     return 0 if serve(options) else EXIT_INTERRUPTED
 

@@ -1,4 +1,4 @@
-"""The tools that an agent gets, and what their arguments may be.
+"""The tools that an agent gets: what their arguments may be, and how they run.
 
 None of them can name a command, a model or an address. Those come from the project's settings alone.
 """
@@ -8,13 +8,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from riverceval.calls.caller import Progress, no_progress
+from riverceval.commands.commands import perform
 from riverceval.commands.history import find_run
+from riverceval.commands.history_reports import show_run
 from riverceval.errors import InputError
 from riverceval.model.finding import SEVERITIES
 from riverceval.model.record import Json, Record
-from riverceval.options import OPTIONS, values
+from riverceval.options import OPTIONS, Options, values
+from riverceval.options.assembly import options_from
+from riverceval.options.commands import COMMANDS
 from riverceval.options.sources import TOP, read_settings
+from riverceval.reports.escaping import printable
+from riverceval.servers.mcp_results import short_result
 from riverceval.text import clip, relative, suggest_or_list
+
+_ERROR_CHARACTERS = 4_000
 
 
 class Tool(Record):
@@ -99,7 +108,7 @@ TOOLS = {
 }
 
 
-def checked(name: str, given: Mapping[str, Any]) -> Json:
+def _check_arguments(name: str, given: Mapping[str, Any]) -> Json:
     """The arguments as keywords of the API. Agents often send null or "" for one that they do not mean to set."""
     from jsonschema import Draft202012Validator  # slow to load
 
@@ -113,13 +122,14 @@ def checked(name: str, given: Mapping[str, Any]) -> Json:
         raise InputError(clip(error.message, 200), place=key, hint=_DESCRIPTIONS[key])
     for key, value in arguments.items():
         try:
-            arguments[key] = _confined(key, value, tool.command)
+            arguments[key] = _confine(key, value, tool.command)
         except InputError as error:
             raise error.within("", key) from None
     return arguments
 
 
-def _confined(key: str, value: Any, command: str) -> Any:
+def _confine(key: str, value: Any, command: str) -> Any:
+    """The value to pass on. Raises InputError for one that reaches outside the project or its settings."""
     if isinstance(value, str) and "\0" in value:
         raise InputError("holds a NUL character", hint="leave it out")
     if key in ("commit", "from", "to", "against") and value.strip().startswith("-"):
@@ -127,14 +137,14 @@ def _confined(key: str, value: Any, command: str) -> Any:
     if key == "compare" and value.isalnum() and not os.path.lexists(value):
         return find_run(value, anywhere=False).id
     if key in ("diff", "cases", "dataset", "compare"):
-        return _in_the_project(value)
+        return _path_in_project(value)
     if key == "reviewers":
-        return [_from_the_settings(name, command) for name in value]
+        return [_defined_reviewer(name, command) for name in value]
     return int(value) if isinstance(value, float) else value  # JSON's 2.0 is an integer
 
 
-def _in_the_project(written: str) -> str:
-    """What is passed on is the path that was checked, so it must exist: the API would respell one that does not."""
+def _path_in_project(written: str) -> str:
+    """The resolved path. It must exist, or the API might try another spelling that was not checked here."""
     path, project = Path(os.path.realpath(written)), Path.cwd()
     hint = f"give the path of a file or folder under {project}"
     if not path.is_relative_to(project):
@@ -146,10 +156,35 @@ def _in_the_project(written: str) -> str:
     return relative(path)
 
 
-def _from_the_settings(name: str, command: str) -> str:
+def _defined_reviewer(name: str, command: str) -> str:
     layers = [layer for table, layer in read_settings().items() if table in (TOP, command)]
     known = ["heuristic", *(each for layer in layers for each in layer.defined)]
     if name not in known:
         hint = f"{suggest_or_list(name, known)} (the user adds others under [reviewers.NAME] in riverceval.toml)"
         raise InputError(f'the settings define no reviewer "{clip(name, 100)}"', hint=hint)
     return name
+
+
+def answer(name: str, given: Mapping[str, Any], progress: Progress = no_progress) -> Json:
+    """Runs a tool, and returns its result in short. Raises InputError for bad arguments."""
+    command, arguments = TOOLS[name].command, _check_arguments(name, given)
+    if command == "history":
+        finished = show_run(find_run(arguments["id"], anywhere=False), Options(command=command))
+    else:
+        # Whatever the settings say, an agent's run replaces no baseline, deletes no recording and posts nothing.
+        off: Json = {key: False for key in ("prune", "comment") if key in COMMANDS[command].options}
+        options = options_from(command, {**arguments, **off, "settings": True})
+        output = options.output.replace(files=(), show_held_out=False)
+        history = options.history.replace(save=options.history.save is not False)
+        finished = perform(options.replace(output=output, history=history), progress)
+    assert finished.report
+    notes = [*finished.notes, *(("warning", error.headline) for error in finished.unwritten)]
+    return short_result(finished.report, finished.run_id, notes, arguments.get("offset", 0))
+
+
+def answer_or_error(name: str, given: Mapping[str, Any], progress: Progress) -> Json | str:
+    """The task of a worker. A text is an error message for the agent."""
+    try:
+        return answer(name, given, progress)
+    except (InputError, OSError) as error:
+        return printable(clip(str(error), _ERROR_CHARACTERS))

@@ -1,25 +1,36 @@
-"""The routes of `serve`: from a signed delivery to a place in the queue."""
+"""The webhook server of `serve`: from a signed delivery to a place in the review queue."""
 
 import asyncio
 import hashlib
 import hmac
 import json
 import logging
+import os
+import socket
 from collections.abc import Iterable
+from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import Any
 from urllib.parse import parse_qs
 
+import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from riverceval import limits
+from riverceval.commands.changes import check_reviewers
+from riverceval.errors import InputError, raise_all
+from riverceval.github import access
+from riverceval.options import Options
 from riverceval.options.values import PullRequest
-from riverceval.servers.review_queue import ReviewQueue
+from riverceval.servers.review_queue import ReviewQueue, WorkerPool, log_unfinished
 
 log = logging.getLogger(__name__)
+
+_SECRET = "RIVERCEVAL_WEBHOOK_SECRET"
+_SECONDS_FOR_OPEN_REQUESTS = 3
 
 _NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
 _NO_LONGER_WANTED = ("closed", "converted_to_draft")
@@ -28,10 +39,72 @@ _SECONDS_TO_ARRIVE = 30
 _TOO_LARGE = 413, f"the delivery is past the limit of {limits.DELIVERY_BYTES // limits.MIB} MiB"
 _BAD_SIGNATURE = 401, "X-Hub-Signature-256 does not fit RIVERCEVAL_WEBHOOK_SECRET"
 
-Answer = tuple[int, str]
+_Reply = tuple[int, str]
+"""An HTTP status, and the text that goes with it and into the log."""
 
 
-class Webhooks:
+def serve(options: Options) -> bool:
+    """Runs until it is interrupted. Returns whether it had finished every review."""
+    allowed = [name for names in options.serve.allow for name in names]
+    secret = os.environ.pop(_SECRET, "").strip()  # taken out, so that no reviewer's command inherits it
+    _check_setup(allowed, secret)
+    warnings = check_reviewers(options, f"{allowed[0]}#1")
+    queue = ReviewQueue()
+    settings = uvicorn.Config(
+        _Routes(os.fsencode(secret), allowed, queue).app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        limit_concurrency=limits.CONNECTIONS,
+        timeout_graceful_shutdown=_SECONDS_FOR_OPEN_REQUESTS,
+    )
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
+    logging.getLogger("riverceval").setLevel(logging.INFO)
+    with _listen(options.serve.host, options.serve.port) as listener:
+        workers = WorkerPool(options, queue)
+        with suppress(KeyboardInterrupt):  # uvicorn raises the signal again, once it has stopped
+            for warning in warnings:
+                log.warning("warning: %s", warning)
+            host = f"[{options.serve.host}]" if ":" in options.serve.host else options.serve.host
+            log.info("listening on http://%s:%d/webhook for %s", host, listener.getsockname()[1], ", ".join(allowed))
+            uvicorn.Server(settings).run([listener])
+    unfinished = queue.close()
+    for pull in unfinished:
+        log_unfinished(pull, "the server is stopping")
+    workers.stop()
+    log.info("stopped")
+    return not unfinished
+
+
+def _check_setup(allowed: list[str], secret: str) -> None:
+    errors = []
+    if not allowed:
+        errors.append(InputError("serve needs an allowlist", hint="add --allow OWNER/NAME for each repository"))
+    if not secret:
+        hint = "set it to a long random text, such as that of `openssl rand -hex 32`, and give the webhook the same"
+        errors.append(InputError(f"serve needs {_SECRET}", hint=hint))
+    for read in access.api, access.token:
+        try:
+            read()
+        except InputError as error:
+            errors.append(error)
+    raise_all(errors)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Opened here, because uvicorn would answer a busy port with an exit code of its own."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=limits.CONNECTIONS)
+    except (OSError, TypeError, UnicodeError) as error:
+        why = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise InputError(
+            f"cannot listen on {host}, port {port}: {why}", hint="choose another --host or --port"
+        ) from None
+
+
+class _Routes:
     def __init__(self, secret: bytes, allowed: Iterable[str], queue: ReviewQueue) -> None:
         self._secret, self._queue = secret, queue
         self._allowed = {name.lower(): name for name in allowed}
@@ -46,7 +119,7 @@ class Webhooks:
         log.info("%d %s", status, text)
         return PlainTextResponse(text + "\n", status)
 
-    async def _receive(self, request: Request) -> Answer:
+    async def _receive(self, request: Request) -> _Reply:
         if int(request.headers.get("content-length", 0)) > limits.DELIVERY_BYTES:
             return _TOO_LARGE
         signature = hmac.new(self._secret, digestmod=hashlib.sha256)
@@ -62,11 +135,11 @@ class Webhooks:
                 return _BAD_SIGNATURE
             body.seek(0)
             try:
-                return self._act(request.headers.get("x-github-event", ""), _payload(body.read()))
+                return self._handle_event(request.headers.get("x-github-event", ""), _payload(body.read()))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 return 400, "the body is not a payload of that event"
 
-    def _act(self, event: str, payload: Any) -> Answer:
+    def _handle_event(self, event: str, payload: Any) -> _Reply:
         """Only the repository and the number are taken from a payload. The review asks GitHub for the rest."""
         named = (payload.get("repository") or {}).get("full_name")
         repository = self._allowed.get(str(named).lower())

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from riverceval import InputError, run_review
-from riverceval.servers.mcp_worker import answer
+from riverceval.servers.mcp_tools import answer
 
 from support import SPOT, added, commit_all, git, says
 

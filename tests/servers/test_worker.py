@@ -1,0 +1,22 @@
+import time
+from functools import partial
+from operator import methodcaller
+
+import pytest
+
+from riverceval.servers.worker import Worker, WorkerDiedError
+
+
+def test_progress_comes_before_the_result():
+    reported = []
+    assert Worker(methodcaller("__call__", 1, 2)).result(lambda *counts: reported.append(counts)) is None
+    assert reported == [(1, 2)]
+
+
+def test_what_a_task_prints_does_not_disturb_its_result():
+    assert Worker(partial(print, "noise", flush=True)).result() is None
+
+
+def test_a_task_that_crashes_is_reported():
+    with pytest.raises(WorkerDiedError, match="ended with 1"):
+        Worker(time.sleep).result()
