@@ -157,7 +157,8 @@ def _with_variants(options: Options, layers: Sequence[Layer]) -> Options:
         chosen = [VariantOptions(reviewer=name) for name in (defined if options.output.scorecard else ["heuristic"])]
     variants = _resolve_names(chosen, defined)
     if options.output.show_prompt:  # no model need be named to see a prompt
-        variants = tuple(filter(model_of, variants)) or (variants[0].replace(reviewer="openai:any", command=""),)
+        first = variants[0] if variants else VariantOptions()
+        variants = tuple(filter(model_of, variants)) or (first.replace(reviewer="openai:any", command=""),)
         options = options.replace(calls=options.calls.replace(price=()))
     idle = tuple(variant for variant in defined.values() if variant not in variants)
     return options.replace(reviewers=options.reviewers.replace(variants=variants, idle_variants=idle))

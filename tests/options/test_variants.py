@@ -70,6 +70,11 @@ def test_each_variant_has_its_own_prompt_skills_server_key_and_price(here, serve
     assert digests[0] != digests[1]
 
 
+def test_eval_shows_a_prompt_though_no_reviewer_is_named(project):
+    project.cases({"expected": [SPOT]})
+    assert "no-sleep" in project.run("eval", "--cases", "cases.json", "--show-prompt", "c0").stdout
+
+
 def test_a_missing_key_never_falls_back_on_the_usual_one(here, served):
     with pytest.raises(InputError, match="set ABSENT"):
         run_eval(".", reviewers={"a": {"reviewer": "openai:m", "api_key_env": "ABSENT"}})
