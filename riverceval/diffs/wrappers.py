@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from riverceval.fences import split_blocks
+
 _FIRST_HEADER = re.compile(r"^(?:diff --|--- \S|@@)", re.MULTILINE)
 _UNINDENTED_FENCE = re.compile(r"^(?:```|~~~)", re.MULTILINE)
 
@@ -25,25 +27,16 @@ def _opening(text: str) -> str:
 
 
 def _fenced_diffs(text: str) -> str:
-    blocks: list[list[str]] = []
-    fence, indent = "", 0
-    lines = text.split("\n")
-    for number, line in enumerate(lines):
-        if fence:
-            # A fence that is indented further is a context line of the diff.
-            closes = (
-                line.strip().startswith(fence) and not line.strip(" `~") and not line.startswith(" " * (indent + 1))
-            )
-            if closes:
-                fence = ""
-            else:
-                blocks[-1].append(line[indent:] if line[:indent].isspace() else line)
-        elif opening := re.match(r"( *)(```+|~~~+)", line):
-            fence, indent = opening[2], len(opening[1])
-            blocks.append([])
-        elif line.startswith("diff --git "):  # the fences belong to the prose above the diff
-            return "\n".join(lines[number:])
-    diffs = [block for block in map("\n".join, blocks) if re.search(r"^(diff --|\+\+\+ |@@)", block, re.MULTILINE)]
+    diffs, offset = [], 0
+    for block in split_blocks(text, max_indent=len(text)):
+        if block.text.startswith("diff --git "):  # the fences belong to the prose above the diff
+            return text[offset:]
+        offset += len(block.text)
+        if block.code:
+            lines = (block.code.removesuffix("\n") if block.is_closed else block.code).split("\n")
+            code = "\n".join(line[block.indent :] if line[: block.indent].isspace() else line for line in lines)
+            if re.search(r"^(diff --|\+\+\+ |@@)", code, re.MULTILINE):
+                diffs.append(code)
     return "\n".join(diffs) or text
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from riverceval import limits
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
+from riverceval.fences import Block, split_blocks
 from riverceval.files import read_text
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.model.case import ReviewCase, Source
@@ -16,7 +17,6 @@ from riverceval.text import nfc, relative
 _EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
 _TELLING = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rationale|Answer)", re.IGNORECASE)
-_FENCE = re.compile(r"(```+|~~~+) *([\w-]*)")
 _DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
 
 
@@ -26,14 +26,6 @@ class Page(Record):
     expected: str
     harmless: str
     """All its sections and code, less those that tell the answer."""
-
-
-class _Block(Record):
-    """One line of prose, or a whole fence."""
-
-    text: str
-    language: str | None = None
-    inside: str = ""
 
 
 def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[ReviewCase]:
@@ -55,25 +47,25 @@ def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[Revie
 def read_page(text: str) -> Page:
     """The title and the description give the answer away, so they are in none of the parts."""
     before, expected = _split_at_expected(text)
-    blocks = list(_blocks(before))
+    blocks = list(split_blocks(before, max_indent=0))
     has_an_input_section = any(_INPUT.match(block.text) for block in blocks)
     diffs, context, is_input, has_begun = [], [], not has_an_input_section, False
     for block in blocks:
         if has_an_input_section and block.text.startswith("## "):
             has_begun = has_begun or bool(_INPUT.match(block.text))
             is_input = has_begun and not _TELLING.match(block.text)
-        if is_input and block.language in ("diff", "patch", "") and _DIFF_HEADER.search(block.inside):
-            diffs.append(block.inside)
+        if is_input and block.code and block.language in ("diff", "patch", "") and _DIFF_HEADER.search(block.code):
+            diffs.append(block.code)
         elif is_input and has_an_input_section and not _INPUT.match(block.text):
             context.append(block.text)
     return Page("".join(diffs), "".join(context).strip(), expected.strip(), "".join(_harmless(blocks)).strip())
 
 
-def _harmless(blocks: Sequence[_Block]) -> Iterator[str]:
+def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
     heading = ""
     for block in blocks:
         heading = block.text if block.text.startswith("## ") else heading
-        if not _TELLING.match(heading) and (heading or block.language is not None):
+        if not _TELLING.match(heading) and (heading or block.code is not None):
             yield block.text
 
 
@@ -89,24 +81,9 @@ def _case(page: Page, source: Source) -> ReviewCase:
 def _split_at_expected(text: str) -> tuple[str, str]:
     """At the heading outside every fence. Where a fence was left open, at the last one."""
     offset, heading = 0, None
-    for block in _blocks(text):
+    for block in split_blocks(text, max_indent=0):
         if heading := _EXPECTED.match(text, offset):
             break
         offset += len(block.text)
     heading = heading or next(reversed(list(_EXPECTED.finditer(text))), None)
     return (text[: heading.start()], text[heading.end() :]) if heading else (text, "")
-
-
-def _blocks(text: str) -> Iterator[_Block]:
-    lines = iter(re.findall(r".*\n|.+", text))
-    for line in lines:
-        if not (fence := _FENCE.match(line)):
-            yield _Block(line)
-            continue
-        inside, closing = [], ""
-        for each in lines:
-            if each.startswith(fence[1]) and not each.strip().strip(fence[1][0]):
-                closing = each
-                break
-            inside.append(each)
-        yield _Block("".join([line, *inside, closing]), fence[2].lower(), "".join(inside))

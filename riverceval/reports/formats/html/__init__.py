@@ -6,9 +6,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from riverceval.fences import prose_and_code
 from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.case_list import case_list, tally_of, tally_of_all, usage_of
-from riverceval.reports.formats.html.listing import in_lines, listing_of, prose_and_code
+from riverceval.reports.formats.html.listing import in_lines, listing_of
 from riverceval.reports.formats.html.plot import plot_of
 from riverceval.reports.report import Cell, Report
 from riverceval.text import clip, plural

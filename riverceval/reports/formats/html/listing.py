@@ -1,6 +1,5 @@
 """One case's diff, with its defects and every reviewer's findings at their lines."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -103,12 +102,6 @@ def in_lines(message: str) -> str:
     """A message keeps its own line breaks. One that has none gets one before each label."""
     message = plain_labels(message).replace("\r\n", "\n").strip("\n")
     return message if "\n" in message else "\n".join(split_at_labels(message))
-
-
-def prose_and_code(text: str) -> list[str]:
-    """In turns, starting with prose. Code is what stands between Markdown's fences."""
-    parts = re.split(r"(?m)\n?^ {0,3}```[\w+-]* *$\n?", text)
-    return parts if len(parts) % 2 else [text]
 
 
 class _Lines:
