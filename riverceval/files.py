@@ -1,5 +1,6 @@
-"""Writes files so that a failure leaves the old ones whole."""
+"""Reads files as people save them, and writes files so that a failure leaves the old ones whole."""
 
+import codecs
 import os
 import stat
 import unicodedata
@@ -9,7 +10,14 @@ from pathlib import Path
 
 from riverceval import limits
 from riverceval.errors import InputError
-from riverceval.text import marked_encoding, nfc, suggest
+from riverceval.text import nfc, suggest
+
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",  # first, because it starts with the mark of UTF-16
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
 def check_writable(path: Path) -> None:
@@ -115,20 +123,15 @@ def _explained(path: Path) -> Iterator[None]:
         ) from None
 
 
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-
-
 def read_text(path: str | Path, most: int, *, lenient: bool = False) -> str:
     return decode(read_bytes(path, most), path, lenient=lenient)
 
 
 def read_bytes(path: str | Path, most: int) -> bytes:
+    """The content of a file that has at most `most` bytes."""
     try:
-        descriptor = os.open(path, _READ_FLAGS)
-        try:
-            return read_stream(descriptor, path, most)
-        finally:
-            os.close(descriptor)
+        with open(path, "rb", buffering=0) as file:
+            return read_stream(file.fileno(), path, most)
     except FileNotFoundError:
         respelt = respell(path)
         if respelt != path:
@@ -154,27 +157,34 @@ def read_stream(descriptor: int, name: str | Path, most: int) -> bytes:
 
 def decode(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
     """Text with LF line ends, in NFC. `lenient` is for diffs and output, which may quote files in any encoding."""
-    if data.isascii() and b"\r" not in data and b"\0" not in data:  # as most are, which leaves nothing to mend
-        return data.decode()
-    encoding = _encoding_of(data)
+    encoding = encoding_of(data[:32])
     try:
         text = data.decode(encoding, "replace" if lenient else "strict")
     except UnicodeDecodeError as error:
+        standard = encoding.removesuffix("-le").removesuffix("-be").upper()
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"is not valid {encoding.upper()}", file=name, place=f"line {line}", hint="save the file as UTF-8"
+            f"is not valid {standard}", file=name, place=f"line {line}", hint="save the file as UTF-8"
         ) from None
     if "\r" in text:  # a lone CR is part of a line, unless the file has no other line ends
         text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     return nfc(text.lstrip("\ufeff"))
 
 
+def encoding_of(start: bytes) -> str:
+    """The encoding of a file that starts with these bytes. A byte-order mark decodes to U+FEFF."""
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if start.startswith(mark):
+            return encoding
+    # UTF-16 without a mark shows itself in text that is mostly ASCII, where every other byte is a NUL.
+    if start[1::2].count(0) > len(start) / 4:
+        return "utf-16-le"
+    return "utf-16-be" if start[::2].count(0) > len(start) / 4 else "utf-8"
+
+
 def beside(folder: str, written: str) -> str:
-    """A path that a suite wrote, perhaps with backslashes or stray spaces."""
-    path = written.strip().replace("\\", "/")
-    if path.startswith("/") or ":" in path or not folder:
-        return os.path.join(folder, path)
-    return folder.removesuffix(os.sep) + os.sep + path  # the same, in a fifth of the time
+    """A path that a suite in this folder wrote, perhaps with backslashes or stray spaces."""
+    return os.path.join(folder, written.strip().replace("\\", "/"))
 
 
 def respell(path: str | Path) -> str | Path:
@@ -186,18 +196,6 @@ def respell(path: str | Path) -> str | Path:
         spellings = (found / each for each in (part, nfc(part), unicodedata.normalize("NFD", part)))
         found = next((each for each in spellings if os.path.exists(each)), found / part)
     return found if os.path.exists(found) else path
-
-
-def _encoding_of(data: bytes) -> str:
-    if data[:4].isascii() and b"\0" not in data[:4]:
-        return "utf-8"
-    if marked := marked_encoding(data):
-        return marked
-    if len(data) >= 4 and data[0] and not data[1] and not data[3]:
-        return "utf-16-le"
-    if len(data) >= 4 and data[1] and not data[0] and not data[2]:
-        return "utf-16-be"
-    return "utf-8"
 
 
 def _neighbour_hint(path: Path) -> str:

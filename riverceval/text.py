@@ -1,6 +1,5 @@
 """Small helpers for words and paths."""
 
-import codecs
 import os
 import re
 import unicodedata
@@ -10,13 +9,6 @@ from functools import lru_cache
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 CHARACTERS_IN_A_TOKEN = 4
-
-
-def marked_encoding(data: bytes) -> str | None:
-    """UTF-32 is tried first, because its little-endian mark starts with that of UTF-16."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
 
 
 def nfc(text: str) -> str:

@@ -10,7 +10,7 @@ from riverceval.calls.call import Key
 from riverceval.digests import digest
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import read_text
-from riverceval.loader.documents import parse_json, tidy
+from riverceval.loader.documents import normalize, parse_json
 from riverceval.model.record import Json
 from riverceval.model.reply import Reply
 from riverceval.text import relative
@@ -30,7 +30,7 @@ def recording_text(key: Key, inputs: Mapping[str, str], reply: Reply, files_made
         stored["ending"] = reply.ending
     if reply.warnings:
         stored["warnings"] = list(reply.warnings)
-    tidy(stored)  # as reading will, or the checksum could differ
+    normalize(stored)  # as reading will, or the checksum could differ
     document = {
         "formatVersion": RECORDING_VERSION,
         "kind": "recording",

@@ -11,8 +11,8 @@ from typing import IO
 
 from riverceval import limits
 from riverceval.errors import InputError
+from riverceval.files import encoding_of
 from riverceval.git.process import run, stream
-from riverceval.text import marked_encoding
 
 _START_BYTES = 8_000  # how far git looks for a NUL
 # Without white space, escape and the DOS end-of-file mark, which text does have.
@@ -44,7 +44,7 @@ def _read_text(output: IO[bytes], size: int) -> bytes | None:
     content = start + output.read(rest)
     if encoding:
         with suppress(UnicodeDecodeError):
-            text = content.decode(encoding).encode()
+            text = content.decode(encoding).removeprefix("\ufeff").encode()
             return None if _CONTROL_CODE.search(text) else text
         return None
     # Some binary formats, such as PDF, have no NUL near their start.
@@ -52,13 +52,10 @@ def _read_text(output: IO[bytes], size: int) -> bytes | None:
 
 
 def _wide_encoding(start: bytes) -> str | None:
-    if marked := marked_encoding(start):
-        return marked
-    # UTF-16 without a mark shows itself in lines of mostly ASCII, where every other byte is a NUL.
-    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2 and "\n".encode(encoding) in start:
-            return encoding
-    return None
+    """UTF-16 or UTF-32. Binary data has many NULs too, so it takes a byte-order mark or a line end."""
+    encoding = encoding_of(start)
+    is_text = start.startswith("\ufeff".encode(encoding)) or "\n".encode(encoding) in start
+    return encoding if is_text and encoding != "utf-8" else None
 
 
 def _is_utf_8(content: bytes) -> bool:

@@ -1,17 +1,14 @@
 """Reads the change to review: from a git repository, a diff file or stdin."""
 
-import os
-import re
 import sys
 from pathlib import Path
-from typing import Any
 
 from riverceval import limits
 from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
 from riverceval.errors import InputError
-from riverceval.files import beside, read_bytes, read_stream, read_text, respell
-from riverceval.git.clones import cache_folder, fetch, fetch_pull_request, is_url
-from riverceval.git.commits import resolve, top_level
+from riverceval.files import read_bytes, read_stream, read_text
+from riverceval.git.clones import fetch_pull_request
+from riverceval.git.commits import resolve
 from riverceval.git.diffs import diff_of_change, diff_of_index
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.diff import Diff
@@ -19,27 +16,6 @@ from riverceval.model.diff import Diff
 
 class EmptyChangeError(InputError):
     """The change was read, and there is nothing in it."""
-
-
-def repository_of(data: dict[str, Any], folder: Path) -> Repository:
-    """The change that a case names by `repo` and its refs. A URL is cloned."""
-    repository = named_repository(data, folder)
-    if repository.url:
-        fetch(repository)
-    return repository
-
-
-def named_repository(data: dict[str, Any], folder: Path) -> Repository:
-    written = data["repo"].strip()
-    base, head, commit = (data.get(key, "").strip() for key in ("from", "to", "commit"))
-    local = Path(respell(beside(str(folder), os.path.expanduser(written))))
-    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", written) and not local.exists()
-    url = f"https://github.com/{written}" if is_short_name else written if is_url(written) else ""
-    pull = int(data.get("number", 0)) or None
-    if pull and not commit:
-        base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
-    path = cache_folder(url) if url else top_level(local)
-    return Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
 
 
 def diff_of(repository: Repository) -> Diff:

@@ -1,12 +1,10 @@
-"""Parses JSON, refusing what is ambiguous, and finds places in it."""
+"""Parses JSON and YAML as plain data, refusing what is ambiguous or boundless, and finds the lines of cases."""
 
 import json
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,9 @@ from riverceval.text import nfc
 
 _GAP = re.compile(r"[\s,:]*")
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_NEEDS_NOTHING = {int, bool, type(None)}
+_YamlParser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 class RepeatedKeyError(ValueError):
@@ -29,7 +29,7 @@ def parse_json(text: str, file: str | Path) -> Any:
     if not text.strip():
         raise InputError("the file is empty", file=file, hint="it should hold JSON")
     try:
-        return tidy(json.loads(text, object_pairs_hook=unique_keys, parse_constant=str))  # so NaN is no number
+        return normalize(json.loads(text, object_pairs_hook=unique_keys, parse_constant=str))  # so NaN is no number
     except json.JSONDecodeError as error:
         raise syntax_error(text, error, file) from None
     except RepeatedKeyError:
@@ -42,6 +42,7 @@ def parse_json(text: str, file: str | Path) -> Any:
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` that refuses a repeated key."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -49,26 +50,17 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def tidy(value: Any, depth: int = 0) -> Any:
-    """The value with its text in NFC, which escapes can bypass, and with nothing that JSON cannot write back."""
-    kind = type(value)
-    if kind is str:
-        return value if value.isascii() else _tidy_text(value)
-    if kind is not dict and kind is not list:
-        return None if kind is float and not math.isfinite(value) else value
+def normalize(value: Any, depth: int = 0) -> Any:
+    """Put text in NFC, which escapes can bypass, and drop what JSON cannot write back. It works in place."""
+    if isinstance(value, str):
+        return value if value.isascii() else nfc(value.encode(errors="replace").decode())
+    if not isinstance(value, (dict, list)):
+        return None if isinstance(value, float) and not math.isfinite(value) else value
     if depth >= limits.NESTING:
         raise RecursionError
-    for key, item in value.items() if kind is dict else enumerate(value):
-        if type(item) is str:
-            if not item.isascii():
-                value[key] = _tidy_text(item)
-        elif type(item) not in _NEEDS_NOTHING:
-            value[key] = tidy(item, depth + 1)
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        value[key] = normalize(item, depth + 1)
     return value
-
-
-def _tidy_text(text: str) -> str:
-    return nfc(text.encode(errors="replace").decode())
 
 
 def refuse_other_version(document: Any, version: int, file: str | Path) -> None:
@@ -86,10 +78,8 @@ def too_deep(file: str | Path) -> InputError:
     return InputError(f"is past the limit of {limits.NESTING} levels of nesting", file=file, hint="flatten it")
 
 
-def case_lines(text: str, name_key: str, count: int) -> list[int]:
+def json_item_lines(text: str, name_key: str) -> list[int]:
     """The line of each case's name, in valid JSON that is an array of cases or has one under "cases"."""
-    if len(between_names := text.split(f'"{name_key}"')) == count + 1:  # as is usual, nothing else has that key
-        return list(accumulate((piece.count("\n") for piece in between_names[:-1]), initial=1))[1:]
     scan = json.JSONDecoder().raw_decode
 
     def skip_gap(at: int) -> int:
@@ -114,11 +104,9 @@ def case_lines(text: str, name_key: str, count: int) -> list[int]:
 
 
 def syntax_error(text: str, error: json.JSONDecodeError, file: str | Path) -> InputError:
-    cause, at, hint = (
-        error.msg.removesuffix(" at").removesuffix(" starting"),
-        error.pos,
-        "check the commas and brackets",
-    )
+    """A JSON error in a user's words, with a hint for the usual slips."""
+    cause, at = error.msg.removesuffix(" at").removesuffix(" starting"), error.pos
+    hint = "check the commas and brackets"
     before, here = text[:at].rstrip(), text[at : at + 7]
     if "trailing comma" in cause or (before.endswith(",") and here.startswith(("]", "}"))):
         cause, at, hint = "a trailing comma", text.rindex(",", 0, at + 1), "remove it"
@@ -135,6 +123,7 @@ def syntax_error(text: str, error: json.JSONDecodeError, file: str | Path) -> In
 
 
 def _repeated_keys(text: str) -> Iterator[tuple[str, int]]:
+    """Each repeated key in JSON, with its line."""
     open_objects: list[set[str]] = []
     for token in re.finditer(rf"({_STRING})(\s*:)?|[{{}}]", text):
         if token[0] == "{":
@@ -149,17 +138,17 @@ def _repeated_keys(text: str) -> Iterator[tuple[str, int]]:
 
 
 def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
-
+    """`first_line` is where the text starts in its file."""
     try:
-        builder = Builder(text, file, first_line)
+        builder = _YamlBuilder(text, file, first_line)
         document = builder.document()
-        return tidy(document) if builder.anchors else document  # aliases nest further than the text shows
+        return normalize(document) if builder.anchors else document  # aliases nest further than the text shows
     except RecursionError:
         raise too_deep(file) from None
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may reach its own limit first
             raise too_deep(file) from None
-        raise _syntax_error(text, error, file, first_line) from None
+        raise _yaml_syntax_error(text, error, file, first_line) from None
     except yaml.YAMLError as error:
         raise InputError(f"invalid YAML: {str(error).splitlines()[0]}", file=file) from None
 
@@ -167,13 +156,13 @@ def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
 def yaml_item_lines(text: str, under: str = "") -> list[int]:
     """The first line of each item in the list at the top, or under that key, or under `cases`."""
 
-    node = next(each for each in yaml.compose_all(text, Parser) if not isinstance(each, yaml.ScalarNode))
+    node = next(each for each in yaml.compose_all(text, _YamlParser) if not isinstance(each, yaml.ScalarNode))
     if isinstance(node, yaml.MappingNode):
         node = next(value for key, value in node.value if key.value == (under or "cases"))
     return [item.start_mark.line + 1 for item in node.value]
 
 
-def _syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, first_line: int) -> InputError:
+def _yaml_syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, first_line: int) -> InputError:
     lines = text.rstrip("\n").split("\n")
     index = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     cause, hint = error.problem, "check the indentation, brackets and quotes"
@@ -190,14 +179,14 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, firs
     return InputError(f"invalid YAML: {cause}", file=file, place=f"line {first_line + index}", hint=hint)
 
 
-Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+class _YamlBuilder:
+    """Builds plain data from PyYAML's events.
 
+    PyYAML's own builder reads `no` as false, lets a repeated key win in silence, and has no bound on aliases.
+    """
 
-class Builder:
     def __init__(self, text: str, file: str | Path, first_line: int) -> None:
-        self.next_event, self.file, self.first_line = Parser(text).get_event, file, first_line
+        self.next_event, self.file, self.first_line = _YamlParser(text).get_event, file, first_line
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0
         self.most = max(limits.YAML_VALUES, len(text))  # only aliases give more values than characters
@@ -207,7 +196,7 @@ class Builder:
         while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent) and (value := self.value(event, 0)) is not None:
                 if found is not None:
-                    raise _refusal("a second document", event)
+                    raise _yaml_error("a second document", event)
                 found = value
         return found
 
@@ -215,13 +204,13 @@ class Builder:
         kind, size_before = type(event), self.size
         if kind is yaml.AliasEvent:
             if event.anchor not in self.anchors:
-                raise _refusal(f"*{event.anchor} names no earlier anchor", event)
+                raise _yaml_error(f"*{event.anchor} names no earlier anchor", event)
             value, size = self.anchors[event.anchor]
             self.size += size
         elif event.tag and event.tag != "tag:yaml.org,2002:str":
-            raise _refusal(f"the tag {event.tag} means nothing here", event)
+            raise _yaml_error(f"the tag {event.tag} means nothing here", event)
         elif kind is yaml.ScalarEvent:
-            value = _plain(event.value) if event.implicit[0] else tidy(event.value)
+            value = _unquoted_value(event.value) if event.implicit[0] else normalize(event.value)
         elif depth >= limits.NESTING:
             raise too_deep(self.file)
         else:
@@ -255,13 +244,12 @@ class Builder:
         return mapping
 
 
-@lru_cache(maxsize=2**10)  # skills share their keys and most of their words
-def _plain(text: str) -> Any:
-    """A value without quotes. `no`, `on`, `1.10`, `007` and dates stay the text that they look like."""
+def _unquoted_value(text: str) -> Any:
+    """`no`, `on`, `1.10`, `007` and dates stay the text that they look like."""
     if _INTEGER.fullmatch(text):
         return int(text)
-    return _CONSTANTS.get(text.lower(), text) if len(text) <= len("false") else text
+    return _CONSTANTS.get(text.lower(), text)
 
 
-def _refusal(problem: str, event: Any) -> yaml.MarkedYAMLError:
+def _yaml_error(problem: str, event: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)

@@ -7,7 +7,7 @@ from typing import Any
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
-from riverceval.loader.documents import tidy, too_deep
+from riverceval.loader.documents import normalize, too_deep
 from riverceval.model.record import Record
 
 SETTINGS_FILES = ("riverceval.toml", "pyproject.toml")
@@ -38,7 +38,7 @@ def _parse(text: str, file: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        values: dict[str, Any] = tidy(tomllib.loads(text + "\n"))
+        values: dict[str, Any] = normalize(tomllib.loads(text + "\n"))
     except RecursionError:
         raise too_deep(file) from None
     except ValueError as error:

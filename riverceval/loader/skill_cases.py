@@ -17,7 +17,9 @@ from riverceval.loader.skills.places import (
     unclaimed_case_files,
     usual_places,
 )
-from riverceval.loader.suites import is_a_corpus, labelled, load_suite
+from riverceval.loader.suites import is_a_corpus, load_suite
+from riverceval.loader.suites.labels import with_labels
+from riverceval.loader.suites.markdown_fixtures import read_fixtures
 from riverceval.loader.suites.reading import CaseFilter, Suite, cases_file, json_files_in
 from riverceval.model.case import ReviewCase
 from riverceval.model.skill import SKILL_FILE, Catalogue, Skill
@@ -111,11 +113,9 @@ def _readers(skill: Skill, read: Sequence[Suite[ReviewCase]]) -> Iterator[Callab
     """`read` grows while this runs, and tells which fixtures the other cases use."""
     yield from (partial(load_suite, path) for path in (*case_files(skill), *promptfoo_files(skill)))
     if fixtures := markdown_fixtures(skill):
-        from riverceval.loader.suites.markdown_fixtures import read_fixtures
-
         used = {os.path.realpath(path) for suite in read for path in suite.files()}
         if unused := [path for path in fixtures if os.path.realpath(path) not in used]:
-            yield lambda case_filter: labelled(read_fixtures(unused, case_filter), case_filter)
+            yield lambda case_filter: with_labels(read_fixtures(unused, case_filter), case_filter)
 
 
 def _applied(skill: Skill, case: ReviewCase) -> ReviewCase:

@@ -6,9 +6,9 @@ is explained by jsonschema, against the schema that is generated from the type.
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args
@@ -19,7 +19,6 @@ from msgspec import Meta
 from riverceval import limits
 from riverceval.errors import InputError, raise_all
 from riverceval.globs import Globs, expand_braces
-from riverceval.loader.schema_checks import Check, check_for, resolved
 from riverceval.model.record import Record
 from riverceval.text import clip, suggest_or_list
 
@@ -49,9 +48,18 @@ class Format(Record, omit_defaults=True):
     `forbid_unknown_fields`, keys that start with `$`, `_` or `x-` are still allowed, and ignored.
     """
 
+    @classmethod
+    @cache
+    def attributes(cls) -> dict[str, str]:
+        """The attribute for each key."""
+        return {field.encode_name: field.name for field in msgspec.structs.fields(cls)}
+
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 """A string that is not blank."""
+Texts = tuple[Text, ...]
+Count = Annotated[int, Meta(ge=0)]
+LineNumber = Annotated[int, Meta(ge=1)]
 
 
 def one_of(words: Iterable[str]) -> Meta:
@@ -60,7 +68,7 @@ def one_of(words: Iterable[str]) -> Meta:
     return Meta(pattern=rf"^(?:{'|'.join(choices)})\Z", extra_json_schema={"enum": choices})
 
 
-def decode(value: object, kind: type[_Decoded], file: str | Path, place: str = "") -> _Decoded:
+def decode(value: object, kind: type[_Decoded], file: str | Path = "", place: str = "") -> _Decoded:
     """The value as a `kind`. Raises every error in it at once."""
     with suppress(msgspec.ValidationError, UnicodeEncodeError):  # the latter for a lone surrogate in a key
         return msgspec.convert(value, kind)
@@ -77,8 +85,11 @@ def decode(value: object, kind: type[_Decoded], file: str | Path, place: str = "
 def schema_for(kind: Any) -> Schema:
     """The JSON Schema of a type, in draft 7, which editors know best."""
     schema = msgspec.json.schema(kind)
-    is_a_format = any(isinstance(each, type) and issubclass(each, Format) for each in (kind, *get_args(kind)))
-    return _simplify(schema, schema.pop("$defs", {}), keep_null=not is_a_format)
+    return _simplify(schema, schema.pop("$defs", {}), keep_null=not _is_a_format(kind))
+
+
+def _is_a_format(kind: Any) -> bool:
+    return any(map(_is_a_format, get_args(kind))) or (isinstance(kind, type) and issubclass(kind, Format))
 
 
 def _simplify(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:
@@ -88,8 +99,8 @@ def _simplify(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema
         return _simplify(part, definitions, keep_null=keep_null)
 
     schema = {keyword: value for keyword, value in schema.items() if keyword != "default" and value != []}
-    if reference := schema.pop("$ref", None):
-        record = definitions[reference.rpartition("/")[2]]
+    if schema.get("$ref", "").startswith("#"):
+        record = definitions[schema.pop("$ref").rpartition("/")[2]]
         record = {keyword: value for keyword, value in record.items() if keyword not in ("title", "description")}
         if record.get("additionalProperties") is False:
             record["patternProperties"] = {_USERS_OWN_KEY: {}}
@@ -224,38 +235,10 @@ def _describe(error: "ValidationError") -> Iterator[tuple[str, str]]:
             yield f"{subject}: {clip(error.message, 200)}", hint
 
 
-def misspelt_keys(mapping: dict[str, Any], known: Iterable[str]) -> list[tuple[str, str]]:
+def misspelt_keys(mapping: dict[str, Any], known: Collection[str]) -> list[tuple[str, str]]:
     """Each key that is a near miss of a known one, with that one. For formats that allow other keys."""
-    known = tuple(known)
-    return [
-        (key, meant)
-        for key in mapping
-        if key not in known
-        for meant in _near_misses(key, known)
-        if _is_near_miss(key, meant, meant in mapping)
-    ]
-
-
-def refuse_misspelt_keys(
-    mapping: dict[str, Any], schema: Schema, file: str | Path, place: str, allowed: Callable[[str], bool]
-) -> None:
-    """Look at the mapping, and at the objects in its lists."""
-    parts = [(mapping, schema)]
-    for key, inner in schema["properties"].items():
-        if "properties" in inner.get("items", ()) and isinstance(mapping.get(key), list):
-            parts += [(item, inner["items"]) for item in mapping[key] if isinstance(item, dict)]
-    raise_all(
-        InputError(f'unknown key "{key}"', file=file, place=place, hint=f'did you mean "{meant}"?')
-        for part, part_schema in parts
-        for key, meant in misspelt_keys(part, part_schema["properties"])
-        if not allowed(key)
-    )
-
-
-@cache
-def _near_misses(key: str, known: tuple[str, ...]) -> list[str]:
-    """By the looser of the two bounds. Files of one kind share their other keys, so this is asked once for each."""
-    return [meant for meant in known if _is_near_miss(key, meant, False)]
+    unknown = [key for key in mapping if key not in known]
+    return [(key, meant) for key in unknown for meant in known if _is_near_miss(key, meant, meant in mapping)]
 
 
 @cache
@@ -267,95 +250,35 @@ def _is_near_miss(key: str, known: str, has_both: bool) -> bool:
         return False
     # "link" beside "line" is a label. Without "line", it is a typo.
     least = 0.85 if has_both or len(written) > len(meant) else 0.75
-    if 2 * (Counter(written) & Counter(meant)).total() / (len(written) + len(meant)) < least:
-        return False  # too few shared letters, which is known without waiting for difflib to load
-    from difflib import SequenceMatcher
-
     return SequenceMatcher(None, written, meant).ratio() >= least
 
 
-@cache
-def schema_of(name: str) -> Schema:
-    schema: Schema = json.loads((Path(__file__).parent / "schemas" / f"{name}.schema.json").read_bytes())
-    return schema
-
-
-def validated(value: Any, name: str, file: str | Path, place: str = "") -> Any:
-    """The value in the form that the schema gives, or every error in it."""
-    fits = _check(name)
-    if fits(value):
-        return value
-    value = _mended(value, schema_of(name), schema_of(name))
-    if not fits(value):
-        from riverceval.loader.explanations import explain
-
-        errors = [
-            InputError(cause, file=file, place=place, hint=hint) for cause, hint in explain(value, schema_of(name))
-        ]
-        raise_all(errors or [InputError(f"does not fit {name}.schema.json", file=file, place=place)])
+def validated(value: Any, name: str, file: str | Path) -> Any:
+    """A saved run, checked against its schema file."""
+    schema = json.loads((Path(__file__).parent / "schemas" / f"{name}.schema.json").read_bytes())
+    raise_all(_explain(_mend(value, schema), schema, file, ""))
     return value
-
-
-@cache
-def _check(name: str) -> Check:
-    return check_for(schema_of(name), schema_of(name))
-
-
-def _mended(value: Any, schema: Schema, root: Schema) -> Any:
-    """Undo the liberties that people take, where only one meaning is possible."""
-    if isinstance(value, str) and schema.get("type") == "string" and "enum" not in schema:  # most values
-        return value
-    schema = resolved(schema, root)
-    types = schema.get("type", [])
-    types = [types] if isinstance(types, str) else types
-    if isinstance(value, dict) and "properties" in schema:
-        known = schema["properties"]
-        return {
-            key: _mended(item, known[key], root) if key in known else item
-            for key, item in value.items()
-            if item is not None or key not in known or key in schema.get("required", ())
-        }
-    if "array" in types and (isinstance(value, list) or (isinstance(value, str) and "string" not in types)):
-        items = value if isinstance(value, list) else value.split(",") if "enum" in schema.get("items", ()) else [value]
-        return [_mended(item, schema.get("items", {}), root) for item in items]
-    if isinstance(value, dict) and isinstance(schema.get("additionalProperties"), dict):
-        return {key: _mended(item, schema["additionalProperties"], root) for key, item in value.items()}
-    if isinstance(value, str):
-        word = value.strip().lower()
-        if word in schema.get("enum", ()):
-            return word
-        if "integer" in types and re.fullmatch(r"-?[0-9]{1,18}", word):
-            return int(word)
-        if "number" in types and re.fullmatch(r"[0-9]{1,18}(\.[0-9]+)?", word):
-            return float(word)
-        if "boolean" in types:
-            return _BOOLEANS.get(word, value)
-    if type(value) is int and "string" in types:
-        return str(value)
-    return value
-
-
-_TOO_FEW_COMMAS_TO_MATTER = 10  # 2**9 expansions at the most
 
 
 def read_words(written: str | Iterable[str]) -> tuple[str, ...]:
+    """The distinct words of a list, or of one string with commas."""
     words = written.split(",") if isinstance(written, str) else written
     return tuple(dict.fromkeys(filter(None, map(str.strip, words))))
 
 
-def read_globs(written: str | Iterable[str], file: Path, place: str = "") -> Globs:
+def read_globs(written: str | Iterable[str], file: str | Path = "") -> Globs:
+    """The globs of a list, or of one string with commas."""
     globs = tuple(
         map(_with_slashes, read_words(_split_outside_braces(written) if isinstance(written, str) else written))
     )
     for glob in globs:
         if len(glob) > limits.GLOB_CHARACTERS or glob.count("(") > limits.NESTING:
             cause = f"a glob is past the limit of {limits.GLOB_CHARACTERS:,} characters or {limits.NESTING} groups"
-            raise InputError(cause, file=file, place=place, hint="split it into several")
+            raise InputError(cause, file=file, hint="split it into several")
         try:
-            if ".." in glob or glob.count(",") >= _TOO_FEW_COMMAS_TO_MATTER:
-                expand_braces(glob)
+            expand_braces(glob)  # refuses a glob that expands too far
         except InputError as error:
-            raise error.within(file, place) from None
+            raise error.within(file) from None
     return globs
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from riverceval.fences import split_loose_blocks, without_opening_fences
-from riverceval.loader.documents import syntax_error, tidy, unique_keys
+from riverceval.loader.documents import normalize, syntax_error, unique_keys
 from riverceval.model.record import Record
 from riverceval.parsers.reading import check_count, unreadable
 
@@ -54,7 +54,7 @@ def json_values(text: str, warn: Callable[[str], None] | None = None) -> list[An
             value, at = repaired
         except ValueError as error:
             raise unreadable(str(error)[:80]) from None
-        values.append(tidy(value))
+        values.append(normalize(value))
         check_count(len(values))
     return values
 

@@ -1,5 +1,5 @@
 from riverceval.loader.suites import load_suite
-from riverceval.loader.suites.case_changes import read_change
+from riverceval.loader.suites.case_changes import CaseEntry
 
 from histories import History
 
@@ -13,5 +13,6 @@ def test_commits_read_together_are_as_when_read_alone_and_each_error_stays_with_
     cases = [{"name": ref, "repo": "repo", "commit": ref} for ref in refs]
     path = project.write("commits.json", cases)
     suite = load_suite(path)
-    assert [(case.diff, case.repository) for case in suite.cases] == [read_change(case, path) for case in cases[:-1]]
+    alone = [CaseEntry(name=ref, repo="repo", commit=ref).read_change(str(path.parent)) for ref in refs[:-1]]
+    assert [(case.diff, case.repository) for case in suite.cases] == alone
     assert ["nowhere" in error.place for error in suite.errors] == [True]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riverceval.errors import InputError
-from riverceval.loader.documents import case_lines, parse_json, parse_yaml
+from riverceval.loader.documents import json_item_lines, parse_json, parse_yaml
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 
@@ -72,5 +72,5 @@ def test_escapes_cannot_bring_in_another_normal_form_or_half_a_character():
 
 def test_each_case_is_found_on_the_line_of_its_name():
     cases = [{"note": "]}", "id": "a"}, {"id": "b"}]
-    assert case_lines(json.dumps(cases, indent=1), "id", 2) == [4, 7]
-    assert case_lines(json.dumps({"about": {"id": 1}, "cases": cases}, indent=1), "id", 2) == [8, 11]
+    assert json_item_lines(json.dumps(cases, indent=1), "id") == [4, 7]
+    assert json_item_lines(json.dumps({"about": {"id": 1}, "cases": cases}, indent=1), "id") == [8, 11]

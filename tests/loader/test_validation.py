@@ -1,3 +1,4 @@
+import runpy
 from typing import Any, Literal
 
 import pytest
@@ -6,6 +7,8 @@ from msgspec import UNSET
 from riverceval.errors import InputError
 from riverceval.loader.validation import decode
 from riverceval.model.record import Record, Unset
+
+from support import ROOT
 
 
 class Part(Record):
@@ -46,3 +49,9 @@ def test_every_error_is_reported_with_its_path():
         ('f, here: "first", "name" must be text, not []', ""),
         ('f, here: "first", "level" cannot be "hi"', 'did you mean "high"?'),
     ]
+
+
+def test_the_published_schemas_are_those_of_the_types():
+    generated = runpy.run_path(str(ROOT / "scripts/generate_schemas.py"))["schema_files"]()
+    outdated = [path.name for path, text in generated.items() if path.read_text("utf-8") != text]
+    assert not outdated, "run scripts/generate_schemas.py"

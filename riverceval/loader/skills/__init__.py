@@ -48,7 +48,7 @@ def load_catalogue(
     errors: list[InputError] = []
     for folder in dict.fromkeys(folders):
         if folder == "builtin":
-            found = [with_rules(skill, skill, trusted=True) for skill in _built_in_skills()]
+            found = [with_rules(skill, skill, built_in=True) for skill in _built_in_skills()]
         else:
             errors_before = len(errors)
             found = list(_skills_in(Path(folder), built_in, errors, warnings))
@@ -96,11 +96,11 @@ def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
 def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
     """With the files beside it, and with the rules of the built-in skill of its name if it has none."""
     if skill.has_a_folder:
-        skill = with_rules(skill, skill, trusted=False)
+        skill = with_rules(skill, skill, built_in=False)
         if references := read_references(skill, warnings):
             skill = skill.replace(references=references)
     lender = next((built_in[name] for name in (skill.id, *skill.aliases) if name in built_in), None)
-    return with_rules(skill, lender, trusted=True) if lender and not skill.rules_text else skill
+    return with_rules(skill, lender, built_in=True) if lender and not skill.rules_text else skill
 
 
 def _identity_of(path: Path) -> tuple[int, int]:

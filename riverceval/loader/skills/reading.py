@@ -1,10 +1,12 @@
-"""Reads one skill file."""
+"""Reads one skill file. Its front matter is read as the agents' own tools do, which is not always as YAML."""
 
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, field
 
 from riverceval import limits
 from riverceval.errors import InputError
@@ -12,10 +14,52 @@ from riverceval.files import read_text
 from riverceval.globs import EVERY_FILE
 from riverceval.loader.documents import parse_yaml
 from riverceval.loader.skills.places import is_in_a_usual_place, is_rule_file
-from riverceval.loader.validation import misspelt_keys, read_globs, read_words, schema_of, validated
-from riverceval.model.skill import PHASES, SKILL_FILE, Skill
+from riverceval.loader.validation import (
+    Format,
+    decode,
+    misspelt_keys,
+    one_of,
+    read_globs,
+    read_words,
+)
+from riverceval.model.skill import MODEL_HINTS, PHASES, SKILL_FILE, Skill
 
-_NOT_OURS = (("dependencies", dict), ("trigger", list))
+_GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
+_OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
+_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_KEY = re.compile(r"^([\w-]+):(?=[ \t\n]|\Z)", re.MULTILINE)
+_PLAIN_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"'|>#].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_STRICT_KEYS = ("id", "name", "aliases", "category", "phase", "alwaysApply", "inputContext", "dependencies", "tags")
+_OTHER_TOOLS_SHAPES = (("dependencies", dict), ("trigger", list))
+
+_Words = Annotated[tuple[str, ...] | str, Meta(description="a list, or one string with commas")]
+
+
+class _Trigger(Format):
+    """When a skill applies. Each tool has its own key for the globs."""
+
+    phase: Annotated[tuple[Annotated[str, one_of(PHASES)], ...], Meta(description="one phase or a list")] = ()
+    apply_to: _Words = ()
+    files: _Words = ()
+    path_patterns: _Words = field(name="path_patterns", default=())
+    globs: _Words = ()
+    paths: _Words = ()
+
+
+class FrontMatter(_Trigger):
+    """The keys of a skill that are read. docs/skills.md explains each."""
+
+    id: str = ""
+    name: str = ""
+    description: str = ""
+    aliases: _Words = ()
+    category: Any = None
+    always_apply: Annotated[bool, Meta(description="true matches every file")] | None = None
+    input_context: _Words = ()
+    dependencies: _Words = ()
+    tags: _Words = ()
+    model_hint: Annotated[str, one_of(MODEL_HINTS)] = "balanced"
+    trigger: _Trigger | str = ""
 
 
 def read_skill_text(path: Path) -> str:
@@ -23,7 +67,7 @@ def read_skill_text(path: Path) -> str:
 
 
 def read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
-    """None for a file that turns out to be something else."""
+    """The skill in a file under the folder `root`, or None if the file turns out to be something else."""
     is_skill_md, is_markdown = path.name.lower() == SKILL_FILE, path.suffix.lower() in (".md", ".mdc")
     may_be_a_page = is_markdown and not (is_skill_md or path == root or is_rule_file(path))
     if may_be_a_page and not read_text(path, limits.SUITE_BYTES, lenient=True).lstrip().startswith("---"):
@@ -33,43 +77,49 @@ def read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
     if not is_markdown:
         data, prompt = _from_yaml(text, path)
     elif text.lstrip().startswith("---") or (is_skill_md and not (text.strip() and is_in_a_usual_place(path))):
-        data, prompt = split_front_matter(text, path)
+        data, prompt = _split_front_matter(text, path)
     else:
         data, prompt = {}, text
-    known = schema_of("skill")["properties"]
-    if not is_markdown and isinstance(data, dict) and not data.keys() & known.keys() and not prompt:
+    if not is_markdown and isinstance(data, dict) and not data.keys() & FrontMatter.attributes().keys() and not prompt:
         if "rules" in data:
             raise InputError("holds rules, but is not named rules.yaml", file=path, hint="rename it")
         warnings.append(f"{path}: ignored, because it has none of a skill's keys")
         return None
-    if isinstance(data, dict):  # other tools give these two other shapes
-        data = {key: value for key, value in data.items() if (key, type(value)) not in _NOT_OURS}
-    data = validated(data, "skill", path)
-    warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in misspelt_keys(data, known)]
-    if isinstance(data.get("trigger"), dict):  # other tools put a word there
-        data = {**data["trigger"], **data}
-    name = data.get("name", "").strip()
-    skill = Skill(
-        id=data.get("id", "").strip()
-        or name
-        or (Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem),
+    matter = _decode_front_matter(data, path, warnings)
+    default_id = Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem
+    globs = read_globs(matter.apply_to or matter.files or matter.path_patterns or matter.globs or matter.paths, path)
+    applies_everywhere = not globs if matter.always_apply is None else matter.always_apply
+    return Skill(
+        id=matter.id.strip() or matter.name.strip() or default_id,
         path=path,
         text=text,
         prompt=prompt.strip(),
-        name=name,
-        description=data.get("description", "").strip(),
-        aliases=read_words(data.get("aliases", ())),
-        phases=_phases(data, path.parts[max(len(root.parts) - 1, 0) : -1]),
-        globs=read_globs(next((data[key] for key in GLOB_KEYS if data.get(key)), ()), path),
-        input_context=read_words(data.get("inputContext", ())),
-        dependencies=read_words(data.get("dependencies", ())),
-        tags=tuple(tag.lower() for tag in read_words(data.get("tags", ()))),
-        model_hint=data.get("modelHint", "balanced"),
+        name=matter.name.strip(),
+        description=matter.description.strip(),
+        aliases=read_words(matter.aliases),
+        phases=_phases(matter, path.parts[max(len(root.parts) - 1, 0) : -1]),
+        globs=EVERY_FILE if applies_everywhere else globs,
+        input_context=read_words(matter.input_context),
+        dependencies=read_words(matter.dependencies),
+        tags=tuple(tag.lower() for tag in read_words(matter.tags)),
+        model_hint=matter.model_hint,
     )
-    return skill.replace(globs=EVERY_FILE) if data.get("alwaysApply", not skill.globs) else skill
+
+
+def _decode_front_matter(data: Any, path: Path, warnings: list[str]) -> FrontMatter:
+    """A key under `trigger` counts as if it stood at the top, unless it does too."""
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if (key, type(value)) not in _OTHER_TOOLS_SHAPES}
+    matter = decode(data, FrontMatter, path)
+    typos = misspelt_keys(data, FrontMatter.attributes())
+    warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in typos]
+    if isinstance(matter.trigger, str):  # other tools put a word there
+        return matter
+    return decode(data["trigger"] | {key: value for key, value in data.items() if value is not None}, FrontMatter, path)
 
 
 def _from_yaml(text: str, path: Path) -> tuple[Any, str]:
+    """The keys and the prompt of a skill that is one YAML file."""
     data = parse_yaml(text, path)
     if not isinstance(data, dict):
         return data, ""
@@ -78,26 +128,18 @@ def _from_yaml(text: str, path: Path) -> tuple[Any, str]:
     return data, str(data.get("instruction") or "")
 
 
-def _phases(data: dict[str, Any], folders: Sequence[str]) -> tuple[str, ...]:
-    category = str(data.get("category", "")).strip().lower()
+def _phases(matter: FrontMatter, folders: Sequence[str]) -> tuple[str, ...]:
+    """From `category`, else `phase`, else the nearest folder that is named for a phase. Else all of them."""
+    category = str(matter.category).strip().lower()
     if category == "core":
         return PHASES
     if category in PHASES:
         return (category,)
-    return tuple(data.get("phase") or [folder for folder in folders if folder in PHASES][-1:] or PHASES)
+    return tuple(matter.phase or [folder for folder in folders if folder in PHASES][-1:] or PHASES)
 
 
-GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
-
-_OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
-_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_KEY = re.compile(r"^([\w-]+):(?=[ \t\n]|\Z)", re.MULTILINE)
-_PLAIN_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"'|>#].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
-_STRICT_KEYS = ("id", "name", "aliases", "category", "phase", "alwaysApply", "inputContext", "dependencies", "tags")
-
-
-def split_front_matter(text: str, path: Path) -> tuple[Any, str]:
-    """Its data, and the body."""
+def _split_front_matter(text: str, path: Path) -> tuple[Any, str]:
+    """The parsed front matter, and the body."""
     opening = _OPENING.match(text)
     closing = _CLOSING.search(text, opening.end()) if opening else None
     if not (opening and closing):
@@ -121,6 +163,7 @@ def split_front_matter(text: str, path: Path) -> tuple[Any, str]:
 
 
 def _key_by_key(matter: str, path: Path, first_line: int, refusal: InputError) -> dict[str, Any]:
+    """Parse front matter that is not valid YAML as a whole, by taking each broken value as plain text."""
     starts = list(_KEY.finditer(matter))
     is_a_mapping = starts and not re.search(r"^\s*[^#\s]", matter[: starts[0].start()], re.MULTILINE)
     if not is_a_mapping or len({start[1] for start in starts}) < len(starts):
@@ -139,18 +182,18 @@ def _key_by_key(matter: str, path: Path, first_line: int, refusal: InputError) -
 
 
 def _as_written(key: str, written: str) -> str | None:
-    """None for what is broken by any reading, or would hide a key of ours."""
+    """A value as plain text. None if it is broken by any reading, or would hide a key of ours."""
     lines = [line.strip() for line in written.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-    if key in GLOB_KEYS:
+    if key in _GLOB_KEYS:
         return _globs(lines)
-    hides_a_key = re.search(rf"\n\s*(?:{'|'.join((*GLOB_KEYS, *_STRICT_KEYS))}):", written)
+    hides_a_key = re.search(rf"\n\s*(?:{'|'.join((*_GLOB_KEYS, *_STRICT_KEYS))}):", written)
     text = " ".join(lines)
     is_unclosed = text[:1] in "[{\"'" and text.count(text[:1].translate(str.maketrans("[{", "]}")), 1) == 0
     return None if key in _STRICT_KEYS or hides_a_key or is_unclosed else text
 
 
 def _globs(lines: list[str]) -> str | None:
-    """One to a line, or with commas between them."""
+    """Unquoted globs, one to a line or with commas between them. None if they are broken."""
     text = "\n".join(re.sub(r"^- +| +#.*", "", line) for line in lines)
     if ": " in text or any(text.count(pair[0]) != text.count(pair[1]) for pair in ("[]", "{}")) or text.count('"') % 2:
         return None

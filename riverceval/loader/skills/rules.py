@@ -3,91 +3,158 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import regex
+from msgspec import Meta, to_builtins
 
 from riverceval import limits
 from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
 from riverceval.globs import Globs
 from riverceval.loader.documents import parse_yaml
-from riverceval.loader.validation import read_globs, validated
-from riverceval.model.finding import SEVERITY_WORDS
+from riverceval.loader.validation import Format, Text, decode, one_of, read_globs
+from riverceval.model.finding import CONFIDENCES, SEVERITIES, SEVERITY_WORDS
 from riverceval.model.skill import Rule, Skill, Translations, compiled
 from riverceval.text import searchable
 
 RULES_FILES = ("rules.yaml", "rules.yml")
+ALL_SEVERITY_WORDS = sorted(SEVERITY_WORDS, key=lambda word: (word not in SEVERITIES, not word.isalpha()))
+"""In the order of hints: our own words, those of other tools, and p0 to p4."""
+
+_Pattern = Annotated[Text, Meta(description="a regular expression, in single quotes")]
+_Globs = Annotated[tuple[str, ...] | str, Meta(description="a list of globs, in quotes")]
+_Keyword = Annotated[str, Meta(min_length=1)]
 
 
-def with_rules(skill: Skill, owner: Skill, *, trusted: bool) -> Skill:
-    """`skill` with the rules that lie beside `owner`. The built-in rules are trusted, because our tests check them."""
+class _ByLanguage(Format, forbid_unknown_fields=True):
+    en: Text = ""
+    ja: Text = ""
+
+    def __post_init__(self) -> None:
+        if not (self.en or self.ja):  # msgspec does not enforce the minProperties below
+            raise ValueError("it is empty")
+
+
+_Message = Annotated[
+    Text | _ByLanguage, Meta(description="text, or {en: text, ja: text}", extra_json_schema={"minProperties": 1})
+]
+
+
+class _Block(Format, forbid_unknown_fields=True):
+    only: _Pattern = ""
+    unless: _Pattern = ""
+
+
+class RuleEntry(Format, forbid_unknown_fields=True, kw_only=True):
+    """One rule of a rules.yaml. docs/rules.md explains each key."""
+
+    id: Annotated[Text, Meta(description="a name that no other rule of the skill has")]
+    pattern: _Pattern
+    finding: _Message
+    impact: _Message = ""
+    fix: _Message
+    severity: Annotated[str, one_of(ALL_SEVERITY_WORDS), Meta(description="critical, high, medium, low or info")]
+    confidence: Annotated[str, one_of(CONFIDENCES), Meta(description="high, medium or low")]
+    files: _Globs = ()
+    exclude_files: _Globs = ()
+    keywords: Annotated[tuple[_Keyword, ...], Meta(description="plain words, one of which a line must have")] = ()
+    unless: _Pattern = ""
+    unless_near: _Pattern = ""
+    unless_comment: _Pattern = ""
+    unless_comment_above: _Pattern = ""
+    if_file_has: _Pattern = ""
+    unless_file_has: _Pattern = ""
+    unless_changed: _Globs = ()
+    skip_comments: Annotated[bool, Meta(description="true ignores comments")] = False
+    skip_strings: Annotated[bool, Meta(description="true ignores string literals")] = False
+    block: _Block | None = None
+    secret: Annotated[bool, Meta(description="true hides the match")] = False
+    max_findings: Annotated[int, Meta(ge=1, description="the most findings for one change")] | None = None
+    description: Any = None
+    tags: Any = None
+
+
+class _RuleList(Format, forbid_unknown_fields=True):
+    """Its rules are decoded one by one, so that an error can name its rule."""
+
+    rules: Annotated[list[Any], Meta(min_length=1, description="a list of at least one rule, under the key rules")]
+    description: Any = None
+    tags: Any = None
+
+
+RulesFile = Annotated[_RuleList, Meta(description="write `rules:` and a list of rules under it")]
+
+
+def with_rules(skill: Skill, owner: Skill, *, built_in: bool) -> Skill:
+    """`skill` with the rules that lie beside `owner`. Built-in patterns are not checked, because our tests do that."""
     folder = os.path.dirname(owner.path) or "."
     name = next((name for name in sorted(os.listdir(folder)) if name.lower() in RULES_FILES), None)
     if name is None:
         return skill
     path = Path(folder, name)
     text = read_text(path, limits.SKILL_BYTES)
-    document = parse_yaml(text, path)
     rules: dict[str, Rule] = {}
     errors = []
-    for number, data in enumerate((document if trusted else validated(document, "rules", path))["rules"], 1):
-        place = f'rule {number} "{data["id"]}"' if isinstance(data, dict) and "id" in data else f"rule {number}"
+    for number, item in enumerate(decode(parse_yaml(text, path), RulesFile, path).rules, 1):
         try:
-            if empty := isinstance(data, dict) and [key for key, value in data.items() if value is None]:
-                hint = "put the value in quotes: a # starts a comment"
-                raise InputError(f'"{empty[0]}" is empty', file=path, place=place, hint=hint)
-            rule = _rule(data if trusted else validated(data, "rule", path, place), owner.globs, trusted, path, place)
-            if not trusted:
-                _check_patterns(rule, path, place)
+            rule = _read_rule(item, owner.globs, built_in)
+            if not built_in:
+                _check_patterns(rule)
             if rules.setdefault(rule.id, rule) is not rule:
-                raise InputError("an earlier rule has the same id", file=path, place=place, hint="rename one")
+                raise InputError("an earlier rule has the same id", hint="rename one")
         except InputError as error:
-            errors.append(error)
+            place = f'rule {number} "{item["id"]}"' if isinstance(item, dict) and "id" in item else f"rule {number}"
+            errors.append(error.within(path, place))
     raise_all(errors)
     return skill.replace(rules=tuple(rules.values()), rules_text=text)
 
 
-def _rule(data: dict[str, Any], skill_globs: Globs, built_in: bool, path: Path, place: str) -> Rule:
+def _read_rule(item: object, skill_globs: Globs, built_in: bool) -> Rule:
+    if isinstance(item, dict) and (empty := [key for key, value in item.items() if value is None]):
+        raise InputError(f'"{empty[0]}" is empty', hint="put the value in quotes: a # starts a comment")
+    entry = decode(item, RuleEntry)
+    block = entry.block or _Block()
     return Rule(
-        id=data["id"].strip(),
-        pattern=_pattern(data, "pattern"),
-        finding=_translations(data["finding"]),
-        impact=_translations(data.get("impact", "")),
-        fix=_translations(data["fix"]),
-        severity=SEVERITY_WORDS[data["severity"].lower()],
-        confidence=data["confidence"],
+        id=entry.id.strip(),
+        pattern=_pattern(entry.pattern),
+        finding=_translations(entry.finding),
+        impact=_translations(entry.impact),
+        fix=_translations(entry.fix),
+        severity=SEVERITY_WORDS[entry.severity],
+        confidence=entry.confidence,
         skill_globs=skill_globs,
         built_in=built_in,
-        files=read_globs(data.get("files", ()), path, place),
-        exclude_files=read_globs(data.get("excludeFiles", ()), path, place),
-        keywords=tuple(map(searchable, data.get("keywords", ()))),
-        unless=_pattern(data, "unless"),
-        unless_near=_pattern(data, "unlessNear"),
-        unless_comment=_pattern(data, "unlessComment"),
-        unless_comment_above=_pattern(data, "unlessCommentAbove"),
-        if_file_has=_pattern(data, "ifFileHas"),
-        unless_file_has=_pattern(data, "unlessFileHas"),
-        unless_changed=read_globs(data.get("unlessChanged", ()), path, place),
-        skip_comments=data.get("skipComments", False),
-        skip_strings=data.get("skipStrings", False),
-        block="block" in data,
-        block_only=_pattern(data.get("block", {}), "only"),
-        block_unless=_pattern(data.get("block", {}), "unless"),
-        secret=data.get("secret", False),
-        max_findings=int(data["maxFindings"]) if "maxFindings" in data else None,
+        files=read_globs(entry.files),
+        exclude_files=read_globs(entry.exclude_files),
+        keywords=tuple(map(searchable, entry.keywords)),
+        unless=_pattern(entry.unless),
+        unless_near=_pattern(entry.unless_near),
+        unless_comment=_pattern(entry.unless_comment),
+        unless_comment_above=_pattern(entry.unless_comment_above),
+        if_file_has=_pattern(entry.if_file_has),
+        unless_file_has=_pattern(entry.unless_file_has),
+        unless_changed=read_globs(entry.unless_changed),
+        skip_comments=entry.skip_comments,
+        skip_strings=entry.skip_strings,
+        block=entry.block is not None,
+        block_only=_pattern(block.only),
+        block_unless=_pattern(block.unless),
+        secret=entry.secret,
+        max_findings=entry.max_findings,
     )
 
 
-def _pattern(data: dict[str, Any], key: str) -> str:
-    # A YAML block ends in a newline, which no line could ever match.
-    return str(data.get(key, "")).rstrip("\n")
+def _pattern(written: str) -> str:
+    return written.rstrip("\n")  # a YAML block ends in a newline, which no line could ever match
 
 
-def _translations(written: str | dict[str, str]) -> Translations:
-    texts = {"en": written} if isinstance(written, str) else written
+def _translations(written: str | _ByLanguage) -> Translations:
+    texts = {"en": written} if isinstance(written, str) else to_builtins(written)
     return {language: " ".join(text.split()) for language, text in texts.items()}
 
 
-def _check_patterns(rule: Rule, path: Path, place: str) -> None:
+def _check_patterns(rule: Rule) -> None:
     patterns = {
         "pattern": rule.pattern,
         "unless": rule.unless,
@@ -100,15 +167,14 @@ def _check_patterns(rule: Rule, path: Path, place: str) -> None:
         "block.unless": rule.block_unless,
     }
     raise_all(
-        InputError(f'"{key}" {fault[0]}', file=path, place=place, hint=fault[1])
+        InputError(f'"{key}" {fault[0]}', hint=fault[1])
         for key, pattern in patterns.items()
         if (fault := fault_in_pattern(pattern))
     )
 
 
 def fault_in_pattern(pattern: str) -> tuple[str, str] | None:
-    import regex  # slow to load, and the built-in rules are not checked here
-
+    """The cause and the hint of an error, for a regular expression that cannot be used."""
     if "\b" in pattern:
         return "holds a backspace, which is what \\b means in double quotes", "put the pattern in single quotes"
     if _unrolled_size(pattern) > limits.PATTERN_REPEATS:

@@ -6,7 +6,7 @@ from typing import Any
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_bytes
-from riverceval.loader.suites.benchmarks import read_aacr, read_martian
+from riverceval.loader.suites.benchmarks import read_aacr, read_martian, read_martian_folder
 from riverceval.loader.suites.commitbrief import read_commitbrief
 from riverceval.loader.suites.labels import with_labels
 from riverceval.loader.suites.miucr import read_miucr
@@ -17,23 +17,17 @@ from riverceval.loader.suites.reading import (
     Suite,
     cases_file,
     json_files_in,
-    labels_file,
     read_document,
 )
 from riverceval.loader.suites.river import read_river
 from riverceval.model.case import ReviewCase
 
 
-def labelled(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[ReviewCase]:
-    path = labels_file(suite.path)
-    return with_labels(suite, path, case_filter.prefix) if path.exists() else suite
-
-
 def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[ReviewCase]:
     if cases_file(path).exists():
         path = cases_file(path)
     read = _read_folder if path.is_dir() else _read_file
-    return labelled(read(path, case_filter), case_filter)
+    return with_labels(read(path, case_filter), case_filter)
 
 
 def is_a_corpus(folder: Path) -> bool:
@@ -44,8 +38,8 @@ def is_a_corpus(folder: Path) -> bool:
 def _read_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     contents = (read_bytes(file, limits.RUN_BYTES) for file in json_files_in(folder))
     if not is_a_corpus(folder) and any(b'"comments"' in content for content in contents):
-        return read_martian(None, "", folder, case_filter)
-    return read_commitbrief(None, "", folder, case_filter)
+        return read_martian_folder(folder, case_filter)
+    return read_commitbrief(folder, case_filter)
 
 
 def _read_file(path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
@@ -60,7 +54,7 @@ def _read_file(path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
         case dict() if path.stem.startswith("promptfoo"):
             return read_promptfoo(document, text, path, case_filter)
         case {"cases": list()}:
-            return read_miucr(document, text, path, case_filter)
+            return read_miucr(document["cases"], text, path, case_filter)
     hint = 'it should be a list of cases in YAML or JSON, or {"cases": [...]}'
     raise InputError("is not a suite", file=path, hint=hint)
 

@@ -1,54 +1,91 @@
-"""Martian's Code Review Bench: its golden comments as a suite, and its candidates.json as saved reviews."""
+"""Reads two public benchmarks as they are published: Martian's Code Review Bench, and AACR-Bench."""
 
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, field
 
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.documents import parse_json
-from riverceval.loader.suites.cases import review_case
-from riverceval.loader.suites.reading import CaseFilter, Suite, json_files_in, read_cases
-from riverceval.loader.validation import validated
-from riverceval.model.case import Repository, ReviewCase, Source
+from riverceval.loader.suites.cases import DefectEntry
+from riverceval.loader.suites.reading import CaseFilter, CaseList, Suite, json_files_in
+from riverceval.loader.validation import Count, Format, Text, decode
+from riverceval.model.case import Expected, Repository, ReviewCase, Source
+from riverceval.model.record import Json
 from riverceval.text import relative
 
-
-def read_martian(document: Any, text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    return _read_folder(path, case_filter) if path.is_dir() else _read_file(document, text, path, case_filter)
-
-
-def load_candidates(path: Path) -> dict[str, dict[str, str]]:
-    """For each tool, its review of each address, as a reviewer would print it."""
-    document = validated(parse_json(read_text(path, limits.RUN_BYTES), path), "martian-candidates", path)
-    reviews: dict[str, dict[str, str]] = {}
-    for url, tools in document.items():
-        for tool, claims in tools.items():
-            findings = [
-                {"message": each["text"], "file": each.get("path"), "line": each.get("line")} for each in claims
-            ]
-            reviews.setdefault(tool, {})[url.strip()] = json.dumps({"findings": findings}, ensure_ascii=False)
-    return reviews
+_Address = Annotated[Text, Meta(description="the pull request's address")]
+_CANDIDATES_SHAPE = Meta(description='it should be {URL: {TOOL: [{"text": …}]}}')
 
 
-def _read_file(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    def check(item: Any, place: str) -> dict[str, Any]:
-        data = validated(item, "martian-case", path, place)
-        expected = [
-            {"summary": each["comment"], "severity": each.get("severity", ""), "category": each.get("category", "")}
-            for each in data["comments"]
-        ]
-        return {"expected": expected, "labels": {key: data[key] for key in data if key not in ("url", "comments")}}
+class _GoldenComment(Format):
+    comment: Annotated[Text, Meta(description="the defect in words")]
+    severity: str = ""
+    category: str = ""
 
-    def build(data: dict[str, Any], source: Source) -> ReviewCase:
-        return review_case(data, source, None, labels=data["labels"], pull_request=source.name)
-
-    return read_cases(items, text, path, case_filter, name_key="url", check=check, build=build)
+    def to_expected(self) -> Expected:
+        return DefectEntry(summary=self.comment, category=self.category).to_expected(self.severity)
 
 
-def _read_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+class MartianEntry(Format):
+    """One pull request of Martian's golden comments."""
+
+    url: _Address
+    comments: Annotated[tuple[_GoldenComment, ...], Meta(description="the known defects")]
+
+
+class _Candidate(Format):
+    text: Annotated[str, Meta(description="what the tool said")]
+    path: Any = None
+    line: Any = None
+
+
+_CandidatesByTool = Annotated[dict[str, Annotated[list[_Candidate], _CANDIDATES_SHAPE]], _CANDIDATES_SHAPE]
+MartianCandidates = Annotated[dict[str, _CandidatesByTool], Meta(min_length=1)]
+"""Martian's candidates.json: what each tool said on each pull request."""
+
+
+class _AacrComment(Format, rename=None):
+    note: Annotated[str, Meta(description="the defect in words")]
+    path: str = ""
+    side: str = ""
+    from_line: Count = 0
+    to_line: Count = 0
+    category: str = ""
+
+    def to_expected(self) -> Expected:
+        defect = DefectEntry(file=self.path.strip(), summary=self.note, category=self.category)
+        is_on_old_lines = self.side.strip().lower() == "left"
+        if defect.file and not is_on_old_lines:
+            defect = defect.replace(line=self.from_line, end_line=self.to_line)
+        return defect.to_expected()
+
+
+class AacrEntry(Format, rename=None):
+    """One pull request of AACR-Bench."""
+
+    url: _Address = field(name="githubPrUrl")
+    source_commit: Annotated[Text, Meta(description="the commit that the change starts from")]
+    target_commit: Annotated[Text, Meta(description="the commit that it leads to")]
+    comments: Annotated[tuple[_AacrComment, ...], Meta(description="the known defects")]
+
+
+def read_martian(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+    def build(entry: MartianEntry, source: Source) -> ReviewCase:
+        expected = tuple(comment.to_expected() for comment in entry.comments)
+        return _case(source, expected, _without(items[source.position], "url", "comments"))
+
+    cases = CaseList(items, text, path, case_filter, "url")
+    entries = cases.check(lambda item: decode(item, MartianEntry))
+    lack_a_file = any(entry.comments for entry in entries.values())
+    return cases.build(entries, build).replace(some_defects_lack_a_file=lack_a_file)
+
+
+def read_martian_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     files = json_files_in(folder)
     names: list[str] = []
     cases: list[ReviewCase] = []
@@ -58,7 +95,7 @@ def _read_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
             text = read_text(file, limits.SUITE_BYTES)
             if not isinstance(items := parse_json(text, file), list):
                 raise InputError("is not a file of golden comments", file=file, hint="keep only those in the folder")
-            part = _read_file(items, text, file, case_filter.after(len(cases)))
+            part = read_martian(items, text, file, case_filter.after(len(cases)))
         except InputError as error:
             errors.append(error)
             continue
@@ -75,33 +112,44 @@ def _read_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     return Suite(folder, names, cases, errors, lambda: files, some_defects_lack_a_file=True)
 
 
-_READ_KEYS = ("githubPrUrl", "comments")
+def load_candidates(path: Path) -> dict[str, dict[str, str]]:
+    """For each tool in Martian's candidates.json, its review of each address, as a reviewer would print it."""
+    reviews: dict[str, dict[str, str]] = {}
+    for url, tools in decode(parse_json(read_text(path, limits.RUN_BYTES), path), MartianCandidates, path).items():
+        for tool, candidates in tools.items():
+            findings = [{"message": each.text, "file": each.path, "line": each.line} for each in candidates]
+            reviews.setdefault(tool, {})[url.strip()] = json.dumps({"findings": findings}, ensure_ascii=False)
+    return reviews
 
 
 def read_aacr(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    def check(item: Any, place: str) -> dict[str, Any]:
-        data = validated(item, "aacr-case", path, place)
-        if not all(each["note"].strip() or each.get("path", "").strip() for each in data["comments"]):
-            raise InputError('a comment has neither "note" nor "path"', file=path, place=place, hint="remove it")
-        return {**data, "expected": list(map(_defect, data["comments"]))}
-
-    def build(data: dict[str, Any], source: Source) -> ReviewCase:
+    def build(entry: AacrEntry, source: Source) -> ReviewCase:
+        expected = tuple(comment.to_expected() for comment in entry.comments)
+        labels = _without(items[source.position], "githubPrUrl", "comments", "expected")
+        labels.update(source_commit=entry.source_commit, target_commit=entry.target_commit)
         # The folder is known once the repository is fetched.
-        refs = Repository(Path(), base=data["source_commit"].strip(), head=data["target_commit"].strip())
-        labels = {key: value for key, value in data.items() if key not in (*_READ_KEYS, "expected")}
-        checks = {"expected": data["expected"]}
-        return review_case(checks, source, None, repository=refs, labels=labels, pull_request=source.name)
+        refs = Repository(path=Path(), base=entry.source_commit.strip(), head=entry.target_commit.strip())
+        return _case(source, expected, labels).replace(repository=refs)
 
-    return read_cases(items, text, path, case_filter, name_key="githubPrUrl", check=check, build=build)
+    cases = CaseList(items, text, path, case_filter, "githubPrUrl")
+    entries = cases.check(_aacr_entry)
+    lack_a_file = not all(comment.path.strip() for entry in entries.values() for comment in entry.comments)
+    return cases.build(entries, build).replace(some_defects_lack_a_file=lack_a_file)
 
 
-def _defect(comment: dict[str, Any]) -> dict[str, Any]:
-    defect = {
-        "summary": comment["note"],
-        "file": comment.get("path", "").strip(),
-        "category": comment.get("category", ""),
-    }
-    is_on_old_lines = comment.get("side", "").strip().lower() == "left"
-    if is_on_old_lines or not defect["file"]:
-        return defect
-    return {**defect, "line": comment.get("from_line"), "endLine": comment.get("to_line")}
+def _aacr_entry(item: object) -> AacrEntry:
+    entry = decode(item, AacrEntry)
+    if not all(comment.note.strip() or comment.path.strip() for comment in entry.comments):
+        raise InputError('a comment has neither "note" nor "path"', hint="remove it")
+    return entry
+
+
+def _case(source: Source, expected: tuple[Expected, ...], labels: Json) -> ReviewCase:
+    """It is named by its address, from which the change is fetched when a reviewer needs it."""
+    return ReviewCase(
+        name=source.name, source=source, diff=None, expected=expected, labels=labels, pull_request=source.name
+    )
+
+
+def _without(item: Json, *keys: str) -> Json:
+    return {key: value for key, value in item.items() if key not in keys}

@@ -1,144 +1,228 @@
-"""What a case expects of a review. Every format's keys are respelt as River's, and then read here."""
+"""A review case as our own format writes it. Other formats are translated to this one, and then become cases here."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta
 
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.skills.rules import fault_in_pattern
-from riverceval.model.case import DEFAULT_PHASE, Anchor, Expected, Repository, ReviewCase, Source
+from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS, fault_in_pattern
+from riverceval.loader.suites.case_changes import CaseEntry
+from riverceval.loader.validation import Count, Format, LineNumber, Text, Texts, one_of
+from riverceval.model.case import DEFAULT_PHASE, NO_CHANGE, Anchor, Expected, Repository, ReviewCase, Source
 from riverceval.model.diff import Diff
 from riverceval.model.finding import CONFIDENCES, SEVERITY_WORDS, line_range, severity_of
+from riverceval.model.skill import PHASES
 from riverceval.text import clean_path, suggest_or_list
 
-_RIVERS_KEYS = {
-    "name",
-    "phase",
-    "diffFile",
-    "planSkills",
-    "mustInclude",
-    "expectNoFindings",
-    "minFindings",
-    "maxFindings",
-}
-has_only_rivers_keys = _RIVERS_KEYS.issuperset
+Phase = Annotated[str, one_of(PHASES), Meta(description="upstream, midstream or downstream")]
+FilePath = Annotated[Text, Meta(description="the file's path in the repository")]
+NewLine = Annotated[LineNumber, Meta(description="a line of the new file, from 1")]
+KNOWN_DEFECTS = Meta(description="the known defects; [] for a clean change")
+_Quote = Annotated[Text, Meta(description="text that exactly one added line has")]
+_Basis = Annotated[str, one_of(("trailer", "revert", "blame", "neighbour"))]
 
 
-def review_case(
-    data: dict[str, Any],
-    source: Source,
-    diff: Diff | None,
-    repository: Repository | None = None,
-    fixture: Path | None = None,
-    **rest: Any,
-) -> ReviewCase:
-    least, most = _bounds(data)
-    if not has_only_rivers_keys(data):
-        rest |= _rarer_fields(data)
-    phase, phrases = data.get("phase", DEFAULT_PHASE), tuple(data.get("mustInclude", ()))
-    skills = tuple(map(str.strip, data["planSkills"])) if "planSkills" in data else None
-    not_phrases = tuple(data.get("mustNotInclude", ()))
-    return ReviewCase(  # by position, which takes half the time
-        source.name, source, diff, repository, fixture, phase, skills, phrases, not_phrases, least, most, **rest
+class DefectEntry(Format, forbid_unknown_fields=True):
+    """An item of `expected`."""
+
+    file: FilePath | None = None
+    at: _Quote | None = None
+    id: str = ""
+    line: NewLine | None = None
+    end_line: Annotated[LineNumber, Meta(description="the last line")] | None = None
+    tolerance: Annotated[Count, Meta(description="how many lines a finding may be off")] = 0
+    min_severity: Annotated[str, one_of(ALL_SEVERITY_WORDS)] = ""
+    category: str = ""
+    must_include: Annotated[Texts, Meta(description="phrases that this finding must have")] = ()
+    skill: Annotated[Text, Meta(description="the skill that should find it")] = ""
+    summary: Annotated[str, Meta(description="the defect in words")] = ""
+    basis: Annotated[_Basis, Meta(description="how the fix was traced to this commit")] = ""
+    fixed_by: Annotated[Text, Meta(description="the commit that fixed it")] = ""
+    description: Any = None
+    tags: Any = None
+
+    def to_expected(self, severity: str = "") -> Expected:
+        """`severity` is how another format rates the defect. It is shown, and never checked."""
+        line, end_line = line_range(self.line, self.end_line)
+        return Expected(
+            file=clean_path(self.file or ""),
+            id=self.id,
+            line=line,
+            end_line=end_line,
+            tolerance=self.tolerance,
+            min_severity=severity_of(self.min_severity),
+            category=self.category.strip(),
+            must_include=self.must_include,
+            skill=self.skill.strip(),
+            summary=str(self.summary or self.description or "").strip(),
+            severity_label=severity,
+        )
+
+
+class AnchorEntry(Format, forbid_unknown_fields=True):
+    """An item of `silentOn`."""
+
+    file: FilePath | None = None
+    at: _Quote | None = None
+    line: NewLine | None = None
+    reason: str = ""
+    description: Any = None
+    tags: Any = None
+
+    def to_anchor(self) -> Anchor:
+        return Anchor(file=clean_path(self.file or ""), line=self.line or 0, reason=self.reason)
+
+
+class ReviewEntry(CaseEntry):
+    """One case of a review suite. docs/cases.md explains each key."""
+
+    context: Annotated[str, Meta(description="text that a reviewer gets beside the change, such as a plan")] = ""
+    phase: Phase = DEFAULT_PHASE
+    plan_skills: Annotated[Texts, Meta(description="the ids of the skills to apply")] | None = None
+    must_include: Annotated[Texts, Meta(description="phrases that the findings must have")] = ()
+    must_not_include: Annotated[Texts, Meta(description="phrases that the findings must not have")] = ()
+    must_include_any: Annotated[
+        Texts, Meta(min_length=1, description="phrases, one of which the findings must have")
+    ] = ()
+    must_match: Annotated[Texts, Meta(description="patterns that the findings must match")] = ()
+    expect_no_findings: Annotated[bool, Meta(description="true makes this a guard case")] | None = None
+    min_findings: Annotated[Count, Meta(description="the fewest findings that pass")] | None = None
+    max_findings: Annotated[Count, Meta(description="the most findings that pass")] | None = None
+    expected: Annotated[tuple[DefectEntry, ...], KNOWN_DEFECTS] | None = None
+    silent_on: Annotated[tuple[AnchorEntry, ...], Meta(description="lines that must not be flagged")] = ()
+    rubric: Annotated[Texts, Meta(min_length=1, description="sentences that must be true of the review")] = ()
+    partial: Annotated[bool, Meta(description="true when the change may hold defects besides the expected ones")] = (
+        False
     )
+    held_out: Annotated[bool, Meta(description="true puts the case in the held-out slice")] = False
+    known_failure: Annotated[Text, Meta(description="why the case fails for now")] = ""
+    format_check: Annotated[bool, Meta(description="whether each finding needs its five labels")] | None = None
+    description: Any = None
+    tags: Any = None
+
+    @property
+    def has_unplaced_defects(self) -> bool:
+        return not all(defect.file or defect.at for defect in self.expected or ())
+
+    def bounds(self) -> tuple[int, int | None]:
+        """The fewest and the most findings that pass."""
+        most = 0 if self.expect_no_findings else self.max_findings
+        if self.min_findings is not None:
+            return self.min_findings, most
+        return 0 if most == 0 or self.expected is not None or self.rubric else 1, most
+
+    def check_expectations(self) -> None:
+        """Refuse what makes the case impossible to pass, or a check impossible to fail."""
+        if errors := [*_incomplete_checks(self), *_contradictions(self)]:
+            raise_all(errors)
+
+    def to_case(
+        self, source: Source, diff: Diff | None, repository: Repository | None, labels: Mapping[str, object]
+    ) -> ReviewCase:
+        least, most = self.bounds()
+        defects = tuple(_located(each, diff or NO_CHANGE).to_expected() for each in self.expected or ())
+        if repository and any(defect.fixed_by for defect in self.expected or ()):
+            repository = repository.replace(holds_the_fix=True)
+        return ReviewCase(
+            name=source.name,
+            source=source,
+            diff=diff,
+            repository=repository,
+            context=self.context.strip(),
+            phase=self.phase,
+            plan_skills=None if self.plan_skills is None else tuple(map(str.strip, self.plan_skills)),
+            must_include=self.must_include,
+            must_not_include=self.must_not_include,
+            must_include_any=self.must_include_any,
+            must_match=tuple(pattern.rstrip("\n") for pattern in self.must_match),
+            min_findings=least,
+            max_findings=most,
+            expected=defects if self.expected is not None or self.partial else None,
+            silent_on=tuple(_located(each, diff or NO_CHANGE).to_anchor() for each in self.silent_on),
+            rubric=self.rubric,
+            partial=self.partial,
+            held_out=self.held_out,
+            known_failure=self.known_failure.strip(),
+            format_check=self.format_check,
+            labels=labels,
+        )
 
 
-def _rarer_fields(data: dict[str, Any]) -> dict[str, Any]:
-    """Apart, because River's cases have none of them, and reading them all takes a fiftieth of a long run."""
-    is_labelled = "expected" in data or data.get("partial")
-    return {
-        "expected": tuple(map(_expected, data.get("expected", ()))) if is_labelled else None,
-        "partial": data.get("partial", False),
-        "silent_on": tuple(map(_anchor, data.get("silentOn", ()))),
-        "held_out": data.get("heldOut", False),
-        "context": data.get("context", "").strip(),
-        "must_include_any": tuple(data.get("mustIncludeAny", ())),
-        "must_match": tuple(pattern.rstrip("\n") for pattern in data.get("mustMatch", ())),
-        "format_check": data.get("formatCheck"),
-        "known_failure": data.get("knownFailure", "").strip(),
-        "rubric": tuple(data.get("rubric", ())),
-    }
+def _incomplete_checks(entry: ReviewEntry) -> Iterator[InputError]:
+    for number, defect in enumerate(entry.expected or (), 1):
+        if defect.file or defect.at:
+            continue
+        if not defect.summary.strip():
+            hint = 'give it a "file" or an "at", a "summary", or both'
+            yield InputError(f'missing key "file" in expected finding {number}', hint=hint)
+        elif defect.line:
+            hint = "add the file, or remove the line"
+            yield InputError(f'expected finding {number} has a line but no "file"', hint=hint)
+    for number, anchor in enumerate(entry.silent_on, 1):
+        if not anchor.at and not (anchor.file and anchor.line):
+            cause = f'missing key "{"line" if anchor.file else "file"}" in "silentOn", item {number}'
+            yield InputError(cause, hint='give it "file" and "line", or "at"')
+    for pattern in entry.must_match:
+        if fault := fault_in_pattern(pattern):
+            yield InputError(f'"mustMatch" {fault[0]}', hint=fault[1])
 
 
-def refuse_contradictions(data: dict[str, Any], file: Path, place: str = "") -> None:
-    if faults := list(_contradictions(data)):
-        raise_all(InputError(cause, file=file, place=place, hint=hint) for cause, hint in faults)
-
-
-def _anchor(data: dict[str, Any]) -> Anchor:
-    return Anchor(clean_path(data["file"]), int(data["line"]), data.get("reason", ""))
-
-
-def _expected(data: dict[str, Any]) -> Expected:
-    line, end_line = line_range(data.get("line"), data.get("endLine"))
-    return Expected(
-        file=clean_path(data.get("file", "")),
-        id=data.get("id", ""),
-        line=line,
-        end_line=end_line,
-        tolerance=int(data.get("tolerance", 0)),
-        min_severity=severity_of(data.get("minSeverity", "")),
-        category=data.get("category", "").strip(),
-        must_include=tuple(data.get("mustInclude", ())),
-        skill=data.get("skill", "").strip(),
-        summary=_summary_of(data),
-        severity_label=data.get("severity", ""),
-    )
-
-
-def _summary_of(defect: dict[str, Any]) -> str:
-    return str(defect.get("summary") or defect.get("description", "")).strip()
-
-
-def lacks_a_file(data: dict[str, Any]) -> bool:
-    return not all(each.get("file") or "at" in each for each in data.get("expected", ()))
-
-
-def _bounds(data: dict[str, Any]) -> tuple[int, int | None]:
-    most = 0 if data.get("expectNoFindings") else data.get("maxFindings")
-    least = data.get("minFindings", 0 if most == 0 or "expected" in data or "rubric" in data else 1)
-    return int(least), None if most is None else int(most)
-
-
-def _contradictions(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """What makes a case impossible to pass, or a check impossible to fail."""
-    if not has_only_rivers_keys(data):
-        yield from _incomplete_checks(data)
-    least, most = _bounds(data)
+def _contradictions(entry: ReviewEntry) -> Iterator[InputError]:
+    least, most = entry.bounds()
     if most is not None:
-        need_more = ["minFindings"] if least > most else []
-        if not most:
-            need_more += filter(data.get, ("mustInclude", "mustIncludeAny", "mustMatch"))
-        if len(data.get("expected", ())) > most:
-            need_more.append("expected")
-        for key in need_more:
-            cap = '"expectNoFindings"' if data.get("expectNoFindings") else f'"maxFindings": {most}'
-            yield f'"{key}" contradicts {cap}', "no review could pass; change one of them"
-    if "expected" in data and not data.get("partial") and least > len(data["expected"]):
-        yield '"minFindings" contradicts "expected"', "a finding beyond the expected ones is a false positive"
-    for phrase in data.get("mustNotInclude", ()):
-        if phrase in data.get("mustInclude", ()):
-            yield f'"{phrase}" is in both "mustInclude" and "mustNotInclude"', "remove it from one"
+        findings_needed = {
+            "minFindings": least,
+            "mustInclude": bool(entry.must_include),
+            "mustIncludeAny": bool(entry.must_include_any),
+            "mustMatch": bool(entry.must_match),
+            "expected": len(entry.expected or ()),
+        }
+        for key, needed in findings_needed.items():
+            if needed > most:
+                cap = '"expectNoFindings"' if entry.expect_no_findings else f'"maxFindings": {most}'
+                yield InputError(f'"{key}" contradicts {cap}', hint="no review could pass; change one of them")
+    if entry.expected is not None and not entry.partial and least > len(entry.expected):
+        hint = "a finding beyond the expected ones is a false positive"
+        yield InputError('"minFindings" contradicts "expected"', hint=hint)
+    for phrase in entry.must_not_include:
+        if phrase in entry.must_include:
+            yield InputError(f'"{phrase}" is in both "mustInclude" and "mustNotInclude"', hint="remove it from one")
         label, _, word = (part.strip().lower() for part in phrase.partition(":"))
         levels = {"severity": tuple(SEVERITY_WORDS), "confidence": CONFIDENCES}.get(label)
         if levels and word.isalnum() and word not in levels:
-            yield f'"mustNotInclude" has the unknown {label} "{word}"', suggest_or_list(word, levels)
+            yield InputError(f'"mustNotInclude" has the unknown {label} "{word}"', hint=suggest_or_list(word, levels))
 
 
-def _incomplete_checks(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for number, defect in enumerate(data.get("expected", ()), 1):
-        if "at" in defect:
-            continue
-        if not defect.get("file") and not str(defect.get("summary", "")).strip():
-            yield (
-                f'missing key "file" in expected finding {number}',
-                'give it a "file" or an "at", a "summary", or both',
-            )
-        elif not defect.get("file") and defect.get("line"):
-            yield f'expected finding {number} has a line but no "file"', "add the file, or remove the line"
-    for number, anchor in enumerate(data.get("silentOn", ()), 1):
-        if "at" not in anchor and (missing := [key for key in ("file", "line") if key not in anchor]):
-            yield f'missing key "{missing[0]}" in "silentOn", item {number}', 'give it "file" and "line", or "at"'
-    for pattern in data.get("mustMatch", ()):
-        if fault := fault_in_pattern(pattern):
-            yield f'"mustMatch" {fault[0]}', fault[1]
+_Place = TypeVar("_Place", DefectEntry, AnchorEntry)
+
+
+def _located(item: _Place, diff: Diff) -> _Place:
+    """The item with its `at` turned into a file and a line."""
+    if not item.at:
+        return item
+    if item.line:
+        raise InputError(f'"at": "{item.at.strip()}" has a "line" too', hint="keep one of the two")
+    file, line = _find_added_line(item.at.strip(), clean_path(item.file or ""), diff)
+    if isinstance(item, DefectEntry) and item.end_line and item.end_line < line:
+        cause = f'"endLine" is {item.end_line}, but "at" is on line {line}'
+        raise InputError(cause, hint="give the number of the last line in the new file")
+    return item.replace(file=file, line=line)
+
+
+def _find_added_line(text: str, path: str, diff: Diff) -> tuple[str, int]:
+    """The file and number of the only added line that has the text. An empty `path` searches every file."""
+    files = [file for file in diff.files if path in ("", file.path)]
+    if not files:
+        raise InputError(f'the change has no file "{path}"', hint=suggest_or_list(path, diff.paths))
+    if "\n" in text:
+        raise InputError('"at" has several lines', hint='quote the first, and give "endLine" or "tolerance"')
+    places = [(file.path, number) for file in files for number, line in file.added() if text in line]
+    if not places:
+        hint = 'copy a part of one added line, or give "file" and "line"'
+        raise InputError(f'"at": no added line has "{text}"', hint=hint)
+    if len(places) > 1:
+        shown = ", ".join(f"{file}:{number}" for file, number in places[:5])
+        cause = f'"at": {len(places):,} added lines have "{text}" ({shown})'
+        raise InputError(cause, hint='quote more of the line, or give "file" and "line"')
+    return places[0]

@@ -1,6 +1,7 @@
 """Adds cases to a suite as text, so that every comment and line that is there stays as it is."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,14 +9,14 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from riverceval import limits
+from riverceval import files, limits
 from riverceval.errors import InputError, raise_all
-from riverceval.files import check_writable, decode, locked, read_bytes, write_all
-from riverceval.loader.documents import parse_json, parse_yaml, tidy
+from riverceval.files import check_writable, locked, read_bytes, write_all
+from riverceval.loader.documents import normalize, parse_json, parse_yaml
 from riverceval.loader.skills.places import case_files, new_case_file
-from riverceval.loader.suites.case_changes import fault_in_change, read_change
+from riverceval.loader.suites.cases import ReviewEntry
 from riverceval.loader.suites.reading import is_yaml, read_document
-from riverceval.loader.validation import validated
+from riverceval.loader.validation import decode
 from riverceval.model.case import case_place
 from riverceval.model.diff import Diff
 from riverceval.model.record import Json
@@ -50,7 +51,7 @@ def append_cases(path: Path, old: Sequence[Any], new: Sequence[Json]) -> None:
         text += _line_end(text)
         old = _reads_as(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
     edits = _edits(text, new, has_cases=bool(old), as_yaml=is_yaml(path))
-    if not _write_first(path, edits, encoding, [*old, *tidy(json.loads(json.dumps(new)))]):
+    if not _write_first(path, edits, encoding, [*old, *normalize(json.loads(json.dumps(new)))]):
         hint = "write it as a plain list, in UTF-8"
         raise InputError("cannot take another case as it is laid out", file=path, hint=hint)
 
@@ -59,7 +60,7 @@ def append_defects(path: Path, cases: list[Any], index: int, new: Sequence[Json]
     """Inside `editing`. Adds to one case's `expected`, in the file and in `cases`, if its layout allows."""
     if not isinstance(cases[index].get("expected"), list):
         return False
-    case = {**cases[index], "expected": [*cases[index]["expected"], *tidy(json.loads(json.dumps(new)))]}
+    case = {**cases[index], "expected": [*cases[index]["expected"], *normalize(json.loads(json.dumps(new)))]}
     text, encoding = _as_saved(path)
     edits = _edits_of_expected(text, new, position=sum("expected" in each for each in cases[:index]))
     if not _write_first(path, edits, encoding, [*cases[:index], case, *cases[index + 1 :]]):
@@ -72,7 +73,7 @@ def _as_saved(path: Path) -> tuple[str, str]:
     """Its text with its own line ends, and its encoding."""
     check_writable(path)
     data = read_bytes(path, limits.SUITE_BYTES) if path.exists() else b""
-    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    encoding = files.encoding_of(data[:4])
     return data.decode(encoding, errors="replace"), encoding
 
 
@@ -164,7 +165,7 @@ def _scalar(value: Any) -> str:
 
 def _reads_as(content: bytes, path: Path) -> Any:
     try:
-        text = decode(content, path)
+        text = files.decode(content, path)
         return parse_yaml(text, path) if is_yaml(path) else parse_json(text, path)
     except InputError:
         return None
@@ -211,13 +212,13 @@ def _unseen(defects: Sequence[Defect], diff: Diff) -> Iterator[InputError]:
             yield InputError(f"--expect: the change does not show {file}:{line}", hint=hint)
 
 
-def _has_change(case: Any, suite: Path, diff: Diff) -> bool:
+def _has_change(case: object, suite: Path, diff: Diff) -> bool:
     try:
-        data = validated(case, "review-case", suite)
-        needs_a_clone = "repo" in data and not (suite.parent / data["repo"]).is_dir()
-        if needs_a_clone or fault_in_change(data):
+        entry = decode(case, ReviewEntry)
+        entry.check_change()
+        if entry.repo and not (suite.parent / entry.repo).is_dir():  # it would need a clone
             return False
-        return list(read_change(data, suite)[0].essence()) == list(diff.essence())
+        return list(entry.read_change(os.path.dirname(suite))[0].essence()) == list(diff.essence())
     except InputError:  # a run reports a broken case, and it is no reason to lose this one
         return False
 

@@ -4,12 +4,16 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
 
 from riverceval import limits
 from riverceval.files import locked, read_text, write_all
 from riverceval.loader.documents import parse_json, refuse_other_version
-from riverceval.loader.suites.reading import Suite
-from riverceval.loader.validation import validated
+from riverceval.loader.suites.reading import CaseFilter, Suite, labels_file
+from riverceval.loader.validation import Format, LineNumber, decode
 from riverceval.model.case import Expected, ReviewCase
 from riverceval.model.finding import Finding, line_range
 from riverceval.model.labels import NEAR_LINES, Label, same_finding
@@ -19,18 +23,41 @@ from riverceval.text import clean_path, clip, plural, relative
 LABELS_VERSION = 1
 
 
-def with_labels(suite: Suite[ReviewCase], path: Path, prefix: str) -> Suite[ReviewCase]:
-    """`prefix` is what the names of its cases have gained beside a skill."""
+class _LabelEntry(Format, forbid_unknown_fields=True, kw_only=True):
+    case: str
+    change: Annotated[str, Meta(description="a digest of the case's change")]
+    decision: Literal["accept", "reject"]
+    file: str = ""
+    line: LineNumber | None = None
+    end_line: LineNumber | None = None
+    message: str
+    note: Annotated[str, Meta(description="your own words")] = ""
+
+    def to_label(self) -> Label:
+        line, end_line = line_range(self.line, self.end_line)
+        finding = Finding(file=clean_path(self.file), line=line, end_line=end_line, message=self.message)
+        return Label(self.case, self.change, finding, self.decision == "accept")
+
+
+class LabelsFile(Format):
+    labels: tuple[_LabelEntry, ...]
+
+
+def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[ReviewCase]:
+    """The suite with the decisions in its file of labels, if it has one."""
+    path = labels_file(suite.path)
+    if not path.exists():
+        return suite
     by_case = defaultdict(list)
-    for label in read_labels(path):
-        by_case[prefix + label.case].append(label)
+    for label in _labels_in(_read_document(path), path):
+        by_case[case_filter.prefix + label.case].append(label)
     stale = [(name, "is gone") for name in by_case.keys() - set(suite.names)]
     cases = []
     for case in suite.cases:
         own = by_case.get(case.name, [])
         current = [label for label in own if label.change == case.change_digest()]
         stale += [(case.name, "has another change now")] * (len(current) < len(own))
-        cases.append(_labelled(case, current) if current else case)
+        cases.append(_with_decisions(case, current) if current else case)
     warnings = [
         f'{relative(path)}: some labels are not used, because the case "{clip(name, 100)}" {why}'
         for name, why in sorted(stale)
@@ -46,54 +73,45 @@ def with_labels(suite: Suite[ReviewCase], path: Path, prefix: str) -> Suite[Revi
     )
 
 
-def read_labels(path: Path) -> list[Label]:
-    return list(map(_label, _read_document(path)["labels"]))
-
-
 def save_label(path: Path, label: Label) -> None:
-    """It replaces an earlier decision on the same finding. All else in the file stays, what a person added too."""
+    """Add a decision, or replace an earlier one on the same finding. What a person added to the file stays."""
     finding = label.finding
-    entry = {
-        "case": label.case,
-        "change": label.change,
-        "decision": "accept" if label.is_real else "reject",
-        **({"file": finding.file} if finding.file else {}),
-        **({"line": finding.line, "endLine": finding.end_line or finding.line} if finding.line else {}),
-        "message": finding.message,
-    }
+    entry = _LabelEntry(
+        case=label.case,
+        change=label.change,
+        decision="accept" if label.is_real else "reject",
+        file=finding.file or "",
+        line=finding.line or None,
+        end_line=(finding.end_line or finding.line) if finding.line else None,
+        message=finding.message,
+    )
     with locked(path.parent):
         empty: Json = {"formatVersion": LABELS_VERSION, "kind": "labels", "labels": []}
         document = _read_document(path) if path.exists() else empty
-        entries = document["labels"]
-        for old in entries:
-            if (old["case"], old["change"]) == (label.case, label.change) and same_finding(
-                _label(old).finding, finding
-            ):
-                old.update(entry)
+        for old, written in zip(_labels_in(document, path), document["labels"], strict=True):
+            if (old.case, old.change) == (label.case, label.change) and same_finding(old.finding, finding):
+                written.update(msgspec.to_builtins(entry))
                 break
         else:
-            entries.append(entry)
-        entries.sort(key=lambda each: each["case"])  # so that two branches seldom add at one place
+            document["labels"].append(msgspec.to_builtins(entry))
+        document["labels"].sort(key=lambda each: str(each["case"]))  # so that two branches seldom add at one place
         write_all({path: json.dumps(document, indent=1, ensure_ascii=False) + "\n"})
 
 
-def _read_document(path: Path) -> Json:
+def _read_document(path: Path) -> Any:
     document = parse_json(read_text(path, limits.SUITE_BYTES), path)
     refuse_other_version(document, LABELS_VERSION, path)
-    checked: Json = validated(document, "labels", path)
-    return checked
+    return document
 
 
-def _label(entry: Json) -> Label:
-    line, end_line = line_range(entry.get("line"), entry.get("endLine"))
-    finding = Finding(clean_path(entry.get("file", "")), line, end_line, message=entry["message"])
-    return Label(entry["case"], entry["change"], finding, entry["decision"] == "accept")
+def _labels_in(document: object, path: Path) -> list[Label]:
+    return [entry.to_label() for entry in decode(document, LabelsFile, path).labels]
 
 
-def _labelled(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
+def _with_decisions(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
     real = [label.finding for label in labels if label.is_real]
     defects = (
-        Expected(each.file, line=each.line, end_line=each.end_line, tolerance=NEAR_LINES, summary=each.message)
+        Expected(file=each.file, line=each.line, end_line=each.end_line, tolerance=NEAR_LINES, summary=each.message)
         for each in real
     )
     return case.replace(

@@ -1,4 +1,4 @@
-"""Finds a suite's files, and reads them as JSON or YAML."""
+"""What the suite formats share: finding and parsing their files, choosing cases, and gathering every error."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,10 +8,9 @@ from typing import Any, Generic, TypeVar
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
-from riverceval.loader.documents import case_lines, parse_json, parse_yaml, yaml_item_lines
-from riverceval.loader.suites.cases import lacks_a_file
+from riverceval.loader.documents import json_item_lines, parse_json, parse_yaml, yaml_item_lines
 from riverceval.model.case import PlannerCase, ReviewCase, Source, case_place
-from riverceval.model.record import Record
+from riverceval.model.record import Json, Record
 from riverceval.text import nfc, relative
 
 CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
@@ -22,12 +21,13 @@ def is_yaml(path: Path) -> bool:
 
 
 def read_document(path: Path) -> tuple[Any, str]:
-    """A suite file's content, and its text."""
+    """A suite file's parsed content, and its text."""
     text = read_text(path, limits.SUITE_BYTES)
     return (parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path)), text
 
 
 def cases_file(path: Path) -> Path:
+    """The file that a path stands for. That of a folder may not exist."""
     if not path.is_dir():
         return path
     there = [name for name in CASES_FILES if (path / name).exists()]
@@ -46,7 +46,7 @@ def labels_file(suite: Path) -> Path:
 
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
-_Result = TypeVar("_Result")
+_Entry = TypeVar("_Entry")
 
 
 class CaseFilter(Record):
@@ -60,10 +60,11 @@ class CaseFilter(Record):
     """False leaves a pull request on its server, for a run in which nobody reads the change."""
 
     def after(self, chosen: int) -> "CaseFilter":
-        """For the next of several suites."""
+        """The filter for the next suite, once so many cases have been chosen."""
         return self if self.limit is None else self.replace(limit=self.limit - chosen)
 
     def choose(self, names: Sequence[str], file: Path) -> set[int]:
+        """The indexes of the names that pass."""
         if not names:
             raise InputError("the suite has no cases", file=file, hint="add one: an empty suite would prove nothing")
         return set([index for index, name in enumerate(names) if nfc(self.keyword) in name][: self.limit])
@@ -73,99 +74,87 @@ EVERY_CASE = CaseFilter()
 
 
 class Suite(Record, Generic[Case]):
+    """The cases of one file or folder, in any format."""
+
     path: Path
     names: Sequence[str]
-    """Of all its cases."""
+    """The names of all its cases, chosen or not."""
     cases: list[Case]
-    """Those that were chosen, and could be read."""
+    """The cases that were chosen, and could be read."""
     errors: list[InputError]
     files: Callable[[], Iterable[str | Path]]
-    """The files and folders of all its cases."""
+    """Lists the files and folders of all its cases."""
     warnings: Sequence[str] = ()
     some_defects_lack_a_file: bool = False
     """In any of its cases, so that the default judge is the same whichever are chosen."""
 
 
-def read_cases(
-    items: list[Any],
-    text: str,
-    path: Path,
-    case_filter: CaseFilter,
-    *,
-    name_key: str,
-    check: Callable[[Any, str], dict[str, Any]],
-    fetch: Callable[[dict[str, Any]], Any] = lambda data: data,
-    build: Callable[[Any, Source], Case],
-    files_of: Callable[[dict[str, Any]], Iterable[str | Path]] = lambda item: (),
-    before_building: Callable[[list[Any]], None] = lambda chosen: None,
-    only_reads_files: bool = False,
-) -> Suite[Case]:
-    """Check every item, but fetch and build only the chosen ones, because that reads diffs and may clone.
+class CaseList:
+    """Reads a file that lists cases, in two steps, and keeps each error with its case.
 
-    Each of those three steps gets what the one before it gives. `files_of` and `before_building` get the items as they
-    are written. Where the work `only_reads_files`, several processes can share it.
+    Every item is checked, but only the chosen ones are built, because that reads diffs and may clone.
     """
-    written = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
-    names = [case_filter.prefix + name for name in written] if case_filter.prefix else written
-    chosen, file = case_filter.choose(names, path), relative(path)
-    lines = yaml_item_lines(text) if is_yaml(path) else case_lines(text, name_key, len(items))
-    before_building([items[index] for index in sorted(chosen)])
 
-    def read(batch: Sequence[int]) -> tuple[dict[int, Case], dict[int, InputError], bool]:
-        """A whole batch takes each step before the next, which suits the processor's caches and saves a quarter."""
-        refused: dict[int, InputError] = {}
-        unread: dict[int, InputError] = {}
-        checked = _each(check, {at: (items[at], case_place(at, written[at])) for at in batch}, refused)
-        fetched = _each(fetch, {at: (data,) for at, data in checked.items() if at in chosen}, unread)
-        given = {at: (each, Source(file, lines[at], at, file, names[at])) for at, each in fetched.items()}
-        cases = _each(build, given, unread)
-        refused |= {at: error.within(path, case_place(at, written[at])) for at, error in unread.items()}
-        return cases, refused, any(lacks_a_file(data) for data in checked.values() if "expected" in data)
+    def __init__(self, items: list[Any], text: str, path: Path, case_filter: CaseFilter, name_key: str) -> None:
+        self.items, self.text, self.path = items, text, path
+        self.written_names = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
+        self.names = [case_filter.prefix + name for name in self.written_names]
+        self.chosen = case_filter.choose(self.names, path)
+        self.lines = yaml_item_lines(text) if is_yaml(path) else json_item_lines(text, name_key)
+        self.errors_name_a_line = is_yaml(path) or bool(case_filter.prefix)
+        self.errors = list(_repeated_names(self.written_names, name_key))
 
-    batches = [range(len(items))]
-    each_read = map(read, batches)
-    cases, faults, lack_a_file = zip(*each_read, strict=True)
-    errors = list(_repeated_names(written, name_key, path))
-    errors += ((at, each) for own in faults for at, error in own.items() for each in error.errors)
-    if is_yaml(path) or case_filter.prefix:
-        errors = [(index, _with_line(error, text, lines, index)) for index, error in errors]
-    return Suite(
-        path,
-        names,
-        [case for own in cases for case in own.values()],
-        [error for _, error in sorted(errors, key=lambda each: each[0])],
-        lambda: [path, *(each for item in items if isinstance(item, dict) for each in files_of(item))],
-        some_defects_lack_a_file=any(lack_a_file),
-    )
+    def check(self, check_item: Callable[[Any], _Entry]) -> dict[int, _Entry]:
+        """The valid entries, by their index."""
+        entries = {}
+        for index, item in enumerate(self.items):
+            try:
+                entries[index] = check_item(item)
+            except InputError as error:
+                self.errors.append((index, error))
+        return entries
+
+    def build(
+        self,
+        entries: dict[int, _Entry],
+        build_case: Callable[[_Entry, Source], Case],
+        files_of: Callable[[Json], Iterable[str | Path]] = lambda item: (),
+    ) -> Suite[Case]:
+        """`files_of` gets each item as it is written, valid or not."""
+        cases, file = [], relative(self.path)
+        for index in sorted(self.chosen.intersection(entries)):
+            source = Source(file=file, line=self.lines[index], position=index, suite=file, name=self.names[index])
+            try:
+                cases.append(build_case(entries[index], source))
+            except InputError as error:
+                self.errors.append((index, error))
+
+        def files() -> list[str | Path]:
+            return [self.path, *(each for item in self.items if isinstance(item, dict) for each in files_of(item))]
+
+        return Suite(self.path, self.names, cases, list(self._placed_errors()), files)
+
+    def _placed_errors(self) -> Iterator[InputError]:
+        text_lines = self.text.split("\n") if self.errors else []
+        for index, errors in sorted(self.errors, key=lambda pair: pair[0]):
+            for error in errors.errors:
+                place = case_place(index, self.written_names[index])
+                if self.errors_name_a_line:
+                    place = f"line {self._line_of(error, index, text_lines)}, {place}"
+                yield error.within(self.path, place)
+
+    def _line_of(self, error: InputError, index: int, text_lines: list[str]) -> int:
+        """The line of the case that has all that the error quotes, or the first key, or else the case's first line."""
+        start, end = self.lines[index], self.lines[index + 1] - 1 if index + 1 < len(self.lines) else None
+        own = list(enumerate(text_lines[start - 1 : end], start))
+        quoted = re.findall(r'"([^"]+)"', error.headline)
+        with_all = (number for number, line in own if quoted and all(word in line for word in quoted))
+        with_key = (number for number, line in own for key in quoted[:1] if re.search(rf'\b{re.escape(key)}"?:', line))
+        return next(with_all, None) or next(with_key, start)
 
 
-def _each(
-    step: Callable[..., _Result], arguments: dict[int, tuple[Any, ...]], errors: dict[int, InputError]
-) -> dict[int, _Result]:
-    """What the step gives for each index. Where it fails, that goes to `errors`."""
-    results = {}
-    for index, own in arguments.items():
-        try:
-            results[index] = step(*own)
-        except InputError as error:
-            errors[index] = error
-    return results
-
-
-def _repeated_names(names: Sequence[str], name_key: str, path: Path) -> Iterator[tuple[int, InputError]]:
+def _repeated_names(names: Sequence[str], name_key: str) -> Iterator[tuple[int, InputError]]:
     first_use: dict[str, int] = {}
     for index, name in enumerate(names):
         if name and first_use.setdefault(name, index) != index:
-            cause = f"case {first_use[name] + 1} has the same {name_key}"
-            yield index, InputError(cause, file=path, place=case_place(index, name), hint="rename one of them")
-
-
-def _with_line(error: InputError, text: str, starts: Sequence[int], index: int) -> InputError:
-    """The line of the case that has all that the error quotes, or the first thing, or else the case's first line."""
-    start, end = starts[index], starts[index + 1] - 1 if index + 1 < len(starts) else None
-    own = list(enumerate(text.split("\n")[start - 1 : end], start))
-    quoted = re.findall(r'"([^"]+)"', error.cause)
-    with_all = (number for number, line in own if quoted and all(word in line for word in quoted))
-    with_key = (number for number, line in own for word in quoted[:1] if re.search(rf'\b{re.escape(word)}"?:', line))
-    place = f"line {next(with_all, None) or next(with_key, start)}, {error.place}"
-    return InputError(error.cause, file=error.file, place=place, hint=error.hint)
+            yield index, InputError(f"case {first_use[name] + 1} has the same {name_key}", hint="rename one of them")

@@ -1,71 +1,53 @@
-"""Our own two formats, of review cases and of planner cases. River Review's are these, with fewer keys."""
+"""Reads suites in our own two formats, of review cases and of planner cases. River Review's have fewer keys."""
 
 import os
 import re
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from riverceval.errors import InputError
 from riverceval.files import beside
-from riverceval.loader.suites.case_changes import CHANGE_KEYS, fault_in_change, read_change, with_places
-from riverceval.loader.suites.cases import has_only_rivers_keys, refuse_contradictions, review_case
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, Suite, cases_file, read_cases, read_document
-from riverceval.loader.validation import read_words, validated
-from riverceval.model.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, Repository, ReviewCase, Source
-from riverceval.model.diff import Diff
+from riverceval.loader.suites.case_changes import CaseEntry, read_commits
+from riverceval.loader.suites.cases import Phase, ReviewEntry
+from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, CaseList, Suite, cases_file, read_document
+from riverceval.loader.validation import Text, Texts, decode, read_words
+from riverceval.model.case import DEFAULT_CONTEXTS, NO_CHANGE, PlannerCase, ReviewCase, Source
+from riverceval.model.record import Json
 
-_Fetched = tuple[dict[str, Any], tuple[Diff, Repository | None]]
+
+class PlannerEntry(CaseEntry, kw_only=True):
+    """One case of a planner dataset. docs/planner.md explains each key."""
+
+    phase: Phase | None = None
+    prompt: Annotated[Text, Meta(description="the user's request")] = ""
+    expected_any: Annotated[Texts, Meta(description="the skills that must be selected; [] for none")]
+    expected_top1: Annotated[Texts, Meta(description="the skills that may come first")] = ()
+    expected_none: Annotated[Texts, Meta(description="the skills that must not be selected")] = ()
+    available_contexts: Annotated[Texts, Meta(description="what the reviewer can see, such as diff")] = DEFAULT_CONTEXTS
+    available_dependencies: Annotated[Texts, Meta(description="the tools that the reviewer has")] | None = None
+    description: Any = None
+    tags: Any = None
 
 
 def read_river(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    def check(item: Any, place: str) -> dict[str, Any]:
-        data: dict[str, Any] = validated(item, "review-case", path, place)
-        if fault := fault_in_change(data):
-            raise InputError(fault[0], file=path, place=place, hint=fault[1])
-        refuse_contradictions(data, path, place)
-        return data
+    cases, folder = CaseList(items, text, path, case_filter, "name"), os.path.dirname(path)
+    entries = cases.check(_review_entry)
+    commits = read_commits((entry for index, entry in entries.items() if index in cases.chosen), folder)
 
-    commits: dict[tuple[str, str], tuple[Diff, Repository]] = {}
+    def build(entry: ReviewEntry, source: Source) -> ReviewCase:
+        diff, repository = commits.get((entry.repo, entry.commit)) or entry.read_change(folder)
+        labels = {"description": entry.description, "tags": entry.tags}
+        return entry.to_case(source, diff, repository, {key: each for key, each in labels.items() if each is not None})
 
-    has_repositories = any(isinstance(item, dict) and "repo" in item for item in items)
-
-    def read_commits_together(chosen: list[Any]) -> None:
-        if has_repositories:
-            from riverceval.loader.suites.case_changes import read_commits
-
-            commits.update(read_commits(chosen, path.parent))
-
-    def fetch(data: dict[str, Any]) -> _Fetched:
-        read_already = commits.get((data["repo"], data["commit"])) if "commit" in data else None
-        return data, read_already or read_change(data, path)
-
-    def build(fetched: _Fetched, source: Source) -> ReviewCase:
-        data, (diff, repository) = fetched
-        if repository and any("fixedBy" in defect for defect in data.get("expected", ())):
-            repository = repository.replace(holds_the_fix=True)
-        if has_only_rivers_keys(data):
-            return review_case(data, source, diff)
-        labels = {key: data[key] for key in ("description", "tags") if key in data}
-        return review_case(with_places(data, diff), source, diff, repository, labels=labels)
-
-    return read_cases(
-        items,
-        text,
-        path,
-        case_filter,
-        name_key="name",
-        check=check,
-        fetch=fetch,
-        build=build,
-        files_of=partial(_diff_file, path),
-        before_building=read_commits_together,
-        only_reads_files=not has_repositories,
-    )
+    suite = cases.build(entries, build, partial(_diff_file, folder))
+    return suite.replace(some_defects_lack_a_file=any(entry.has_unplaced_defects for entry in entries.values()))
 
 
 def is_dataset(path: Path) -> bool:
-    """By a key that only planner cases have, also when it is misspelt. A key such as `x-company` is the user's own."""
+    """Whether the file has a key that only planner cases have, even misspelt. `x-company` is the user's own key."""
     items = read_document(path)[0] if path.is_file() else None
     cases = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
     return any(re.fullmatch(r"(?i)expect\w*[ _-]?(any|top1|none)", key) for case in cases for key in case)
@@ -76,33 +58,43 @@ def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[Plan
     items, text = read_document(path)
     if not isinstance(items, list):
         raise InputError("is not a planner dataset", file=path, hint="it should be a list of cases, in YAML or JSON")
-
-    def check(item: Any, place: str) -> dict[str, Any]:
-        data: dict[str, Any] = validated(item, "planner-case", path, place)
-        if fault := fault_in_change(data, is_optional="prompt" in data):
-            raise InputError(fault[0], file=path, place=place, hint=f'{fault[1]}; or a "prompt"')
-        if both := set(data["expectedAny"]).intersection(data.get("expectedNone", ())):
-            cause = f'"{min(both)}" is in both "expectedAny" and "expectedNone"'
-            raise InputError(cause, file=path, place=place, hint="remove it from one")
-        return data
-
-    def build(data: dict[str, Any], source: Source) -> PlannerCase:
-        return PlannerCase(
-            name=data["name"].strip(),
-            source=source,
-            diff=read_change(data, path)[0] if data.keys() & CHANGE_KEYS else NO_CHANGE,
-            phase=data.get("phase"),
-            prompt=data.get("prompt", "").strip(),
-            expected_any=read_words(data["expectedAny"]),
-            expected_top1=read_words(data.get("expectedTop1", ())),
-            expected_none=read_words(data.get("expectedNone", ())),
-            contexts=read_words(data.get("availableContexts", DEFAULT_CONTEXTS)),
-            dependencies=read_words(data["availableDependencies"]) if "availableDependencies" in data else None,
-        )
-
-    files_of = partial(_diff_file, path)
-    return read_cases(items, text, path, case_filter, name_key="name", check=check, build=build, files_of=files_of)
+    cases, folder = CaseList(items, text, path, case_filter, "name"), os.path.dirname(path)
+    return cases.build(cases.check(_planner_entry), partial(_planner_case, folder), partial(_diff_file, folder))
 
 
-def _diff_file(suite: Path, item: dict[str, Any]) -> list[str]:
-    return [beside(os.path.dirname(suite), str(item["diffFile"]))] if item.get("diffFile") else []
+def _review_entry(item: object) -> ReviewEntry:
+    entry = decode(item, ReviewEntry)
+    entry.check_change()
+    entry.check_expectations()
+    return entry
+
+
+def _planner_entry(item: object) -> PlannerEntry:
+    entry = decode(item, PlannerEntry)
+    if entry.change_keys() or not entry.prompt:
+        try:
+            entry.check_change()
+        except InputError as error:
+            raise InputError(error.cause, hint=f'{error.hint}; or a "prompt"') from None
+    if both := set(entry.expected_any).intersection(entry.expected_none):
+        raise InputError(f'"{min(both)}" is in both "expectedAny" and "expectedNone"', hint="remove it from one")
+    return entry
+
+
+def _planner_case(folder: str, entry: PlannerEntry, source: Source) -> PlannerCase:
+    return PlannerCase(
+        name=source.name,
+        source=source,
+        diff=entry.read_change(folder)[0] if entry.change_keys() else NO_CHANGE,
+        phase=entry.phase,
+        prompt=entry.prompt.strip(),
+        expected_any=read_words(entry.expected_any),
+        expected_top1=read_words(entry.expected_top1),
+        expected_none=read_words(entry.expected_none),
+        contexts=read_words(entry.available_contexts),
+        dependencies=None if entry.available_dependencies is None else read_words(entry.available_dependencies),
+    )
+
+
+def _diff_file(folder: str, item: Json) -> list[str]:
+    return [beside(folder, str(item["diffFile"]))] if item.get("diffFile") else []

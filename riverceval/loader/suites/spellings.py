@@ -1,75 +1,84 @@
-"""For formats that allow keys of the user's own: a check that another format knows is honoured, not kept as a label."""
+"""Keys of the user's own, which miucr and CommitBrief allow.
+
+Such a key is a label. But a near miss of a real key is refused, and a check from another format is honoured.
+"""
 
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from riverceval.errors import InputError
-from riverceval.loader.suites.case_changes import CHANGE_KEYS
-from riverceval.loader.validation import Schema, misspelt_keys, refuse_misspelt_keys, schema_of, validated
+from riverceval.errors import InputError, raise_all
+from riverceval.loader.suites.case_changes import CaseEntry
+from riverceval.loader.suites.cases import DefectEntry, ReviewEntry
+from riverceval.loader.validation import Format, decode, misspelt_keys, schema_for
+from riverceval.model.record import Json
+
+_Theirs = TypeVar("_Theirs", bound=Format)
+_Ours = TypeVar("_Ours", ReviewEntry, DefectEntry)
 
 _OTHER_SPELLINGS = {"muststaysilenton": "silentOn", "linetol": "tolerance"}
-_NO_CHECKS = ("name", *CHANGE_KEYS, "context", "at", "description", "tags", "expected")
-_A_CASE = {"name": "-", "diffFile": "-"}
-
-Data = dict[str, Any]
 
 
-def read_with_other_spellings(
-    item: Any, schema_name: str, defects_key: str, file: Path, place: str, warnings: list[str]
-) -> tuple[Data, Data]:
-    """The case as its own schema has it, and its checks as River spells them."""
-    schema = schema_of(schema_name)
+def decode_without_typos(item: object, kind: type[_Theirs], file: str | Path = "") -> _Theirs:
+    """Like `decode`, but first refuses misspelt keys, in the item and in the objects of its lists."""
     if isinstance(item, dict):
-        refuse_misspelt_keys(item, schema, file, place, allowed=_is_another_formats)
-    data = validated(item, schema_name, file, place)
-    river = schema_of("review-case")
-    checks = _respelt(data, schema, river, _as_in_a_case, file, warnings)
-    if defects_key in data:
-        own, known = schema["properties"][defects_key]["items"], river["properties"]["expected"]["items"]
-        checks["expected"] = [_respelt(each, own, known, _as_in_a_defect, file, warnings) for each in data[defects_key]]
-    return data, {"minFindings": 0, **checks}
+        known = schema_for(kind)["properties"]
+        parts = [(item, known)]
+        for key, schema in known.items():
+            if "properties" in schema.get("items", ()) and isinstance(item.get(key), list):
+                parts += [(each, schema["items"]["properties"]) for each in item[key] if isinstance(each, dict)]
+        raise_all(
+            InputError(f'unknown key "{key}"', file=file, hint=f'did you mean "{meant}"?')
+            for part, keys in parts
+            for key, meant in misspelt_keys(part, keys)
+            if not _is_from_another_format(key)
+        )
+    return decode(item, kind, file)
 
 
-def _respelt(
-    data: Data, own: Schema, river: Schema, checked: Callable[[str, Any], Any], file: Path, warnings: list[str]
-) -> Data:
-    known = [key for key in river["properties"] if key not in _NO_CHECKS]
-    respelt = {_river_key(key) or key: value for key, value in data.items() if key in own["properties"]}
-    others = {key: value for key, value in data.items() if key not in own["properties"] and value is not None}
+def with_borrowed_checks(entry: _Ours, item: Json, kind: type[Format], file: Path, warnings: list[str]) -> _Ours:
+    """Adds to `entry`, which translates an `item` of this `kind`, the checks that the item has from other formats."""
+    checks = _checks_of(type(entry))
+    written = {key: value for key, value in item.items() if value is not None}
+    given = {_our_spelling(key) for key in written if key in kind.attributes()}
+    others = {key: value for key, value in written.items() if key not in kind.attributes()}
     for key, value in others.items():
-        meant = _river_key(key) or ""
-        if meant not in known:
+        if (check := _our_spelling(key)) not in checks:
             continue
         try:
-            if meant in respelt:
-                raise InputError(f'"{meant}" is given in another spelling too')
-            respelt[meant] = checked(meant, value)
+            if check in given:
+                raise InputError(f'"{check}" is given in another spelling too')
+            entry = entry.replace(**_decode_check(type(entry), check, value))
+            given.add(check)
         except InputError as error:
             warnings.append(f'{file}: "{key}" is only a label, because {error.errors[0].cause}')
-    typos = misspelt_keys({key: value for key, value in others.items() if not _river_key(key)}, known)
+    typos = misspelt_keys({key: value for key, value in others.items() if not _our_spelling(key)}, checks)
     warnings += (f'{file}: "{key}" is only a label; did you mean "{meant}"?' for key, meant in typos)
-    return respelt
+    return entry
+
+
+def _checks_of(kind: type[Format]) -> list[str]:
+    not_checks = {*CaseEntry.attributes(), "context", "at", "description", "tags", "expected"}
+    return [key for key in kind.attributes() if key not in not_checks]
 
 
 @cache
-def _river_key(key: str) -> str | None:
-    """River's spelling of a check, on a case or on a defect."""
-    case = schema_of("review-case")["properties"]
-    known = {each.lower(): each for each in (*case, *case["expected"]["items"]["properties"]) if each not in _NO_CHECKS}
-    return {**known, **_OTHER_SPELLINGS}.get(re.sub(r"[\s_-]", "", key.lower()))
+def _our_spelling(key: str) -> str:
+    """How our format spells this check of a case or of a defect. Empty if it is no check."""
+    known = {each.lower(): each for each in (*_checks_of(ReviewEntry), *_checks_of(DefectEntry))} | _OTHER_SPELLINGS
+    return known.get(re.sub(r"[\s_-]", "", key.lower()), "")
 
 
-def _is_another_formats(key: str) -> bool:
-    """Whether a near miss of a format's own key is in truth River's or CommitBrief's spelling."""
-    return _river_key(key) is not None and (key == _river_key(key) or "_" in key)
+def _is_from_another_format(key: str) -> bool:
+    """Whether what looks like a typo is in truth our spelling of a check, or CommitBrief's."""
+    return bool(_our_spelling(key)) and (key == _our_spelling(key) or "_" in key)
 
 
-def _as_in_a_case(key: str, value: Any) -> Any:
-    return validated({**_A_CASE, key: value}, "review-case", "")[key]
-
-
-def _as_in_a_defect(key: str, value: Any) -> Any:
-    return _as_in_a_case("expected", [{"file": "-", key: value}])[0][key]
+def _decode_check(kind: type[Format], key: str, value: object) -> dict[str, Any]:
+    """The attribute that this one key sets, with its value."""
+    attribute = kind.attributes()[key]
+    if kind is ReviewEntry:
+        return {attribute: getattr(decode({"name": "-", key: value}, ReviewEntry), attribute)}
+    [defect] = decode({"name": "-", "expected": [{key: value}]}, ReviewEntry).expected or ()
+    return {attribute: getattr(defect, attribute)}
