@@ -75,3 +75,8 @@ def test_a_finding_follows_its_file_to_a_new_name():
     header = "diff --git a/a.py b/b.py\nsimilarity index 90%\nrename from a.py\nrename to b.py\n"
     mended = parse_diff(f"{header}--- a/a.py\n+++ b/b.py\n@@ -1 +1,2 @@\n a\n+wait()\n", "d")
     assert fates(before, track(before, [], mended, may_resolve=True)) == [(1, 1, "resolved")]
+
+
+def test_ids_and_digests_are_those_of_released_versions():
+    (new,) = push([], ["a", "nap()", "b"], (2, "Finding: Line 2 naps Evidence: nap() Fix: Wait"))
+    assert (new.id, new.words, new.code, new.before, new.after) == ("ab5987d1e8-0", "d73665", "9a1d3b", "ca9", "3e2")
