@@ -66,7 +66,7 @@ def many_skills(count: int, folder: Path) -> list[str]:
 
 
 def big_diff(megabytes: int, folder: Path) -> list[str]:
-    lines = (ROOT / "riverceval/loader/diff_parser.py").read_text("utf-8").splitlines()
+    lines = (ROOT / "riverceval/diffs/parser.py").read_text("utf-8").splitlines()
     files = megabytes * 10**6 // len(new_file("src/module0.py", lines))
     with (folder / "big.diff").open("w", encoding="utf-8") as diff:
         diff.writelines(new_file(f"src/module{number}.py", lines) for number in range(files))

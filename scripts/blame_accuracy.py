@@ -13,8 +13,8 @@ from pathlib import Path
 from riverceval.git.blame import ignored_commits
 from riverceval.git.commits import shallow_edges, walk
 from riverceval.git.process import in_parallel
-from riverceval.mining.fixes import Defect, named_by_trailers
-from riverceval.mining.tracing import Tracer
+from riverceval.mining.fixes import named_by_trailers
+from riverceval.mining.tracing import Defect, Tracer
 
 
 def main(repository: Path, most: int | None) -> None:

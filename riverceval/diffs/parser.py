@@ -1,43 +1,48 @@
-"""Reads unified diffs, from git or typed by hand."""
+"""The parser for unified diffs. It takes hunk counts as a hint, as docs/cases.md explains.
+
+A run of lines is handled as one string in which each line starts with its newline, so `"\\n+"` finds an added line.
+"""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval.diffs.paths import changed_path, paths_of_binary_line
 from riverceval.diffs.wrappers import mask_messages, without_fences
 from riverceval.errors import InputError
-from riverceval.files import decode
 from riverceval.model.diff import Diff, FileDiff, Hunk
 from riverceval.text import strip_colour
 
-HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
-_PIECE_BYTES = 2**18
-_FILE_START = b"diff --git "
+_HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
 
+_HEADER = re.compile(
+    r"^(?:diff --git (?P<git>.+)(?:\n(?:index |new file ).*)*"
+    r"|--- (?P<old>.+)\n\+\+\+ (?P<new>.+)"
+    r"|(?P<hunk>@@(?!@)(?: *-(?P<old_start>\d{1,10})(?:,(?P<old_count>\d{1,10}))?"
+    r" +\+(?P<new_start>\d{1,10})(?:,(?P<new_count>\d{1,10}))?)?.*)"
+    r"|(?:rename|copy) to (?P<renamed>.+)"
+    r"|Binary files (?P<binary>.+) differ$"
+    r"|(?P<combined>diff --(?:cc|combined) |@@@))",
+    re.MULTILINE,
+)
+_HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
+_NO_PREFIX = re.compile(r"\n(?![-+ ])")
+_SIGNATURE = r"\n-- ?\n[^-+ ]"
+_MARKERS = r"\n--- (.+)\n\+\+\+ (.+)"
+_MARKERS_AT_END = _MARKERS + r"\Z"
 
-def decode_in_pieces(data: bytes) -> list[str]:
-    """A big diff from git is cut between its files."""
-    pieces, start = [], 0
-    while data.startswith(_FILE_START) and (end := data.find(b"\n" + _FILE_START, start + _PIECE_BYTES) + 1):
-        pieces.append(decode(data[start:end], lenient=True))
-        start = end
-    return [*pieces, decode(data[start:], lenient=True)]
-
-
-def parse_pieces(pieces: Sequence[str], name: str | Path) -> Diff:
-    try:
-        parts = [parse_diff(piece, name) for piece in pieces]
-    except InputError:
-        return parse_diff("".join(pieces), name)  # raises again, with the line counted from the top
-    files = tuple(file for part in parts for file in part.files)
-    return Diff(files, str(name), pieces=tuple(part.text for part in parts))
+# Git's ids for no file, and for an empty one under SHA-1 and SHA-256.
+_IDS_WITHOUT_LINES = (
+    "0" * 64,
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
 
 
 def parse_diff(text: str, name: str | Path) -> Diff:
+    """Parse a diff as people save it: perhaps in colour, in Markdown or in a mail. `name` says where it is from."""
     if "\0" in text and "@\0@\0" in text:
-        raise InputError("part of the diff is in UTF-16, and part is not", file=name, hint=HOW_TO_MAKE_ONE)
-    if "\x1b" in text and (text.startswith("\x1b[") or "\n\x1b[" in text):  # no line of a plain diff starts so
+        raise InputError("part of the diff is in UTF-16, and part is not", file=name, hint=_HOW_TO_MAKE_ONE)
+    if text.startswith("\x1b[") or "\n\x1b[" in text:  # no line of a plain diff starts so
         text = strip_colour(text).replace("\r\n", "\n")
     text = text.replace("\n\ufeff", "\n")  # where two files were joined
     has_preamble = not text.startswith(("diff --git", "--- a/"))
@@ -45,148 +50,153 @@ def parse_diff(text: str, name: str | Path) -> Diff:
         text = without_fences(text)
     if not text.endswith("\n"):
         text = text.removesuffix("\r") + "\n"
-    masked = text
-    if has_preamble and (text.startswith("Subject: ") or "\nSubject: " in text):
-        masked = mask_messages("\n" + text)[1:]
-    files = parse_files(masked, 0, name)
+    is_mail = has_preamble and (text.startswith("Subject: ") or "\nSubject: " in text)
+    files = parse_files(mask_messages("\n" + text)[1:] if is_mail else text, name)
     if not files:
-        raise InputError("there is no unified diff in it", file=name, hint=HOW_TO_MAKE_ONE)
-    return Diff(tuple(files), str(name), "", (text,))
+        raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
+    return Diff(tuple(files), str(name), text=text)
 
 
-# Each pattern starts at the newline before its line, which is far quicker to search for than `^`.
-_HEADER = re.compile(
-    r"\n(?:diff --git (?P<git>.+)(?:\n(?:index |new file ).*)*"
-    r"|--- (?P<old>.+)\n\+\+\+ (?P<new>.+)"
-    r"|(?P<hunk>@@(?!@)(?: *-(\d{1,10})(?:,(\d{1,10}))? +\+(\d{1,10})(?:,(\d{1,10}))?)?.*)"
-    r"|(?:rename|copy) to (?P<renamed>.+)"
-    r"|Binary files (?P<binary>.+) differ(?=\n)"
-    r"|(?P<combined>diff --(?:cc|combined) |@@@))"
-)
-_HUNK_LIMIT = re.compile(r"\n(?:@@|diff --(?:git|cc|combined) )")
-_MARKERS = re.compile(r"\n--- (.+)\n\+\+\+ (.+)")
-_MARKERS_AT_END = re.compile(_MARKERS.pattern + r"\Z")
-_CHANGED_LINE = re.compile(r"\n(?:\+(?!\+\+ )|-(?!-))")
-_NO_PREFIX = re.compile(r"\n(?![-+ ])")
+def parse_files(text: str, name: str | Path) -> list[FileDiff]:
+    """Parse a bare diff that ends with a newline. It may have no files."""
+    return _Parser(text, name).parse()
 
 
-def parse_files(text: str, start: int, name: str | Path) -> list[FileDiff]:
-    """The files from `start` on, which is 0 or the place of a newline. The text ends with a newline."""
-    # Each pattern needs a newline above its line. Adding one copies the text, so it is done only where it is needed.
-    return _Parser(text, name, first_line=1).read(start) if start else _Parser("\n" + text, name, first_line=0).read(0)
+class _Section:
+    """What has been read so far of one file's part of the diff."""
+
+    def __init__(self, start: int, git_line: str = "") -> None:
+        self.start = start
+        # What follows `diff --git`, `---`, `+++` and `rename to`.
+        self.git_line, self.old, self.new, self.renamed_to = git_line, "", "", ""
+        self.hunks: list[Hunk] = []
+        self.is_declared_empty = False
+
+    @property
+    def names_a_file(self) -> bool:
+        return bool(self.git_line or self.new)
+
+    def takes_markers(self, new: str) -> bool:
+        """Whether a `---` and `+++` pair that comes next is this file's, and not the start of another."""
+        return bool(self.git_line) and not (self.new or self.hunks) and self.renamed_to.strip('"') in new
 
 
 class _Parser:
-    def __init__(self, text: str, name: str | Path, first_line: int) -> None:
-        self.text, self.name, self.first_line = text, name, first_line
-        self.files: list[FileDiff] = []
-        self.git_line = self.old = self.new = self.renamed = ""
-        self.hunks: list[Hunk] = []
-        self.start = 0
-        self.is_said_to_have_no_lines = False
+    def __init__(self, text: str, name: str | Path) -> None:
+        self._text, self._name = text, name
+        self._files: list[FileDiff] = []
+        self._section = _Section(0)
 
-    def _next_file(self, start: int, git_line: str = "") -> None:
-        if self.git_line or self.new:
-            is_binary = False
-            if not self.hunks:
-                header = self.text[self.start : start].partition("\n-- \n")[0]
-                self._check_has_no_lines(header)
-                is_binary = says_binary(header)
-            compares_folders = not self.git_line and self._is_from_recursive_diff()
-            path = changed_path(self.git_line, self.old, self.new, self.renamed, compares_folders)
-            if not path:
-                raise InputError("a file in the diff has no name", file=self.name, hint=HOW_TO_MAKE_ONE)
-            fate = "renamed" if self.renamed else "deleted" if self.new.startswith("/dev/null") else ""
-            self.files.append(FileDiff(path, tuple(self.hunks), fate, is_binary))
-        self.start, self.git_line, self.old, self.new, self.renamed, self.hunks = start, git_line, "", "", "", []
-        self.is_said_to_have_no_lines = False
+    def parse(self) -> list[FileDiff]:
+        at = 0
+        while header := _HEADER.search(self._text, at):
+            kind, at, section = header.lastgroup, header.end(), self._section
+            if kind == "hunk":
+                at = self._read_hunk(header)
+            elif kind == "git":
+                self._start_file(header.start(), header["git"])
+            elif kind == "new":
+                if not section.takes_markers(header["new"]):
+                    section = self._start_file(header.start())
+                section.old, section.new = header["old"], header["new"]
+            elif kind == "renamed" and section.git_line and not (section.new or section.renamed_to):
+                section.renamed_to = header["renamed"]
+            elif kind == "binary" and (section.new or not section.git_line):  # from plain `diff -r`
+                old, new = paths_of_binary_line(header["binary"])
+                if new == section.new.partition("\t")[0]:  # some tools write `---` and `+++` above it
+                    section.is_declared_empty = True
+                section = self._start_file(header.start())
+                section.old, section.new = old, new
+            elif kind == "combined":
+                raise self._error(
+                    header.start(), "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
+                )
+        self._finish_file(len(self._text))
+        return self._files
 
-    def _check_has_no_lines(self, header: str) -> None:
-        """Refuse a file that would read as a change with nothing in it, although it is not."""
-        if _CHANGED_LINE.search(header):
-            raise self._error(self.start, "this file's diff has no @@ header", "add one: @@ -1,2 +1,3 @@")
-        if not (self.is_said_to_have_no_lines or says_binary(header)) and promises_lines(header):
+    def _start_file(self, start: int, git_line: str = "") -> _Section:
+        self._finish_file(start)
+        self._section = _Section(start, git_line)
+        return self._section
+
+    def _finish_file(self, end: int) -> None:
+        section = self._section
+        if not section.names_a_file:
+            return
+        is_binary = False
+        if not section.hunks:
+            header = "\n" + self._text[section.start : end].partition("\n-- \n")[0]  # without a mail's signature
+            is_binary = bool(re.search(r"\n(?:Binary files? |GIT binary patch\b)", header))
+            self._refuse_lost_lines(header, is_binary)
+        compares_folders = not section.git_line and self._is_from_recursive_diff()
+        path = changed_path(section.git_line, section.old, section.new, section.renamed_to, compares_folders)
+        if not path:
+            raise InputError("a file in the diff has no name", file=self._name, hint=_HOW_TO_MAKE_ONE)
+        fate = "renamed" if section.renamed_to else "deleted" if section.new.startswith("/dev/null") else ""
+        self._files.append(FileDiff(path, tuple(section.hunks), fate, is_binary))
+
+    def _refuse_lost_lines(self, header: str, is_binary: bool) -> None:
+        """A file without hunks reads as a change with nothing in it, which must be true."""
+        if re.search(r"\n(?:\+(?!\+\+ )|-(?!-))", header):
+            raise self._error(self._section.start, "this file's diff has no @@ header", "add one: @@ -1,2 +1,3 @@")
+        if not (self._section.is_declared_empty or is_binary) and _promises_lines(header):
             raise self._error(
-                self.start,
+                self._section.start,
                 "this file's diff has a header but no hunk, so it may be cut off",
                 "make the diff again, and save all of it: git diff > change.diff",
             )
 
     def _is_from_recursive_diff(self) -> bool:
         """Whether `diff -r` wrote this file's header: it repeats its command above it, or says "Binary files"."""
-        line_above = self.text.rfind("\n", 0, self.start)
-        return self.text.startswith("\ndiff -", line_above) or self.text.startswith("\nBinary files ", self.start)
-
-    def read(self, at: int) -> list[FileDiff]:
-        while header := _HEADER.search(self.text, at):
-            kind, at = header.lastgroup, header.end()
-            if kind == "hunk":
-                at = self._read_hunk(header)
-            elif kind == "git":
-                self._next_file(header.start(), header["git"])
-            elif kind == "new":
-                if self.new or self.hunks or (self.renamed and self.renamed.strip('"') not in header["new"]):
-                    self._next_file(header.start())
-                elif not self.git_line:  # the first file
-                    self.start = header.start()
-                self.old, self.new = header["old"], header["new"]
-            elif kind == "renamed" and self.git_line and not (self.new or self.renamed):
-                self.renamed = header["renamed"]
-            elif kind == "binary" and (self.new or not self.git_line):  # from plain `diff -r`
-                old, new = paths_of_binary_line(header["binary"])
-                if new == self.new.partition("\t")[0]:  # some tools write `---` and `+++` above it
-                    self.is_said_to_have_no_lines = True
-                self._next_file(header.start())
-                self.old, self.new = old, new
-            elif kind == "combined":
-                raise self._error(
-                    header.start(), "this is a combined diff, of a merge", "diff against one parent: git diff M^1 M"
-                )
-        self._next_file(len(self.text))
-        return self.files
+        start = self._section.start
+        line_above = self._text.rfind("\n", 0, max(start - 1, 0)) + 1
+        return self._text.startswith("diff -", line_above) or self._text.startswith("Binary files ", start)
 
     def _read_hunk(self, header: re.Match[str]) -> int:
         """Store the hunk under this header, and return where it ends."""
-        if not (self.git_line or self.new):
+        section, start = self._section, header.end()
+        if not section.names_a_file:
             raise self._error(
                 header.start(), "this diff hunk belongs to no file", "put `--- a/PATH` and `+++ b/PATH` above it"
             )
-        start = header.end()
-        limit = _HUNK_LIMIT.search(self.text, start)
-        region = self.text[start : limit.start() if limit else -1]
-        before_hunk = limit is not None and limit[0] == "\n@@"
-        old_start, old_count, new_start, new_count = header.group(5, 6, 7, 8)
-        lines = _by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
+        # The region is all that could belong to the hunk. It may end in prose, or in the next file's header.
+        limit = _HUNK_LIMIT.search(self._text, start)
+        region = self._text[start : limit.start() if limit else -1]
+        hunk_follows = limit is not None and limit[0] == "\n@@"
+        old_start, old_count, new_start, new_count = header.group("old_start", "old_count", "new_start", "new_count")
+
+        lines = _lines_by_counts(region, int(old_count or 1), int(new_count or 1)) if new_start else None
         if lines == "":  # @@ -0,0 +0,0 @@, typed for an empty file
-            self.is_said_to_have_no_lines = True
+            section.is_declared_empty = True
             return start
-        miscounted = lines is None or (before_hunk and lines == region and _ends_in_file_header(region))
-        if lines is None or miscounted:
-            lines = _by_prefix(region, before_hunk)
-        if (miscounted or "\n+" not in lines) and (fault := _fault_in(header["hunk"], bool(new_start), region)):
-            raise self._error(header.start(), *fault)
+        miscounted = False
+        if lines is None or (hunk_follows and lines == region and _ends_in_file_header(region)):
+            lines, miscounted = _lines_by_prefix(region, hunk_follows), True
+        if miscounted or "\n+" not in lines:
+            self._refuse_other_formats(header, region)
+
         if not new_start:
-            old_start = new_start = self.hunks[-1].new_end + 1 if self.hunks else 1
+            old_start = new_start = section.hunks[-1].new_end + 1 if section.hunks else 1
+        # Drop each "\ No newline at end of file", and give back their space to context lines that lost it.
         body = _NO_PREFIX.sub("\n ", re.sub(r"\n\\.*", "", lines)) if _NO_PREFIX.search(lines) else lines
         if not body:
-            raise self._error(header.start(), "this diff hunk has no + or - lines", HOW_TO_MAKE_ONE)
-        self.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], miscounted))
+            raise self._error(header.start(), "this diff hunk has no + or - lines", _HOW_TO_MAKE_ONE)
+        section.hunks.append(Hunk(int(old_start), int(new_start) or 1, body[1:], miscounted))
         return start + len(lines)
 
+    def _refuse_other_formats(self, header: re.Match[str], region: str) -> None:
+        if not header["new_start"] and re.match(r"@@[^@]*[-+]\d", header["hunk"]):
+            raise self._error(header.start(), "this diff hunk's header cannot be read", "write it as @@ -1,2 +1,3 @@")
+        changes_lines = "\n+" in region or "\n-" in region
+        if "\n~\n" in region or (not changes_lines and ("+}" in region or "-]" in region)):
+            raise self._error(header.start(), "this is a word diff", "make the diff again, without --word-diff")
+
     def _error(self, at: int, cause: str, hint: str) -> InputError:
-        line = self.first_line + self.text.count("\n", 0, at + 1)
-        return InputError(cause, file=self.name, place=f"line {line}", hint=hint)
+        line = self._text.count("\n", 0, at) + 1
+        return InputError(cause, file=self._name, place=f"line {line}", hint=hint)
 
 
-def _fault_in(header: str, is_numbered: bool, region: str) -> tuple[str, str] | None:
-    if not is_numbered and re.match(r"@@[^@]*[-+]\d", header):
-        return "this diff hunk's header cannot be read", "write it as @@ -1,2 +1,3 @@"
-    if "\n~\n" in region or ("\n+" not in region and "\n-" not in region and ("+}" in region or "-]" in region)):
-        return "this is a word diff", "make the diff again, without --word-diff"
-    return None
-
-
-def _by_counts(region: str, old: int, new: int) -> str | None:
+def _lines_by_counts(region: str, old: int, new: int) -> str | None:
     """The hunk's lines, if its counts are used up exactly and no line of a hunk follows."""
     total = region.count("\n") - region.count("\n\\")
     old_there, new_there = total - region.count("\n+"), total - region.count("\n-")
@@ -201,14 +211,13 @@ def _by_counts(region: str, old: int, new: int) -> str | None:
         new -= prefix not in ("-", "\\")
         at = end if (end := region.find("\n", at + 1)) >= 0 else len(region)
     rest = "\n" + region[at:].lstrip("\n")
-    is_signature = re.match(r"\n-- ?\n[^-+ ]", rest)
-    goes_on = rest[1:2] in ("+", "-", " ") and not is_signature and not _MARKERS.match(rest)
+    goes_on = rest[1:2] in ("+", "-", " ") and not re.match(_SIGNATURE, rest) and not re.match(_MARKERS, rest)
     return None if old or new or goes_on else region[:at]
 
 
-def _by_prefix(region: str, before_hunk: bool) -> str:
-    """The lines up to the next file's header, less any that trail without a prefix."""
-    if before_hunk and (markers := _MARKERS_AT_END.search(region)):
+def _lines_by_prefix(region: str, hunk_follows: bool) -> str:
+    """The lines up to the next file's header, without any at the end that have no prefix."""
+    if hunk_follows and (markers := re.search(_MARKERS_AT_END, region)):
         region = region[: markers.start()]
     last = max(region.rfind("\n+"), region.rfind("\n-"), region.rfind("\n "))
     end = region.find("\n", last + 1) if last >= 0 else 0
@@ -217,39 +226,22 @@ def _by_prefix(region: str, before_hunk: bool) -> str:
 
 def _ends_in_file_header(region: str) -> bool:
     """Counts that are each one too large would swallow the next file's `--- a/x` and `+++ b/x`."""
-    markers = _MARKERS_AT_END.search(region[-2000:])
+    markers = re.search(_MARKERS_AT_END, region[-2000:])
     return markers is not None and markers[1] in ("a" + markers[2][1:], "/dev/null") and markers[2].startswith("b/")
 
 
-# The ids of no file, and of an empty one under SHA-1 and SHA-256.
-_IDS_WITHOUT_LINES = (
-    "0" * 64,
-    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
-    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
-)
-_BINARY = re.compile(r"\n(?:Binary files? |GIT binary patch\b)")
-_SUBMODULE = re.compile(r"\n(?:index \S+|new file mode|deleted file mode) 160000\b")
-_BLOB_IDS = re.compile(r"\nindex ([0-9a-f]{4,})\.\.([0-9a-f]{4,})")
-_SIMILARITY = re.compile(r"\n(?:dis)?similarity index.*")
-_NEW_NAME = re.compile(r"\n(?:rename|copy) to ")
-_NEW_MODE = re.compile(r"\n(?:new|new file|deleted file) mode \d{6}")
-
-
-def says_binary(header: str) -> bool:
-    return bool(_BINARY.search(header))
-
-
-def promises_lines(header: str) -> bool:
-    """False for a rename, a copy, a mode change, an empty file and a submodule."""
-    if _SUBMODULE.search(header):
+def _promises_lines(header: str) -> bool:
+    """Whether a hunk should follow. None does after a rename, a copy, a mode change, an empty file or a submodule."""
+    if re.search(r"\n(?:index \S+|new file mode|deleted file mode) 160000\b", header):
         return False
-    if ids := _BLOB_IDS.search(header):
+    if ids := re.search(r"\nindex ([0-9a-f]{4,})\.\.([0-9a-f]{4,})", header):
         return ids[1] != ids[2] and not (_has_no_lines(ids[1]) and _has_no_lines(ids[2]))
     if "\nindex" in header:
         return True
-    if similarity := _SIMILARITY.search(header):
-        return not (similarity[0].rstrip() == "\nsimilarity index 100%" and _NEW_NAME.search(header))
-    return "\n--- " in header or not (_NEW_NAME.search(header) or _NEW_MODE.search(header))
+    has_new_name = re.search(r"\n(?:rename|copy) to ", header)
+    if similarity := re.search(r"\n(?:dis)?similarity index.*", header):
+        return not (similarity[0].rstrip() == "\nsimilarity index 100%" and has_new_name)
+    return "\n--- " in header or not (has_new_name or re.search(r"\n(?:new|new file|deleted file) mode \d{6}", header))
 
 
 def _has_no_lines(short_id: str) -> bool:

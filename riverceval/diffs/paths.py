@@ -1,6 +1,5 @@
 """Works out a changed file's path from the header lines of a diff."""
 
-import os
 import re
 from codecs import escape_decode
 from collections.abc import Iterator
@@ -9,18 +8,18 @@ from riverceval.text import nfc
 
 _NO_FILE = ("/dev/null", "dev/null", "NUL", "nul")
 _QUOTED = r'"(?:[^"\\]|\\(?:[0-3][0-7]{2}|[abfnrtv"\\]))*"'
-_PLAIN_NAME = re.compile(r'b/(?!\./)[^\s"\\]+')
+_ESCAPED_BYTE = r"\\[23][0-7]{2}"
 _GIT_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
 
 
 def changed_path(git_line: str, old: str, new: str, renamed_to: str, compares_folders: bool) -> str:
-    """The new path, or the old one of a deleted file. Each text is that of a header line, or empty."""
+    """The new path, or the old one of a deleted file.
+
+    The texts are what follows `diff --git`, `---`, `+++` and `rename to`. Each is empty if the header lacks that line.
+    """
     if renamed_to:  # git writes this one without a prefix
-        return _decoded(renamed_to)
-    # The two forms that are by far the most usual need no further work.
-    if git_line == f"a{new[1:]} {new}" and new.startswith("b/") and "\\" not in new:
-        return new[2:]
-    if old == f"a{new[1:]}" and _PLAIN_NAME.fullmatch(new):
+        return _read_path(renamed_to)
+    if git_line == f"a{new[1:]} {new}" and new.startswith("b/") and "\\" not in new:  # the lines agree: no guessing
         return new[2:]
     old, new = _from_marker(old), _from_marker(new)
     if not (old and new):
@@ -38,6 +37,19 @@ def paths_of_binary_line(text: str) -> tuple[str, str]:
     parts = text.split(" and ")
     middle = max(len(parts) // 2, 1)
     return " and ".join(parts[:middle]), " and ".join(parts[middle:])
+
+
+def renames_in(diff_text: str) -> list[tuple[str, str]]:
+    """The old and new path of each file that git says was renamed."""
+    found = re.findall(r"\nrename from (.+)\nrename to (.+)", diff_text)
+    return [(_read_path(old), _read_path(new)) for old, new in found]
+
+
+def unquote(path: str) -> str:
+    """Undo the C-style quotes that git puts around a path with unusual characters."""
+    if not path.startswith('"'):
+        return path
+    return escape_decode(path[1:-1].encode(errors="surrogateescape"))[0].decode(errors="surrogateescape")
 
 
 def _without_prefix(old: str, new: str, is_from_git: bool, compares_folders: bool) -> str:
@@ -72,42 +84,33 @@ def _from_marker(text: str) -> str:
     path, tab, _ = text.partition("\t")
     if not tab:
         path = re.sub(r" \d{4}-\d\d-\d\d \d\d:\d\d.*", "", path).strip() if ":" in path else path.strip()
-    return "" if path in _NO_FILE else _decoded(path)
+    return "" if path in _NO_FILE else _read_path(path)
 
 
 def _from_git_line(text: str) -> tuple[str, str]:
     """The two paths after `diff --git`. Spaces in them are not quoted, so look for two equal halves."""
     if '"' in text and (quoted := re.fullmatch(rf'({_QUOTED}|[^"]+) ({_QUOTED}|[^"]+)', text)):
-        return _decoded(quoted[1]), _decoded(quoted[2])
+        return _read_path(quoted[1]), _read_path(quoted[2])
     for old, new in _splits(text):
         if old == new or old.partition("/")[2] == new.partition("/")[2] != "":
-            return _decoded(old), _decoded(new)
+            return _read_path(old), _read_path(new)
     old, new = max(_splits(text), key=lambda paths: len(_shared_ending(*paths)), default=("", ""))
     if _shared_ending(old, new):  # after prefixes of several folders
-        return _decoded(old), _decoded(new)
+        return _read_path(old), _read_path(new)
     old, separator, new = text.partition(" b/")
     if separator:
-        return _decoded(old), _decoded("b/" + new)
+        return _read_path(old), _read_path("b/" + new)
     old, _, new = text.rpartition(" ")
-    return _decoded(old), _decoded(new)
+    return _read_path(old), _read_path(new)
 
 
 def _splits(text: str) -> Iterator[tuple[str, str]]:
     return ((text[: space.start()], text[space.end() :]) for space in re.finditer(" ", text[:10_000]))
 
 
-def _decoded(path: str) -> str:
-    if path.startswith('"') and re.fullmatch(_QUOTED, path):
-        return nfc(escape_decode(path[1:-1].encode())[0].decode(errors="replace"))
-    return path.strip('"').replace("\\", "/")  # git quotes a real backslash, so this one is from Windows
-
-
-def renames_in(diff_text: str) -> list[tuple[str, str]]:
-    """The old and new path of each file that git says was renamed."""
-    found = re.findall(r"\nrename from (.+)\nrename to (.+)", diff_text)
-    return [(_decoded(old), _decoded(new)) for old, new in found]
-
-
-def unquoted(path: bytes) -> str:
-    """Git writes a path with unusual characters as a C string."""
-    return os.fsdecode(escape_decode(path[1:-1])[0] if path.startswith(b'"') else path)
+def _read_path(path: str) -> str:
+    if not (path.startswith('"') and re.fullmatch(_QUOTED, path)):
+        return path.strip('"').replace("\\", "/")  # git quotes a real backslash, so this one is from Windows
+    if re.search(_ESCAPED_BYTE, path):  # it was out of reach when the rest of the diff was decoded and normalized
+        return nfc(unquote(path).encode(errors="surrogateescape").decode(errors="replace"))
+    return unquote(path)

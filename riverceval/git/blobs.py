@@ -1,11 +1,10 @@
-"""Reads stored files, and tells text from binary by content alone."""
+"""Reads files from git's object store, without touching the work tree. Content alone tells text from binary."""
 
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +15,9 @@ from riverceval.git.process import run, stream
 
 _START_BYTES = 8_000  # how far git looks for a NUL
 # Without white space, escape and the DOS end-of-file mark, which text does have.
-_CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_CONTROL_CODE = rb"[\x00-\x08\x0e-\x19\x1c-\x1f]"
+
+_LINK, _SUBMODULE = b"120000", b"160000"
 
 
 def read_texts(folder: Path, blob_ids: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
@@ -34,43 +35,35 @@ def read_texts(folder: Path, blob_ids: Iterable[bytes]) -> Iterator[tuple[bytes,
 
 
 def _read_text(output: IO[bytes], size: int) -> bytes | None:
+    """The next `size` bytes, if they are text."""
     start = output.read(min(size, _START_BYTES))
     rest = size - len(start)
-    encoding = _wide_encoding(start)
-    if size > limits.DIFF_BYTES or (b"\0" in start and not encoding):
-        while piece := output.read(min(rest, limits.MIB)):  # passed over in pieces, as it may be huge
+    encoding = encoding_of(start)
+    # Binary data has many NULs too, so UTF-16 and UTF-32 must show a byte-order mark or a line end.
+    if not (start.startswith("\ufeff".encode(encoding)) or "\n".encode(encoding) in start):
+        encoding = "utf-8"
+    is_wide = encoding != "utf-8"
+    if size > limits.DIFF_BYTES or (b"\0" in start and not is_wide):
+        while piece := output.read(min(rest, limits.MIB)):  # skipped in pieces, as it may be huge
             rest -= len(piece)
         return None
     content = start + output.read(rest)
-    if encoding:
-        with suppress(UnicodeDecodeError):
-            text = content.decode(encoding).removeprefix("\ufeff").encode()
-            return None if _CONTROL_CODE.search(text) else text
-        return None
-    # Some binary formats, such as PDF, have no NUL near their start.
-    return None if _CONTROL_CODE.search(content) and not _is_utf_8(content) else content
-
-
-def _wide_encoding(start: bytes) -> str | None:
-    """UTF-16 or UTF-32. Binary data has many NULs too, so it takes a byte-order mark or a line end."""
-    encoding = encoding_of(start)
-    is_text = start.startswith("\ufeff".encode(encoding)) or "\n".encode(encoding) in start
-    return encoding if is_text and encoding != "utf-8" else None
-
-
-def _is_utf_8(content: bytes) -> bool:
     try:
-        content.decode()
+        text = content.decode(encoding)
     except UnicodeDecodeError:
-        return False
-    return True
-
-
-_LINK, _SUBMODULE = b"120000", b"160000"
+        # Text in an older encoding, or a binary format that has no NUL near its start, such as PDF.
+        return None if is_wide or re.search(_CONTROL_CODE, content) else content
+    if not is_wide:
+        return content
+    content = text.removeprefix("\ufeff").encode()
+    return None if re.search(_CONTROL_CODE, content) else content
 
 
 def export(repository: Path, commit: str, paths: Iterable[str], target: Path) -> None:
-    """The text files at or under `paths`, and those that links lead to. A link that leaves the repository is kept."""
+    """Copy a commit's text files at or under `paths` to `target`, with the files that their links lead to.
+
+    A link that leaves the repository still leads to the same place.
+    """
     tree = dict(_entries(repository, commit))
     link_ids = {blob for mode, blob in tree.values() if mode == _LINK}
     targets = {blob: os.fsdecode(text) for blob, text in read_texts(repository, link_ids)}
@@ -93,13 +86,14 @@ def export(repository: Path, commit: str, paths: Iterable[str], target: Path) ->
                 files[blob].append(path)
     for blob, text in read_texts(repository, files):
         for path in files[blob]:
-            _with_its_folder(target / path).write_bytes(text)
+            _make_parent(target / path).write_bytes(text)
     for path, destination in links.items():  # last, so that nothing is ever written through one
         is_outside = destination.startswith(("../", "/"))
-        _with_its_folder(target / path).symlink_to((repository if is_outside else target) / destination)
+        _make_parent(target / path).symlink_to((repository if is_outside else target) / destination)
 
 
 def _entries(repository: Path, commit: str) -> Iterator[tuple[str, tuple[bytes, bytes]]]:
+    """The path, mode and blob id of each file in a commit."""
     for entry in run(repository, "ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
         about, _, path = entry.partition(b"\t")
         mode, _, blob = about.split()
@@ -107,6 +101,6 @@ def _entries(repository: Path, commit: str) -> Iterator[tuple[str, tuple[bytes, 
             yield os.fsdecode(path), (mode, blob)
 
 
-def _with_its_folder(path: Path) -> Path:
+def _make_parent(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

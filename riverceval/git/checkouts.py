@@ -1,4 +1,4 @@
-"""Private checkouts, in which a tool can do no harm to the user's repository."""
+"""Private repositories, in which a tool can do no harm to the user's: checkouts, and those made from fixtures."""
 
 import os
 import re
@@ -7,11 +7,23 @@ from collections.abc import Collection
 from pathlib import Path
 
 from riverceval.git.commits import git_path, read_commit, resolve, shallow_edges
-from riverceval.git.process import WITHOUT_USER_SETTINGS, run, run_for_text, stream
+from riverceval.git.process import WITHOUT_USER_SETTINGS, run, run_for_text
 from riverceval.model.case import Repository
 
-_CONNECTION_KEY = re.compile(r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)")
+_CONNECTION_KEY = r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)"
 _TOO_MANY_COMMITS_TO_INDEX = 50_000  # the index would cost more than it saves
+
+# The same folders give the same commits, on any machine.
+_FIXTURE_ENVIRONMENT = {
+    **WITHOUT_USER_SETTINGS,
+    **{
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", "riverceval"), ("EMAIL", "fixture@example.invalid"), ("DATE", "946684800 +0000"))
+    },
+}
+# In info/attributes these outrank a fixture's own .gitattributes, so files go in and come out byte for byte.
+_NO_CONVERSIONS = "* -text !eol -ident !filter !working-tree-encoding\n"
 
 
 def checkout(source: Path, ref: str, target: Path) -> None:
@@ -22,7 +34,7 @@ def checkout(source: Path, ref: str, target: Path) -> None:
     """
     commit = resolve(source, ref)  # here git refuses a source whose owner the user does not trust
     private = _empty_repository(source, commit, target)
-    _borrow(source, private)
+    _borrow_objects(source, private)
     (private / "packed-refs").write_bytes(run(source, "for-each-ref", "--format=%(objectname) %(refname)"))
     _write_files(private)
 
@@ -41,14 +53,13 @@ def checkout_without_future(change: Repository, target: Path) -> Repository:
         edges.update([base] if base else read_commit(source, head).parents)
     with tempfile.TemporaryDirectory(dir=private) as name:
         borrower = _empty_repository(source, head, Path(name))
-        _borrow(source, borrower)
-        _write_edges(borrower, edges)
+        _borrow_objects(source, borrower)
+        _write_shallow_edges(borrower, edges)
         # With no search for new deltas, which takes far longer than the copy.
         command = ("pack-objects", "--quiet", "--revs", "--window=0", str(private / "objects/pack/pack"))
-        with stream(borrower.parent, *command, stdin=f"{head}\n".encode()) as output:
-            output.read()
+        run(borrower.parent, *command, stdin=f"{head}\n".encode())
         if edges:  # the edge of another branch may be a later commit
-            _write_edges(
+            _write_shallow_edges(
                 private, edges & set(run_for_text(borrower.parent, "rev-list", "--max-parents=0", head).split())
             )
     _write_files(private, GIT_LFS_SKIP_SMUDGE="1")  # there is no remote to download large files from
@@ -60,17 +71,16 @@ def history_to_read(source: Path, commit: str, target: Path) -> Path:
 
     It takes what git fetches for a partial clone, and an index of the history that halves the time of blame.
     """
-    _borrow(source, _empty_repository(source, commit, target))
+    _borrow_objects(source, _empty_repository(source, commit, target))
     length = int(run_for_text(target, "rev-list", "--count", f"--max-count={_TOO_MANY_COMMITS_TO_INDEX}", commit))
     if length < _TOO_MANY_COMMITS_TO_INDEX and not _partial_clone_settings(source):
         command = ("commit-graph", "write", "--stdin-commits", "--changed-paths", "--no-progress")
-        with stream(target, *command, stdin=f"{commit}\n".encode()) as output:
-            output.read()
+        run(target, *command, stdin=f"{commit}\n".encode())
     return target
 
 
 def _empty_repository(source: Path, commit: str, target: Path) -> Path:
-    """Returns its .git folder."""
+    """Make a repository whose HEAD is the commit, and return its .git folder."""
     private = target.absolute() / ".git"
     target.mkdir(parents=True, exist_ok=True)
     variables = {"GIT_DIR": str(private), "GIT_DEFAULT_REF_FORMAT": "files"}
@@ -80,15 +90,16 @@ def _empty_repository(source: Path, commit: str, target: Path) -> Path:
     return private
 
 
-def _borrow(source: Path, private: Path) -> None:
+def _borrow_objects(source: Path, private: Path) -> None:
+    """Let a private .git folder read the source's objects, and fetch those that a partial clone lacks."""
     (private / "objects/info/alternates").write_bytes(os.fsencode(git_path(source, "objects")) + b"\n")
-    _write_edges(private, shallow_edges(source))
+    _write_shallow_edges(private, shallow_edges(source))
     # Not through `git config`: a value may be a token, and anyone on the machine can see a command's arguments.
     with (private / "config").open("ab") as config:
         config.writelines(_config_entry(key, value) for key, value in _partial_clone_settings(source))
 
 
-def _write_edges(private: Path, edges: Collection[str]) -> None:
+def _write_shallow_edges(private: Path, edges: Collection[str]) -> None:
     if edges:
         (private / "shallow").write_bytes("".join(f"{each}\n" for each in sorted(edges)).encode())
 
@@ -107,7 +118,7 @@ def _partial_clone_settings(source: Path) -> list[tuple[str, str]]:
             remotes.add(remote[1])
     if not remotes:
         return []
-    needed = [(key, value) for key, value in settings if _CONNECTION_KEY.fullmatch(key)]
+    needed = [(key, value) for key, value in settings if re.fullmatch(_CONNECTION_KEY, key)]
     for name in sorted(remotes):
         section = f"remote.{name}"
         needed += [(f"{section}.promisor", "true"), (f"{section}.pushurl", os.devnull)]
@@ -140,19 +151,6 @@ def _config_entry(key: str, value: str) -> bytes:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
-
-
-# The same folders give the same commits, on any machine.
-_FIXTURE_ENVIRONMENT = {
-    **WITHOUT_USER_SETTINGS,
-    **{
-        f"GIT_{role}_{key}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for key, value in (("NAME", "riverceval"), ("EMAIL", "fixture@example.invalid"), ("DATE", "946684800 +0000"))
-    },
-}
-# In info/attributes these outrank a fixture's own .gitattributes, so files go in and come out byte for byte.
-_NO_CONVERSIONS = "* -text !eol -ident !filter !working-tree-encoding\n"
 
 
 def build_fixture(fixture: Path, target: Path) -> Repository:

@@ -1,4 +1,4 @@
-"""Cached clones of the repositories that suites name by URL."""
+"""Cached clones of the repositories and pull requests that suites name by URL."""
 
 import os
 import re
@@ -12,6 +12,8 @@ from riverceval.errors import InputError
 from riverceval.git.commits import has_commit, resolve
 from riverceval.git.process import run, run_for_text
 from riverceval.model.case import Repository
+
+_PULL_ADDRESS = r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?"
 
 
 def is_url(text: str) -> bool:
@@ -64,12 +66,9 @@ def _fetch_branches(folder: Path) -> None:
     run(folder, "fetch", "--quiet", "--tags", "--update-head-ok", "origin", "+refs/heads/*:refs/heads/*")
 
 
-_PULL_ADDRESS = re.compile(r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?")
-
-
 def fetch_pull_request(address: str, refs: Repository | None) -> Repository:
-    """`refs` are the commits that the suite gives, if it gives any."""
-    parts = _PULL_ADDRESS.fullmatch(address)
+    """Fetch a pull request or commit by its web address. `refs` are the commits that the suite gives, if any."""
+    parts = re.fullmatch(_PULL_ADDRESS, address)
     if not parts:
         raise InputError(f'"{address}" is not the address of a pull request', hint="use --reviewer saved:PATH")
     url, pull = parts["url"], int(parts["pull"]) if parts["pull"] else None
@@ -84,7 +83,7 @@ def fetch_pull_request(address: str, refs: Repository | None) -> Repository:
 
 
 def _base_of(folder: Path, pull: int, head: str) -> str:
-    """The branch that it asks to join. Once it is merged, that branch as it was before."""
+    """The tip of the branch that the pull request asks to join. Once it is merged, that branch as it was before."""
     base = f"refs/bases/{pull}"  # kept, so that a later run needs no network and gets the same change
     if not has_commit(folder, base):
         run(folder, "update-ref", base, _trial_merge_base(folder, pull) or _default_branch_before(folder, head))
@@ -101,6 +100,7 @@ def _trial_merge_base(folder: Path, pull: int) -> str:
 
 
 def _default_branch_before(folder: Path, head: str) -> str:
+    """The default branch just before it merged `head`, or its tip if it has not."""
     tip = resolve(folder, "origin/HEAD")
     since = set(run_for_text(folder, "rev-list", "--ancestry-path", f"{head}..{tip}").split())
     on_the_branch = run_for_text(folder, "rev-list", "--first-parent", f"{head}..{tip}").split()

@@ -1,4 +1,4 @@
-"""Reads commits: their parents, people and messages."""
+"""Finds a repository and the commits that its refs name, and reads those commits."""
 
 import os
 import re
@@ -49,16 +49,15 @@ def find_commits(folder: Path, refs: Sequence[str]) -> dict[str, str]:
     if not asked:
         return {}
     requests = "".join(f"{ref}^{{commit}}\n" for ref in asked).encode()
-    with stream(folder, "cat-file", "--batch-check=%(objectname)", stdin=requests) as output:
-        answers = output.read().decode(errors="replace").splitlines()
+    answers = run_for_text(folder, "cat-file", "--batch-check=%(objectname)", stdin=requests).splitlines()
     return {ref: answer for ref, answer in zip(asked, answers, strict=True) if answer.isalnum()}
 
 
 def first_parents(folder: Path, commit_ids: Sequence[str]) -> dict[str, str]:
-    """From one call. A root commit, or the edge of a shallow clone, is left out."""
+    """The first parent of each commit. A root commit, or the edge of a shallow clone, is left out."""
     requests = "".join(f"{each}\n" for each in commit_ids).encode()
-    with stream(folder, "rev-list", "--no-walk", "--parents", "--stdin", stdin=requests) as output:
-        rows = [line.decode().split() for line in output]
+    listing = run_for_text(folder, "rev-list", "--no-walk", "--parents", "--stdin", stdin=requests)
+    rows = (line.split() for line in listing.splitlines())
     return {row[0]: row[1] for row in rows if len(row) > 1}
 
 
@@ -66,8 +65,9 @@ def is_ancestor(folder: Path, earlier: str, later: str) -> bool:
     return earlier != later and not run_for_text(folder, "rev-list", "--max-count=1", earlier, f"^{later}", "--")
 
 
-def author_names(folder: Path, tip: str, most_commits: int) -> frozenset[str]:
-    with stream(folder, "rev-list", "--encoding=UTF-8", "--format=%an", f"-{most_commits}", tip, "--") as output:
+def author_names(folder: Path, tip: str, max_commits: int) -> frozenset[str]:
+    """The authors of the latest commits."""
+    with stream(folder, "rev-list", "--encoding=UTF-8", "--format=%an", f"-{max_commits}", tip, "--") as output:
         return frozenset(line.decode(errors="replace").strip() for line in output if not line.startswith(b"commit "))
 
 
@@ -83,6 +83,7 @@ def shallow_edges(folder: Path) -> frozenset[str]:
 
 
 def top_level(folder: Path) -> Path:
+    """The root of the work tree that the folder is in."""
     if not folder.is_dir():
         raise InputError("no such folder", file=folder, hint="name a git repository")
     try:
@@ -107,6 +108,7 @@ def has_commit(folder: Path, ref: str) -> bool:
 
 
 def current_commit() -> str | None:
+    """The id of HEAD, if the current folder is in a repository that has one."""
     try:
         return resolve(Path(), "HEAD")
     except InputError:
@@ -114,6 +116,7 @@ def current_commit() -> str | None:
 
 
 def current_root() -> Path | None:
+    """The root of the repository that the current folder is in, if there is one."""
     try:
         return top_level(Path())
     except InputError:

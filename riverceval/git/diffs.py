@@ -1,24 +1,35 @@
-"""How git is asked for a diff. Recordings are keyed by its output, so a change here makes them stale."""
+"""Asks git for the diff of a commit, a range or the staged change, with no text file hidden as binary."""
 
 import os
 import re
 import shutil
 import tempfile
+from collections.abc import Generator
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from riverceval.errors import InputError
 from riverceval.git.blobs import read_texts
 from riverceval.git.commits import resolve
-from riverceval.git.process import WITHOUT_USER_SETTINGS, check_size, run, run_for_text
+from riverceval.git.process import WITHOUT_USER_SETTINGS, check_size, exact_text, run, run_for_text, stream
 from riverceval.model.case import Repository
 
-# Spelt out, so that a user's configuration cannot change the diff.
-DIFF_COMMAND = (
+# Spelt out, so that a user's configuration cannot change the diff. A change here makes recordings stale.
+_DIFF_COMMAND = (
     *("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false", "diff", "--no-color", "--no-ext-diff"),
     *("--no-textconv", "--no-relative", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/", "--find-renames"),
     *("--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic", "--abbrev=12"),
     f"-O{os.devnull}",
 )
+
+_BINARY_FILE = (
+    rb"(?m)^(?P<header>diff --git (?P<names>.*)\n(?:(?!diff |index )[a-z].*\n)*index (?P<old>\w+)\.\.(?P<new>\w+).*\n)"
+    rb"Binary files (?P<labels>.*) differ\n"
+)
+_NO_FILE = b"/dev/null"
+
+_BlobPair = tuple[bytes, bytes]
 
 
 def diff_of_change(repository: Repository) -> bytes:
@@ -42,23 +53,37 @@ def diff_of_change(repository: Repository) -> bytes:
 
 
 def diff_between(folder: Path, old_id: str, new_id: str) -> bytes:
-    return reveal_text(folder, run(folder, *DIFF_COMMAND, old_id, new_id, "--"))
+    return _reveal_text(folder, run(folder, *_DIFF_COMMAND, old_id, new_id, "--"))
 
 
 def diff_of_index(folder: Path) -> bytes:
-    return reveal_text(folder, run(folder, *DIFF_COMMAND, "--cached", "--", env=_index_of_hook(folder)))
+    """The staged change."""
+    return _reveal_text(folder, run(folder, *_DIFF_COMMAND, "--cached", "--", env=_index_of_hook(folder)))
+
+
+def short_diff_between(folder: Path, old_id: str, new_id: str, max_lines: int) -> str | None:
+    """The exact text of a diff without submodules, or None when it has more than `max_lines`."""
+    with closing(_diff_lines(folder, old_id, new_id)) as output:
+        lines = list(islice(output, max_lines + 1))
+    return exact_text(b"".join(lines)) if len(lines) <= max_lines else None
+
+
+def _diff_lines(folder: Path, old_id: str, new_id: str) -> Generator[bytes, None, None]:
+    """Closing the generator early stops git."""
+    with stream(folder, *_DIFF_COMMAND, "--ignore-submodules", old_id, new_id, "--") as output:
+        yield from output
 
 
 def changed_lines(folder: Path, old: str, new: str) -> dict[str, int]:
     """How many lines were added and removed in each file, by its new path."""
-    command = [word for word in DIFF_COMMAND if not word.startswith("--unified")]  # that one would ask for a patch
+    command = [word for word in _DIFF_COMMAND if not word.startswith("--unified")]  # that one would ask for a patch
     fields = iter(run(folder, *command, "--numstat", "-z", old, new, "--").split(b"\0")[:-1])
     counts = {}
     for field in fields:
         added, removed, path = field.split(b"\t", 2)
         if not path:  # a rename, whose two paths follow
             _, path = next(fields), next(fields)
-        counts[os.fsdecode(path)] = 0 if added == b"-" else int(added) + int(removed)
+        counts[exact_text(path)] = 0 if added == b"-" else int(added) + int(removed)
     return counts
 
 
@@ -72,21 +97,15 @@ def _index_of_hook(folder: Path) -> dict[str, str]:
     return {"GIT_INDEX_FILE": os.path.abspath(index)} if is_own else {}
 
 
-_BINARY_FILE = re.compile(
-    rb"^(?P<header>diff --git (?P<names>.*)\n(?:(?!diff |index )[a-z].*\n)*index (?P<old>\w+)\.\.(?P<new>\w+).*\n)"
-    rb"Binary files (?P<labels>.*) differ\n",
-    re.MULTILINE,
-)
-_NO_FILE = b"/dev/null"
+def _reveal_text(folder: Path, diff: bytes) -> bytes:
+    """The diff, with hunks in place of each "Binary files differ" that stands for text.
 
-_BlobPair = tuple[bytes, bytes]
-
-
-def reveal_text(folder: Path, diff: bytes) -> bytes:
-    """The diff, with hunks in place of each "Binary files differ" that stands for text."""
+    Attributes and settings can make git call any file binary, and it never reads UTF-16. Its `--text` option would
+    pour real binary files into the diff as well, so the files that it left out are compared again, by their content.
+    """
     if b"\nBinary files " not in diff:
         return diff
-    hunks = _compare(folder, {(file["old"], file["new"]) for file in _BINARY_FILE.finditer(diff)})
+    hunks = _compare(folder, {(file["old"], file["new"]) for file in re.finditer(_BINARY_FILE, diff)})
     size = len(diff)
 
     def with_lines(file: re.Match[bytes]) -> bytes:
@@ -100,7 +119,7 @@ def reveal_text(folder: Path, diff: bytes) -> bytes:
         check_size(size)
         return file["header"] + _markers(file) + own_hunks
 
-    return _BINARY_FILE.sub(with_lines, diff)
+    return re.sub(_BINARY_FILE, with_lines, diff)
 
 
 def _compare(folder: Path, pairs: set[_BlobPair]) -> dict[_BlobPair, bytes]:
@@ -120,7 +139,7 @@ def _compare(folder: Path, pairs: set[_BlobPair]) -> dict[_BlobPair, bytes]:
 
 
 def _hunks_between(scratch: Path, pairs: list[tuple[Path, Path]]) -> list[bytes]:
-    """The files are laid out as two folders, so that one call compares them all."""
+    """The hunks of each pair of files. They are laid out as two folders, so that one call compares them all."""
     if not pairs:
         return []
     (scratch / "old").mkdir()
@@ -129,7 +148,7 @@ def _hunks_between(scratch: Path, pairs: list[tuple[Path, Path]]) -> list[bytes]
         shutil.copyfile(old, scratch / f"old/{number}")
         shutil.copyfile(new, scratch / f"new/{number}")
     outside_any_repository = {**WITHOUT_USER_SETTINGS, "GIT_CEILING_DIRECTORIES": str(scratch.parent)}
-    command = (*DIFF_COMMAND, "--no-index", "--text", "old", "new")
+    command = (*_DIFF_COMMAND, "--no-index", "--text", "old", "new")
     output = run(scratch, *command, env=outside_any_repository, success_codes=(0, 1))
     _, *parts = re.split(rb"(?m)^diff --git a/old/(\d+) .*\nindex .*\n--- .*\n\+\+\+ .*\n", output)
     hunks = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
@@ -154,4 +173,5 @@ def _labels(file: re.Match[bytes]) -> tuple[bytes, bytes]:
 
 
 def _is_absent(blob_id: bytes) -> bool:
+    """Whether this is the id of zeros, which stands for the missing side of a new or deleted file."""
     return not blob_id.strip(b"0")

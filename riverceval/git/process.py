@@ -1,4 +1,4 @@
-"""Starts git, and turns its failures into input errors."""
+"""Runs git, alone or side by side, and turns its failures into input errors."""
 
 import os
 import re
@@ -27,19 +27,31 @@ WITHOUT_USER_SETTINGS = {
     "GIT_CONFIG_VALUE_0": os.devnull,
 }
 # A hook sets these for its own repository, and they would redirect a call that is meant for another.
-_REPOSITORY_VARIABLES = re.compile(
+_REPOSITORY_VARIABLES = (
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|DIFF_OPTS|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))"
 )
 
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_AT_ONCE = min(8, (os.cpu_count() or 1) + 1)
+_MAX_AHEAD = 4 * _AT_ONCE
+
 
 def without_repository_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)}
+    """The environment, without the variables that would point git at another repository."""
+    return {name: value for name, value in os.environ.items() if not re.fullmatch(_REPOSITORY_VARIABLES, name)}
 
 
 def run(
-    folder: Path, *arguments: str, env: Mapping[str, str] | None = None, success_codes: Container[int] = (0,)
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    success_codes: Container[int] = (0,),
 ) -> bytes:
-    with stream(folder, *arguments, env=env, success_codes=success_codes) as output:
+    """Git's whole output, which may be no larger than the limit for a diff."""
+    with stream(folder, *arguments, stdin=stdin, env=env, success_codes=success_codes) as output:
         whole = bytearray()
         while piece := output.read(2**16):
             whole += piece
@@ -47,8 +59,13 @@ def run(
     return bytes(whole)
 
 
-def run_for_text(folder: Path, *arguments: str) -> str:
-    return run(folder, *arguments).decode(errors="replace").strip()
+def run_for_text(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
+    return run(folder, *arguments, stdin=stdin).decode(errors="replace").strip()
+
+
+def exact_text(output: bytes) -> str:
+    """Git's output with nothing normalized or replaced, so that a path in it can be given back to git."""
+    return output.decode(errors="surrogateescape")
 
 
 def check_size(size: int) -> None:
@@ -90,13 +107,6 @@ def stream(
             raise InputError(f"git failed: {hide_in_log(errors.read().decode(errors='replace')).strip()[-600:]}")
 
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
-_AT_ONCE = min(8, (os.cpu_count() or 1) + 1)
-_MOST_AHEAD = 4 * _AT_ONCE
-
-
 def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> Generator[Answer, None, None]:
     """The answers, in the order of the items. Little is done ahead, so a caller may stop early by closing it."""
     pool = ThreadPoolExecutor(_AT_ONCE)
@@ -104,7 +114,7 @@ def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> Genera
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) >= _MOST_AHEAD:
+            if len(waiting) >= _MAX_AHEAD:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

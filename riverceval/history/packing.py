@@ -141,7 +141,7 @@ def _kept_diffs(
             marked[name].update(each.file for each in review.findings)
             marked[name].update(each.file for each in review.case.expected or ())
     diffs |= {name: _cut(diffs[name], files, room) for name, files in marked.items()}
-    return {name: diff.replace(pieces=()) for name, diff in diffs.items()}, set(marked)
+    return {name: diff.replace(text="") for name, diff in diffs.items()}, set(marked)
 
 
 def _cut(diff: Diff, marked: Collection[str], room: int) -> Diff:

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
+from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
-from riverceval.files import read_bytes, read_stream, read_text
+from riverceval.files import decode, read_stream, read_text
 from riverceval.git.clones import fetch_pull_request
 from riverceval.git.commits import resolve
 from riverceval.git.diffs import diff_of_change, diff_of_index
@@ -19,20 +19,21 @@ class EmptyChangeError(InputError):
 
 
 def diff_of(repository: Repository) -> Diff:
-    pieces = decode_in_pieces(diff_of_change(repository))
-    if not any(pieces):
+    """The change of a commit or a range, read from git."""
+    text = decode(diff_of_change(repository), lenient=True)
+    if not text:
         raise EmptyChangeError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
     head = resolve(repository.path, repository.commit or repository.head)
-    return parse_pieces(pieces, repository.path).replace(head=head)
+    return parse_diff(text, repository.path).replace(head=head)
 
 
 def staged_diff(folder: Path) -> Diff:
-    pieces = decode_in_pieces(diff_of_index(folder))
-    if not any(pieces):
+    text = decode(diff_of_index(folder), lenient=True)
+    if not text:
         raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
-    return parse_pieces(pieces, folder)
+    return parse_diff(text, folder)
 
 
 def load_diff(path: str | Path) -> Diff:
@@ -42,16 +43,14 @@ def load_diff(path: str | Path) -> Diff:
 def diff_from(path: Path) -> Diff:
     """The diff in a file, or on stdin for `-`."""
     if str(path) == "-":
-        name, content = "stdin", read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES)
+        name, text = "stdin", decode(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
     else:
-        name, content = str(path), read_bytes(path, limits.DIFF_BYTES)
-    pieces = decode_in_pieces(content)
-    del content  # it may be as big as all that is kept
-    if not pieces[0] or pieces[0].isspace():
+        name, text = str(path), read_text(path, limits.DIFF_BYTES, lenient=True)
+    if not text or text.isspace():
         raise EmptyChangeError(
             "it is empty, so there is no unified diff in it", file=name, hint="check the command that wrote it"
         )
-    return parse_pieces(pieces, name)
+    return parse_diff(text, name)
 
 
 def with_change(case: ReviewCase) -> ReviewCase:

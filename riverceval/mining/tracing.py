@@ -1,4 +1,4 @@
-"""Follows one fix back to the commit at fault, and to the defect's place in it."""
+"""Searches a history for fixes, and follows each back to the commit at fault and the defect's place in it."""
 
 import re
 import tempfile
@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Literal
 
 from riverceval.errors import InputError
 from riverceval.git.blame import Origin, blame, ignored_commits
@@ -23,39 +24,48 @@ from riverceval.git.commits import (
 )
 from riverceval.git.diffs import changed_lines
 from riverceval.git.process import in_parallel
-from riverceval.mining.edits import (
-    Edit,
-    Line,
-    changes_more_than_layout,
-    edits_between,
-    is_code_file,
-    is_import,
-    without_comments,
-)
-from riverceval.mining.fixes import (
-    Basis,
-    Defect,
-    Place,
-    Reason,
-    is_fix,
-    is_revert,
-    named_as_reverted,
-    named_by_trailers,
-    reason_to_pass_over,
-)
+from riverceval.mining.edits import Edit, Line, edits_between, is_code_file, is_import
+from riverceval.mining.fixes import Reason, is_fix, is_revert, named_as_reverted, named_by_trailers, reason_to_pass_over
 from riverceval.model.record import Record
 from riverceval.options import Options
 
-_MOST_DIFF_LINES_OF_A_FIX = 50_000
-_MOST_FILES_OF_A_REVERT = 3
+_MAX_DIFF_LINES_OF_A_FIX = 50_000
+_MAX_FILES_OF_A_REVERT = 3
+
+
+Basis = Literal["trailer", "revert", "blame", "neighbour"]
+"""How the faulty commit was found. docs/mining.md explains each."""
+
+TOLERANCE = 3
+
+_COMMITS_READ_FOR_NAMES = 10_000
+
+
+class Place(Record):
+    """Where a defect is in the faulty commit. It may be a file alone, or nothing."""
+
+    path: str = ""
+    line: int | None = None
+    end_line: int | None = None
+
+
+class Defect(Record):
+    fix: Commit
+    faulty: Commit
+    basis: Basis
+    place: Place
 
 
 class _PassOver(Exception):
+    """Ends the tracing of a fix that gives no case."""
+
     def __init__(self, reason: Reason) -> None:
         self.reason = reason
 
 
 class Tracer(Record):
+    """Traces fixes in one repository. Several threads may use it at once."""
+
     folder: Path
     shallow_edges: frozenset[str]
     ignored: frozenset[str]
@@ -78,19 +88,19 @@ class Tracer(Record):
             raise _PassOver(reason)
         edits = self._edits_of(fix)
         if named := self._only_ancestor(fix, named_by_trailers(fix)):
-            faulty, changed = self._change(named)
+            faulty, changed = self._faulty_change(named)
             return Defect(fix, faulty, "trailer", self._place_in(faulty, changed, fix, edits))
         if named := self._only_ancestor(fix, named_as_reverted(fix)):
-            faulty, changed = self._change(named)
-            return Defect(fix, faulty, "revert", main_file(changed, _MOST_FILES_OF_A_REVERT))
+            faulty, changed = self._faulty_change(named)
+            return Defect(fix, faulty, "revert", _main_file(changed, _MAX_FILES_OF_A_REVERT))
         return self._defect_by_blame(fix, edits)
 
     def _edits_of(self, fix: Commit) -> list[Edit]:
-        """Those that matter most: of code, or for a fix that the user named, whatever there is."""
-        edits = edits_between(self.folder, self._parent_of(fix), fix.id, _MOST_DIFF_LINES_OF_A_FIX)
+        """The fix's edits of code. For a fix that the user named and that has none, whatever edits it has."""
+        edits = edits_between(self.folder, self._parent_of(fix), fix.id, _MAX_DIFF_LINES_OF_A_FIX)
         if edits is None:
             raise _PassOver(Reason.LARGE_FIX)
-        substantial = list(filter(changes_more_than_layout, map(without_comments, edits)))
+        substantial = [edit for edit in map(Edit.code_only, edits) if edit.changes_more_than_layout()]
         of_code = [edit for edit in substantial if is_code_file(edit.path)]
         if edits and not of_code and not self.trusts_every_fix:
             raise _PassOver(Reason.NO_DEFECT)
@@ -102,13 +112,13 @@ class Tracer(Record):
         return commit.parents[0]
 
     def _only_ancestor(self, fix: Commit, written_ids: Sequence[str]) -> str | None:
-        """After a rebase or a cherry-pick, a message may name a commit that is not in the fix's past."""
+        """The commit that the fix names, unless a rebase or a cherry-pick has left it outside the fix's past."""
         found = find_commits(self.folder, written_ids)
         if len({found.get(each, each) for each in written_ids}) > 1:
             raise _PassOver(Reason.SEVERAL_COMMITS)
         return next((each for each in found.values() if is_ancestor(self.folder, each, fix.id)), None)
 
-    def _change(self, commit_id: str) -> tuple[Commit, dict[str, int]]:
+    def _faulty_change(self, commit_id: str) -> tuple[Commit, dict[str, int]]:
         """The faulty commit and the size of each of its files' changes, if it can be a case."""
         faulty = read_commit(self.folder, commit_id)
         if len(faulty.parents) > 1:
@@ -130,7 +140,7 @@ class Tracer(Record):
             raise _PassOver(Reason.SEVERAL_COMMITS if commits else Reason.NO_LINES)
         if commits <= self.ignored:  # git found no earlier line to pass the blame to
             raise _PassOver(Reason.IGNORED)
-        faulty, _ = self._change(commits.pop())
+        faulty, _ = self._faulty_change(commits.pop())
         return Defect(fix, faulty, basis, _place_of(origins))
 
     def _place_in(self, faulty: Commit, changed: dict[str, int], fix: Commit, edits: Sequence[Edit]) -> Place:
@@ -143,11 +153,11 @@ class Tracer(Record):
         paths = [path for path, _ in Counter(edit.path for edit in edits).most_common()]
         if shared := [path for path in paths if path in changed]:
             return Place(shared[0])
-        for path in dict.fromkeys(edit.path for edit in edits if edit.removed or _neighbours(edit)):
+        for path in dict.fromkeys(edit.path for edit in edits if edit.removed or edit.neighbours):
             for origin in blame(self.folder, since_then, path, (), self.ignore_file).values():
                 if origin.commit == faulty.id:  # the file had another name then
                     return Place(origin.path)
-        place = main_file(changed, most_files=1)
+        place = _main_file(changed, max_files=1)
         if not place.path and not self.trusts_every_fix:
             raise _PassOver(Reason.ELSEWHERE)
         return place
@@ -155,6 +165,7 @@ class Tracer(Record):
     def _origins(
         self, commits: str, edits: Iterable[Edit], lines_of: Callable[[Edit], Sequence[Line]]
     ) -> dict[Origin, Line]:
+        """Blame the lines that `lines_of` picks from each edit."""
         by_path: dict[str, dict[int, Line]] = defaultdict(dict)
         for edit in edits:
             for line in lines_of(edit):
@@ -171,18 +182,15 @@ def _removed(edit: Edit) -> Sequence[Line]:
 
 
 def _neighbours(edit: Edit) -> Sequence[Line]:
-    return (*edit.above[:1], *edit.below[:1])
+    return edit.neighbours
 
 
 def _place_of(origins: dict[Origin, Line]) -> Place:
-    """A fix often changes an import on its way, and the defect is seldom there."""
-    return main_place([origin for origin, line in origins.items() if not is_import(line.text)] or origins)
+    """The place of these lines, leaving out imports: a fix often changes one, and the defect is seldom there."""
+    return _main_place([origin for origin, line in origins.items() if not is_import(line.text)] or origins)
 
 
-TOLERANCE = 3
-
-
-def main_place(origins: Iterable[Origin]) -> Place:
+def _main_place(origins: Iterable[Origin]) -> Place:
     """The largest group of lines that lie close together. Of equal ones, the first."""
     groups: list[list[Origin]] = []
     for origin in sorted(set(origins)):
@@ -194,16 +202,15 @@ def main_place(origins: Iterable[Origin]) -> Place:
     return Place(largest[0].path, largest[0].line, largest[-1].line)
 
 
-def main_file(changed_lines: Mapping[str, int], most_files: int) -> Place:
-    """The file that changed most, or no place when there are more than `most_files` to choose from."""
+def _main_file(changed_lines: Mapping[str, int], max_files: int) -> Place:
+    """The file that changed most, or no place when there are more than `max_files` to choose from."""
     paths = sorted(filter(is_code_file, changed_lines)) or sorted(changed_lines)
-    return Place(max(paths, key=changed_lines.__getitem__)) if len(paths) <= most_files else Place()
-
-
-_COMMITS_READ_FOR_NAMES = 10_000
+    return Place(max(paths, key=changed_lines.__getitem__)) if len(paths) <= max_files else Place()
 
 
 class Harvest(Record):
+    """What a search of the history found."""
+
     defects: list[Defect]
     """Newest fix first."""
     passed_over: Counter[Reason]
@@ -217,6 +224,7 @@ class Harvest(Record):
 
 
 def search(repository: Path, options: Options, progress: Callable[[int, int], None]) -> Harvest:
+    """Trace the history's fixes, newest first, until there are enough cases."""
     named = list(dict.fromkeys(resolve(repository, ref) for ref in options.mine.fix))
     tip = named[0] if named else _tip(repository, options.change.to)
     selection = ["--no-merges", tip]
@@ -252,22 +260,22 @@ def _fixes(folder: Path, selection: list[str], pattern: str) -> Generator[Commit
 
 
 def _gather(
-    outcomes: Iterable[Defect | Reason], most_cases: int, progress: Callable[[int, int], None]
+    outcomes: Iterable[Defect | Reason], max_cases: int, progress: Callable[[int, int], None]
 ) -> tuple[list[Defect], Counter[Reason], bool]:
     """The defects, the reasons for the other fixes, and whether a case had to be left out."""
     defects: dict[object, Defect] = {}
     passed_over: Counter[Reason] = Counter()
     cases: set[str] = set()
-    progress(0, most_cases)
+    progress(0, max_cases)
     for outcome in outcomes:
         if isinstance(outcome, Reason):
             passed_over[outcome] += 1
             continue
         cases.add(outcome.faulty.id)
-        if len(cases) > most_cases:
+        if len(cases) > max_cases:
             return list(defects.values()), passed_over, True
         # A fix that was picked onto a second branch is in the history twice.
         if defects.setdefault((outcome.faulty.id, outcome.place, outcome.fix.subject), outcome) is not outcome:
             passed_over[Reason.REPEATED] += 1
-        progress(len(cases), most_cases)
+        progress(len(cases), max_cases)
     return list(defects.values()), passed_over, False

@@ -11,18 +11,15 @@ class Hunk(Record):
     body: str
     """Lines that each start with `+`, `-` or a space."""
     miscounted: bool = False
-
-    @property
-    def has_removed_lines(self) -> bool:
-        return "\n-" in self.body or self.body[0] == "-"
+    """Whether the counts in its `@@` header disagree with its lines."""
 
     def new_side(self) -> list[str]:
         """The added and context lines, with their prefix. The first is line `new_start`."""
-        lines = self.body.split("\n")
-        return [line for line in lines if line[0] != "-"] if self.has_removed_lines else lines
+        return [line for line in self.body.split("\n") if line[0] != "-"]
 
     @property
     def new_end(self) -> int:
+        """The number of its last line in the new file."""
         removed = self.body.count("\n-") + self.body.startswith("-")
         return self.new_start + self.body.count("\n") - removed
 
@@ -46,6 +43,7 @@ class FileDiff(Record):
     is_binary: bool = False
 
     def added(self) -> Iterator[tuple[int, str]]:
+        """The number and text of each added line."""
         for hunk in self.hunks:
             for number, line in enumerate(hunk.new_side(), hunk.new_start):
                 if line[0] == "+":
@@ -58,20 +56,15 @@ class Diff(Record):
     """The file or repository that it was read from."""
     head: str = ""
     """The id of the commit that it leads to, when it was read from git."""
-    pieces: tuple[str, ...] = ()
-    """Its text. That of a big diff stays in pieces, because one emoji makes a string four times as large."""
-
-    @property
-    def text(self) -> str:
-        return "".join(self.pieces)
+    text: str = ""
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.pieces))
+        return len(self.text)
 
     @property
     def paths(self) -> list[str]:
-        return list(dict.fromkeys([file.path for file in self.files]))
+        return list(dict.fromkeys(file.path for file in self.files))
 
     @property
     def unread(self) -> list[str]:
@@ -79,7 +72,7 @@ class Diff(Record):
         return list(dict.fromkeys(file.path for file in self.files if file.is_binary))
 
     def essence(self) -> Iterator[str]:
-        """The change itself, in pieces, without what differs between two ways of writing the same diff."""
+        """The text to hash for a fingerprint, without what differs between two ways of writing the same change."""
         for file in self.files:
             yield f"\0{file.path}"
             for hunk in file.hunks:

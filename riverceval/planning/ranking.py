@@ -1,4 +1,4 @@
-"""What every ranker gives."""
+"""Puts the selected skills in order, by their tags or by their content."""
 
 import math
 import re
@@ -12,7 +12,14 @@ from riverceval.model.diff import Diff
 from riverceval.model.record import Record
 from riverceval.model.skill import MODEL_HINTS, Skill
 
-EXPLAINED = 3
+_EXPLAINED = 3
+"""How many of the first skills get a reason for their place."""
+
+_K1, _B = 1.2, 0.75  # BM25's usual constants
+_STEM_LETTERS = 6
+
+_JAPANESE = r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]+"  # hiragana is mostly grammar, and is left out
+_WORD = rf"[A-Z]+s?(?![a-zà-ÿ])|[A-Z]?[a-zà-ÿ]+|{_JAPANESE}|[^\W\d_A-Za-z\u3040-\u30ff\u3400-\u9fff]+"
 
 
 class RankedSkills(Record):
@@ -28,32 +35,28 @@ Ranker = Callable[[Sequence[Skill], Diff, Sequence[str], str], RankedSkills]
 
 
 def make_ranker(name: str, catalogue: Sequence[Skill], model_hint: str) -> Ranker:
+    """The ranker of this name: `content`, or else `tags`."""
     if name == "content":
         return ContentRanker(catalogue)
-    return lambda skills, _diff, impact, _prompt: rank_by_tags(skills, impact, model_hint)
+    return lambda skills, _diff, impact, _prompt: _rank_by_tags(skills, impact, model_hint)
 
 
-def rank_by_tags(skills: Sequence[Skill], impact: Sequence[str], model_hint: str) -> RankedSkills:
+def _rank_by_tags(skills: Sequence[Skill], impact: Sequence[str], model_hint: str) -> RankedSkills:
+    """The most tags shared with the change come first, then the nearest modelHint, then the id."""
     wanted, tags = MODEL_HINTS.index(model_hint), set(impact)
-    shared = [tags.intersection(skill.tags) for skill in skills]
-    places = sorted(
-        (-len(shared[at]), abs(MODEL_HINTS.index(skill.model_hint) - wanted), skill.id, at)
-        for at, skill in enumerate(skills)
-    )
+
+    def sort_key(skill: Skill) -> tuple[int, int, str]:
+        return -len(tags.intersection(skill.tags)), abs(MODEL_HINTS.index(skill.model_hint) - wanted), skill.id
+
+    ranked = sorted(skills, key=sort_key)
     why = []
-    for (overlap, distance, _, at), runner_up in zip(places[:EXPLAINED], [*places[1:], None], strict=False):
-        reason = "shared tags: " + (", ".join(sorted(shared[at])) or "none")
-        if runner_up and runner_up[0] == overlap:
-            reason += "; ahead of the next only by " + ("id" if runner_up[1] == distance else "modelHint")
+    for skill, runner_up in zip(ranked[:_EXPLAINED], [*ranked[1:], None], strict=False):
+        reason = "shared tags: " + (", ".join(sorted(tags.intersection(skill.tags))) or "none")
+        if runner_up and sort_key(runner_up)[0] == sort_key(skill)[0]:
+            tie_breaker = "id" if sort_key(runner_up)[1] == sort_key(skill)[1] else "modelHint"
+            reason += f"; ahead of the next only by {tie_breaker}"
         why.append(reason)
-    return RankedSkills([skills[at] for _, _, _, at in places], why)
-
-
-_K1, _B = 1.2, 0.75  # BM25's usual constants
-_STEM_LETTERS = 6
-
-_JAPANESE = r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]+"  # hiragana is mostly grammar, and is left out
-_WORD = re.compile(rf"[A-Z]+s?(?![a-zà-ÿ])|[A-Z]?[a-zà-ÿ]+|{_JAPANESE}|[^\W\d_A-Za-z\u3040-\u30ff\u3400-\u9fff]+")
+    return RankedSkills(ranked, why)
 
 
 class Mix(Record):
@@ -66,6 +69,8 @@ class Mix(Record):
 
 
 class ContentRanker:
+    """The `content` ranker: BM25 between a task and each skill's own words, helped by impact tags and globs."""
+
     def __init__(self, catalogue: Sequence[Skill]) -> None:
         self.mix = Mix()
         # What a skill says about itself counts twice as much as its body.
@@ -96,17 +101,21 @@ class ContentRanker:
             each: (text[each], self.mix.tags * tag_share[each], self.mix.glob * glob_share[each]) for each in skills
         }
         ranked = sorted(skills, key=lambda skill: (-round(sum(parts[skill]), 9), skill.id))
-        why = [_why(parts[skill], words[skill], tags[skill]) for skill in ranked[:EXPLAINED]]
+        why = [_why(parts[skill], words[skill], tags[skill]) for skill in ranked[:_EXPLAINED]]
         return RankedSkills(ranked, why, [max(each, key=each.__getitem__) for each in scores if each])
 
     def _shared_words(self, skill: Skill, change: Counter[str]) -> dict[str, float]:
+        """The BM25 score of each term that the skill and the change have in common."""
         weights = self._weights[skill.id]
         return {term: weights[term] * (1 + math.log(change[term])) for term in weights.keys() & change.keys()}
 
 
 def _terms(texts: Iterable[str]) -> Counter[str]:
     return Counter(
-        term for text in texts for word in _WORD.findall(unicodedata.normalize("NFKC", text)) for term in _stems(word)
+        term
+        for text in texts
+        for word in re.findall(_WORD, unicodedata.normalize("NFKC", text))
+        for term in _stems(word)
     )
 
 
@@ -133,6 +142,7 @@ def _matching_globs(skill: Skill, paths: Sequence[str]) -> Iterator[str]:
 
 
 def _scaled(scores: dict[Skill, float], margin: float = 0) -> dict[Skill, float]:
+    """Each score as a share of the best one plus the margin."""
     best = max(scores.values(), default=0) + margin
     return {skill: score / best if best else 0 for skill, score in scores.items()}
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from msgspec.structs import astuple
-
-from riverceval.globs import matches
+from riverceval.globs import GlobIndex, matches
 from riverceval.model.case import DEFAULT_CONTEXTS
 from riverceval.model.record import Record
 from riverceval.model.skill import EXCLUDED_TAGS, Skill
@@ -14,6 +12,8 @@ _NEVER_SELECTED = ("routing", "agent")
 
 
 class Situation(Record):
+    """All that decides which skills apply to a change."""
+
     paths: Sequence[str] | None
     """None when there is no change, so that globs have nothing to say."""
     phase: str | None
@@ -25,36 +25,33 @@ class Situation(Record):
 
 
 class Selector:
-    """Selects for many changes. A suite has few settings, so all but the paths is worked out once for each."""
+    """Selects skills for many changes. A suite has few settings, so their skills are worked out once for each."""
 
     def __init__(self, skills: Iterable[Skill]) -> None:
         self._skills = list(skills)
-        self._eligible: dict[Hashable, list[Skill]] = {}
+        self._eligible: dict[Hashable, GlobIndex[Skill]] = {}
 
     def select(self, situation: Situation) -> list[Skill]:
+        """The skills that apply, in the order in which they were given."""
         if situation.paths is None:
-            return list(self._eligible_in(situation))
-        selected = []
-        for skill in self._eligible_in(situation):
-            for path in situation.paths:  # a loop, because any() takes longer than the matching
-                if matches(skill.globs, path):
-                    selected.append(skill)
-                    break
-        return selected
+            return self._eligible_in(situation)
+        dependencies = None if situation.dependencies is None else tuple(situation.dependencies)
+        setting = situation.phase, tuple(situation.contexts), dependencies, tuple(situation.excluded_tags)
+        if setting not in self._eligible:
+            self._eligible[setting] = GlobIndex(self._eligible_in(situation), lambda skill: skill.globs)
+        return self._eligible[setting].matching(*situation.paths)
 
     def _eligible_in(self, situation: Situation) -> list[Skill]:
-        _, phase, contexts, dependencies, excluded_tags = astuple(situation)
-        setting = phase, tuple(contexts), None if dependencies is None else tuple(dependencies), tuple(excluded_tags)
-        if setting not in self._eligible:
-            self._eligible[setting] = [skill for skill in self._skills if not any(_unmet_by_setting(skill, situation))]
-        return self._eligible[setting]
+        return [skill for skill in self._skills if not any(_unmet_by_setting(skill, situation))]
 
 
 def reasons_to_skip(skill: Skill, situation: Situation) -> list[str]:
+    """Each condition of the skill that is not met, in words. There is none if the skill applies."""
     return [f"{condition}: {clip(', '.join(details), 160)}" for condition, details in _unmet(skill, situation)]
 
 
 def excluded_by(skill: Skill, excluded_tags: Sequence[str]) -> list[str]:
+    """The skill's tags that keep it from being selected."""
     return [tag for tag in skill.tags if tag in excluded_tags or tag in _NEVER_SELECTED]
 
 
@@ -65,7 +62,7 @@ def _unmet(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[s
 
 
 def _unmet_by_setting(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[str]]]:
-    """The conditions that fail whatever the paths, cheapest first, because selection stops at the first."""
+    """The conditions that fail whatever the paths are, each with its details."""
     if situation.phase and situation.phase not in skill.phases:
         yield f"the phase is {situation.phase}, and the skill is for", skill.phases
     if tags := excluded_by(skill, situation.excluded_tags):

@@ -1,4 +1,4 @@
-"""Tells a file's language from its name, as far as comments and strings differ."""
+"""How each language writes its comments and strings, and which language a file is in."""
 
 from enum import IntEnum, auto
 
@@ -17,6 +17,8 @@ class Language(IntEnum):
     SQL_LIKE = auto()
     MIXED = auto()
     """A comment may start with # or with //."""
+    GENERIC = auto()
+    """Like MIXED, but a # needs a space after it, so that #include is code."""
 
 
 _EXTENSIONS = {
@@ -25,16 +27,19 @@ _EXTENSIONS = {
     Language.GO: "go",
     Language.WEB_PAGE: "html htm vue svelte",
     Language.MARKUP: "md xml",
-    Language.C_LIKE: "c h cc cpp hpp cs java kt kts scala groovy swift rs dart php proto css scss json jsonc json5",
-    Language.SHELL_LIKE: "sh bash zsh ps1 rb mk yaml yml toml ini cfg conf properties env envrc npmrc dockerfile",
-    Language.SQL_LIKE: "sql lua",
+    Language.C_LIKE: (
+        "c h cc cpp cxx hh hpp m mm cs java kt kts scala groovy swift rs dart proto css scss less json jsonc json5"
+    ),
+    Language.SHELL_LIKE: "sh bash zsh ps1 rb pl mk yaml yml toml ini cfg conf properties env envrc npmrc dockerfile",
+    Language.SQL_LIKE: "sql lua hs",
     Language.MIXED: "tf tfvars hcl",
+    Language.GENERIC: "php",
 }
 _BY_EXTENSION = {extension: language for language, listed in _EXTENSIONS.items() for extension in listed.split()}
 _SHELL_LIKE_NAMES = {"dockerfile", "containerfile", "makefile", "gnumakefile", "gemfile", "rakefile", "procfile"}
 
 
-def language_of(path: str) -> Language:
+def language_of(path: str, default: Language | None = None) -> Language:
     """The last known extension decides, so config.env.ts is TypeScript and .env.local is a .env file."""
     stem, *extensions = path.rpartition("/")[2].lower().split(".")
     for extension in reversed(extensions):
@@ -43,14 +48,20 @@ def language_of(path: str) -> Language:
     if stem.replace("_", "-").partition("-")[0] in _SHELL_LIKE_NAMES:
         return Language.SHELL_LIKE
     # Scripts and dotfiles have no extension to go by.
-    return Language.C_LIKE if stem and extensions else Language.MIXED
+    return default or (Language.C_LIKE if stem and extensions else Language.MIXED)
 
 
 class Kind(IntEnum):
+    """What a piece of a line is."""
+
     CODE = auto()
     COMMENT = auto()
     STRING = auto()
     DOCSTRING = auto()
+
+    @property
+    def is_string(self) -> bool:
+        return self in (Kind.STRING, Kind.DOCSTRING)
 
 
 class Enclosure(Record):
@@ -85,10 +96,11 @@ _QUOTES = (_short_string('"'), _short_string("'"))
 _ALL_QUOTES = (*_QUOTES, _short_string("`"))
 _HASH_COMMENT = Enclosure(Kind.COMMENT, r"(?<!\S)#.*")
 _MARKUP_COMMENT = Enclosure(Kind.COMMENT, "<!--", "-->", multiline=True)
+# After a name, as in src/*, it may be a glob, and must not swallow the lines that follow.
+_BLOCK_COMMENT = Enclosure(Kind.COMMENT, r"(?<![^\s;({])/\*", r"\*/", multiline=True)
 _SLASH_COMMENTS = (
     Enclosure(Kind.COMMENT, r"(?<![:\\])//.*"),
-    # After a name, as in src/*, it may be a glob, and must not swallow the lines that follow.
-    Enclosure(Kind.COMMENT, r"(?<![^\s;({])/\*", r"\*/", multiline=True),
+    _BLOCK_COMMENT,
     Enclosure(Kind.COMMENT, r"/\*", r"\*/"),
     # The inside of a /* */ comment whose start is out of sight.
     Enclosure(Kind.COMMENT, r"^\s*\*(?:\s.*|/|$)"),
@@ -120,24 +132,20 @@ ENCLOSURES: dict[Language, tuple[Enclosure, ...]] = {
     Language.MARKUP: (_MARKUP_COMMENT, *_ALL_QUOTES),
     Language.C_LIKE: (*_SLASH_COMMENTS, *_ALL_QUOTES),
     Language.SHELL_LIKE: (_HASH_COMMENT, *_ALL_QUOTES),
-    Language.SQL_LIKE: (Enclosure(Kind.COMMENT, "--.*"), *_ALL_QUOTES),
+    Language.SQL_LIKE: (Enclosure(Kind.COMMENT, "--.*"), _BLOCK_COMMENT, *_ALL_QUOTES),
     Language.MIXED: (_HASH_COMMENT, *_SLASH_COMMENTS, *_ALL_QUOTES),
+    Language.GENERIC: (Enclosure(Kind.COMMENT, r"(?<!\S)#(?!\S).*"), *_SLASH_COMMENTS, *_ALL_QUOTES),
 }
 
 OPENER_START = r"""(?=[-#"'`/<=bfrtuBFRTU]|^)"""
 """Holds wherever an opener above can start. Testing it first spares trying them all at each column."""
 
 
-# Quick tests that hold for every language above, and save scanning most lines. They are quicker than patterns.
-
-
 def may_hold_a_comment(text: str) -> bool:
+    """False if no language above could find a comment in it, which spares scanning most lines."""
     return "#" in text or "//" in text or "*" in text or "--" in text
 
 
-def may_hold_a_string(text: str) -> bool:
-    return '"' in text or "'" in text or "`" in text or "/" in text
-
-
 def may_span_lines(text: str) -> bool:
+    """False if no language above could open something in it that reaches into the next line."""
     return "`" in text or '"""' in text or "'''" in text or "/*" in text or "<!--" in text or "\\" in text

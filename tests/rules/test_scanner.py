@@ -22,6 +22,7 @@ SAMPLES = {
         ("a.jsx", "<p>src/*</p>\nHERE"),
         ("a.go", "path := `C:\\`\nHERE"),
         ("a.go", "tick := '`'\nHERE"),
+        ("a.php", "#[HERE]"),
         ("a.html", '<a onclick="HERE">'),
     ],
     Kind.STRING: [
@@ -46,6 +47,10 @@ SAMPLES = {
         ("a.js", " * HERE"),
         ("a.vue", "<!--\nHERE\n-->"),
         ("a.sql", "SELECT 1 -- HERE"),
+        ("a.sql", "SELECT /* HERE */ 1"),
+        ("a.php", "run(); # HERE"),
+        ("a.pl", "#HERE"),
+        ("a.hs", "-- HERE"),
         ("bin/run", "# HERE"),
     ],
 }

@@ -2,7 +2,7 @@ import pytest
 
 from riverceval.git.commits import Commit
 from riverceval.mining.fixes import Reason, is_fix, reason_to_pass_over
-from riverceval.mining.suite import summary_of
+from riverceval.mining.summaries import summary_of
 
 
 def commit(message):

@@ -1,0 +1,119 @@
+"""Finds what belongs to a line of code: the comments about its statement, and the block that it opens."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from riverceval.rules.scanner import ScannedLines, indent, scan_alone, without_comments
+from riverceval.rules.syntax import Kind, Language
+
+DIRECTIVE = "riverceval:ignore"
+
+_NAME = r"[\w@][\w./:@-]*(?<=\w)"
+_DIRECTIVE = rf"(?<![\w-]){DIRECTIVE}\s+({_NAME}(?:\s*,\s*{_NAME})*)"
+_REACH = 50
+"""How many lines up or down a comment is looked for."""
+
+_MAX_BLOCK_LINES = 200
+_MAX_BLOCK_COLUMNS = 2_000
+
+
+def ignored_names(lines: ScannedLines, index: int) -> set[str]:
+    """The rules that a directive on the line, or in the comments right above it, names."""
+    first, last = _with_strings(lines, index)
+    comments = [*_comments_above(lines, first), *lines.comments(index), *lines.comments(first), *lines.comments(last)]
+    lists = (names for comment in comments for names in re.findall(_DIRECTIVE, comment))
+    return {name.strip() for names in lists for name in names.split(",")}
+
+
+def comments_on_statement(lines: ScannedLines, index: int) -> Iterator[str]:
+    """The comments on the line, and on the first and last line of each call or literal that wraps it."""
+    for opener in _openers(lines, index):
+        first, last = _with_strings(lines, opener)
+        for at in {opener, first, last, _closer(lines, first, last)}:
+            yield from lines.comments(at)
+
+
+def comments_above_statement(lines: ScannedLines, index: int) -> Iterator[str]:
+    """The comments right above the line, and above each call or literal that wraps it."""
+    for opener in _openers(lines, index):
+        yield from _comments_above(lines, _with_strings(lines, opener)[0])
+
+
+def _comments_above(lines: ScannedLines, index: int) -> Iterator[str]:
+    for above in reversed(range(max(index - _REACH, 0), index)):
+        comments = lines.comments(above)
+        if not comments or lines.without_comments(above) not in ("", "{}"):  # JSX puts a comment in braces
+            return
+        yield from comments
+
+
+def _with_strings(lines: ScannedLines, index: int) -> tuple[int, int]:
+    """The first and last line of the multi-line string that a line is part of, since none can hold a comment."""
+    first = last = index
+    while index - first < _REACH and lines.starts_in_string(first):
+        first -= 1
+    while last - index < _REACH and last + 1 < len(lines) and lines.starts_in_string(last + 1):
+        last += 1
+    return first, last
+
+
+def _openers(lines: ScannedLines, index: int) -> Iterator[int]:
+    """The line itself, then each line above that leaves a bracket open around it."""
+    yield index
+    first = _with_strings(lines, index)[0]
+    depth = indent(lines.text(first))
+    for above in reversed(range(max(first - _REACH, 0), first)):
+        if not depth:
+            return
+        if indent(lines.text(above)) < depth and lines.code(above):
+            if not _leaves_a_bracket_open(lines.code(above)):
+                return
+            yield above
+            depth = indent(lines.text(above))
+
+
+def _closer(lines: ScannedLines, first: int, last: int) -> int:
+    """The line that starts with the closing bracket, or `last` if there is none."""
+    for below in range(last + 1, min(last + _REACH, len(lines))):
+        text = lines.text(below)
+        if text.strip() and indent(text) <= indent(lines.text(first)):
+            closes = text.lstrip().startswith((")", "]", "}")) and _leaves_a_bracket_open(lines.code(first))
+            return below if closes else last
+    return last
+
+
+def _leaves_a_bracket_open(code: str) -> bool:
+    """A block does not count: a mark on a function must not silence all of its body."""
+    if code.endswith((" {", "){", ":")) and not code.endswith("= {"):
+        return False
+    return sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))
+
+
+def block_after(language: Language, lines: Sequence[str], opener: int, column: int) -> dict[int, str] | None:
+    """The code of the block that opens at a place, by line index. None when its end is out of sight."""
+    head = lines[opener][1:]
+    column = len(head[:column].rstrip().removesuffix("{"))  # the pattern may or may not have taken the brace
+    block: dict[int, str] = {}
+    depth = 0  # stays 0 for a block that goes by indentation
+    for at in range(opener, min(opener + _MAX_BLOCK_LINES, len(lines))):
+        line = head[column:] if at == opener else lines[at][1:]
+        code = without_comments(language, line[:_MAX_BLOCK_COLUMNS])
+        if not (depth or block) and code.startswith("{") and at <= opener + 1:
+            depth, code = 1, code[1:].lstrip()
+        elif not depth and code and at > opener and indent(line) <= indent(head):
+            return block
+        if depth:
+            for place in _braces(language, code):
+                depth += 1 if code[place] == "{" else -1
+                if not depth:
+                    return block | {at: last} if (last := code[:place].strip()) else block
+        if code:
+            block[at] = code
+    return block if block and not depth and len(lines) - opener <= _MAX_BLOCK_LINES else None
+
+
+def _braces(language: Language, code: str) -> list[int]:
+    """The columns of the braces that stand outside strings."""
+    columns = (brace.start() for brace in re.finditer("[{}]", code))
+    scanned = scan_alone(language, code)
+    return [column for column in columns if scanned.piece_at(0, column).kind is Kind.CODE]
