@@ -1,4 +1,4 @@
-"""Suites together with their skills, so that the errors of all are reported at once."""
+"""Loads what a run needs: its suites and their skills. The errors of all of them are reported at once."""
 
 import os
 from collections import Counter
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic
 
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.skill_cases import Owners, may_name_skills, never_run, owners_of, suites_beside
+from riverceval.loader.skill_cases import Owners, check_unclaimed_cases, may_name_skills, owners_of, suites_beside
 from riverceval.loader.skills import default_folders, load_catalogue
 from riverceval.loader.skills.places import case_files, has_cases, new_case_file
 from riverceval.loader.skills.rules import RULES_FILES
@@ -22,13 +22,15 @@ INIT_HINT = "name your own suite, or run `riverceval init` for a working example
 
 
 class Inputs(Record, Generic[Case]):
+    """The suites of a run, its chosen cases, and a catalogue for each set of skill folders."""
+
     suites: list[Suite[Case]]
     cases: list[Case]
     catalogues: Mapping[SkillFolders, Catalogue]
     errors: list[InputError]
-    """Of single cases. They wait, so that those which need the skills can join them."""
+    """Errors in single cases. The caller raises them, together with those that it finds against the skills."""
     named: tuple[str, ...] = ()
-    """The skills or folders whose cases these are."""
+    """The skills or folders that were named, when the cases lie beside skills."""
     skills_without_cases: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
@@ -38,7 +40,7 @@ class Inputs(Record, Generic[Case]):
 
     @property
     def case_names(self) -> set[str]:
-        """As the suites have them, chosen or not."""
+        """The names of all cases in the suites, chosen or not."""
         return {name for suite in self.suites for name in suite.names}
 
     def files(self) -> Iterator[str | Path]:
@@ -49,12 +51,14 @@ class Inputs(Record, Generic[Case]):
 
 
 def files_of_skills(catalogues: Iterable[Catalogue]) -> Iterator[Path]:
+    """Every file and folder that belongs to these skills, or would if it existed."""
     for catalogue in catalogues:
         for skill in catalogue.skills:
             yield from (skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders, *case_files(skill))
 
 
 def or_default(paths: Sequence[Path], default: Path) -> Sequence[Path]:
+    """The paths that were given, or else the default one, which must exist."""
     if not paths and not default.exists():
         raise InputError("there is no suite in the default place", file=default, hint=INIT_HINT)
     return paths or [default]
@@ -66,18 +70,20 @@ def load_inputs(
     skill_sets: Iterable[SkillFolders],
     case_filter: CaseFilter = EVERY_CASE,
 ) -> Inputs[Case]:
+    """Load the suites at these paths, each with `load`, and the skills."""
     errors: list[InputError] = []
-    suites = read_suites(load, paths, case_filter, errors)
+    suites = _read_suites(load, paths, case_filter, errors)
     catalogues = load_catalogues(skill_sets, errors)
-    return gathered(suites, catalogues, errors, case_filter)
+    return _combine(suites, catalogues, errors, case_filter)
 
 
-def read_suites(
+def _read_suites(
     load: Callable[[Path, CaseFilter], Suite[Case]],
     paths: Sequence[Path],
     case_filter: CaseFilter,
     errors: list[InputError],
 ) -> list[Suite[Case]]:
+    """Read each suite once, however many paths lead to it. What is wrong goes to `errors`."""
     suites: list[Suite[Case]] = []
     for path in {os.path.realpath(cases_file(path)): path for path in paths}.values():
         try:
@@ -88,12 +94,13 @@ def read_suites(
     return suites
 
 
-def gathered(
+def _combine(
     suites: list[Suite[Case]],
     catalogues: Mapping[SkillFolders, Catalogue],
     errors: list[InputError],
     case_filter: CaseFilter,
 ) -> Inputs[Case]:
+    """Put the parts together, and refuse a run that has no case."""
     cases = _with_unique_names(suites)
     if not cases:
         raise_all(errors)
@@ -105,6 +112,7 @@ def gathered(
 def load_catalogues(
     skill_sets: Iterable[SkillFolders], earlier_errors: Sequence[InputError] = ()
 ) -> dict[SkillFolders, Catalogue]:
+    """If one cannot be loaded, `earlier_errors` are raised along with its own."""
     catalogues, errors = {}, []
     for folders in dict.fromkeys(skill_sets):
         try:
@@ -116,7 +124,7 @@ def load_catalogues(
 
 
 def names_in(suites: Sequence[Suite[Case]]) -> Iterator[tuple[Suite[Case], str, str]]:
-    """Each case's suite, its name there, and its name in the run, which has the suite's too where two share it."""
+    """For each case: its suite, its name there, and its name in the run, which adds the suite's to a shared name."""
     uses = Counter(name for suite in suites for name in suite.names)
     for suite in suites:
         yield from (
@@ -134,10 +142,10 @@ def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
 def load_review_inputs(
     paths: Sequence[Path], default: Path, skill_sets: Sequence[SkillFolders], case_filter: CaseFilter = EVERY_CASE
 ) -> Inputs[ReviewCase]:
-    """The first set of skills is where cases are looked for."""
+    """Load the suites that were named, or the default one, or else the cases beside the first set of skills."""
     if not paths and default.exists():
         inputs = load_inputs(load_suite, [default], skill_sets, case_filter)
-        return inputs.replace(warnings=_left_out(inputs.catalogues[skill_sets[0]]))
+        return inputs.replace(warnings=_left_out_warnings(inputs.catalogues[skill_sets[0]]))
     if paths and not any(map(may_name_skills, paths)):
         return load_inputs(load_suite, paths, skill_sets, case_filter)
     folders = skill_sets[0] or tuple(default_folders(look_around=True))
@@ -150,16 +158,18 @@ def load_review_inputs(
         return load_inputs(load_suite, paths, skill_sets, case_filter)
     owners = [each for path in paths for each in named[path]] or [(skill, None) for skill in catalogue.skills]
     errors: list[InputError] = []
-    suites = _suites_of(owners, read_suites(load_suite, central, case_filter, errors), case_filter, errors)
-    warnings = never_run(owners, named, catalogue, errors)
+    suites = _suites_of(owners, _read_suites(load_suite, central, case_filter, errors), case_filter, errors)
+    warnings = check_unclaimed_cases(owners, named, catalogue, errors)
     if not any(suite.names for suite in suites):
         raise_all(errors)
-        raise _no_cases([skill for skill, _ in owners], suites, named_one=bool(paths), default=default)
-    needed = _folders_with(owners, catalogue, folders, were_named=bool(skill_sets[0]), has_central=bool(central))
+        raise _no_cases_error([skill for skill, _ in owners], suites, named_one=bool(paths), default=default)
+    needed = _folders_to_load(owners, catalogue, folders, were_named=bool(skill_sets[0]), has_central=bool(central))
     wanted = {each: needed if each == skill_sets[0] else each or needed for each in skill_sets}
     loaded = {folders: catalogue} | load_catalogues((each for each in wanted.values() if each != folders), errors)
-    return gathered(suites, {each: loaded[wanted[each]] for each in wanted}, errors, case_filter).replace(
-        warnings=warnings, named=tuple(map(relative, paths or needed)), skills_without_cases=_untested(owners, suites)
+    return _combine(suites, {each: loaded[wanted[each]] for each in wanted}, errors, case_filter).replace(
+        warnings=warnings,
+        named=tuple(map(relative, paths or needed)),
+        skills_without_cases=_skills_without_cases(owners, suites),
     )
 
 
@@ -168,24 +178,24 @@ def has_cases_beside_skills(folders: SkillFolders) -> bool:
     return bool(own) and any(map(has_cases, load_catalogue(own).skills))
 
 
-def _folders_with(
+def _folders_to_load(
     owners: Owners, catalogue: Catalogue, folders: SkillFolders, *, were_named: bool, has_central: bool
 ) -> SkillFolders:
-    """Where to load skills from, so that each owner is among them. Those from elsewhere stand alone if they can."""
-    strangers = [skill for skill, _ in owners if not _is_in(catalogue, skill, by_id=were_named)]
-    if not strangers:
+    """Skill folders that hold every owner. Owners from outside the catalogue are loaded alone, if nothing else runs."""
+    outsiders = [skill for skill, _ in owners if not _is_in(catalogue, skill, by_id=were_named)]
+    if not outsiders:
         return folders
-    kept = folders if were_named or has_central or len(strangers) < len(owners) else ()
-    return *kept, *dict.fromkeys(skill.home for skill in strangers)
+    kept = folders if were_named or has_central or len(outsiders) < len(owners) else ()
+    return *kept, *dict.fromkeys(skill.home for skill in outsiders)
 
 
-def _untested(owners: Owners, suites: Sequence[Suite[ReviewCase]]) -> list[str]:
+def _skills_without_cases(owners: Owners, suites: Sequence[Suite[ReviewCase]]) -> list[str]:
     with_cases = {name.partition(": ")[0] for suite in suites for name in suite.names}
     return sorted({skill.id for skill, _ in owners if skill.id.partition(": ")[0] not in with_cases})
 
 
 def _is_in(catalogue: Catalogue, skill: Skill, *, by_id: bool) -> bool:
-    """With `by_id`, another version of it will do, because that version was asked for."""
+    """With `by_id`, another version of the skill will do, because the user asked for that version."""
     known = catalogue.find(skill.id)
     return known is not None and (by_id or known.content == skill.content)
 
@@ -193,6 +203,7 @@ def _is_in(catalogue: Catalogue, skill: Skill, *, by_id: bool) -> bool:
 def _suites_of(
     owners: Owners, central: list[Suite[ReviewCase]], case_filter: CaseFilter, errors: list[InputError]
 ) -> list[Suite[ReviewCase]]:
+    """The central suites, and then those beside each owner."""
     suites = {os.path.realpath(suite.path): suite for suite in central}
     for skill, only in dict.fromkeys(owners):
         chosen = sum(len(suite.cases) for suite in suites.values())
@@ -201,7 +212,9 @@ def _suites_of(
     return list(suites.values())
 
 
-def _no_cases(skills: list[Skill], suites: list[Suite[ReviewCase]], *, named_one: bool, default: Path) -> InputError:
+def _no_cases_error(
+    skills: list[Skill], suites: list[Suite[ReviewCase]], *, named_one: bool, default: Path
+) -> InputError:
     who = f'"{skills[0].id}" has no' if len(skills) == 1 else f"none of the {len(skills):,} skills has"
     cause = "; ".join([f"{who} cases beside it", *(warning for suite in suites for warning in suite.warnings[:1])])
     hint = f"write {relative(new_case_file(skills[0]))}, or run `riverceval init` for a start"
@@ -210,7 +223,7 @@ def _no_cases(skills: list[Skill], suites: list[Suite[ReviewCase]], *, named_one
     return InputError(f"there is no suite in the default place, and {cause}", file=default, hint=hint)
 
 
-def _left_out(catalogue: Catalogue) -> list[str]:
+def _left_out_warnings(catalogue: Catalogue) -> list[str]:
     own = [skill for skill in catalogue.skills if skill.home != "builtin" and has_cases(skill)]
     if not own:
         return []

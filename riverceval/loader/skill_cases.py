@@ -1,4 +1,4 @@
-"""Which skills a path given to `--cases` stands for, and which cases nearby have no skill in the run."""
+"""The cases that lie beside skills: which skills a `--cases` path stands for, and the suites of each."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -30,7 +30,7 @@ Owners = list[tuple[Skill, Path | None]]
 
 
 def may_name_skills(path: Path) -> bool:
-    """A quick look, which spares a central suite the search."""
+    """Whether the path could stand for skills. If not it is a central suite, and no skills need be searched."""
     if path.is_file():
         is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo"
         return path.suffix.lower() in (".md", ".mdc") or (bool(is_beside_one) and path.suffix.lower() != ".json")
@@ -48,7 +48,7 @@ def _holds_skills(folder: Path) -> bool:
 
 
 def owners_of(path: Path, catalogue: Catalogue) -> Owners:
-    """None for a central suite."""
+    """The skills whose cases the path stands for. Empty for a central suite."""
     if not may_name_skills(path):
         return []
     if str(path) == "builtin" and not path.exists():
@@ -61,12 +61,14 @@ def owners_of(path: Path, catalogue: Catalogue) -> Owners:
     if path.is_dir() or path.suffix.lower() in (".md", ".mdc"):
         return [(skill, None) for skill in load_catalogue([path], may_be_empty=True).skills]
     homes = [folder / "SKILL.md" for folder in (path.parent, path.parent.parent) if (folder / "SKILL.md").exists()]
-    owner = owner_of_file(path, catalogue) or (owner_of_file(path, load_catalogue(homes[:1])) if homes else None)
+    owner = _owner_of_file(path, catalogue) or (_owner_of_file(path, load_catalogue(homes[:1])) if homes else None)
     return [(owner, path)] if owner else []
 
 
-def never_run(owners: Owners, named: Collection[Path], catalogue: Catalogue, errors: list[InputError]) -> list[str]:
-    """Warnings about cases that lie nearby and are not in the run. Those that lost their skill are errors."""
+def check_unclaimed_cases(
+    owners: Owners, named: Collection[Path], catalogue: Catalogue, errors: list[InputError]
+) -> list[str]:
+    """Warnings about files of cases that lie nearby but would not run. One that has lost its skill goes to `errors`."""
     skills = [*catalogue.skills, *(skill for skill, _ in owners)]
     homes = dict.fromkeys(skill.home for skill, _ in owners if skill.home not in ("builtin", "."))
     folders = [path for path in named if path.is_dir() and str(path) != "."] if named else list(map(Path, homes))
@@ -86,7 +88,7 @@ def never_run(owners: Owners, named: Collection[Path], catalogue: Catalogue, err
 def suites_beside(
     skill: Skill, case_filter: CaseFilter, errors: list[InputError], only: Path | None = None
 ) -> list[Suite[ReviewCase]]:
-    """`only` is one of its files of cases."""
+    """The suites beside a skill, with the skill applied to each case. `only` picks one of its files."""
     suites: list[Suite[ReviewCase]] = []
     for read in [partial(load_suite, only)] if only else _readers(skill, suites):
         chosen = sum(len(suite.cases) for suite in suites)
@@ -95,13 +97,13 @@ def suites_beside(
         except InputError as error:
             errors.append(error)
             return suites  # which fixtures it uses is unknown
-        cases = [_applied(skill, case) for case in suite.cases]
-        suites.append(suite.replace(cases=cases, warnings=[*suite.warnings, *_out_of_reach(skill, cases)]))
+        cases = [_with_skill(skill, case) for case in suite.cases]
+        suites.append(suite.replace(cases=cases, warnings=[*suite.warnings, *_unreachable_warnings(skill, cases)]))
         errors += suite.errors
     return suites
 
 
-def owner_of_file(path: Path, catalogue: Catalogue) -> Skill | None:
+def _owner_of_file(path: Path, catalogue: Catalogue) -> Skill | None:
     real = os.path.realpath(path)
     for skill in catalogue.skills:
         if real in map(os.path.realpath, (*case_files(skill), *promptfoo_files(skill))):
@@ -110,7 +112,7 @@ def owner_of_file(path: Path, catalogue: Catalogue) -> Skill | None:
 
 
 def _readers(skill: Skill, read: Sequence[Suite[ReviewCase]]) -> Iterator[Callable[[CaseFilter], Suite[ReviewCase]]]:
-    """`read` grows while this runs, and tells which fixtures the other cases use."""
+    """A function to read each suite of the skill. The caller adds to `read`, which tells what fixtures are in use."""
     yield from (partial(load_suite, path) for path in (*case_files(skill), *promptfoo_files(skill)))
     if fixtures := markdown_fixtures(skill):
         used = {os.path.realpath(path) for suite in read for path in suite.files()}
@@ -118,7 +120,7 @@ def _readers(skill: Skill, read: Sequence[Suite[ReviewCase]]) -> Iterator[Callab
             yield lambda case_filter: with_labels(read_fixtures(unused, case_filter), case_filter)
 
 
-def _applied(skill: Skill, case: ReviewCase) -> ReviewCase:
+def _with_skill(skill: Skill, case: ReviewCase) -> ReviewCase:
     return case.replace(
         own_skill=skill.id,
         plan_skills=tuple(dict.fromkeys((skill.id, *(case.plan_skills or ())))),
@@ -127,8 +129,8 @@ def _applied(skill: Skill, case: ReviewCase) -> ReviewCase:
     )
 
 
-def _out_of_reach(skill: Skill, cases: Sequence[ReviewCase]) -> Iterator[str]:
-    """A guard on a file that the rules never look at could not fail."""
+def _unreachable_warnings(skill: Skill, cases: Sequence[ReviewCase]) -> Iterator[str]:
+    """Warn of cases with no file that the skill's rules look at, because such a guard could not fail."""
     outside = [case for case in cases if case.diff and not any(matches(skill.globs, path) for path in case.diff.paths)]
     if outside and skill.rules:
         example = "" if outside[0].held_out else f', such as "{clip(outside[0].name, 80)}"'

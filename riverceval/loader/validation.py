@@ -1,7 +1,8 @@
 """Turns parsed JSON or YAML into typed records, and says what is wrong when it cannot.
 
 A format is declared once, as a record type. msgspec converts clean data. Other data is mended, and what is still wrong
-is explained by jsonschema, against the schema that is generated from the type.
+is explained by jsonschema, against the schema that is generated from the type. After changing a type, run
+scripts/generate_schemas.py, which publishes those schemas for editors.
 """
 
 import json
@@ -42,7 +43,7 @@ _TYPE_NAMES = {
 
 
 class Format(Record, omit_defaults=True):
-    """A part of a file that users write. None stands for a key that was left out.
+    """A part of a file that users write. A null counts as a key that was left out.
 
     The `description` in a field's `Meta` is both the help in an editor and the hint of an error. With
     `forbid_unknown_fields`, keys that start with `$`, `_` or `x-` are still allowed, and ignored.
@@ -89,6 +90,7 @@ def schema_for(kind: Any) -> Schema:
 
 
 def _is_a_format(kind: Any) -> bool:
+    """Whether the type is or holds a `Format`. Its schema leaves null out, which a saved run's must allow."""
     return any(map(_is_a_format, get_args(kind))) or (isinstance(kind, type) and issubclass(kind, Format))
 
 
@@ -197,6 +199,7 @@ def _is_users_own(key: str, schema: Schema) -> bool:
 
 
 def _explain(value: Any, schema: Schema, file: str | Path, place: str) -> Iterator[InputError]:
+    """Every error in the value, in a user's words."""
     from jsonschema import Draft7Validator  # slow to load, and needed only for bad input
 
     for error in Draft7Validator(schema).iter_errors(value):
@@ -268,9 +271,8 @@ def read_words(written: str | Iterable[str]) -> tuple[str, ...]:
 
 def read_globs(written: str | Iterable[str], file: str | Path = "") -> Globs:
     """The globs of a list, or of one string with commas."""
-    globs = tuple(
-        map(_with_slashes, read_words(_split_outside_braces(written) if isinstance(written, str) else written))
-    )
+    parts = _split_outside_braces(written) if isinstance(written, str) else written
+    globs = tuple(map(_with_slashes, read_words(parts)))
     for glob in globs:
         if len(glob) > limits.GLOB_CHARACTERS or glob.count("(") > limits.NESTING:
             cause = f"a glob is past the limit of {limits.GLOB_CHARACTERS:,} characters or {limits.NESTING} groups"
@@ -295,6 +297,4 @@ def _split_outside_braces(text: str) -> list[str]:
 
 def _with_slashes(glob: str) -> str:
     """A backslash is a Windows separator, unless it escapes a bracket."""
-    if "\\" in glob:
-        glob = re.sub(r"\\(?![][()])", "/", glob)
-    return glob.removeprefix("./")
+    return re.sub(r"\\(?![][()])", "/", glob).removeprefix("./")

@@ -58,3 +58,8 @@ def test_a_label_that_only_shares_a_checks_name_still_loads_with_a_warning(here)
         '"phase" is only a label, because "phase" cannot be',
         '"tolerence" is only a label; did you mean "toleran',
     ]
+
+
+def test_a_borrowed_check_may_quote_its_line(here):
+    suite = commitbrief(here, {"expected": [], "silentOn": [{"at": "sleep("}]})
+    assert [(each.file, each.line) for each in suite.cases[0].silent_on] == [(SPOT["file"], SPOT["line"])]

@@ -27,7 +27,7 @@ BUILT_IN = Path(__file__).parents[2] / "skills"
 
 
 def default_folders(*, look_around: bool) -> list[str | Path]:
-    """./skills, else the places where agents keep theirs, else the built-in skills."""
+    """./skills, else with `look_around` the places where agents keep theirs, else the built-in skills."""
     if os.path.isdir(OWN_PLACE):
         return [OWN_PLACE]
     return [*(usual_places() if look_around else ())] or ["builtin"]
@@ -36,6 +36,7 @@ def default_folders(*, look_around: bool) -> list[str | Path]:
 def load_catalogue(
     folders: Sequence[str | Path] = (), *, look_around: bool = False, may_be_empty: bool = False
 ) -> Catalogue:
+    """The skills in these folders, or in the default ones. `builtin` stands for those that come with riverceval."""
     warnings: list[str] = []
     if not folders:
         folders = default_folders(look_around=look_around)
@@ -57,8 +58,8 @@ def load_catalogue(
                 cause = "holds no skills" if os.path.exists(folder) else "no such folder"
                 errors.append(InputError(cause, file=folder, hint="a skill is NAME/SKILL.md; or use --skills builtin"))
         for skill in found:
-            _keep_one(skills, _identity_of(skill.path), skill)
-    distinct = _told_apart(list(skills.values()))
+            _keep_one(skills, _file_identity(skill.path), skill)
+    distinct = _without_copies(list(skills.values()))
     raise_all([*errors, *_repeated_names(distinct)])
     if not (distinct or may_be_empty):
         raise InputError("holds no skills", file=folders[0], hint="a skill is NAME/SKILL.md; or use --skills builtin")
@@ -74,6 +75,7 @@ def _built_in_skills() -> list[Skill]:
 def _skills_in(
     root: Path, built_in: dict[str, Skill], errors: list[InputError], warnings: list[str]
 ) -> Iterator[Skill]:
+    """The skills under a folder, and in its agents' folders if it is a project. What is wrong goes to the lists."""
     places = usual_places(root)
     for folder in root, *places:
         home = relative(folder)
@@ -83,7 +85,7 @@ def _skills_in(
             try:
                 skill = read_skill(path, folder, [] if is_doubtful else warnings)
                 if skill and not (is_doubtful and not (skill.description and (skill.name or skill.id != path.stem))):
-                    yield _whole(skill.replace(home=home), built_in, warnings)
+                    yield _with_files_beside(skill.replace(home=home), built_in, warnings)
             except InputError as error:
                 if not is_doubtful:
                     errors.append(error)
@@ -93,8 +95,8 @@ def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
     return path.name.lower() == SKILL_FILE or path.is_relative_to(project / OWN_PLACE)
 
 
-def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
-    """With the files beside it, and with the rules of the built-in skill of its name if it has none."""
+def _with_files_beside(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
+    """Add its rules and references. Without rules of its own, it gets those of the built-in skill of its name."""
     if skill.has_a_folder:
         skill = with_rules(skill, skill, built_in=False)
         if references := read_references(skill, warnings):
@@ -103,42 +105,43 @@ def _whole(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Ski
     return with_rules(skill, lender, built_in=True) if lender and not skill.rules_text else skill
 
 
-def _identity_of(path: Path) -> tuple[int, int]:
+def _file_identity(path: Path) -> tuple[int, int]:
     status = os.stat(path)
     return status.st_dev, status.st_ino
 
 
 def _keep_one(skills: dict[object, Skill], key: object, skill: Skill) -> None:
-    """Of two ways to one skill, the one that has its cases."""
+    """Store the skill under the key. Of two paths to one skill, keep the one that has its cases."""
     if key not in skills or (has_cases(skill) and not has_cases(skills[key])):
         skills[key] = skill
 
 
-def _told_apart(skills: list[Skill]) -> list[Skill]:
-    """Each agent has its own folder, so a copy there is no fault, and nor are two rule files of one name."""
+def _without_copies(skills: list[Skill]) -> list[Skill]:
+    """Drop the copies that agents keep in their own folders, and name rule files of one name by their paths."""
     distinct: dict[object, Skill] = {}
     uses = Counter(skill.id for skill in skills)
     for skill in skills:
         may_be_a_copy = uses[skill.id] > 1 and is_in_a_usual_place(skill.path)
         key = skill.content if may_be_a_copy else id(skill)
-        if key in distinct and len({_cases_of(skill), _cases_of(distinct[key])} - {()}) > 1:
+        if key in distinct and len({_case_texts(skill), _case_texts(distinct[key])} - {()}) > 1:
             cause = f"is a copy of {distinct[key].path}, but has other cases beside it"
             raise InputError(cause, file=skill.path, hint="keep the cases in one of the two places")
         _keep_one(distinct, key, skill)
     uses = Counter(skill.id for skill in distinct.values())
     return [
-        skill.replace(id=_place_as_id(skill.path))
+        skill.replace(id=_path_as_id(skill.path))
         if uses[skill.id] > 1 and skill.id == skill.path.stem and is_in_a_usual_place(skill.path)
         else skill
         for skill in distinct.values()
     ]
 
 
-def _cases_of(skill: Skill) -> tuple[str, ...]:
+def _case_texts(skill: Skill) -> tuple[str, ...]:
     return tuple(read_text(path, limits.SUITE_BYTES, lenient=True) for path in case_files(skill))
 
 
-def _place_as_id(path: Path) -> str:
+def _path_as_id(path: Path) -> str:
+    """The path from the agent's folder on, such as .cursor/rules/style."""
     parts = Path(os.path.abspath(path)).with_suffix("").parts
     return "/".join(parts[max(index for index, part in enumerate(parts) if part.startswith(".")) :])
 

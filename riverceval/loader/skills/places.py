@@ -1,4 +1,4 @@
-"""Where skills live, and which files there are skills."""
+"""Where skills live, which files there are skills, and what lies beside a skill: more of its text, and its cases."""
 
 import os
 import re
@@ -20,16 +20,19 @@ CASES_FILE = re.compile(r"(?:.+\.)?(?:cases\.(?:ya?ml|json)|cases\.labels\.json)
 _PARTS_OF_A_SKILL = {"references", "fixtures", "golden", "eval", "evals", "prompt", "prompts"}
 _PACKAGES = {"node_modules", "site-packages"}
 _OTHER_FILES = {"readme.md", "registry.yaml", "registry.yml", *RULES_FILES}
+_ENDINGS = ("yaml", "yml", "json")
+_NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}
+_ANSWERS = {"fixtures", "golden", "goldens", "eval", "evals"}
 
 
 def usual_places(project: Path = Path()) -> list[Path]:
-    """Those that hold something which could be a skill."""
+    """The agents' folders in a project that hold something which could be a skill."""
     places = (project / place for place in USUAL_PLACES)
     return [place for place in places if place.is_dir() and any(skill_files(place, []))]
 
 
 def is_rule_file(path: Path) -> bool:
-    """Its own tool applies it everywhere when it has no front matter."""
+    """Whether it is an agent's rule file, which applies everywhere when it has no front matter."""
     whole = Path(os.path.abspath(path)).as_posix().lower()
     return whole.endswith((".mdc", ".instructions.md")) or any(f"/{place}/" in whole for place in RULE_PLACES)
 
@@ -40,11 +43,11 @@ def is_in_a_usual_place(path: Path) -> bool:
 
 
 def skill_files(root: Path, warnings: list[str]) -> Iterator[Path]:
+    """Each file under the folder that may be a skill, or `root` itself if it is a file."""
     if root.is_file():
         yield root
     visited = set()
-    owned: set[str] = set()
-    """Folders at or under a SKILL.md."""
+    owned: set[str] = set()  # folders at or under a SKILL.md
     for folder, subfolders, names in os.walk(root, followlinks=True):
         status = os.stat(folder)
         if (status.st_dev, status.st_ino) in visited:  # a link back to where we have been
@@ -77,15 +80,11 @@ def _may_be_a_skill(name: str) -> bool:
     return not is_other and name.endswith((".md", ".mdc", ".yaml", ".yml"))
 
 
-_ENDINGS = ("yaml", "yml", "json")
-_NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}
-_ANSWERS = {"fixtures", "golden", "goldens", "eval", "evals"}
-
-
 def read_references(skill: Skill, warnings: list[str]) -> tuple[tuple[str, str], ...]:
+    """The path and text of each further file that a model gets with the skill."""
     references, home = [], os.path.dirname(skill.path)
     folders = filter(os.path.isdir, (os.path.join(home, name) for name in PROMPT_FOLDERS))
-    for path in (path for folder in folders for path in _files_in(folder)):
+    for path in (path for folder in folders for path in _reference_files(folder)):
         try:
             text = read_text(path, limits.SKILL_BYTES, lenient=True)
         except InputError as error:
@@ -97,7 +96,7 @@ def read_references(skill: Skill, warnings: list[str]) -> tuple[tuple[str, str],
 
 
 def case_files(skill: Skill) -> list[Path]:
-    """Those in our own format."""
+    """The skill's files of cases in our own format."""
     folder, stem = skill.path.parent, skill.path.stem
     if skill.has_a_folder:
         paths = [home / f"cases.{ending}" for home in (folder, folder / "evals") for ending in _ENDINGS]
@@ -108,6 +107,7 @@ def case_files(skill: Skill) -> list[Path]:
 
 
 def new_case_file(skill: Skill) -> Path:
+    """Where the skill's first case would be written."""
     return skill.path.with_name("cases.yaml" if skill.has_a_folder else f"{skill.path.stem}.cases.yaml")
 
 
@@ -126,7 +126,7 @@ def has_cases(skill: Skill) -> bool:
 
 
 def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path]:
-    """They look like cases, and no skill would run them."""
+    """Files under the folder that look like cases, and that none of the skills would run."""
     claimed = (path for skill in skills for path in (*case_files(skill), *promptfoo_files(skill)))
     texts = {path.read_bytes() for path in claimed if path.is_file()}  # by content, as a skill's copy has the same
     for parent, subfolders, names in os.walk(folder):
@@ -139,7 +139,8 @@ def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path
                 yield path
 
 
-def _files_in(root: str) -> Iterator[Path]:
+def _reference_files(root: str) -> Iterator[Path]:
+    """The files under a folder, less those that hold answers, other skills or editors' backups."""
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         if os.path.realpath(folder) in visited or SKILL_FILE in map(str.lower, names):

@@ -21,6 +21,7 @@ NewLine = Annotated[LineNumber, Meta(description="a line of the new file, from 1
 KNOWN_DEFECTS = Meta(description="the known defects; [] for a clean change")
 _Quote = Annotated[Text, Meta(description="text that exactly one added line has")]
 _Basis = Annotated[str, one_of(("trailer", "revert", "blame", "neighbour"))]
+_Place = TypeVar("_Place", "DefectEntry", "AnchorEntry")
 
 
 class DefectEntry(Format, forbid_unknown_fields=True):
@@ -92,9 +93,10 @@ class ReviewEntry(CaseEntry):
     expected: Annotated[tuple[DefectEntry, ...], KNOWN_DEFECTS] | None = None
     silent_on: Annotated[tuple[AnchorEntry, ...], Meta(description="lines that must not be flagged")] = ()
     rubric: Annotated[Texts, Meta(min_length=1, description="sentences that must be true of the review")] = ()
-    partial: Annotated[bool, Meta(description="true when the change may hold defects besides the expected ones")] = (
-        False
-    )
+    partial: Annotated[
+        bool,
+        Meta(description="true when the change may hold defects besides the expected ones"),
+    ] = False
     held_out: Annotated[bool, Meta(description="true puts the case in the held-out slice")] = False
     known_failure: Annotated[Text, Meta(description="why the case fails for now")] = ""
     format_check: Annotated[bool, Meta(description="whether each finding needs its five labels")] | None = None
@@ -192,9 +194,6 @@ def _contradictions(entry: ReviewEntry) -> Iterator[InputError]:
         levels = {"severity": tuple(SEVERITY_WORDS), "confidence": CONFIDENCES}.get(label)
         if levels and word.isalnum() and word not in levels:
             yield InputError(f'"mustNotInclude" has the unknown {label} "{word}"', hint=suggest_or_list(word, levels))
-
-
-_Place = TypeVar("_Place", DefectEntry, AnchorEntry)
 
 
 def _located(item: _Place, diff: Diff) -> _Place:

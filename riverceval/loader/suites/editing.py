@@ -23,7 +23,7 @@ from riverceval.model.record import Json
 from riverceval.model.skill import Skill
 from riverceval.text import clean_path, clip, nfc, plural, suggest_or_list
 
-_PLAIN = re.compile(r"(?![\d\s-]|(?i:true|false|null|yes|no|on|off)\Z)[\w./(][\w ./()',;+-]*(?<! )")
+_NEEDS_NO_QUOTES = re.compile(r"(?![\d\s-]|(?i:true|false|null|yes|no|on|off)\Z)[\w./(][\w ./()',;+-]*(?<! )")
 _EXPECTED_LIST = re.compile(
     r"""(?:^|[{,-])[ \t]*["']?expected["']?\s*:(?:\s*\[|(?:[ \t]*(?:#.*)?\r?\n)+(?P<indent> *)-)""", re.MULTILINE
 )
@@ -31,11 +31,13 @@ _MOST_GUESSES = 20
 
 Edit = tuple[str, str, str]
 """The text before an addition, its own, and the text after it."""
+Defect = tuple[str, int, str]
+"""A file, a line, and a summary that may be empty."""
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[list[Any]]:
-    """Gives the cases that the file has now, and keeps other edits of its folder waiting."""
+    """Lock the file's folder against other edits, and give the cases that the file has now."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with locked(path.parent):
         cases = read_document(path)[0] if path.exists() and path.stat().st_size else []
@@ -45,32 +47,32 @@ def editing(path: Path) -> Iterator[list[Any]]:
 
 
 def append_cases(path: Path, old: Sequence[Any], new: Sequence[Json]) -> None:
-    """Inside `editing`. The file is replaced only by a text that reads back as the old cases and the new."""
+    """Add cases, inside `editing`. The file is replaced only by a text that reads back as the old and the new."""
     text, encoding = _as_saved(path)
     if is_yaml(path) and text.lstrip("\ufeff") and not text.endswith(("\n", "\r")):
         text += _line_end(text)
-        old = _reads_as(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
-    edits = _edits(text, new, has_cases=bool(old), as_yaml=is_yaml(path))
-    if not _write_first(path, edits, encoding, [*old, *normalize(json.loads(json.dumps(new)))]):
+        old = _parse_or_none(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
+    edits = _edits_for_cases(text, new, has_cases=bool(old), as_yaml=is_yaml(path))
+    if not _write_first_correct(path, edits, encoding, [*old, *normalize(json.loads(json.dumps(new)))]):
         hint = "write it as a plain list, in UTF-8"
         raise InputError("cannot take another case as it is laid out", file=path, hint=hint)
 
 
 def append_defects(path: Path, cases: list[Any], index: int, new: Sequence[Json]) -> bool:
-    """Inside `editing`. Adds to one case's `expected`, in the file and in `cases`, if its layout allows."""
+    """Add to one case's `expected`, in the file and in `cases`, inside `editing`. False if its layout is in the way."""
     if not isinstance(cases[index].get("expected"), list):
         return False
     case = {**cases[index], "expected": [*cases[index]["expected"], *normalize(json.loads(json.dumps(new)))]}
     text, encoding = _as_saved(path)
-    edits = _edits_of_expected(text, new, position=sum("expected" in each for each in cases[:index]))
-    if not _write_first(path, edits, encoding, [*cases[:index], case, *cases[index + 1 :]]):
+    edits = _edits_for_defects(text, new, position=sum("expected" in each for each in cases[:index]))
+    if not _write_first_correct(path, edits, encoding, [*cases[:index], case, *cases[index + 1 :]]):
         return False
     cases[index] = case
     return True
 
 
 def _as_saved(path: Path) -> tuple[str, str]:
-    """Its text with its own line ends, and its encoding."""
+    """The file's text with its own line ends, and its encoding."""
     check_writable(path)
     data = read_bytes(path, limits.SUITE_BYTES) if path.exists() else b""
     encoding = files.encoding_of(data[:4])
@@ -81,21 +83,21 @@ def _line_end(text: str) -> str:
     return next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
 
 
-def _write_first(path: Path, edits: Iterator[Edit], encoding: str, wanted: list[Any]) -> bool:
-    """Writes the first edit that reads back as `wanted`."""
+def _write_first_correct(path: Path, edits: Iterator[Edit], encoding: str, wanted: list[Any]) -> bool:
+    """Write the first edit that reads back as `wanted`. False if none does."""
     for before, addition, after in edits:
         text = before + addition.replace("\n", _line_end(before + after)) + after
         content = text.encode(encoding, errors="replace")
         if len(content) > limits.SUITE_BYTES:
             cause = f"would be past the limit of {limits.SUITE_BYTES // limits.MIB} MiB"
             raise InputError(cause, file=path, hint="add less, or start another file")
-        if _reads_as(content, path) == wanted:
+        if _parse_or_none(content, path) == wanted:
             write_all({path: content})
             return True
     return False
 
 
-def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) -> Iterator[Edit]:
+def _edits_for_cases(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) -> Iterator[Edit]:
     """Ways to add the cases, the most readable first."""
     if as_yaml:
         start = text if has_cases else re.sub(r"(?m)^(\ufeff?)\[\s*\]", r"\1", text)
@@ -103,7 +105,7 @@ def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) ->
         indent = dash[1] if dash else ""
         is_spaced = re.search(rf"\n\r?\n{indent}-\s", text) and not text.endswith(("\n\n", "\n\r\n"))
         for blocks in True, False:
-            lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml(list(new), blocks))
+            lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml_lines(list(new), blocks))
             if is_spaced:
                 yield start, f"\n{lines}", ""
             yield start, lines, ""
@@ -116,7 +118,7 @@ def _edits(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml: bool) ->
         yield "", f"[\n{items}\n]\n", ""
 
 
-def _edits_of_expected(text: str, new: Sequence[Json], position: int) -> Iterator[Edit]:
+def _edits_for_defects(text: str, new: Sequence[Json], position: int) -> Iterator[Edit]:
     """Ways to add to the list at `position` among the `expected` lists. A string may hold what looks like one."""
     keys = list(_EXPECTED_LIST.finditer(text))
     for key in keys[position : position + _MOST_GUESSES]:
@@ -131,20 +133,20 @@ def _edits_of_expected(text: str, new: Sequence[Json], position: int) -> Iterato
             own_lines = re.compile(rf".*\n(?:(?: *(?:#.*)?\r?\n)*{indent}[ -].*\n)*").match(whole, key.end())
             end = own_lines.end() if own_lines else len(whole)
             for blocks in True, False:
-                lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml(list(new), blocks))
+                lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml_lines(list(new), blocks))
                 yield whole[:end], lines, whole[end:]
 
 
-def _yaml(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
-    """PyYAML's writer would quote any diff that has an empty line of context, on one endless line."""
+def _yaml_lines(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
+    """The value as YAML. PyYAML's writer would put a diff with an empty line of context on one endless line."""
     pairs = (
-        [(f"{_scalar(key)}:", item) for key, item in value.items()]
+        [(f"{_yaml_scalar(key)}:", item) for key, item in value.items()]
         if isinstance(value, dict)
         else [("-", item) for item in value]
     )
     for lead, item in pairs:
         if isinstance(item, dict | list) and item:
-            inner = list(_yaml(item, blocks))
+            inner = list(_yaml_lines(item, blocks))
             if lead == "-":
                 lead = f"- {inner.pop(0)}"
             yield lead
@@ -153,17 +155,17 @@ def _yaml(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
             yield f"{lead} |" if item.endswith("\n") else f"{lead} |-"
             yield from (line and f"  {line}" for line in item.removesuffix("\n").split("\n"))
         else:
-            yield f"{lead} {_scalar(item)}"
+            yield f"{lead} {_yaml_scalar(item)}"
 
 
-def _scalar(value: Any) -> str:
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
+def _yaml_scalar(value: Any) -> str:
+    if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
         return value
     written = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda code: f"\\u{ord(code[0]):04x}", written)
 
 
-def _reads_as(content: bytes, path: Path) -> Any:
+def _parse_or_none(content: bytes, path: Path) -> Any:
     try:
         text = files.decode(content, path)
         return parse_yaml(text, path) if is_yaml(path) else parse_json(text, path)
@@ -171,14 +173,10 @@ def _reads_as(content: bytes, path: Path) -> Any:
         return None
 
 
-Defect = tuple[str, int, str]
-"""A file, a line, and a summary that may be empty."""
-
-
 def add_case(skill: Skill, diff: Diff, defects: Sequence[Defect], name: str = "") -> tuple[Path, str]:
-    """Without defects it is a guard. Returns the file and the case's name."""
+    """Add a change to the skill's cases, as a guard if it has no defects. Returns the file and the case's name."""
     defects = list(dict.fromkeys((nfc(clean_path(file)), line, summary) for file, line, summary in defects))
-    raise_all(_unseen(defects, diff))
+    raise_all(_defects_outside(defects, diff))
     path, *others = case_files(skill) or [new_case_file(skill)]
     name = _on_one_line(name)
     with editing(path) as old:
@@ -195,12 +193,12 @@ def add_case(skill: Skill, diff: Diff, defects: Sequence[Defect], name: str = ""
         name = name or next(each for each in _names_for(diff, defects) if each not in taken)
         # Reading takes one CR off each line, so a line that still ends in one needs two.
         change = diff.text.replace("\r\n", "\r\r\n")
-        append_cases(path, old, [{"name": name, **_checks(defects), "diff": change}])
+        append_cases(path, old, [{"name": name, **_checks_for(defects), "diff": change}])
     return path, name
 
 
-def _unseen(defects: Sequence[Defect], diff: Diff) -> Iterator[InputError]:
-    """No reviewer could find these."""
+def _defects_outside(defects: Sequence[Defect], diff: Diff) -> Iterator[InputError]:
+    """An error for each defect on a line that the diff does not show, which no reviewer could find."""
     shown = diff.shown_lines()
     for file, line, _ in defects:
         spans = [(first, last) for first, last in shown.get(file, ()) if first <= last]
@@ -224,6 +222,7 @@ def _has_change(case: object, suite: Path, diff: Diff) -> bool:
 
 
 def _names_for(diff: Diff, defects: Sequence[Defect]) -> Iterator[str]:
+    """Names for a new case: the best one, and then the same with a number."""
     if defects:
         file, line, summary = defects[0]
         name = clip(summary, 80) or f"a finding at {file}:{line}"
@@ -235,7 +234,7 @@ def _names_for(diff: Diff, defects: Sequence[Defect]) -> Iterator[str]:
     yield from (f"{name} ({number})" for number in count(2))
 
 
-def _checks(defects: Sequence[Defect]) -> Json:
+def _checks_for(defects: Sequence[Defect]) -> Json:
     expected = [{"file": file, "line": line, **({"summary": text} if text else {})} for file, line, text in defects]
     return {"expected": expected} if expected else {"expectNoFindings": True}
 

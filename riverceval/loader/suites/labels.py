@@ -109,6 +109,7 @@ def _labels_in(document: object, path: Path) -> list[Label]:
 
 
 def _with_decisions(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
+    """The case with each accepted finding as one more known defect."""
     real = [label.finding for label in labels if label.is_real]
     defects = (
         Expected(file=each.file, line=each.line, end_line=each.end_line, tolerance=NEAR_LINES, summary=each.message)

@@ -1,4 +1,4 @@
-"""River Review's fixtures in Markdown: one page for each case, with its change and the behaviour that it expects."""
+"""Reads River Review's fixtures in Markdown: a page for each case, with its change and the expected behaviour."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,13 @@ from riverceval.text import nfc, relative
 
 _EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
-_TELLING = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rationale|Answer)", re.IGNORECASE)
+_REVEALS_THE_ANSWER = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rationale|Answer)", re.IGNORECASE)
 _DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
 
 
 class Page(Record):
+    """The parts of a fixture."""
+
     diff: str
     context: str
     expected: str
@@ -45,7 +47,7 @@ def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[Revie
 
 
 def read_page(text: str) -> Page:
-    """The title and the description give the answer away, so they are in none of the parts."""
+    """Split a fixture. Its title and description give the answer away, so they are in none of the parts."""
     before, expected = _split_at_expected(text)
     blocks = list(split_blocks(before, max_indent=0))
     has_an_input_section = any(_INPUT.match(block.text) for block in blocks)
@@ -53,7 +55,7 @@ def read_page(text: str) -> Page:
     for block in blocks:
         if has_an_input_section and block.text.startswith("## "):
             has_begun = has_begun or bool(_INPUT.match(block.text))
-            is_input = has_begun and not _TELLING.match(block.text)
+            is_input = has_begun and not _REVEALS_THE_ANSWER.match(block.text)
         if is_input and block.code and block.language in ("diff", "patch", "") and _DIFF_HEADER.search(block.code):
             diffs.append(block.code)
         elif is_input and has_an_input_section and not _INPUT.match(block.text):
@@ -65,7 +67,7 @@ def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
     heading = ""
     for block in blocks:
         heading = block.text if block.text.startswith("## ") else heading
-        if not _TELLING.match(heading) and (heading or block.code is not None):
+        if not _REVEALS_THE_ANSWER.match(heading) and (heading or block.code is not None):
             yield block.text
 
 

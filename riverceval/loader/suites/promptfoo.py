@@ -1,4 +1,4 @@
-"""A promptfoo configuration: each of its tests is a case. Its prompts and providers are not used."""
+"""Reads a promptfoo configuration, where each test is a case. Its prompts and providers are not used."""
 
 import os
 import re
@@ -21,14 +21,14 @@ from riverceval.model.diff import Diff
 from riverceval.text import relative
 
 _FILE = "file://"
-_ON_THE_REPLY = {
+_REPLY_CHECKS = {
     "contains": ReplyCheck("contains", ()),
     "icontains": ReplyCheck("icontains", ()),
     "contains-any": ReplyCheck("contains", (), needs_all=False),
     "contains-all": ReplyCheck("contains", ()),
     "regex": ReplyCheck("regex", ()),
 }
-_KNOWN = f"use {', '.join(_ON_THE_REPLY)} or their not- forms, llm-rubric or similar"
+_SUPPORTED_TYPES = f"use {', '.join(_REPLY_CHECKS)} or their not- forms, llm-rubric or similar"
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _NAMES_AN_ANSWER = re.compile(r"(?i)expect|answer|golden|reference|truth|ideal")
 _BARE_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
@@ -54,6 +54,7 @@ def read_promptfoo(document: dict[str, Any], text: str, path: Path, case_filter:
 
 
 def _names(tests: list[dict[str, Any]]) -> list[str]:
+    """Each test's description, with its number if that is missing or shared."""
     described = [" ".join(str(test.get("description") or "").split()) for test in tests]
     uses = Counter(described)
     return [
@@ -62,6 +63,7 @@ def _names(tests: list[dict[str, Any]]) -> list[str]:
 
 
 def _files_named(value: Any) -> list[str]:
+    """The path in each `file://` value, at any depth."""
     if isinstance(value, str):
         return [value.removeprefix(_FILE)] if value.startswith(_FILE) else []
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
@@ -93,6 +95,7 @@ def _case(test: dict[str, Any], default: dict[str, Any], source: Source, path: P
 
 
 def _part(test: dict[str, Any], key: str, kind: type) -> Any:
+    """The list or mapping under a key, which is empty if the key is missing."""
     value = test.get(key) or kind()
     if not isinstance(value, kind):
         raise InputError(f'"{key}" must be {"a list" if kind is list else "a mapping"}', hint="write it in this file")
@@ -100,6 +103,7 @@ def _part(test: dict[str, Any], key: str, kind: type) -> Any:
 
 
 def _text_of(value: Any, suite: Path, what: str) -> str:
+    """A value as text, read from its file if it names one. `what` names it in an error."""
     if value is None or isinstance(value, dict | list):
         raise InputError(f"{what} must be one text", hint="write the text, or file://PATH")
     if isinstance(value, str) and value.startswith(_FILE):
@@ -108,11 +112,11 @@ def _text_of(value: Any, suite: Path, what: str) -> str:
 
 
 def _check(assertion: Any, variables: dict[str, str], suite: Path) -> ReplyCheck | str:
-    """A check on the reply, or a rubric."""
+    """An assertion as a check on the reply, or as the text of a rubric."""
     kind = str(assertion.get("type")) if isinstance(assertion, dict) else str(assertion)
-    check = _ON_THE_REPLY.get(kind.removeprefix("not-"))
+    check = _REPLY_CHECKS.get(kind.removeprefix("not-"))
     if not isinstance(assertion, dict) or not (check or kind in ("llm-rubric", "similar")):
-        raise InputError(f'the assertion type "{kind}" is not supported', hint=_KNOWN)
+        raise InputError(f'the assertion type "{kind}" is not supported', hint=_SUPPORTED_TYPES)
     if "transform" in assertion:
         raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
     value, takes_a_list = assertion.get("value"), kind.endswith(("-any", "-all"))
@@ -132,7 +136,7 @@ def _check(assertion: Any, variables: dict[str, str], suite: Path) -> ReplyCheck
 
 
 def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
-    """And the context, which is every other variable."""
+    """The change to review, from one variable, and the context, which is every other variable."""
     if not any(map(str.strip, texts.values())):
         raise InputError("it has no variable to review", hint='give it "vars" with a diff')
     pages = {name: read_page(text) for name, text in texts.items()}

@@ -13,6 +13,9 @@ from riverceval.model.case import PlannerCase, ReviewCase, Source, case_place
 from riverceval.model.record import Json, Record
 from riverceval.text import nfc, relative
 
+Case = TypeVar("Case", ReviewCase, PlannerCase)
+_Entry = TypeVar("_Entry")
+
 CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
 
 
@@ -43,10 +46,6 @@ def json_files_in(folder: Path) -> list[Path]:
 
 def labels_file(suite: Path) -> Path:
     return suite / "labels.json" if suite.is_dir() else suite.with_name(f"{suite.stem}.labels.json")
-
-
-Case = TypeVar("Case", ReviewCase, PlannerCase)
-_Entry = TypeVar("_Entry")
 
 
 class CaseFilter(Record):
