@@ -54,16 +54,16 @@ class GlobIndex(Generic[Item]):
         self._by_word: dict[str, set[Globs]] = defaultdict(set)
         for words, globs in entries:
             self._by_word[min(words, key=frequency.__getitem__, default="")].add(globs)
+        self._positions_for = lru_cache(maxsize=2**10)(self._look_up)
 
     def matching(self, *paths: str) -> list[Item]:
         """The items that match any of the paths, in the order in which they were given."""
-        found: set[int] = set()
-        for path in paths:
-            for word in self._by_word.keys() & {"", *_words(path)}:
-                for globs in self._by_word[word]:
-                    if matches(globs, path):
-                        found.update(self._positions[globs])
+        found: set[int] = set().union(*map(self._positions_for, paths))
         return [self._items[position] for position in sorted(found)]
+
+    def _look_up(self, path: str) -> list[int]:
+        candidates = {globs for word in ("", *_words(path)) for globs in self._by_word.get(word, ())}
+        return [position for globs in candidates if matches(globs, path) for position in self._positions[globs]]
 
 
 class _Glob:
