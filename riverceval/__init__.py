@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from riverceval.api import compare, run_audit, run_eval, run_fixtures, run_planner, run_review
     from riverceval.errors import InputError
-    from riverceval.model.audit_run import AuditRun
     from riverceval.model.comparison import CompareRun
-    from riverceval.model.forecast import Forecast
-    from riverceval.model.planner_run import PlannerRun
-    from riverceval.model.review_run import ReviewRun
+    from riverceval.model.run import AuditRun, Forecast, PlannerRun, ReviewRun
 
 __version__ = "0.1.0"
 __all__ = [

@@ -6,21 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from riverceval.commands.commands import perform
+from riverceval.commands.dispatch import perform
 from riverceval.errors import InputError as InputError  # the package's __getattr__ finds every public name here
-from riverceval.model.audit_run import AuditRun
 from riverceval.model.comparison import CompareRun
-from riverceval.model.forecast import Forecast
-from riverceval.model.planner_run import PlannerRun
-from riverceval.model.review_run import ReviewRun
-from riverceval.model.run import Result
+from riverceval.model.run import AuditRun, Forecast, PlannerRun, ReviewRun
 from riverceval.options.assembly import options_from
 
 if TYPE_CHECKING:
     import riverceval.options.keywords as keywords  # a stub, generated from the options
 
 Paths = str | Path | Sequence[str | Path]
-AnyRun = str | Path | Result
+AnyRun = str | Path | ReviewRun | PlannerRun
 """A run that was just made, the path of a saved one, or an id from the history."""
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
 HIDDEN = "[hidden]"
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -25,24 +25,15 @@ _IN_CODE = (
     _SECRET_NAME + r"""["']?(?:: ?\w{1,20})? {0,8}(?::=|[:=]) {0,8}["'`](?P<secret>[^\s"'`]{8,})["'`]""",
     r"""[aA]uth=?\([^,()]{1,60}, ?["'](?P<secret>[^\s"']{4,})["']""",
 )
-_MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{4}|@|[A_-][\w-]{15}|eyJ|B[ea]"""  # much quicker than those
+_MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{4}|@|[A_-][\w-]{15}|eyJ|B[ea]"""  # one quick test that most lines fail
 _IN_LOGS = (*_IN_CODE, _SECRET_NAME + r"""["']?(?:=|: (?=\S{0,40}\d))(?P<secret>[^\s"'&]{6,})""")
 # Narrower, because a review also suggests code, such as token=os.environ["TOKEN"].
-_IN_REPLIES = {
-    _TOKEN: (
-        *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
-        *("AKIA", "ASIA", "k_live_", "npm_", "hf_", "xox", "sk-", "AIza", "eyJ"),
-    ),
-    _URL_PASSWORD: ("://",),
-    _BEARER: ("Bearer ", "Basic "),
-    _SECRET_NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])": ("=",),
-}
-"""Each pattern has words that its matches need one of. Looking for those first is many times as quick."""
+_IN_REPLIES = (_TOKEN, _URL_PASSWORD, _BEARER, _SECRET_NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])")
 
 
 def hide_in_code(code: str) -> str:
     """Source code without token shapes, URL passwords and literals given to secret-like names."""
-    return _hide(code, _IN_CODE) if _compiled(_MAY_HOLD_A_SECRET).search(code) else code
+    return _hide(code, _IN_CODE) if re.search(_MAY_HOLD_A_SECRET, code) else code
 
 
 def hide_in_log(log: str) -> str:
@@ -55,21 +46,16 @@ def hide_in_log(log: str) -> str:
 def hide_in_reply(reply: str, public: str, of_environment: list[str] | None = None) -> str:
     """A reply without the caller's credentials.
 
-    What `public` holds stays. That is the diff, so that a case can check that a reviewer does not quote it, and the
-    paths of the findings. So does a plain word, as in POSTGRES_PASSWORD=password, which a message may well use.
-    The token for GitHub never stays, because a reply may be posted with it.
+    A value that occurs in `public`, such as the diff, is kept, so that a case can check that a reviewer does not quote
+    it. So is a plain word, as in POSTGRES_PASSWORD=password, which a message may well use. The token for GitHub is
+    always hidden, because a reply may be posted with it.
     A caller with many replies can ask `environment_secrets` once, and give them as `of_environment`.
     """
     for name in GITHUB_TOKENS:
         if len(token := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
             reply = reply.replace(token, HIDDEN)
-    shaped = (
-        value
-        for pattern, words in _IN_REPLIES.items()
-        if any(map(reply.__contains__, words))
-        for value in _compiled(pattern).findall(reply)
-        if re.search(r"\d|[A-Z]{9}", value)
-    )
+    found = (value for pattern in _IN_REPLIES for value in re.findall(pattern, reply))
+    shaped = (value for value in found if re.search(r"\d|[A-Z]{9}", value))
     for value in dict.fromkeys([*(environment_secrets() if of_environment is None else of_environment), *shaped]):
         if len(value) >= (16 if value.isalpha() or value.isdigit() else 6) and value not in public:
             reply = reply.replace(value, HIDDEN)
@@ -77,6 +63,7 @@ def hide_in_reply(reply: str, public: str, of_environment: list[str] | None = No
 
 
 def environment_secrets() -> list[str]:
+    """The values of the variables that are named like secrets, longest first. A path to a key file is none."""
     values = {os.environ.get(name, "").strip() for name in _secret_names(tuple(os.environ))}
     long_enough = (value for value in values if len(value) >= _SHORTEST_SECRET)
     secrets = [value for value in long_enough if not (os.path.isabs(value) and os.path.exists(value))]
@@ -85,21 +72,15 @@ def environment_secrets() -> list[str]:
 
 @lru_cache(maxsize=1)  # every reply asks, and the variables seldom change
 def _secret_names(names: tuple[str, ...]) -> list[str]:
-    return list(filter(_compiled(_SECRET_VARIABLE).search, names))
+    return [name for name in names if re.search(_SECRET_VARIABLE, name)]
 
 
 def _hide(text: str, patterns: tuple[str, ...]) -> str:
     for pattern in patterns:
-        text = _compiled(pattern).sub(_without_secret, text)
+        text = re.sub(pattern, _without_secret, text)
     return text
 
 
 def _without_secret(match: re.Match[str]) -> str:
-    return (
-        match.string[match.start() : match.start("secret")] + HIDDEN + match.string[match.end("secret") : match.end()]
-    )
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+    start, end = match.span("secret")
+    return match.string[match.start() : start] + HIDDEN + match.string[end : match.end()]

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from riverceval.model.finding import LABEL, Finding
-from riverceval.model.labels import NEAR_LINES, Label, same_finding
+from riverceval.model.case import LABEL_TOLERANCE, Label
+from riverceval.model.finding import LABEL, Finding, same_finding
 
 THRESHOLD = 0.23
 """The cosine between two sets of terms at which they say the same."""
@@ -82,7 +82,7 @@ def _stem(word: str) -> str:
 
 def say_the_same(one: Finding, other: Finding) -> bool:
     """Whether they are identical, or are near each other and share enough terms."""
-    return same_finding(one, other) or (_are_within(one, other, NEAR_LINES) and _share_terms(one, other))
+    return same_finding(one, other) or (_are_within(one, other, LABEL_TOLERANCE) and _share_terms(one, other))
 
 
 def settled(labels: Sequence[Label], findings: Sequence[Finding], *, by_meaning: bool) -> frozenset[int]:

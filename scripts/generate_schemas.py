@@ -15,6 +15,7 @@ from riverceval.loader.suites.labels import LabelsFile
 from riverceval.loader.suites.miucr import MiucrEntry
 from riverceval.loader.suites.river import PlannerEntry
 from riverceval.loader.validation import schema_for
+from riverceval.model.run import PlannerRun, ReviewRun
 
 FOLDER = Path(__file__).parents[1] / "riverceval" / "loader" / "schemas"
 SUITE = Annotated[list[Any], Meta(min_length=1, extra_json_schema={"items": {"$ref": "review-case.schema.json"}})]
@@ -33,6 +34,8 @@ FORMATS = [
     ("martian-case", MartianEntry, "One pull request of Martian's golden comments"),
     ("martian-candidates", MartianCandidates, "Martian's candidates.json: what each tool said on each pull request"),
     ("aacr-case", AacrEntry, "One pull request of AACR-Bench"),
+    ("review-run", ReviewRun, "A saved run of fixtures, eval or review"),
+    ("planner-run", PlannerRun, "A saved run of planner"),
 ]
 
 

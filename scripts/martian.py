@@ -10,7 +10,7 @@ from pathlib import Path
 
 import riverceval
 from riverceval.model.record import Json
-from riverceval.scoring.agreement import kappa
+from riverceval.scoring.statistics import kappa
 
 
 def measure(suite: Path, candidates: str, published: Json) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from riverceval import run_eval
 
-from support import FIXTURES, Project, summary_of
+from support import FIXTURES, Project, cases_of
 
 
 @pytest.mark.parametrize("sample", sorted((FIXTURES / "formats").iterdir()), ids=lambda path: path.name)
@@ -21,21 +21,16 @@ def test_stored_suites_settings_recordings_and_baselines_open_whole(tmp_path, sa
         assert {metric["delta"] for metric in comparison["metrics"].values()} <= {0, None}
 
 
-def test_recordings_made_with_earlier_built_in_rules_still_replay(here, tmp_path):
+def test_recordings_made_with_other_built_in_rules_are_stale_and_say_why(here, tmp_path):
     shutil.copytree(FIXTURES / "formats/version-1/built-in", tmp_path, dirs_exist_ok=True)
-    options = {
-        "reviewers": "heuristic",
-        "tools": {"t": "echo NO_ISSUES"},
-        "skills": "builtin",
-        "recordings": "recordings",
-    }
-    run = run_eval(".", replay=True, **options)
-    assert [summary_of(run, index)["replayed"] for index in (0, 1)] == [1, 1]
-    assert sum("earlier riverceval" in warning for warning in run.warnings) == 2
-    assert [summary_of(run_eval(".", **options), index)["replayed"] for index in (0, 1)] == [0, 1]
+    options = {"reviewers": "heuristic", "tools": {"t": "echo NO_ISSUES"}, "skills": "builtin"}
+    run = run_eval(".", recordings="recordings", replay=True, **options)
+    rules, command = (cases_of(run, index)[0]["problems"][0]["message"] for index in (0, 1))
+    assert 'is stale: the rules of "security-basic" changed' in rules
+    assert 'is stale: the files beside the skill "security-basic" changed' in command
 
 
-def test_a_recording_that_never_saw_the_references_replays_with_a_warning(project):
+def test_a_recording_that_never_saw_the_references_is_stale(project):
     shutil.copytree(FIXTURES / "formats/version-1/references", project.root, dirs_exist_ok=True)
     args = ("fixtures", "--cases", "cases.json", "--reviewer", "openai:m", "--recordings", "recordings", "--replay")
-    assert 'did not see references/list.md of the skill "no-sleep"' in project.run(*args).stderr
+    assert 'is stale: references/list.md of the skill "no-sleep" is new' in project.run(*args, code=3).stdout

@@ -1,21 +1,20 @@
-"""Answers calls from the recordings where it can, and makes the rest."""
+"""The one way to make a call: from its recording where there is one, and else by asking and recording the reply."""
 
-from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Generic, TypeVar
 
-from riverceval.calls.call import Call, Key, Recordable, attempt
+from riverceval.calls.execution import Failure, attempt, execute
+from riverceval.calls.recordings import Key, Recordings
+from riverceval.calls.responders import INSTANT, Responder
 from riverceval.errors import InputError, ReviewerError
-from riverceval.model.reply import Failure, Outcome, Reply
-from riverceval.model.run import Problem
-from riverceval.options import DEFAULT_JOBS, Options
+from riverceval.model.record import Record
+from riverceval.model.reply import CallInfo, Reply
+from riverceval.model.results import Problem
+from riverceval.options import DEFAULT_JOBS, CallOptions
 
-if TYPE_CHECKING:
-    from riverceval.calls.recordings import Recordings
-
-
+Value = TypeVar("Value")
 Progress = Callable[[int, int], None]
 """Told how many slow calls are done, out of how many."""
 
@@ -24,149 +23,166 @@ def no_progress(done: int, total: int) -> None:
     pass
 
 
+class Call(Record, Generic[Value]):
+    responder: Responder[Any]
+    question: Any
+    parse: Callable[[Reply], tuple[Reply, Value]]
+    """Gives the reply without credentials, as it may be stored, and what it says. Raises ReviewerError."""
+    key: Key | None = None
+    """Where its recording is filed. The caller adds the inputs, from the responder's identity."""
+
+
+class Answer(CallInfo, Generic[Value]):
+    """What came of a call. It has either a value or a problem."""
+
+    value: Value | None = None
+    problem: Problem | None = None
+    exit_code: int = 0
+    ending: str = ""
+    warnings: tuple[str, ...] = ()
+
+
 class Caller:
-    def __init__(self, options: Options, progress: Progress = no_progress) -> None:
-        self.options, self._progress = options, progress
+    def __init__(self, options: CallOptions, progress: Progress = no_progress) -> None:
+        self._options, self._progress = options, progress
+        self.recordings = Recordings(options.recordings or Path())
         self.warnings: list[str] = []
         self.unwritten: list[InputError] = []
         """Recordings that could not be stored. Their replies are still scored."""
-        self.keys: list[Key] = []
-        """Of every recording that was looked for."""
+        self._wanted: list[Key] = []
         self._damaged: set[Path] = set()
-        self._store: Recordings | None = None
-        self._at_ref: dict[Path, Recordings] = {}
-        if options.calls.recordings:
-            from riverceval.calls import recordings
+        self._committed: dict[Path, Recordings] = {}
 
-            self._store = recordings.Recordings(options.calls.recordings)
-
-    @property
-    def recordings(self) -> "Recordings":
-        assert self._store
-        return self._store
-
-    def answer(self, calls: Sequence[Call], before_paying: Callable[[], None] | None = None) -> list[Outcome]:
-        if not self.options.calls.recordings:
-            self._prepare(calls, before_paying)
-            with closing(self._make(calls)) as made:
-                by_position = dict(made)
-            return [by_position[position] for position in range(len(calls))]
-        outcomes = [self.recorded(call) for call in calls]
-        alike: dict[Hashable, list[int]] = defaultdict(list)  # calls with one recording are made once
-        for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):
-            if outcome is None:
-                alike[self.recordings.path_of(call.recordable.key) if call.recordable else index].append(index)
-            elif isinstance(outcome, Reply) and call.recordable and not self.options.calls.replay:
-                self._claim(call.recordable.key)
-        groups = list(alike.values())
-        wanted = [calls[group[0]] for group in groups]
-        self._prepare(wanted, before_paying)
-        with closing(self._make(wanted)) as made:
+    def answer(
+        self, calls: Sequence[Call[Value]], before_paying: Callable[[], None] | None = None
+    ) -> list[Answer[Value]]:
+        """`before_paying` can stop the run before any model or command is called."""
+        calls = list(map(_with_inputs, calls))
+        answers: dict[int, Answer[Value]] = {}
+        waiting: dict[Hashable, list[int]] = {}  # calls that share a recording are made once
+        for index, call in enumerate(calls):
+            if not call.key:
+                waiting[index] = [index]
+            elif recorded := self._look_up(call.key):
+                answers[index] = self._read(call, recorded)
+                if isinstance(recorded, Reply) and not self._options.replay:
+                    self._claim(call.key)
+            else:
+                waiting.setdefault(self.recordings.path_of(call.key), []).append(index)
+        groups = list(waiting.values())
+        to_make = [calls[group[0]] for group in groups]
+        self._prepare(to_make, before_paying)
+        with closing(self._make(to_make)) as made:
             for position, outcome in made:
                 first, *others = groups[position]
-                outcomes[first] = kept = self._kept(calls[first], outcome)
+                answers[first] = self._read(calls[first], outcome, record=True)
                 for index in others:
-                    outcomes[index] = self._kept(calls[index], kept).replace(replayed=True)
-        return [outcome for outcome in outcomes if outcome]
+                    answers[index] = self._read(calls[index], outcome, record=True).replace(replayed=True)
+        return [answers[index] for index in range(len(calls))]
 
-    def recorded(self, call: Call) -> Outcome | None:
+    def recorded(self, call: Call[Value]) -> Answer[Value] | None:
+        """For a forecast: the answer from a current recording, if there is one."""
+        key = _with_inputs(call).key
+        reply = key and self._look_up(key)
+        return self._read(call, reply) if isinstance(reply, Reply) else None
+
+    def unused_recordings(self) -> list[Path]:
+        """Those of this run's suites and responders that none of its calls has looked for."""
+        return self.recordings.unused(self._wanted)
+
+    def _look_up(self, key: Key) -> Reply | Failure | None:
         """What the recordings say of a call. None means that it must be made."""
-        if not call.recordable:
-            return None
-        key, options = call.recordable.key, self.options
-        self.keys.append(key)
+        options = self._options
+        self._wanted.append(key)
         try:
-            reply = self._committed(key) or self.recordings.load(key)
+            reply = self._load_committed(key) or self.recordings.load(key)
         except ReviewerError as error:
             if error.code == "newer-recording":
                 return Failure.of(error)
-            if options.calls.replay:
-                return self._unrecorded(error.code, str(error))
+            if options.replay:
+                return Failure(Problem(error.code, str(error), options.how_to_record))
             self.warnings.append(f"{error}; it is recorded again")
             self._damaged.add(self.recordings.path_of(key))
             return None
-        if options.calls.refresh:
-            return None
-        reply = reply or self._from_earlier_release(key, instant=call.instant)
-        if options.calls.replay and not reply:
-            return self._unrecorded("no-recording", self.recordings.why_missing(key))
-        return reply
+        if options.replay and not reply:
+            return Failure(Problem("no-recording", self.recordings.why_missing(key), options.how_to_record))
+        return None if options.refresh else reply
 
-    def _committed(self, key: Key) -> Reply | None:
+    def _load_committed(self, key: Key) -> Reply | None:
         """The run's own recordings may still serve where that at the ref is damaged."""
         if key.committed:
             with suppress(ReviewerError):
-                return self._at_ref.setdefault(key.committed, type(self.recordings)(key.committed)).load(key)
+                return self._committed.setdefault(key.committed, Recordings(key.committed)).load(key)
         return None
 
-    def _from_earlier_release(self, key: Key, *, instant: bool) -> Reply | None:
-        """Outside a replay, one that may be stale is made again. An upgrade alone never costs a call."""
-        unseen = sorted(key.inputs.keys() - key.earlier_inputs.keys())
-        reply = self.recordings.load_earlier(key) if self.options.calls.replay or not (unseen or instant) else None
-        if reply and unseen:
-            self.warnings.append(
-                f"recordings of {key.who} by an earlier riverceval did not see {', '.join(unseen)}, and so miss any "
-                f"edit there; to record them again: {self.options.calls.how_to_record}"
-            )
-        elif reply:
-            self.warnings.append(
-                f"recordings of {key.who} by an earlier riverceval saw other built-in rules or other files, and may "
-                "miss an edit beside a skill; --refresh makes new ones"
-            )
-        return reply
-
-    def _unrecorded(self, code: str, cause: str) -> Failure:
-        return Failure(Problem(code, cause, self.options.calls.how_to_record))
-
-    def _prepare(self, calls: Sequence[Call], before_paying: Callable[[], None] | None) -> None:
-        for who in dict.fromkeys(call.recordable.key.who for call in calls if call.recordable):
+    def _prepare(self, calls: Sequence[Call[Any]], before_paying: Callable[[], None] | None) -> None:
+        """Raise now whatever would spoil the calls."""
+        for who in dict.fromkeys(call.key.who for call in calls if call.key):
             self.recordings.check_writable(who)
-        if not self.options.calls.scheduler:  # a worker has its own keys and packages
-            for prepare in dict.fromkeys(call.prepare for call in calls):
-                prepare()
-            if before_paying and not all(call.instant for call in calls):
-                before_paying()
+        if self._options.scheduler:  # a worker has its own keys and packages
+            return
+        responders = dict.fromkeys(call.responder for call in calls)
+        for responder in responders:
+            responder.prepare()
+        if before_paying and any(responder.kind not in INSTANT for responder in responders):
+            before_paying()
 
-    def _make(self, calls: Sequence[Call]) -> Generator[tuple[int, Outcome], None, None]:
-        options = self.options
-        slow = [index for index, call in enumerate(calls) if not call.instant]
-        if slow or (calls and options.calls.scheduler):
-            from riverceval.calls.execution import execute  # its threads and logging are slow to load
-
-            at_once = options.calls.jobs or (len(slow) if options.calls.scheduler else DEFAULT_JOBS)
+    def _make(self, calls: Sequence[Call[Any]]) -> Generator[tuple[int, Reply | Failure], None, None]:
+        """Each call's position and outcome, as it comes in."""
+        options = self._options
+        slow = [index for index, call in enumerate(calls) if call.responder.kind not in INSTANT]
+        if slow or (calls and options.scheduler):
+            at_once = options.jobs or (len(slow) if options.scheduler else DEFAULT_JOBS)
+            tasks = [(calls[index].responder, calls[index].question) for index in slow]
             self._progress(0, len(slow))
-            with closing(
-                execute([calls[index] for index in slow], at_once=at_once, scheduler=options.calls.scheduler)
-            ) as made:
+            with closing(execute(tasks, at_once=at_once, scheduler=options.scheduler)) as made:
                 for done, (position, outcome) in enumerate(made, 1):
                     yield slow[position], outcome
                     self._progress(done, len(slow))
-        yield from ((index, attempt(call.ask)) for index, call in enumerate(calls) if call.instant)
+        for index, call in enumerate(calls):
+            if call.responder.kind in INSTANT:
+                yield index, attempt(call.responder, call.question)
 
-    def _kept(self, call: Call, outcome: Outcome) -> Outcome:
-        """Stores a readable reply at once, so that a run which is stopped can resume."""
-        if isinstance(outcome, Failure) or not call.recordable:
-            return outcome
+    def _read(self, call: Call[Value], outcome: Reply | Failure, *, record: bool = False) -> Answer[Value]:
+        """With `record`, a readable reply is stored at once, so that a run which is stopped can resume."""
+        if isinstance(outcome, Failure):
+            return Answer(False, outcome.duration_ms, outcome.stats, None, outcome.problem, outcome.exit_code)
         try:
-            return self._stored(call.recordable, call.recordable.vet(outcome))
-        except ReviewerError as error:
-            return Failure.of(error, outcome.duration_ms)
+            reply, value = call.parse(outcome)
+            if record and call.key and (earlier := self._record(call.key, call.responder, reply)):
+                reply, value = call.parse(earlier)
+        except ReviewerError as error:  # its tokens were paid for all the same
+            failure = Failure.of(error, outcome.duration_ms).replace(stats={**error.stats, **outcome.stats})
+            return self._read(call, failure).replace(replayed=outcome.replayed)
+        return Answer(
+            replayed=reply.replayed,
+            duration_ms=reply.duration_ms,
+            stats=reply.stats,
+            value=value,
+            exit_code=reply.exit_code,
+            ending=reply.ending,
+            warnings=reply.warnings,
+        )
+
+    def _record(self, key: Key, responder: Responder[Any], reply: Reply) -> Reply | None:
+        """Store a reply. If another run was quicker, its reply stays and is returned, so that both runs replay."""
+        replace = self._options.refresh or self.recordings.path_of(key) in self._damaged
+        try:
+            if self.recordings.store(key, reply, responder.inputs.generated_files(), replace=replace):
+                return None
         except InputError as error:
             self.unwritten.append(error)
-            return outcome
-
-    def _stored(self, recordable: Recordable, reply: Reply) -> Reply:
-        key = recordable.key
-        replace = self.options.calls.refresh or self.recordings.path_of(key) in self._damaged
-        if self.recordings.store(key, reply, recordable.files_made(), replace=replace):
-            return reply
-        # Another run was quicker. Its reply stays and is scored here too, so that both runs replay.
-        first = self.recordings.load(key) or reply
+            return None
+        earlier = self.recordings.load(key)
         self._claim(key)
-        return first.replace(replayed=False)
+        return earlier and earlier.replace(replayed=False)
 
     def _claim(self, key: Key) -> None:
         try:
             self.recordings.claim(key)
         except InputError as error:  # such as a folder that is shared read-only
             self.warnings.append(f"another suite may prune a recording that this one uses: {error.cause}")
+
+
+def _with_inputs(call: Call[Value]) -> Call[Value]:
+    return call.replace(key=call.key.with_inputs(call.responder.identity(call.question))) if call.key else call

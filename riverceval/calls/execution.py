@@ -4,59 +4,93 @@ import heapq
 import logging
 import os
 import threading
+import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from riverceval.calls import processes
-from riverceval.calls.call import Call, attempt
-from riverceval.errors import InputError, missing_extra
-from riverceval.model.reply import Failure, Outcome, Reply
-from riverceval.model.run import Problem
+from riverceval.calls.responders import Responder
+from riverceval.errors import InputError, ReviewerError, missing_extra
+from riverceval.model.record import Record
+from riverceval.model.reply import NO_STATS, Reply, Stats
+from riverceval.model.results import Problem
 
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60
 
 
-def execute(calls: Sequence[Call], *, at_once: int, scheduler: str = "") -> Generator[tuple[int, Outcome], None, None]:
-    """Each call's index and outcome, as it comes in. Closing the generator ends whatever still runs."""
+class Failure(Record):
+    """In place of a reply, when there is none."""
+
+    problem: Problem
+    stats: Stats = NO_STATS
+    duration_ms: int = 0
+    exit_code: int = -1
+
+    @staticmethod
+    def of(error: ReviewerError, duration_ms: int = 0) -> "Failure":
+        return Failure(Problem(error.code, str(error), error.hint), error.stats, duration_ms, error.exit_code)
+
+
+Outcome = Reply | Failure
+
+
+def attempt(responder: Responder[Any], question: object) -> Outcome:
+    """One timed call, whose failure is a value."""
+    started = time.perf_counter()
+    outcome: Outcome
+    try:
+        outcome = responder.ask(question)
+    except ReviewerError as error:
+        outcome = Failure.of(error)
+    return outcome.replace(duration_ms=int((time.perf_counter() - started) * 1000))
+
+
+def execute(
+    calls: Sequence[tuple[Responder[Any], object]], *, at_once: int, scheduler: str = ""
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Ask each responder its question, and give each call's index and outcome as it comes in.
+
+    Closing the generator ends whatever still runs.
+    """
     run = os.urandom(8).hex()
+    locks = [responder.lock(question) or index for index, (responder, question) in enumerate(calls)]
     queues: dict[Hashable, deque[int]] = defaultdict(deque)
-    lanes = [call.exclusive_use_of or index for index, call in enumerate(calls)]
-    for index, lane in enumerate(lanes):
-        queues[lane].append(index)
+    for index, lock in enumerate(locks):
+        queues[lock].append(index)
     ready = [queue.popleft() for queue in queues.values()]
     running: dict[Future[Outcome], int] = {}
     with _cluster(scheduler, run) if scheduler else _threads(at_once, run) as executor:
         while ready or running:
             while ready and len(running) < at_once:
                 index = heapq.heappop(ready)
-                running[_submitted(executor, run, calls[index].ask)] = index
+                running[_submit(executor, run, *calls[index])] = index
             # With a time-out, because a signal that lands on another thread does not wake this one.
             for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
-                if queue := queues[lanes[index]]:
+                if queue := queues[locks[index]]:
                     heapq.heappush(ready, queue.popleft())
                 yield index, _outcome(future)
 
 
-def _submitted(executor: Executor, run: str, ask: Callable[[], Reply]) -> "Future[Outcome]":
+def _submit(executor: Executor, run: str, responder: Responder[Any], question: object) -> Future[Outcome]:
     try:
-        return executor.submit(_attempt_in_run, run, ask)
+        return executor.submit(_attempt_in_run, run, responder, question)
     except Exception as error:  # the cluster is gone
         failed: Future[Outcome] = Future()
         failed.set_exception(error)
         return failed
 
 
-def _attempt_in_run(run: str, call: Callable[[], Reply]) -> Outcome:
+def _attempt_in_run(run: str, responder: Responder[Any], question: object) -> Outcome:
     processes.current_run.set(run)
-    return attempt(call)
+    return attempt(responder, question)
 
 
-def _outcome(future: "Future[Outcome]") -> Outcome:
+def _outcome(future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except CancelledError:

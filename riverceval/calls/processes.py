@@ -27,7 +27,9 @@ current_run: ContextVar[str] = ContextVar("current_run", default="")
 _cancelled_runs: set[str] = set()
 
 
-class Finished(Record):
+class Completed(Record):
+    """A command that has ended."""
+
     stdout: bytes
     exit_code: int
     stderr_end: str
@@ -70,7 +72,7 @@ def ask_command(command: str, question: str, timeout: float, project: Path) -> R
     return Reply(text=decode(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")
 
 
-def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
+def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
     try:
         with stdin.open("rb") as source:
             process = subprocess.Popen(
@@ -94,7 +96,7 @@ def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], t
         finally:
             _end_group(process)
             _end_session(process.pid)
-    return Finished(bytes(stdout), process.returncode, _end_of(stderr), strip_colour(stderr.decode(errors="replace")))
+    return Completed(bytes(stdout), process.returncode, _end_of(stderr), strip_colour(stderr.decode(errors="replace")))
 
 
 def _collect(process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: bytearray, timeout: float) -> None:

@@ -1,31 +1,117 @@
-"""Stored replies: a cache, a way to resume, and a CI gate that needs no key.
+"""Stored replies: a cache, a way to resume, and a CI gate that needs no key. Users commit them.
 
 A recording belongs to the suite that made it. Another that uses it takes a copy, so that each prunes only its own.
 """
 
+import json
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, Self
 
-from riverceval.calls.call import Key
-from riverceval.calls.recording_files import checksum, damaged, read_recording, recording_text, reply_in
+import msgspec
+from msgspec import UNSET
+
+from riverceval import limits
 from riverceval.digests import digest, slug
-from riverceval.errors import ReviewerError
-from riverceval.files import check_writable, write_all, write_new
-from riverceval.model.record import Json
-from riverceval.model.reply import Reply
-from riverceval.text import relative
+from riverceval.errors import InputError, ReviewerError
+from riverceval.files import check_writable, read_text, write_all, write_new
+from riverceval.loader.documents import normalize, parse_json
+from riverceval.model.record import Record, Unset
+from riverceval.model.reply import Reply, Stats
+from riverceval.text import nfc, relative
 
+RECORDING_VERSION = 1
 _FILE_PATTERN = f"*.{'[0-9a-f]' * 16}*.json"
+
+InputDigests = Mapping[str, str]
+"""A digest of each thing that a reply depends on, by its name."""
+
+
+class Key(Record):
+    """All that a recording is found by."""
+
+    who: str
+    case: str
+    repeat: int
+    suite: str
+    owner: str
+    """Which runs may prune it."""
+    committed: Path | None = None
+    """A copy of the recordings at a git ref, which is looked at first."""
+    inputs: InputDigests = msgspec.field(default_factory=dict)
+
+    def with_inputs(self, texts: Mapping[str, str]) -> Self:
+        return self.replace(inputs={name: digest(text) for name, text in sorted(texts.items())})
+
+
+class StoredReply(Record):
+    lines: tuple[str, ...]
+    """Its text, in a form that reads well in a pull request."""
+    folders: tuple[str, ...]
+    exit_code: int
+    stats: Stats
+    duration_ms: int
+    ending: str | Unset = UNSET
+    warnings: tuple[str, ...] | Unset = UNSET
+
+
+class Recording(Record, kw_only=True):
+    """One file."""
+
+    format_version: int = RECORDING_VERSION
+    kind: Literal["recording"] = "recording"
+    suite: str = ""
+    owner: str | Unset = UNSET
+    """Without one, it belongs to its suite, as named from the current folder."""
+    case: str = ""
+    inputs: InputDigests
+    outputs: tuple[str, ...] | Unset = UNSET
+    """The files that the command wrote, which are left out of the inputs."""
+    reply: StoredReply
+    checksum: str = ""
+
+    def replay(self) -> Reply:
+        stored = self.reply
+        return Reply(
+            text="\n".join(stored.lines),
+            folders=stored.folders,
+            exit_code=stored.exit_code,
+            ending=stored.ending or "",
+            stats=stored.stats,
+            duration_ms=stored.duration_ms,
+            replayed=True,
+            warnings=stored.warnings or (),
+        )
+
+    def belongs_to(self, key: Key) -> bool:
+        return self.owner == key.owner if self.owner else self.suite == key.suite
+
+
+def owner_of(folder: Path, suite: str, skills: Sequence[str | Path], phase: str | None, home: Path | None) -> str:
+    """Paths start at the recordings' `folder`, so that it is the same from any current folder and in any checkout.
+
+    `home` is what else sets two users of one suite apart: a model's prompt, or the folder of a command's files.
+    """
+
+    def portable(path: str | Path) -> str:
+        if path == "builtin":
+            return "builtin"
+        return nfc(Path(os.path.relpath(os.path.realpath(path), folder.resolve())).as_posix())
+
+    owner = f"{portable(suite)} with the skills {', '.join(sorted(map(portable, skills)))}"
+    return owner + (f" in the phase {phase}" if phase else "") + (f" from {portable(home)}" if home else "")
 
 
 class Recordings:
+    """A folder of them, with a folder for each responder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._read_once: dict[str, dict[str, list[tuple[Path, Json]]]] = {}
-        self._outputs: dict[tuple[str, str | None], set[str]] = {}
-        self._earlier_in_use: set[Path] = set()
+        self._at_first_look: dict[str, dict[str, list[Recording]]] = {}
+        self._outputs: dict[tuple[str, str], set[str]] = {}
 
     def files(self) -> Iterator[Path]:
         return self.folder.glob(f"*/{_FILE_PATTERN}")
@@ -34,68 +120,57 @@ class Recordings:
         check_writable(self.folder / slug(who) / "recording.json")
 
     def path_of(self, key: Key) -> Path:
-        return self._path(key, self._inputs(key))
+        return self.folder / slug(key.who) / f"{slug(key.case)}.{key.repeat}.{_checksum(self._inputs(key))}.json"
 
     def load(self, key: Key) -> Reply | None:
         """None when nothing is recorded. A recording that cannot be trusted is a ReviewerError."""
-        path = self.path_of(key)
-        copy = _copy_of(path, key)
-        recording = _checked(copy if copy.exists() else path, self._inputs(key))
-        return reply_in(recording) if recording else None
+        original = self.path_of(key)
+        path = next(filter(Path.exists, (_copy_for(key, original), original)), None)
+        if not path:
+            return None
+        recording = _read(path)
+        if recording.inputs != self._inputs(key):
+            raise _damaged(path, "it belongs to another request")
+        return recording.replay()
 
-    def load_earlier(self, key: Key) -> Reply | None:
-        """A recording of the first release, which is current by the inputs that it knew and that are the user's."""
-        if any(recording.get("owner") == key.owner for _, recording in self._of_case(key)):
-            return None  # it has been recorded since, and that recording knows better
-        for path, recording in self._of_case(key):
-            inputs = recording["inputs"]
-            is_alike = inputs.keys() == key.earlier_inputs.keys() and "owner" not in recording
-            if is_alike and all(inputs[name] == key.earlier_inputs[name] for name in inputs if name not in key.shipped):
-                self._earlier_in_use.add(path)
-                return reply_in(recording)
-        return None
-
-    def store(self, key: Key, reply: Reply, files_made: Sequence[str], *, replace: bool) -> bool:
+    def store(self, key: Key, reply: Reply, generated_files: Collection[str], *, replace: bool) -> bool:
         """False when there is one already, which then stays."""
         path, inputs = self.path_of(key), self._inputs(key)
-        text = recording_text(key, inputs, reply, [*{*files_made, *(key.inputs.keys() - inputs.keys())}])
+        text = _file_text(key, inputs, reply, {*generated_files, *(key.inputs.keys() - inputs.keys())})
         if not replace:
             return write_new(path, text)
-        copy = _copy_of(path, key)
+        copy = _copy_for(key, path)
         write_all({copy if copy.exists() or _is_of_another(path, key) else path: text})
         return True
 
     def claim(self, key: Key) -> None:
-        """Copies a recording that another suite made."""
+        """Copy a recording that another suite made."""
         path = self.path_of(key)
-        if not _copy_of(path, key).exists() and _is_of_another(path, key):
-            recording = read_recording(path)
-            text = recording_text(key, recording["inputs"], reply_in(recording), recording.get("outputs", ()))
-            write_new(_copy_of(path, key), text)
+        if not _copy_for(key, path).exists() and _is_of_another(path, key):
+            other = _read(path)
+            write_new(_copy_for(key, path), _file_text(key, other.inputs, other.replay(), other.outputs or ()))
 
-    def replies_of(self, who: str) -> Iterator[Reply]:
+    def of_responder(self, who: str) -> Iterator[Recording]:
         """Stale ones too."""
-        return (reply_in(each) for recordings in self._by_case(who).values() for _, each in recordings)
+        return (recording for recordings in self._by_case(who).values() for recording in recordings)
 
     def why_missing(self, key: Key) -> str:
         """What has changed since the nearest earlier recording of this case."""
-        differences = [
-            list(_differences(each["inputs"], self._inputs(key) if "owner" in each else key.earlier_inputs))
-            for _, each in self._of_case(key)
-        ]
-        differences = [each for each in differences if each]
+        earlier = self._by_case(key.who).get(f"{slug(key.case)}.{key.repeat}", [])
+        differences = [changes for each in earlier if (changes := _differences(each.inputs, self._inputs(key)))]
         if not differences:
             return f'"{key.case}" has no recording'
-        # The recording of --ablate lacks a skill, and so would make an edited skill look new.
-        fewest = min(differences, key=lambda each: (len(each), sum(line.endswith("is new") for line in each)))
-        return f'the recording of "{key.case}" is stale: {", ".join(fewest)}'
+        # A recording of --ablate lacks a skill, and so would make an edited skill look new.
+        fewest = min(differences, key=lambda changes: (len(changes), list(changes.values()).count("is new")))
+        return f'the recording of "{key.case}" is stale: {", ".join(f"{name} {how}" for name, how in fewest.items())}'
 
     def unused(self, keys: Sequence[Key]) -> list[Path]:
-        """The recordings of these suites and reviewers that none of the keys names."""
-        paths = [(self.path_of(key), key) for key in keys]
-        used = {*self._earlier_in_use, *(each for path, key in paths for each in (path, _copy_of(path, key)))}
-        users: dict[Path, dict[tuple[str, str | None], Key]] = defaultdict(dict)
-        for path, key in paths:
+        """The recordings of these suites and responders that none of the keys names."""
+        used: set[Path] = set()
+        users: dict[Path, dict[object, Key]] = defaultdict(dict)
+        for key in keys:
+            path = self.path_of(key)
+            used |= {path, _copy_for(key, path)}
             users[path.parent][key.owner, key.inputs.get("the phase")] = key
         return sorted(
             path
@@ -104,67 +179,102 @@ class Recordings:
             if any(self._may_prune(recording, key) for key in users[folder].values())
         )
 
-    def _may_prune(self, recording: Json, key: Key) -> bool:
-        if "owner" in recording:
-            return bool(recording["owner"] == key.owner)
-        # The first release named the suite from the current folder, so a folder that packages share is left alone.
+    def _may_prune(self, recording: Recording, key: Key) -> bool:
+        if recording.owner:
+            return recording.belongs_to(key)
+        # A suite's name alone does not tell apart the packages that share a folder of recordings.
         is_own_folder = not relative(self.folder.resolve()).startswith("..")
-        same_phase = recording["inputs"].get("the phase") == key.inputs.get("the phase")
-        return is_own_folder and same_phase and recording.get("suite") == key.suite
+        same_phase = recording.inputs.get("the phase") == key.inputs.get("the phase")
+        return is_own_folder and same_phase and recording.belongs_to(key)
 
-    def _path(self, key: Key, inputs: Mapping[str, str]) -> Path:
-        return self.folder / slug(key.who) / f"{slug(key.case)}.{key.repeat}.{checksum(inputs)}.json"
+    def _inputs(self, key: Key) -> InputDigests:
+        """Without the files that this command was seen to write."""
+        command = key.inputs.get("the command")
+        if not command:
+            return key.inputs
+        if (key.who, command) not in self._outputs:
+            same = (each for each in self.of_responder(key.who) if each.inputs.get("the command") == command)
+            self._outputs[key.who, command] = {name for each in same for name in each.outputs or ()}
+        return {name: value for name, value in key.inputs.items() if name not in self._outputs[key.who, command]}
 
-    def _inputs(self, key: Key) -> Mapping[str, str]:
-        """Without the files that this command was seen to make."""
-        who, command = key.who, key.inputs.get("the command")
-        if command and (who, command) not in self._outputs:
-            own = (each for case in self._by_case(who).values() for _, each in case)
-            same = (each for each in own if each["inputs"].get("the command") == command)
-            self._outputs[who, command] = {name for each in same for name in each.get("outputs", ())}
-        outputs = self._outputs.get((who, command), ())
-        return {name: value for name, value in key.inputs.items() if name not in outputs}
-
-    def _of_case(self, key: Key) -> list[tuple[Path, Json]]:
-        return self._by_case(key.who).get(f"{slug(key.case)}.{key.repeat}", [])
-
-    def _by_case(self, who: str) -> dict[str, list[tuple[Path, Json]]]:
-        """A reviewer's recordings as they were at the first look, by `CASE.REPEAT`."""
-        if who not in self._read_once:
-            self._read_once[who] = defaultdict(list)
+    def _by_case(self, who: str) -> dict[str, list[Recording]]:
+        """A responder's recordings as they were at the first look, by `CASE.REPEAT`."""
+        if who not in self._at_first_look:
+            self._at_first_look[who] = defaultdict(list)
             for path, recording in _readable(self.folder / slug(who)):
-                self._read_once[who][".".join(path.name.split(".")[:2])].append((path, recording))
-        return self._read_once[who]
+                self._at_first_look[who][".".join(path.name.split(".")[:2])].append(recording)
+        return self._at_first_look[who]
 
 
-def _copy_of(path: Path, key: Key) -> Path:
+def _file_text(key: Key, inputs: InputDigests, reply: Reply, outputs: Collection[str]) -> str:
+    stored = StoredReply(
+        lines=tuple(reply.as_text().split("\n")),
+        folders=reply.folders,
+        exit_code=reply.exit_code,
+        stats=reply.stats,
+        duration_ms=reply.duration_ms,
+        ending=reply.ending if reply.exit_code else UNSET,
+        warnings=reply.warnings or UNSET,
+    )
+    document = Recording(
+        suite=key.suite,
+        owner=key.owner,
+        case=key.case,
+        inputs=inputs,
+        outputs=tuple(sorted(outputs)) or UNSET,
+        reply=stored,
+    ).to_json()
+    normalize(document["reply"])  # as reading will, or the checksum could differ
+    document["checksum"] = _checksum([document["inputs"], document["reply"]])
+    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+
+
+def _read(path: Path) -> Recording:
+    try:
+        document = parse_json(read_text(path, limits.RUN_BYTES), path)
+    except InputError as error:
+        raise _damaged(path, error.cause) from None
+    if not isinstance(document, dict) or not isinstance(document.get("formatVersion"), int):
+        raise _damaged(path, "it is no recording")
+    if document["formatVersion"] > RECORDING_VERSION:
+        message = f"{relative(path)} has formatVersion {document['formatVersion']}; upgrade riverceval to read it"
+        raise ReviewerError(message, "newer-recording")
+    if document.get("checksum") != _checksum([document.get("inputs"), document.get("reply")]):
+        raise _damaged(path, "it does not match its checksum")
+    try:
+        return msgspec.convert(document, Recording)
+    except msgspec.ValidationError as error:
+        raise _damaged(path, str(error)) from None
+
+
+def _readable(folder: Path, skipping: Collection[Path] = ()) -> Iterator[tuple[Path, Recording]]:
+    for path in sorted(folder.glob(_FILE_PATTERN)):
+        if path not in skipping:
+            with suppress(ReviewerError):
+                yield path, _read(path)
+
+
+def _damaged(path: Path, cause: str) -> ReviewerError:
+    return ReviewerError(f"the recording {relative(path)} is damaged: {cause}", "damaged-recording")
+
+
+def _checksum(value: object) -> str:
+    return digest(json.dumps(value, sort_keys=True))
+
+
+def _copy_for(key: Key, path: Path) -> Path:
+    """Where the key's owner keeps its own copy of a recording."""
     return path.with_suffix(f".{digest(key.owner)[:8]}.json")
-
-
-def _checked(path: Path, inputs: Mapping[str, str]) -> Json | None:
-    if not path.exists():
-        return None
-    recording = read_recording(path)
-    if recording.get("inputs") != inputs:
-        raise damaged(path, "it belongs to another request")
-    return recording
 
 
 def _is_of_another(path: Path, key: Key) -> bool:
     try:
-        recording = read_recording(path)
+        return not _read(path).belongs_to(key)
     except ReviewerError:
         return False
-    return bool(recording["owner"] != key.owner if "owner" in recording else recording.get("suite") != key.suite)
 
 
-def _readable(folder: Path, skipping: set[Path] | None = None) -> Iterator[tuple[Path, Json]]:
-    for path in sorted(set(folder.glob(_FILE_PATTERN)) - (skipping or set())):
-        with suppress(ReviewerError):
-            yield path, read_recording(path)
-
-
-def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
-    for name in sorted(old.keys() | new.keys()):
-        if old.get(name) != new.get(name):
-            yield f"{name} {'is new' if name not in old else 'is gone' if name not in new else 'changed'}"
+def _differences(old: InputDigests, new: InputDigests) -> dict[str, str]:
+    """What became of each input that differs."""
+    changed = (name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name))
+    return {name: "is new" if name not in old else "is gone" if name not in new else "changed" for name in changed}

@@ -24,7 +24,7 @@ def run_command(options: Options, operands: list[str]) -> int:
 
 def _make_run(options: Options, operands: list[str]) -> int:
     from riverceval.cli.printing import show
-    from riverceval.commands.commands import perform
+    from riverceval.commands.dispatch import perform
 
     with progress_bar("step" if options.command == "audit" else "call") as show_progress:
 
@@ -38,7 +38,7 @@ def _make_run(options: Options, operands: list[str]) -> int:
         show_errors(error)
     if finished.unwritten:
         return EXIT_BAD_INPUT
-    return _EXIT_CODES[finished.report.status] if finished.report else 0
+    return _EXIT_CODES[finished.status]
 
 
 def _history(options: Options, operands: list[str]) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from riverceval.commands import planner, suites
+from riverceval.commands import suites
 from riverceval.errors import InputError
 from riverceval.loader.suites.reading import cases_file
 from riverceval.loader.suites.river import is_dataset
@@ -76,7 +76,7 @@ class CaseItem(pytest.Item):
 
 def _checks(path: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
     if is_dataset(path):
-        return planner.single_checks(options_from("planner", {"dataset": relative(path), "settings": True}))
+        return suites.single_checks(options_from("planner", {"dataset": relative(path), "settings": True}))
     options = options_from("fixtures", {"cases": relative(path), "show_held_out": True, "settings": True})
     how_to_record = shlex.join(["riverceval", "fixtures", f"--cases={relative(path)}", "--no-replay"])
     return suites.single_checks(options.replace(calls=options.calls.replace(how_to_record=how_to_record)))

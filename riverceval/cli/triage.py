@@ -68,7 +68,8 @@ def _show(question: Question, title: str) -> None:
         [f"{line}  [{id}]" if index else line for index, (line, id) in enumerate(zip(said, question.ids, strict=True))]
     )
     _print(
-        [f"  known already: {each.place} {clip(each.summary, 160)}" for each in question.case.expected or ()][:5], "2"
+        [f"  known already: {each.place} {clip(each.summary or '', 160)}" for each in question.case.expected or ()][:5],
+        "2",
     )
     say("\n")
 

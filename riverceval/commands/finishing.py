@@ -1,28 +1,47 @@
-"""The end of every run: its report files are written, and its comment is posted."""
+"""Where a run's results go: its report paths are checked before it, and written after it with its comment."""
 
-import io
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from riverceval import limits
+from riverceval.calls.caller import Caller
+from riverceval.calls.inputs import CommandInputs
 from riverceval.errors import InputError, raise_all
-from riverceval.files import write_all
-from riverceval.loader.baselines import good_baseline_kind
+from riverceval.files import check_writable, write_all
+from riverceval.loader.runs import good_baseline_kind
+from riverceval.loader.settings import SETTINGS_FILES
+from riverceval.model.comparison import CompareRun
 from riverceval.model.record import Record
-from riverceval.model.run import Origin, Result
-from riverceval.model.skill import homes_of
-from riverceval.options import Options
-from riverceval.reports.formats import json, render
+from riverceval.model.results import Status
+from riverceval.model.run import Attachments, AuditRun, Forecast, Run, ShownPrompt, SuiteRun
+from riverceval.options import Options, ReportFile
+from riverceval.reports.formats import render
 from riverceval.reports.report import Report
+from riverceval.reports.views import report_of
+from riverceval.text import plural
+
+if TYPE_CHECKING:
+    from riverceval.github.report_comment import Posted
+
+_BASELINE_KINDS = {"fixtures": "suite", "eval": "suite", "planner": "planner"}
+_TOO_LARGE = f"this run is past the limit of {limits.RUN_BYTES // limits.MIB} MiB for reading it back"
+
+Note = tuple[str, str]
+"""`note` or `warning`, and its text."""
 
 
 class Finished(Record):
-    run: Result
+    """What a command has made, for its door to show."""
+
+    run: Run | CompareRun | Forecast | ShownPrompt
     report: Report | None = None
-    """None for a dry run."""
-    notes: Sequence[tuple[str, str]] = ()
-    """What became of files. Each is a `note` or a `warning`, and its text."""
+    """None when nothing was run."""
+    attachments: Attachments = Attachments()
+    notes: Sequence[Note] = ()
+    """What became of files and comments."""
     unwritten: Sequence[InputError] = ()
     """They wait, so that a full disk does not cost the result as well."""
     kept_baseline: bool = False
@@ -31,69 +50,131 @@ class Finished(Record):
     annotate: bool = False
     """GitHub would not take a comment, so annotations stand in for it."""
 
-    def noting(self, notes: Sequence[tuple[str, str]]) -> "Finished":
-        """Python sees no notes, so a run that has warnings gets these too."""
-        run: Any = self.run
-        if (warnings := [text for kind, text in notes if kind == "warning"]) and hasattr(run, "warnings"):
-            run = run.replace(warnings=(*run.warnings, *warnings))
+    @property
+    def status(self) -> Status:
+        return self.run.status if isinstance(self.run, Run | CompareRun) else "pass"
+
+    def noting(self, notes: Sequence[Note]) -> "Finished":
+        """Add notes. Python sees none, so the warnings among them join the run's too."""
+        run = self.run
+        if isinstance(run, Run):
+            run = run.with_warnings(text for kind, text in notes if kind == "warning")
         return self.replace(run=run, report=self.report and self.report.replace(run=run), notes=[*self.notes, *notes])
+
+    def after_posting(self, posted: "Posted") -> "Finished":
+        return self.noting(posted.notes).replace(unwritten=[*self.unwritten, *posted.errors], annotate=posted.refused)
 
     def raise_if_unwritten(self) -> None:
         raise_all(self.unwritten)
 
 
-def _skills_from(run: Result) -> str:
-    of_variants = (skill for each in getattr(run, "reviewers", ()) for skill in each.skills)
-    return ", ".join(homes_of(of_variants) or homes_of(getattr(run, "origin", Origin()).skills))
+class KeptBaseline(Record):
+    """A baseline that this run must not replace."""
+
+    file: str
+    reason: str
 
 
-def finish(options: Options, report: Report, *, keep: str = "", why: str = "", suites: Sequence[str] = ()) -> Finished:
-    """Writes the report files, and then the comment for these `suites`."""
-    finished = _write_files(options, report, keep, why)
+def check_report_paths(options: Options, files_read: Callable[[], Iterable[str | Path]], baseline: str = "") -> None:
+    """Refuse a report that could not be delivered, or would replace something of value, before it costs any call.
+
+    A folder among `files_read` stands for all that is in it.
+    """
+    if options.github.comment and not options.calls.dry_run:
+        from riverceval.github.report_comment import check_access  # httpx2 is slow to load
+
+        check_access(options.github)
+    if not options.output.files:
+        return
+    taken = set(map(_real, (*SETTINGS_FILES, *_named_in_the_settings(options), *files_read())))
+    targets = [_real(file.path) for file in options.output.files]
+    for file, target in zip(options.output.files, targets, strict=True):
+        check_writable(file.path)
+        clashes = sum(other.is_relative_to(target) for other in targets) > 1
+        spoils_the_baseline = bool(baseline) and target == _real(baseline) and file.format != "json"
+        if clashes or spoils_the_baseline or not taken.isdisjoint((target, *target.parents)):
+            raise InputError("is already an input or output of this run", file=file.path, hint="choose another path")
+        kind = good_baseline_kind(file.path)
+        if kind and (file.format != "json" or kind != _BASELINE_KINDS.get(options.command)):
+            cause = f"holds a baseline of {'planner' if kind == 'planner' else 'fixtures or eval'}, which would be lost"
+            raise InputError(cause, file=file.path, hint="choose another path, or delete it first")
+
+
+def write_reports(
+    run: SuiteRun | AuditRun, attachments: Attachments, options: Options, keep: KeptBaseline | None = None
+) -> Finished:
+    report = report_of(run, attachments, show_held_out=options.output.show_held_out)
+    return deliver(Finished(run, report, attachments), options, run.meta.suites, keep)
+
+
+def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: KeptBaseline | None = None) -> Finished:
+    """Write the report's files, and then post the comment that stands for these `suites`."""
+    assert finished.report
+    # The baseline may lie beside its suite, and a new file under the typed name would then hide it.
+    kept = {_real(path): keep.reason for path in (keep.file, options.comparison.baseline) if path} if keep else {}
+    saved = (str(file.path) for file in options.output.files if file.format == "json" and _real(file.path) not in kept)
+    report = finished.report.replace(
+        verbose=options.output.verbose or options.output.report, saved_as=next(saved, options.history.run_id)
+    )
+    finished = _write_files(finished.replace(report=report), options.output.files, kept)
     if not options.github.comment:
         return finished
-    from riverceval.commands.commenting import comment
+    from riverceval.github.report_comment import post_report  # httpx2 is slow to load
 
-    return comment(finished, options, suites or [report.subject])
+    return finished.after_posting(post_report(report, options, suites or [report.subject]))
 
 
-def _write_files(options: Options, report: Report, keep: str, why: str) -> Finished:
-    """Never over the baseline `keep`, or over a good baseline with a useless run."""
-    # The baseline may lie beside its suite, and a new file under the typed name would then hide it.
-    kept = set(map(os.path.realpath, (keep, options.comparison.baseline or keep))) if keep else set()
-    saved = (
-        str(file.path)
-        for file in options.output.files
-        if file.format == "json" and os.path.realpath(file.path) not in kept
-    )
-    report = report.replace(
-        verbose=options.output.verbose or options.output.report,
-        skills_from=_skills_from(report.run),
-        saved_as=next(saved, options.history.run_id),
-    )
-    texts, notes, kept_baseline = {}, [], False
-    for file in options.output.files:
-        format, path = file.format, file.path
-        text = io.BytesIO()  # the JSON of a big run is held only once
-        for piece in json.pieces(report) if format == "json" else [render(format, report)]:
-            text.write(piece.encode(errors="replace"))
-        is_too_large = format == "json" and text.tell() > limits.RUN_BYTES
-        too_large = f"this run is past the limit of {limits.RUN_BYTES // limits.MIB} MiB for reading it back"
-        if os.path.realpath(path) in kept:
-            reason = why
-        elif (is_too_large or report.status == "error") and good_baseline_kind(path):
-            reason = too_large if is_too_large else "this run has errors; to save it, choose another path"
-        else:
-            texts[path] = text.getvalue()
-            if format == "json" and path.suffix == ".html":
-                notes.append(("warning", f"{path} holds JSON; for a page, use -o html={path}"))
-            if is_too_large:
-                notes.append(("warning", f"{path} can never be compared, because {too_large}; split the suite"))
+def settle_recordings(finished: Finished, caller: Caller, *, prune: bool, is_sound: bool = True) -> Finished:
+    """Report a recording that could not be stored, and prune. A run `is_sound` when it could replace its baseline."""
+    finished = finished.replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
+    if not prune:
+        return finished
+    if finished.status == "error" or not is_sound or finished.kept_baseline or finished.unwritten:
+        note = "warning", "nothing was pruned, because the earlier recordings may still be needed"
+    else:
+        unused = caller.unused_recordings()
+        for path in unused:
+            path.unlink(missing_ok=True)
+        note = "note", f"pruned {plural(len(unused), 'recording')}"
+    return finished.replace(notes=[*finished.notes, note])
+
+
+def _write_files(finished: Finished, files: Sequence[ReportFile], kept: dict[Path, str]) -> Finished:
+    """Never over a baseline that is `kept`, and never over a good one with a run that could not serve as one."""
+    assert finished.report
+    contents, warnings = {}, []
+    for file in files:
+        content = render(file.format, finished.report).encode(errors="replace")
+        is_too_large = file.format == "json" and len(content) > limits.RUN_BYTES
+        reason = kept.get(_real(file.path))
+        if not reason and (is_too_large or finished.status == "error") and good_baseline_kind(file.path):
+            reason = _TOO_LARGE if is_too_large else "this run has errors; to save it, choose another path"
+        if reason:
+            warnings.append(f"the baseline {file.path} is left as it was, because {reason}")
             continue
-        kept_baseline = True
-        notes.append(("warning", f"the baseline {path} is left as it was, because {reason}"))
+        contents[file.path] = content
+        if file.format == "json" and file.path.suffix == ".html":
+            warnings.append(f"{file.path} holds JSON; for a page, use -o html={file.path}")
+        if is_too_large:
+            warnings.append(f"{file.path} can never be compared, because {_TOO_LARGE}; split the suite")
+    finished = finished.replace(
+        notes=[("warning", each) for each in warnings], kept_baseline=len(contents) < len(files)
+    )
     try:
-        write_all(texts)
+        write_all(contents)
     except InputError as error:
-        return Finished(report.run, report, notes, [error], kept_baseline=True)
-    return Finished(report.run, report, notes, kept_baseline=kept_baseline)
+        return finished.replace(unwritten=[error], kept_baseline=True)
+    return finished
+
+
+def _named_in_the_settings(options: Options) -> Iterator[Path]:
+    """Another command or reviewer reads these files when it runs the same suite."""
+    for variant in (*options.reviewers.variants, *options.reviewers.in_the_settings):
+        yield from filter(None, [variant.prompt])
+        if variant.command:
+            with suppress(InputError):
+                yield from CommandInputs(variant.command, Path.cwd(), variant.inputs).files()
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))

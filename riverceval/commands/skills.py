@@ -5,7 +5,7 @@ import os
 from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue
 from riverceval.model.record import Json, Record
-from riverceval.model.skill import PHASES, Skill, homes_of
+from riverceval.model.skill import PHASES, Skill
 from riverceval.options import SkillOptions
 from riverceval.planning.selection import Situation, reasons_to_skip
 from riverceval.reports.formats.text import table_lines
@@ -27,7 +27,7 @@ def list_or_check(options: SkillOptions, operands: list[str]) -> Listing:
         raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
     catalogue = load_catalogue(options.folders, look_around=True)
     document, lines = _check(catalogue.skills, paths, options) if paths else _list(catalogue.skills, options.phase)
-    homes = homes_of(catalogue.skills)
+    homes = list(catalogue.homes)
     lines[-1] += f" (from {', '.join(homes)})"
     return Listing({**document, "skillsFrom": homes}, lines, tuple(catalogue.warnings))
 

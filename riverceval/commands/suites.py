@@ -1,115 +1,107 @@
-"""`fixtures` and `eval`: variants on the cases of some suites."""
+"""`fixtures`, `eval` and `planner`: the commands that run suites, and compare them with a baseline."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from riverceval.calls.caller import Caller, Progress
-from riverceval.commands.concluding import conclude
-from riverceval.commands.finishing import Finished
-from riverceval.commands.origin import origin_of
-from riverceval.commands.report_paths import check_report_paths
-from riverceval.commands.reviewing import dry_run, files_read_by, run_plan
+from riverceval.calls.responders import NEEDS_A_DIFF, Kind
+from riverceval.commands.finishing import Finished, KeptBaseline, check_report_paths, settle_recordings, write_reports
+from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
-from riverceval.judges.base import Judge
-from riverceval.judges.choosing import make_judge, undecidable, without_rubric
-from riverceval.loader.inputs import Inputs, load_review_inputs
+from riverceval.judges.judge import make_judge, without_rubric
+from riverceval.loader.changes import with_change
+from riverceval.loader.inputs import load_inputs, load_review_inputs, names_in, or_default
 from riverceval.loader.suites.reading import CaseFilter
-from riverceval.model.case import ReviewCase
-from riverceval.model.review_run import ReviewRun
-from riverceval.model.run import Origin
-from riverceval.options import DEFAULT_CASES, Options
+from riverceval.loader.suites.river import load_dataset
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.record import Record
+from riverceval.model.run import PLANNER, Attachments, SuiteRun
+from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options
 from riverceval.reports.report import Report
-from riverceval.reports.views.suite import eval_report, fixtures_report
+from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
-from riverceval.runner.plan import Plan, has_only_a_prompt, plan
+from riverceval.runner.assignment import has_only_a_prompt
+from riverceval.runner.planner import PlannerTask
+from riverceval.runner.reviews import ReviewTask
+from riverceval.runner.run import forecast, run_plan, shown_prompt
+from riverceval.runner.sides import with_side_trials
+from riverceval.runner.task import AnyTask, AnyTrial, Plan, plan_trials
+from riverceval.scoring.comparison import compare, no_case_in_common, pair_reviewers
+from riverceval.scoring.gates import comparison_gate, with_comparison
+
+_HOW_TO_ACCEPT = "--out alone accepts the new results (with --no-compare, if the settings compare)"
+
+
+class _Baseline(Record):
+    name: str
+    """Its file, or its id in the history."""
+    run: SuiteRun
 
 
 def perform(options: Options, progress: Progress) -> Finished:
-    inputs, planned, judge = _prepare(options)
+    task = _load_task(options)
     if options.output.show_prompt:
-        from riverceval.runner.prompts import shown_prompt
-
-        return Finished(shown_prompt(planned.trials, options.output.show_prompt))
-    if not (options.comparison.against or options.comparison.ablate):
-        return _run(inputs, planned, judge, Caller(options, progress), lambda run: run)
-    from riverceval.commands.sides import with_side
-
-    with with_side(planned, inputs.catalogues.values(), options) as (planned, use_side):
-        return _run(inputs, planned, judge, Caller(options, progress), use_side)
-
-
-def _run(
-    inputs: Inputs[ReviewCase], planned: Plan, judge: Judge, caller: Caller, use_side: Callable[[ReviewRun], ReviewRun]
-) -> Finished:
-    options = caller.options
-    baseline = None
-    if options.comparison.baseline:
-        from riverceval.commands import baselines
-
-        baseline = baselines.load_baseline(options, inputs, "review", (each.name for each in planned.variants))
-    check_report_paths(
-        options,
-        lambda: [
-            *inputs.files(),
-            *files_read_by(planned, inputs.cases, inputs.case_names, caller),
-            *judge.files_read(),
-        ],
-        baseline.file if baseline else "",
-    )
-    if options.calls.dry_run:
-        return Finished(dry_run(planned, judge, caller))
-    origin = origin_of(options, inputs.catalogues.get(options.skills.folders, planned.variants[0].catalogue).skills)
-    run = use_side(run_plan(planned, judge, caller, inputs.suite_names, origin))
-    run = run.replace(skills_without_cases=inputs.skills_without_cases)
-    return conclude(run, partial(_report, options=options), baseline, inputs, caller)
+        return Finished(shown_prompt(plan_trials(task).trials, options.output.show_prompt))
+    with with_side_trials(plan_trials(task)) as plan:
+        baseline = _load_baseline(task, options.comparison.baseline) if options.comparison.baseline else None
+        check_report_paths(options, task.files_read, baseline.name if baseline else "")
+        caller = Caller(options.calls, progress)
+        if options.calls.dry_run:
+            return Finished(forecast(plan, caller))
+        run, attachments = run_plan(plan, caller)
+    keep = None
+    if baseline:
+        run, attachments, keep = _compared(run, attachments, baseline, task)
+    finished = write_reports(run, attachments, options, keep)
+    return settle_recordings(finished, caller, prune=options.calls.prune, is_sound=not keep)
 
 
-def single_checks(options: Options) -> Iterator[tuple[ReviewCase, Callable[[], Report]]]:
+def single_checks(options: Options) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
     """Each case with a function that runs it alone, for a test runner."""
-    inputs, planned, judge = _prepare(options)
-    trials = defaultdict(list)
-    for trial in planned.trials:
-        trials[trial.case.name].append(trial)
+    task = _load_task(options)
+    trials: dict[str, list[AnyTrial]] = {}
+    for trial in plan_trials(task).trials:
+        trials.setdefault(trial.case.name, []).append(trial)
 
     def check(name: str) -> Report:
-        caller = Caller(options)
-        run = run_plan(planned.replace(trials=trials[name]), judge, caller, inputs.suite_names, Origin())
+        caller = Caller(options.calls)
+        run, attachments = run_plan(Plan(task, trials[name]), caller)
         raise_all(caller.unwritten)
-        return _report(run, options)
+        return report_of(run, attachments, show_held_out=options.output.show_held_out)
 
-    return ((case, partial(check, case.name)) for case in inputs.cases)
+    return ((case, partial(check, case.name)) for case in task.inputs.cases)
 
 
-def _prepare(options: Options) -> tuple[Inputs[ReviewCase], Plan, Judge]:
-    if options.output.scorecard and not options.suite.cases:
-        raise InputError(
-            "eval needs --cases PATH", hint="name a suite with known defects, or make one with `riverceval mine`"
-        )
-    skill_sets = [skills_of(variant, options) for variant in options.reviewers.variants]
-    case_filter = CaseFilter(
-        options.output.show_prompt or options.suite.k, options.suite.limit, may_clone=not _only_reads_comments(options)
+def _load_task(options: Options) -> AnyTask:
+    if options.command != "planner":
+        return _load_review_task(options)
+    paths, case_filter = (
+        or_default(options.suite.dataset, DEFAULT_DATASET),
+        CaseFilter(options.suite.k, options.suite.limit),
     )
-    inputs = load_review_inputs(options.suite.cases, DEFAULT_CASES, skill_sets or [options.skills.folders], case_filter)
+    return PlannerTask(options, load_inputs(load_dataset, paths, [options.skills.folders], case_filter))
+
+
+def _load_review_task(options: Options) -> ReviewTask:
+    if options.output.scorecard and not options.suite.cases:
+        hint = "name a suite with known defects, or make one with `riverceval mine`"
+        raise InputError("eval needs --cases PATH", hint=hint)
+    skill_sets = [skills_of(variant, options) for variant in options.reviewers.variants] or [options.skills.folders]
+    keyword = options.output.show_prompt or options.suite.k
+    case_filter = CaseFilter(keyword, options.suite.limit, may_clone=not _only_reads_comments(options))
+    inputs = load_review_inputs(options.suite.cases, DEFAULT_CASES, skill_sets, case_filter)
     cases = list(map(without_rubric, inputs.cases)) if options.judge.skip_rubrics else inputs.cases
     variants = make_variants(options, inputs.catalogues, cases, inputs.case_names)
-    judge = make_judge(options, some_defects_lack_a_file=any(suite.some_defects_lack_a_file for suite in inputs.suites))
-    judged = [
-        case for case in cases if not (case.own_skill and all(has_only_a_prompt(case, each) for each in variants))
-    ]
-    errors = [*inputs.errors, *undecidable([] if options.output.show_prompt else judged, judge, options)]
-    if any(case.pull_request for case in cases) and any(each.reviewer.reads_the_change for each in variants):
-        from riverceval.loader.changes import with_change  # git is slow to load
-
-        raise_all(errors)
+    lack_a_file = any(suite.some_defects_lack_a_file for suite in inputs.suites)
+    judge = make_judge(options.judge, options.calls, some_defects_lack_a_file=lack_a_file)
+    judged = [each for each in cases if not (each.own_skill and all(has_only_a_prompt(each, one) for one in variants))]
+    errors = [*inputs.errors, *judge.undecidable([] if options.output.show_prompt else judged)]
+    reads_diffs = any(variant.responder.kind in (*NEEDS_A_DIFF, Kind.COMMAND) for variant in variants)
+    if reads_diffs and any(case.pull_request for case in cases):
+        raise_all(errors)  # before any change is fetched
         cases = [with_change(case) if case.pull_request else case for case in cases]
-    planned = plan(cases, variants, options, errors)
-    warnings = [
-        *inputs.warnings,
-        *(warning for suite in inputs.suites for warning in suite.warnings),
-        *planned.warnings,
-    ]
-    return inputs, planned.replace(warnings=warnings), judge
+    return ReviewTask(options, inputs.replace(cases=cases, errors=errors), variants, judge)
 
 
 def _only_reads_comments(options: Options) -> bool:
@@ -118,6 +110,45 @@ def _only_reads_comments(options: Options) -> bool:
     return kinds - {"saved"} == {"github"}
 
 
-def _report(run: ReviewRun, options: Options) -> Report:
-    view = eval_report if options.output.scorecard else fixtures_report
-    return view(run, show_held_out=options.output.show_held_out)
+def _load_baseline(task: AnyTask, path: Path) -> _Baseline:
+    """Read before the run, so that a baseline which cannot be compared costs no call. It may lie beside a suite."""
+    folders = [suite.path if suite.path.is_dir() else suite.path.parent for suite in task.inputs.suites]
+    name, run = load_file_or_id(next(filter(Path.exists, (path, *(folder / path for folder in folders))), path))
+    command, is_planner = task.options.command, isinstance(task, PlannerTask)
+    if (run.kind == "planner") != is_planner:
+        cause = "is a run of fixtures, eval or review" if is_planner else "is a planner run"
+        hint = f"save a baseline with `riverceval {command} --out FILE`"
+        raise InputError(f"{cause}, not one of {command}", file=name, hint=hint)
+    sources = (case.source for case in task.inputs.cases)
+    spellings = {spelling for each in sources for spelling in (each.name, f"{each.name} ({each.suite})")}
+    reviewers = [PLANNER] if is_planner else [variant.name for variant in task.variants]
+    for reviewer, _ in pair_reviewers(list(run.results), reviewers, name):
+        if spellings.isdisjoint(result.name for result in run.results[reviewer]):
+            raise no_case_in_common(name)
+    return _Baseline(name, run)
+
+
+def _compared(
+    run: SuiteRun, attachments: Attachments, baseline: _Baseline, task: AnyTask
+) -> tuple[SuiteRun, Attachments, KeptBaseline | None]:
+    options, in_the_suites = task.options, {name for _, _, name in names_in(task.inputs.suites)}
+    comparison = compare(baseline.run, run, baseline.name, in_the_suites)
+    run = with_comparison(run, comparison, significant=options.comparison.significant)
+    reason = _why_keep_the_baseline(run, baseline.run, is_partial=options.suite.is_partial)
+    if reason and options.calls.refresh:
+        run = run.with_warnings(["--refresh has replaced the recordings that the baseline came from"])
+    return run, attachments.replace(baseline=baseline.run), KeptBaseline(baseline.name, reason) if reason else None
+
+
+def _why_keep_the_baseline(run: SuiteRun, baseline: SuiteRun, *, is_partial: bool) -> str:
+    """Empty when the run may replace it."""
+    comparison = run.comparison
+    assert comparison
+    if run.status == "error":
+        return "this run has errors"
+    if comparison.regressed or not comparison_gate(comparison, significant=False).passed:
+        return f"the comparison does not hold; {_HOW_TO_ACCEPT}"
+    lacks_a_suite = comparison.removed and not set(baseline.meta.suites) <= set(run.meta.suites)
+    if is_partial or comparison.reviewers_gone or lacks_a_suite:
+        return f"this run covers only a part of it; {_HOW_TO_ACCEPT}"
+    return ""

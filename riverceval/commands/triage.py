@@ -1,20 +1,19 @@
 """`triage`: the findings of a saved run that matched nothing, as questions, and the answers as labels."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from riverceval.commands.history_lookup import load_file_or_id
+from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
 from riverceval.loader.inputs import Inputs, load_review_inputs
 from riverceval.loader.suites.labels import save_label
 from riverceval.loader.suites.reading import CaseFilter, labels_file
-from riverceval.model.case import ReviewCase
-from riverceval.model.finding import Finding, line_range
-from riverceval.model.labels import Label, id_of, same_finding
-from riverceval.model.record import Json, Record
-from riverceval.model.saved_run import SavedRun
+from riverceval.model.case import Label, ReviewCase
+from riverceval.model.finding import Finding, finding_id, line_range, same_finding
+from riverceval.model.record import Record
+from riverceval.model.results import CaseResult, by_case
+from riverceval.model.run import PlannerRun, ReviewRun
 from riverceval.options import DEFAULT_CASES, Options
 from riverceval.terms import say_the_same
 from riverceval.text import clip, plural, suggest
@@ -29,7 +28,7 @@ class Question(Record):
 
     @property
     def ids(self) -> list[str]:
-        return [id_of(self.case.name, finding) for finding in self.findings]
+        return [finding_id(self.case.name, finding) for finding in self.findings]
 
     @property
     def file(self) -> Path:
@@ -45,15 +44,15 @@ class Triage(Record):
 
 
 def open_triage(path: Path, options: Options) -> Triage:
-    run = load_file_or_id(path)
-    if run.kind != "review" or run.command == "review":
+    name_of_run, run = load_file_or_id(path)
+    if not isinstance(run, ReviewRun) or run.meta.command == "review":
         cause = "is a review of one change, which has no answer key to add to"
-        if run.kind == "planner":
+        if isinstance(run, PlannerRun):
             cause = "is a planner run, which has no findings"
         raise InputError(cause, file=path, hint="name a run of eval or fixtures")
-    reviews = _reviews(run)
+    reviews = _reviews_with_findings(run, name_of_run)
     for may_clone in (False, True):  # a run of hosted bots has cloned nothing, and knows its cases without their diffs
-        inputs = _suites_of(run, options, may_clone=may_clone)
+        inputs = _suites_of(run, name_of_run, options, may_clone=may_clone)
         cases = {case.name: case for case in inputs.cases}
         stale = [name for name in reviews if not _is_unchanged(cases.get(name), reviews[name])]
         if all(cases[name].diff or not cases[name].repository for name in stale if name in cases):
@@ -69,20 +68,20 @@ def open_triage(path: Path, options: Options) -> Triage:
     return Triage(questions, warnings)
 
 
-def _suites_of(run: SavedRun, options: Options, *, may_clone: bool) -> Inputs[ReviewCase]:
-    suites = [Path(suite) for suite in run.suites]
+def _suites_of(run: ReviewRun, name_of_run: str, options: Options, *, may_clone: bool) -> Inputs[ReviewCase]:
+    suites = [Path(suite) for suite in run.meta.suites]
     try:
         inputs = load_review_inputs(suites, DEFAULT_CASES, [options.skills.folders], CaseFilter(may_clone=may_clone))
     except InputError as error:
         hint = "triage takes a run of eval or fixtures, from the folder where that run was made"
-        raise InputError(f"its suite cannot be read: {error.errors[0].headline}", file=run.file, hint=hint) from None
+        raise InputError(f"its suite cannot be read: {error.errors[0].headline}", file=name_of_run, hint=hint) from None
     raise_all(inputs.errors)
     return inputs
 
 
-def _is_unchanged(case: ReviewCase | None, reviews: Sequence[Json]) -> bool:
+def _is_unchanged(case: ReviewCase | None, reviews: Sequence[CaseResult]) -> bool:
     digest = case and case.change_digest()
-    return case is not None and all(each.get("change", digest) == digest for each in reviews)
+    return case is not None and all((each.change or digest) == digest for each in reviews)
 
 
 def find_questions(triage: Triage, accept: Sequence[str], reject: Sequence[str]) -> list[tuple[Question, bool]]:
@@ -110,21 +109,18 @@ def decide(question: Question, *, is_real: bool) -> None:
     save_label(question.file, Label(name, case.change_digest(), finding, is_real))
 
 
-def _reviews(run: SavedRun) -> Mapping[str, list[Json]]:
-    """Those with findings, by case. An error's findings were never matched, so they are not among them."""
-    reviews = defaultdict(list)
-    for records in run.reviewers.values():
-        for name, record in records.items():
-            for review in record.repeats:
-                if review.get("findings") and review["status"] != "error":
-                    if "matches" not in review:
-                        hint = "make it again with --out; recordings spare the calls"
-                        raise InputError("is too old to say which findings matched", file=run.file, hint=hint)
-                    reviews[name].append(review)
-    return reviews
+def _reviews_with_findings(run: ReviewRun, name_of_run: str) -> dict[str, list[CaseResult]]:
+    """By case. An error's findings were never matched, so they are not among them."""
+    reviews = [
+        each for reviewer in run.reviewers for each in reviewer.cases if each.findings and each.status != "error"
+    ]
+    if any(review.matches is None for review in reviews):
+        hint = "make it again with --out; recordings spare the calls"
+        raise InputError("is too old to say which findings matched", file=name_of_run, hint=hint)
+    return by_case(reviews)
 
 
-def _questions(case: ReviewCase, reviews: Sequence[Json]) -> list[Question]:
+def _questions(case: ReviewCase, reviews: Sequence[CaseResult]) -> list[Question]:
     questions = [Question(case, [label.finding], label) for label in case.decided]
     # In an order of their own, which gives no reviewer away.
     unmatched = sorted({each for review in reviews for each in _unmatched(review)}, key=_order)
@@ -138,12 +134,12 @@ def _questions(case: ReviewCase, reviews: Sequence[Json]) -> list[Question]:
     return questions
 
 
-def _unmatched(review: Json) -> Iterator[Finding]:
-    matched = {match["finding"] for match in review["matches"]}
-    for index, each in enumerate(review["findings"]):
+def _unmatched(review: CaseResult) -> Iterator[Finding]:
+    """With only their places and messages, which is all that a label keeps."""
+    matched = {match.finding for match in review.matches or ()}
+    for index, each in enumerate(review.findings):
         if index not in matched:
-            line, end_line = line_range(each.get("line"), each.get("endLine"))
-            yield Finding(each.get("file") or "", line, end_line, message=each.get("message") or "")
+            yield Finding(each.file, *line_range(each.line, each.end_line), message=each.message)
 
 
 def _order(finding: Finding) -> tuple[str, int, int, str]:

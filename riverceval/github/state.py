@@ -15,8 +15,8 @@ from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.model.diff import Diff
 from riverceval.model.finding import LABEL, Finding, weight_of
-from riverceval.model.labels import NEAR_LINES
 from riverceval.model.record import Record
+from riverceval.scoring.explanations import NEAR_LINES
 from riverceval.terms import terms_of
 from riverceval.text import clip, plural
 

@@ -1,1 +1,1 @@
-"""Past runs, kept in one SQLite file."""
+"""The runs that are saved on this machine, and their trend."""

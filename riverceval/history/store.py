@@ -1,4 +1,4 @@
-"""The SQLite file. Every failure of it leaves here as an InputError."""
+"""The SQLite file that holds the history. Every failure of it leaves here as an InputError."""
 
 import os
 import sqlite3
@@ -8,12 +8,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import astuple
+from platformdirs import user_state_path
 
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
 from riverceval.model.record import Record
 
 SCHEMA_VERSION = 1
+"""Of the tables. Each run has a version of its own, so that projects with different releases can share the file."""
 WAIT_SECONDS = 15.0
 
 # The big values have a table of their own, so that a list never reads past them.
@@ -32,50 +34,56 @@ _SCHEMA = (
         run INTEGER REFERENCES runs ON DELETE CASCADE, part INTEGER, PRIMARY KEY (run, part)) WITHOUT ROWID""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
-_ROWS = f"SELECT {', '.join(Row.__struct_fields__)} FROM runs"
-_NEWEST_FIRST = "ORDER BY started_at DESC, number DESC"
-_IS_ODD = "(datetime(started_at) IS NULL OR NOT json_valid(reviewers))"
-_START_AGAIN = "move it away, and a new history starts"
+_COLUMNS = ", ".join(Row.__struct_fields__)
+_IS_DAMAGED = "(datetime(started_at) IS NULL OR NOT json_valid(reviewers))"
+_HOW_TO_START_AGAIN = "move it away, and a new history starts"
 
 
 class Contents(Record):
-    """A run as JSON texts."""
+    """A stored run, as JSON in UTF-8."""
 
-    document: str | bytes
-    """What `--json` prints. Bytes are its pieces, each compressed already with `deflate`."""
-    objects: str
-    """What its other reports are made from."""
-    parts: Mapping[str, str]
-    """The cases, diffs and skills that `objects` refers to, by digest. Runs share them."""
+    document: bytes
+    """What `--json` prints."""
+    attachments: bytes
+    """What else its reports need. Its column is `objects`."""
+    parts: Mapping[str, bytes]
+    """The large values that `attachments` names by their digest. Runs share them."""
+
+
+def store_path() -> Path:
+    if state := os.environ.get("XDG_STATE_HOME"):
+        return Path(state, "riverceval/history.sqlite").absolute()
+    return user_state_path("riverceval", appauthor=False) / "history.sqlite"
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or store_path()
 
     def add(self, row: Row, contents: Contents) -> None:
-        # Compressed first, so that other runs wait only for the writing.
-        document = contents.document if isinstance(contents.document, bytes) else deflate(contents.document)
-        objects = deflate(contents.objects)
         with self._open(create=True) as database:
-            assert database
-            known = "SELECT 1 FROM parts WHERE digest = ?"
+
+            def new_parts() -> list[str]:
+                query = "SELECT 1 FROM parts WHERE digest = ?"
+                return [digest for digest in contents.parts if not database.execute(query, [digest]).fetchone()]
+
             database.execute("BEGIN")
-            new = [digest for digest in contents.parts if not database.execute(known, [digest]).fetchone()]
+            digests = new_parts()
             database.execute("COMMIT")
-            packed = {digest: deflate(contents.parts[digest]) for digest in new}
+            # Compressed before the lock is taken, so that other runs wait only for the writing.
+            document, attachments = _compress(contents.document), _compress(contents.attachments)
+            compressed = {digest: _compress(contents.parts[digest]) for digest in digests}
+
             database.execute("BEGIN IMMEDIATE")
-            insert = (
-                f"INSERT INTO runs ({', '.join(Row.__struct_fields__)}) VALUES ({', '.join('?' * len(astuple(row)))})"
-            )
-            run = database.execute(insert, astuple(row)).lastrowid
-            database.execute("INSERT INTO contents VALUES (?, ?, ?)", (run, document, objects))
-            for digest, text in contents.parts.items():
-                if not database.execute(known, [digest]).fetchone():  # a prune may have taken it meanwhile
-                    data = packed.get(digest) or deflate(text)
-                    database.execute("INSERT INTO parts (digest, data) VALUES (?, ?)", (digest, data))
-            uses = "INSERT INTO uses SELECT ?, number FROM parts WHERE digest = ?"
-            database.executemany(uses, ((run, digest) for digest in contents.parts))
+            values = astuple(row)
+            insert = f"INSERT INTO runs ({_COLUMNS}) VALUES ({', '.join('?' * len(values))})"
+            run = database.execute(insert, values).lastrowid
+            database.execute("INSERT INTO contents VALUES (?, ?, ?)", (run, document, attachments))
+            for digest in new_parts():  # again, because another process may have added or pruned some
+                data = compressed.get(digest) or _compress(contents.parts[digest])
+                database.execute("INSERT INTO parts (digest, data) VALUES (?, ?)", (digest, data))
+            insert = "INSERT INTO uses SELECT ?, number FROM parts WHERE digest = ?"
+            database.executemany(insert, ((run, digest) for digest in contents.parts))
             database.execute("COMMIT")
 
     def rows(self, project: str | None, since: str = "") -> list[Row]:
@@ -87,28 +95,28 @@ class Store:
     def starting_with(self, prefix: str) -> list[Row]:
         return self._select("id >= ? AND id < ?", prefix, prefix + "~")
 
-    def document(self, id: str) -> str:
+    def document(self, id: str) -> bytes:
         with self._open() as database:
-            return _inflate(self._contents(database, "document", id)[0])
+            (document,) = _select_contents(database, "document", id)
+            return _decompress(document)
 
     def contents(self, id: str) -> Contents:
         with self._open() as database:
-            assert database
-            database.execute("BEGIN")  # so that a prune cannot come between the two
-            document, objects, run = self._contents(database, "document, objects, run", id)
+            database.execute("BEGIN")  # so that a prune cannot come between the two queries
+            document, attachments, run = _select_contents(database, "document, objects, run", id)
             query = "SELECT digest, data FROM uses JOIN parts ON part = number WHERE run = ?"
-            parts = database.execute(query, [run]).fetchall()
+            rows = database.execute(query, [run]).fetchall()
             database.execute("COMMIT")
-            return Contents(_inflate(document), _inflate(objects), {digest: _inflate(data) for digest, data in parts})
+            parts = {digest: _decompress(data) for digest, data in rows}
+            return Contents(_decompress(document), _decompress(attachments), parts)
 
     def delete(self, ids: Sequence[str]) -> None:
         with self._open() as database:
-            if database:
-                database.execute("PRAGMA foreign_keys = ON")
-                database.execute("BEGIN IMMEDIATE")
-                database.executemany("DELETE FROM runs WHERE id = ?", ([id] for id in ids))
-                database.execute("DELETE FROM parts WHERE number NOT IN (SELECT part FROM uses)")
-                database.execute("COMMIT")
+            database.execute("PRAGMA foreign_keys = ON")
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany("DELETE FROM runs WHERE id = ?", ([id] for id in ids))
+            database.execute("DELETE FROM parts WHERE number NOT IN (SELECT part FROM uses)")
+            database.execute("COMMIT")
 
     def size(self) -> int:
         try:
@@ -118,46 +126,46 @@ class Store:
 
     def _select(self, where: str, *values: str) -> list[Row]:
         with self._open() as database:
-            if not database:
-                return []
-            if odd := database.execute(f"SELECT id FROM runs WHERE {where} AND {_IS_ODD}", values).fetchone():
-                raise InputError(f"is damaged: the run {odd[0]} cannot be read", file=self.path, hint=_START_AGAIN)
-            return [Row(*row) for row in database.execute(f"{_ROWS} WHERE {where} {_NEWEST_FIRST}", values)]
-
-    def _contents(self, database: sqlite3.Connection | None, columns: str, id: str) -> Sequence[bytes]:
-        query = f"SELECT {columns} FROM contents JOIN runs ON run = number WHERE id = ?"
-        found: Sequence[bytes] | None = database.execute(query, [id]).fetchone() if database else None
-        if not found:
-            raise InputError(f"the run {id} has just been deleted", hint="`riverceval history` lists the others")
-        return found
+            if damaged := database.execute(f"SELECT id FROM runs WHERE {where} AND {_IS_DAMAGED}", values).fetchone():
+                cause = f"is damaged: the run {damaged[0]} cannot be read"
+                raise InputError(cause, file=self.path, hint=_HOW_TO_START_AGAIN)
+            query = f"SELECT {_COLUMNS} FROM runs WHERE {where} ORDER BY started_at DESC, number DESC"
+            return [Row(*row) for row in database.execute(query, values)]
 
     @contextmanager
-    def _open(self, *, create: bool = False) -> Iterator[sqlite3.Connection | None]:
-        """None when nothing was ever saved. Closing it takes back whatever is not committed."""
+    def _open(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+        """Leaving the block rolls back whatever is not committed."""
         try:
             if create:
-                self._make_file()
-            try:
-                self.path.stat()
-            except FileNotFoundError:
-                if create:
-                    raise
-                yield None
-                return
-            with closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS, isolation_level=None)) as database:
-                if create and not self._has_tables(database):
-                    self._make_tables(database)
-                yield database if self._has_tables(database) else None
+                self._create_file()
+            if self._exists():
+                with closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS, isolation_level=None)) as database:
+                    if create and not self._has_tables(database):
+                        self._create_tables(database)
+                    if self._has_tables(database):
+                        yield database
+                        return
+            # Nothing was ever saved, and looking must create nothing.
+            with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+                self._create_tables(database)
+                yield database
         except (OSError, sqlite3.Error, zlib.error) as error:
-            raise self._explained(error) from None
+            raise self._explain(error) from None
 
-    def _make_file(self) -> None:
+    def _exists(self) -> bool:
+        """Unlike `Path.exists`, this raises when the path cannot be used."""
+        with suppress(FileNotFoundError):
+            return bool(self.path.stat())
+        return False
+
+    def _create_file(self) -> None:
         """Private, because it holds the diffs of every project. SQLite gives its journal the same mode."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        self.path.stat()  # raises for a link that leads nowhere
 
-    def _make_tables(self, database: sqlite3.Connection) -> None:
+    def _create_tables(self, database: sqlite3.Connection) -> None:
         database.execute("PRAGMA auto_vacuum = FULL")  # a prune then shrinks the file, and needs no room for a copy
         database.execute("BEGIN IMMEDIATE")
         if not self._has_tables(database):  # another process may have been quicker
@@ -172,23 +180,32 @@ class Store:
             raise InputError(cause, file=self.path, hint="upgrade riverceval")
         return bool(version)
 
-    def _explained(self, error: Exception) -> InputError:
+    def _explain(self, error: Exception) -> InputError:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             cause, hint = f"is still locked after {WAIT_SECONDS:g} s", "close the program that has it open"
         elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")) or isinstance(error, zlib.error):
-            cause, hint = f"is damaged: {error}", _START_AGAIN
+            cause, hint = f"is damaged: {error}", _HOW_TO_START_AGAIN
         else:
             cause = f"cannot be used: {getattr(error, 'strerror', None) or error}"
             hint = "check its folder, permissions and free space, or set XDG_STATE_HOME to another folder"
         return InputError(cause, file=self.path, hint=hint)
 
 
-def deflate(text: str) -> bytes:
-    return zlib.compress(text.encode(), 3)  # higher levels take twice the time to save a fifth
+def _select_contents(database: sqlite3.Connection, columns: str, id: str) -> Sequence[bytes]:
+    query = f"SELECT {columns} FROM contents JOIN runs ON run = number WHERE id = ?"
+    found: Sequence[bytes] | None = database.execute(query, [id]).fetchone()
+    if not found:
+        raise InputError(f"the run {id} has just been deleted", hint="`riverceval history` lists the others")
+    return found
 
 
-def _inflate(data: bytes) -> str:
+def _compress(data: bytes) -> bytes:
+    return zlib.compress(data, 3)  # higher levels take twice the time to save a fifth
+
+
+def _decompress(data: bytes) -> bytes:
+    """A run of version 1 is several zlib streams in a row."""
     pieces: list[bytes] = []
     while data or not pieces:
         stream = zlib.decompressobj()
@@ -196,4 +213,4 @@ def _inflate(data: bytes) -> str:
         if not stream.eof:
             raise zlib.error("a run is cut off")
         data = stream.unused_data
-    return b"".join(pieces).decode()
+    return b"".join(pieces)

@@ -5,21 +5,22 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from riverceval.errors import InputError
-from riverceval.history.rows import Row
-from riverceval.history.summary import main_metric
-from riverceval.model.comparison import Pair
+from riverceval.history.rows import Row, main_metric
+from riverceval.model.comparison import NOT_COMPARED, Significance
 from riverceval.model.record import Json, Record
-from riverceval.model.saved_run import SavedRun
-from riverceval.scoring.comparison import compare_runs
+from riverceval.model.run import PlannerRun, SuiteRun
+from riverceval.scoring.comparison import compare
 
 MOST_SUITES = 12
 MOST_REVIEWERS = 24
 _MOST_STARTS_TRIED = 6
 
-Load = Callable[[Row], SavedRun]
+LoadRun = Callable[[Row], SuiteRun]
 
 
 class Point(Record):
+    """One reviewer in one run."""
+
     position: int
     """Among the runs of its suite, from the oldest."""
     row: Row
@@ -30,18 +31,21 @@ class Movement(Record):
     """From an earlier run to a reviewer's newest, over the cases that are the same in both."""
 
     since: Row
-    verdict: str
+    verdict: Significance
     metric: str
     before: float | None
     after: float | None
     p_value: float
     cases: int
     left_out: int
+    """How many cases were compared, and how many could not be."""
     changed: int
     """How many of the cases came out otherwise."""
 
 
 class Series(Record):
+    """One reviewer over the runs of a suite."""
+
     name: str
     points: list[Point]
     overall: Movement | None
@@ -51,6 +55,8 @@ class Series(Record):
 
 
 class Trend(Record):
+    """The runs of one suite."""
+
     rows: list[Row]
     """Oldest first."""
     metric: str
@@ -67,7 +73,7 @@ class Trends(Record):
     suites_left_out: int
 
 
-def trends_of(newest_first: Sequence[Row], load: Load) -> Trends:
+def trends_of(newest_first: Sequence[Row], load: LoadRun) -> Trends:
     by_suite = defaultdict(list)
     for row in newest_first:
         if row.command != "review":  # one change has no score
@@ -77,7 +83,7 @@ def trends_of(newest_first: Sequence[Row], load: Load) -> Trends:
     return Trends(suites, len(by_suite) - len(suites))
 
 
-def _trend(every_row: list[Row], load: Load) -> Trend:
+def _trend(every_row: list[Row], load: LoadRun) -> Trend:
     rows = [row for row in every_row if not row.partial] or every_row
     points = defaultdict(list)
     for position, row in enumerate(rows):
@@ -95,53 +101,54 @@ def _trend(every_row: list[Row], load: Load) -> Trend:
     return Trend(rows, metric, series, changes, len(every_row) - len(rows), len(points) - len(names))
 
 
-def _series(name: str, points: list[Point], load: Load) -> Series:
+def _series(name: str, points: list[Point], load: LoadRun) -> Series:
     newest = points[-1].row
     earlier = [point for point in points[:-1] if point.row.judge == newest.judge]
-    sound = [point for point in earlier if not point.figures["errors"]] or earlier
+    earlier = [point for point in earlier if not point.figures["errors"]] or earlier
     overall = None
-    for start in _starts(sound, points[-1]):
+    for start in _starting_runs(earlier, points[-1]):
         overall = _movement(name, start, newest, load) or overall
         if overall and 2 * overall.cases >= points[-1].figures["cases"]:
             break
-    has_a_step = overall and overall.since is not sound[-1].row
-    return Series(name, points, overall, _movement(name, sound[-1].row, newest, load) if has_a_step else None)
+    if overall and overall.since is not earlier[-1].row:
+        return Series(name, points, overall, _movement(name, earlier[-1].row, newest, load))
+    return Series(name, points, overall, None)
 
 
-def _starts(points: list[Point], newest: Point) -> Iterator[Row]:
+def _starting_runs(points: list[Point], newest: Point) -> Iterator[Row]:
     """The runs that could share half of today's cases, oldest first. Of those with the same cases, one is enough."""
-    firsts: dict[str, Row] = {}
+    first_by_cases: dict[str, Row] = {}
     for point in points:
         if 2 * point.figures["cases"] >= newest.figures["cases"]:
-            firsts.setdefault(point.row.cases, point.row)
-    rows = list(firsts.values())
+            first_by_cases.setdefault(point.row.cases, point.row)
+    rows = list(first_by_cases.values())
     spread = rows[:: len(rows) // _MOST_STARTS_TRIED + 1]
     yield from dict.fromkeys([*spread, *rows[-1:], *(point.row for point in points[-1:])])
 
 
-def _movement(name: str, since: Row, newest: Row, load: Load) -> Movement | None:
-    before, after = _alone(load(since), name), _alone(load(newest), name)
+def _movement(name: str, since: Row, newest: Row, load: LoadRun) -> Movement | None:
+    before, after = _only_reviewer(load(since), name), _only_reviewer(load(newest), name)
     try:
-        pair = compare_runs(before, after).pairs[0]
+        comparison = compare(before, after, since.id)
     except InputError:  # they have no case in common
         return None
-    return _of_pair(pair, since) if pair.paired else None
-
-
-def _of_pair(pair: Pair, since: Row) -> Movement:
-    delta = pair.metrics[pair.evidence.judged_on]
+    if not comparison.paired:
+        return None
+    delta = comparison.metrics[comparison.judged_on]
     return Movement(
         since=since,
-        verdict=pair.evidence.verdict,
-        metric=pair.evidence.judged_on,
+        verdict=comparison.verdict,
+        metric=comparison.judged_on,
         before=delta.before,
         after=delta.after,
-        p_value=pair.evidence.p_value,
-        cases=pair.paired,
-        left_out=len(pair.before.keys() | pair.after.keys()) - pair.paired,
-        changed=len(pair.changes["regressed"]) + len(pair.changes["improved"]),
+        p_value=comparison.p_value,
+        cases=comparison.paired,
+        left_out=sum(len(comparison.names(field)) for field in NOT_COMPARED),
+        changed=len(comparison.regressed) + len(comparison.improved),
     )
 
 
-def _alone(run: SavedRun, name: str) -> SavedRun:
-    return run if run.kind == "planner" else run.replace(reviewers={name: run.reviewers[name]})
+def _only_reviewer(run: SuiteRun, name: str) -> SuiteRun:
+    if isinstance(run, PlannerRun):
+        return run
+    return run.replace(reviewers=tuple(reviewer for reviewer in run.reviewers if reviewer.name == name))

@@ -1,21 +1,35 @@
-"""What a model or a command is asked about a review, and how its answer is read."""
+"""A model or a command as the judge: what it is asked about a review, and how its answer is read."""
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from riverceval import limits
+from riverceval.calls.responders import AsksCommand, AsksModel
 from riverceval.errors import ReviewerError
 from riverceval.model.case import ReviewCase
+from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
-from riverceval.model.verdict import Ruling, Verdict
+from riverceval.model.results import Ruling
 from riverceval.parsers.json_text import json_values, without_fences
 from riverceval.parsers.reasoning import strip_reasoning
-from riverceval.secrets import hide_in_log
+from riverceval.scoring.matching import Verdict
+from riverceval.secrets import hide_in_log, hide_in_reply
 from riverceval.text import clip, plural, strip_colour
 
+if TYPE_CHECKING:
+    from riverceval.calls.models import ModelClient
+
 JUDGE_FAILED = "judge-failed"
+_NAMES_IN_A_RECORDING = {
+    "expected": "the answer key",
+    "findings": "the list of findings",
+    "rubric": "the rubric",
+    "reply": "the reply",
+    "diff": "the diff",
+}
 
 
 class Question(Record):
@@ -25,13 +39,13 @@ class Question(Record):
     """The case's position for each entry of `expected`, which holds only the defects with a summary."""
 
     @staticmethod
-    def about(case: ReviewCase, review: Reply) -> "Question":
+    def about(case: ReviewCase, findings: Sequence[Finding], reply: str) -> "Question":
         defects = {index: each for index, each in enumerate(case.expected or ()) if each.summary}
         content = {
-            "expected": [{"summary": d.summary, "file": d.file or None, "line": d.line} for d in defects.values()],
-            "findings": [{"message": f.message, "file": f.file or None, "line": f.line} for f in review.findings or ()],
+            "expected": [{"summary": each.summary, "file": each.file, "line": each.line} for each in defects.values()],
+            "findings": [{"message": each.message, "file": each.file or None, "line": each.line} for each in findings],
             "rubric": list(case.rubric),
-            "reply": (review.answer or review.whole_text()) if case.rubric else "",
+            "reply": reply if case.rubric else "",
             "diff": case.diff.text if case.diff else "",
         }
         return Question(content, list(defects))
@@ -45,45 +59,78 @@ class Question(Record):
         """Whether there is anything to decide."""
         return self.has_pairs or bool(self.content["rubric"])
 
+    def identity(self) -> dict[str, str]:
+        return {_NAMES_IN_A_RECORDING[key]: json.dumps(part) for key, part in self.content.items()}
+
     def verdict(self, reasons: Mapping[tuple[int, int], str], rubric: Sequence[Ruling] = ()) -> Verdict:
-        """With these pairs fitting, and no others."""
-        closeness = {defect: [0.0] * len(self.content["findings"]) for defect in self.defects}
+        """The verdict that these pairs of a defect and a finding are the same, and no others."""
+        closeness: dict[int, dict[int, float]] = {defect: {} for defect in self.defects}
         for defect, finding in reasons:
             closeness[defect][finding] = 1
-        return Verdict(closeness, reasons, rubric)
+        return Verdict(closeness, lambda defect, finding: reasons[defect, finding], rubric)
 
-    def read(self, text: str) -> Verdict:
+    def parse(self, reply: Reply) -> tuple[Reply, Verdict]:
         """Raises ReviewerError for anything but a whole and exact answer."""
-        answer = _only_answer(text)
+        reply = reply.replace(text=hide_in_reply(reply.text, self.content["diff"]))
+        try:
+            answer = _only_answer(reply.text)
+            return reply, self.verdict(self._reasons_in(answer), self._rulings_in(answer))
+        except ReviewerError as error:
+            why = "; ".join(filter(None, (str(error).removeprefix("the output cannot be read: "), reply.ending)))
+            raise ReviewerError(f"its verdict cannot be read: {why}", JUDGE_FAILED) from None
+
+    def _reasons_in(self, answer: Json) -> dict[tuple[int, int], str]:
         reasons = {}
         for match in _objects(answer, "matches", required=self.has_pairs):
             defect = self.defects[_position(match, "expected", len(self.defects))]
             reasons[defect, _position(match, "finding", len(self.content["findings"]))] = _reason(match)
-        asked = len(self.content["rubric"])
-        rulings = _objects(answer, "rubric", required=True) if asked else []
-        if len(rulings) != asked:
-            raise _unreadable(f"it has {plural(len(rulings), 'ruling')} for a rubric of {asked}")
+        return reasons
+
+    def _rulings_in(self, answer: Json) -> list[Ruling]:
+        sentences = self.content["rubric"]
+        rulings = _objects(answer, "rubric", required=True) if sentences else []
+        if len(rulings) != len(sentences):
+            raise ReviewerError(f"it has {plural(len(rulings), 'ruling')} for a rubric of {len(sentences)}")
         if not all(isinstance(each.get("pass"), bool) for each in rulings):
-            raise _unreadable('a ruling\'s "pass" is neither true nor false')
-        return self.verdict(reasons, [Ruling(each["pass"], _reason(each)) for each in rulings])
+            raise ReviewerError('a ruling\'s "pass" is neither true nor false')
+        return [Ruling(text, each["pass"], _reason(each)) for text, each in zip(sentences, rulings, strict=True)]
+
+
+class ModelJudge(AsksModel[Question]):
+    def __init__(self, client: "ModelClient") -> None:
+        super().__init__(client, Path(__file__).with_name("prompt.md").read_text("utf-8"))
+
+    def identity(self, question: Question) -> dict[str, str]:
+        return {**self.client.identity(), "the judge's prompt": self.template, **question.identity()}
+
+    def prompt(self, question: Question) -> str:
+        return self.fill_with_json(question.content)
+
+
+class CommandJudge(AsksCommand[Question]):
+    def own_identity(self) -> dict[str, str]:
+        return {"the command": ascii(self.inputs.words), **self.inputs.texts(runs_in_project=True)}
+
+    def identity(self, question: Question) -> dict[str, str]:
+        return self.own_identity() | question.identity()
+
+    def as_json(self, question: Question) -> Json:
+        return question.content
 
 
 def _only_answer(text: str) -> Json:
     try:
         values = json_values(without_fences(strip_reasoning(strip_colour(text))), lambda repair: None)
     except RecursionError:
-        raise _unreadable(f"it is past the limit of {limits.NESTING} levels of nesting") from None
-    except ReviewerError as error:
-        raise _unreadable(str(error).removeprefix("the output cannot be read: ")) from None
+        raise ReviewerError(f"it is past the limit of {limits.NESTING} levels of nesting") from None
     answers = [value for value in values if isinstance(value, dict) and value.keys() & {"matches", "rubric", "error"}]
     if not answers:
-        raise _unreadable(
-            f'it has no "matches" or "rubric", and starts "{clip(hide_in_log(text.strip()[:2000]), 160)}"'
-        )
+        start = clip(hide_in_log(text.strip()[:2000]), 160)
+        raise ReviewerError(f'it has no "matches" or "rubric", and starts "{start}"')
     if any(answer != answers[0] for answer in answers):
-        raise _unreadable("it holds two verdicts that differ")
+        raise ReviewerError("it holds two verdicts that differ")
     if error_text := answers[0].get("error"):
-        raise _unreadable(f"it reports an error: {clip(hide_in_log(str(error_text)), 300)}")
+        raise ReviewerError(f"it reports an error: {clip(hide_in_log(str(error_text)), 300)}")
     return answers[0]
 
 
@@ -92,7 +139,7 @@ def _objects(answer: Json, key: str, *, required: bool) -> list[Json]:
     if items is None and not required:
         return []
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise _unreadable(f'"{key}" is not a list of objects')
+        raise ReviewerError(f'"{key}" is not a list of objects')
     return items
 
 
@@ -101,13 +148,9 @@ def _position(match: Json, key: str, count: int) -> int:
     if isinstance(written, str) and written.isascii() and written.isdigit() and len(written) < 10:
         written = int(written)
     if type(written) is not int or not 0 <= written < count:
-        raise _unreadable(f'"{key}": {clip(json.dumps(written), 40)} is no position in a list of {count}')
+        raise ReviewerError(f'"{key}": {clip(json.dumps(written), 40)} is no position in a list of {count}')
     return written
 
 
 def _reason(item: Json) -> str:
     return clip(str(item.get("reason") or "").strip(), 2000)
-
-
-def _unreadable(why: str) -> ReviewerError:
-    return ReviewerError(f"its verdict cannot be read: {why}", JUDGE_FAILED)

@@ -1,110 +1,126 @@
-"""Reads saved runs, ours and River Review's, for comparison."""
+"""Reads saved runs: ours, those of earlier releases, and River Review's planner baselines."""
 
-from collections import defaultdict
-from itertools import repeat
+import json
+import re
+from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.documents import parse_json, refuse_other_version
-from riverceval.loader.validation import validated
-from riverceval.model import flaws
-from riverceval.model.case import Source
-from riverceval.model.metrics import COUNT_KEYS, Counts, Ratio
-from riverceval.model.planner_run import plan_ratios
+from riverceval.loader.validation import decode
+from riverceval.model.case import Expected
+from riverceval.model.finding import Finding
 from riverceval.model.record import Json
-from riverceval.model.run import FORMAT_VERSION, WORST_FIRST, Problem
-from riverceval.model.saved_run import CaseScore, SavedRun, mean_ratios
+from riverceval.model.run import FORMAT_VERSION, PlannerRun, ReviewRun, SuiteRun
 
 _HOW_TO_SAVE = "save one with --out"
 
+# The messages of the releases that saved no `subject` and no `reason`. These patterns never follow a later rewording.
+_RELEASED_MESSAGES = {
+    "missing-phrase": ['expected (?:a finding|the reply) to (?:say|match) "(?P<phrases>.*)"'],
+    "forbidden-phrase": [
+        'expected no finding to say "(?P<subject>.*)", but (?P<reason>.*)',
+        'expected the reply not to (?:say|match) "(?P<phrases>.*)"',
+    ],
+    "rubric": ['expected "(?P<subject>.*?)" to be true, but (?P<reason>.*)'],
+    "skill-not-selected": ['"(?P<subject>.*?)" was not selected: (?P<reason>.*)'],
+    "unwanted-skill": ['expectedNone names "(?P<subject>.*?)", but .*', '"(?P<subject>.*)" was selected, .*'],
+}
 
-def load_run(path: Path) -> SavedRun:
+
+def load_run(path: Path) -> SuiteRun:
     return read_run(parse_json(read_text(path, limits.RUN_BYTES), path), str(path))
 
 
-def read_run(document: object, path: str) -> SavedRun:
+def read_run(document: object, name: str) -> SuiteRun:
+    """The run in a parsed JSON document, which errors call `name`."""
     if not isinstance(document, dict):
-        raise InputError("is not a saved run", file=path, hint=_HOW_TO_SAVE)
-    refuse_other_version(document, FORMAT_VERSION, path)
-    # River Review's planner writes no kind.
-    kind = document.setdefault("kind", "planner" if "cases" in document and "summary" in document else None)
-    if kind not in ("planner", "review"):
-        raise InputError("is not a saved run of fixtures, eval or planner", file=path, hint=_HOW_TO_SAVE)
-    return reduce_run(validated(document, f"{kind}-run", path), path)
+        raise InputError("is not a saved run", file=name, hint=_HOW_TO_SAVE)
+    refuse_other_version(document, FORMAT_VERSION, name)
+    upgrade(document)
+    match document.get("kind"):
+        case "review":
+            return decode(document, ReviewRun, name)
+        case "planner":
+            return decode(document, PlannerRun, name)
+    raise InputError("is not a saved run of fixtures, eval or planner", file=name, hint=_HOW_TO_SAVE)
 
 
-def reduce_run(document: Json, file: str) -> SavedRun:
-    meta = document["meta"] if isinstance(document.get("meta"), dict) else {}
-    written = meta.get("suites") or [meta.get("suite")]
-    suites = [each for each in written if isinstance(each, str)] if isinstance(written, list) else []
-    if document["kind"] == "planner":
-        records = {name: _plan(cases) for name, cases in _by_name(document["cases"]).items()}
-        return SavedRun(file, "planner", {"planner": records}, suites)
-    reviewers = {}
-    for reviewer in document["reviewers"]:
-        reviewers[reviewer["name"]] = {name: _review(cases) for name, cases in _by_name(reviewer["cases"]).items()}
-    judge = f"{meta.get('judge', 'place')} {str(meta.get('judgeDigest', ''))[:8]}".strip()
-    return SavedRun(file, "review", reviewers, suites, judge, str(meta.get("command", "")))
+def good_baseline_kind(path: Path) -> str | None:
+    """`suite` or `planner` if the file holds a run without errors, which a report should not replace unasked."""
+    if not path.is_file() or str(path).startswith("/dev/"):
+        return None
+    try:
+        document = json.loads(read_text(path, limits.RUN_BYTES))
+    except (InputError, ValueError, RecursionError):
+        return None
+    match document:
+        case {"status": "error"} | {"kind": "review", "meta": {"command": "review"}}:
+            return None
+        case {"kind": "review"}:
+            return "suite"
+        case {"cases": _, "summary": _} if document.get("kind", "planner") == "planner":
+            return "planner"
+    return None
 
 
-def _by_name(cases: list[Json]) -> dict[str, list[Json]]:
-    repeats = defaultdict(list)
-    for case in cases:
-        repeats[case["name"]].append(case)
-    return repeats
+def upgrade(document: Json) -> None:
+    """Fill in what an older run lacks, so that no other code need know of old versions.
+
+    A current run is left as it is, and so is anything malformed, which decoding then explains.
+    """
+    if "kind" not in document and {"cases", "summary"} <= document.keys():
+        document["kind"] = "planner"
+        document.pop("comparison", None)  # River Review's has another shape
+    if isinstance(meta := document.get("meta"), dict) and isinstance(meta.get("suite"), str):
+        meta.setdefault("suites", [meta["suite"]])
+    for plan in _objects_in(document, "cases"):
+        plan.setdefault("status", "pass" if plan.get("coverage") == 1 and plan.get("top1Match") != 0 else "fail")
+        if "selectedIds" not in plan:  # or every expected skill would seem to be missing
+            plan.pop("expectedAny", None)
+        _upgrade_problems(plan)
+    for reviewer in _objects_in(document, "reviewers"):
+        for review in _objects_in(reviewer, "cases"):
+            counts = review.get("counts")
+            if isinstance(counts, dict) and counts.get("guards") and not counts.get("matched"):
+                counts.setdefault("falsePositives", counts.get("found", 0))
+            _upgrade_problems(review)
 
 
-def _review(repeats: list[Json]) -> CaseScore:
-    total = Counts.sum(Counts(*map(case.get("counts", {}).get, COUNT_KEYS, repeat(0))) for case in repeats)
-    passed = sum(case["status"] == "pass" or flaws.has_recovered(case) for case in repeats)
-    first = repeats[0]
-    return CaseScore(
-        ratios=mean_ratios(total, len(repeats), passed),
-        flaws=flaws.mean([flaws.of_review(case) for case in repeats]),
-        details=flaws.mean([flaws.of_matches(case) for case in repeats]) if "matches" in first else None,
-        fingerprint=first.get("fingerprint"),
-        held_out=first.get("heldOut", False),
-        error=any(case["status"] == "error" for case in repeats),
-        source=_source(first),
-        problems=_problems(min(repeats, key=lambda case: WORST_FIRST.index(case["status"]))),
-        repeats=repeats,
-    )
+def _upgrade_problems(result: Json) -> None:
+    for problem in _objects_in(result, "problems"):
+        if "subject" not in problem and "reason" not in problem and isinstance(problem.get("message"), str):
+            with suppress(LookupError, TypeError, msgspec.ValidationError):
+                problem |= _parts_of_message(problem, result)
 
 
-def _plan(repeats: list[Json]) -> CaseScore:
-    each = list(map(_plan_ratios, repeats))
-    totals = {name: Ratio.sum(ratios[name] for ratios in each) for name in each[0]}
-    has_selection = all({"selectedIds", "expectedAny"} <= case.keys() for case in repeats)
-    worst = min(repeats, key=lambda case: WORST_FIRST.index(case.get("status", "pass")))
-    return CaseScore(
-        ratios={name: Ratio(hits / len(repeats), out_of / len(repeats)) for name, (hits, out_of) in totals.items()},
-        flaws=flaws.mean(list(map(flaws.of_plan, repeats))),
-        details=flaws.mean(list(map(flaws.of_selection, repeats))) if has_selection else None,
-        fingerprint=worst.get("fingerprint"),
-        held_out=False,
-        error=worst.get("status") == "error",
-        source=_source(worst),
-        problems=_problems(worst),
-        repeats=repeats,
-    )
+def _parts_of_message(problem: Json, result: Json) -> dict[str, str]:
+    """The problem's `subject` and `reason`, as far as it has them."""
+    message: str = problem["message"]
+    if "expected" in problem:
+        defect = msgspec.convert(result["expected"][problem["expected"]], Expected)
+        return {"reason": message.removeprefix(f"missed {defect.title}: ")}
+    if "finding" in problem:
+        finding = msgspec.convert(result["findings"][problem["finding"]], Finding)
+        return {"reason": message.removeprefix(f"{finding.title} ")}
+    for pattern in _RELEASED_MESSAGES.get(problem["code"], ()):
+        if found := re.fullmatch(pattern, message, re.DOTALL):
+            parts = found.groupdict()
+            return {"subject": _one_to_a_line(parts["phrases"])} if "phrases" in parts else parts
+    return {}
 
 
-def _plan_ratios(case: Json) -> dict[str, Ratio]:
-    top1 = case.get("top1Match")
-    passed = case["status"] == "pass" if "status" in case else case["coverage"] == 1 and top1 != 0
-    return {
-        **plan_ratios(case.get("selectedIds", []), case.get("expectedAny", []), []),
-        "coverage": Ratio(case["coverage"], 1),
-        "top1Match": Ratio(top1 or 0, int(top1 is not None)),
-        "passRate": Ratio(int(passed), 1),
-    }
+def _one_to_a_line(listed: str) -> str:
+    """The phrases of `"a" or "b"`, given without the outer quotes."""
+    phrases = re.split('" (?:or|and) "', listed)
+    is_one_phrase = phrases[0].count('"') % 2 and phrases[-1].count('"') % 2  # as in: use "a" or "b"
+    return listed if is_one_phrase else "\n".join(phrases)
 
 
-def _source(case: Json) -> Source | None:
-    return Source(case["source"]["file"], case["source"]["line"]) if "source" in case else None
-
-
-def _problems(case: Json) -> tuple[Problem, ...]:
-    return tuple(map(Problem.from_json, case.get("problems", ())))
+def _objects_in(parent: Json, key: str) -> list[Json]:
+    items = parent.get(key)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -256,13 +256,6 @@ def _is_near_miss(key: str, known: str, has_both: bool) -> bool:
     return SequenceMatcher(None, written, meant).ratio() >= least
 
 
-def validated(value: Any, name: str, file: str | Path) -> Any:
-    """A saved run, checked against its schema file."""
-    schema = json.loads((Path(__file__).parent / "schemas" / f"{name}.schema.json").read_bytes())
-    raise_all(_explain(_mend(value, schema), schema, file, ""))
-    return value
-
-
 def read_words(written: str | Iterable[str]) -> tuple[str, ...]:
     """The distinct words of a list, or of one string with commas."""
     words = written.split(",") if isinstance(written, str) else written

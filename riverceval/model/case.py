@@ -7,32 +7,33 @@ from typing import Literal
 
 from riverceval.digests import digest_of_pieces
 from riverceval.model.diff import Diff
-from riverceval.model.finding import place_of
-from riverceval.model.labels import Label
+from riverceval.model.finding import Finding, place_of
 from riverceval.model.record import Record
 from riverceval.text import clip
 
 DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)
+LABEL_TOLERANCE = 3
+"""How many lines a finding may be from a labelled one, and still be the same."""
 NO_CHANGE = Diff((), "")
-_NO_LABELS: Mapping[str, object] = {}  # a mapping proxy could not be sent to another process
 
 
 class Expected(Record):
     """A known defect."""
 
-    file: str
-    """Empty for one that is known only by its summary."""
-    id: str = ""
+    file: str | None = None
+    """None for one that is known only by its summary."""
     line: int | None = None
     end_line: int | None = None
     tolerance: int = 0
+    id: str | None = None
+    summary: str | None = None
+    category: str | None = None
+    severity: str | None = None
+    """In the suite's own word, which is only shown."""
     min_severity: str | None = None
-    category: str = ""
     must_include: tuple[str, ...] = ()
-    skill: str = ""
-    summary: str = ""
-    severity_label: str = ""
+    skill: str | None = None
 
     @property
     def place(self) -> str:
@@ -40,23 +41,24 @@ class Expected(Record):
 
     @property
     def title(self) -> str:
-        about = clip(self.summary.partition("\n\n")[0] or self.id or self.category, 160)
+        about = clip((self.summary or "").partition("\n\n")[0] or self.id or self.category or "", 160)
         return f'"{about}"' if not self.file else f"{self.place} ({about})" if about else self.place
 
-    def to_json(self) -> dict[str, object]:
-        return {
-            "file": self.file or None,
-            "line": self.line,
-            "endLine": self.end_line,
-            "tolerance": self.tolerance,
-            "id": self.id or None,
-            "summary": self.summary or None,
-            "category": self.category or None,
-            "severity": self.severity_label or None,
-            "minSeverity": self.min_severity,
-            "mustInclude": list(self.must_include),
-            "skill": self.skill or None,
-        }
+    @property
+    def short_name(self) -> str:
+        """Its first line, or its summary if it has no file."""
+        return place_of(self.file, self.line, None) if self.file else f'"{clip(self.summary or "", 120)}"'
+
+
+class Label(Record):
+    """A person's decision on a finding that matched nothing."""
+
+    case: str
+    """Its name as the suite writes it."""
+    change: str
+    """A digest of the change that the finding was about."""
+    finding: Finding
+    is_real: bool
 
 
 class Anchor(Record):
@@ -125,7 +127,7 @@ class ReviewCase(Record):
     """None is unlabelled, and empty is clean."""
     silent_on: tuple[Anchor, ...] = ()
     held_out: bool = False
-    labels: Mapping[str, object] = _NO_LABELS
+    labels: Mapping[str, object] = {}
     mock_response: Path | None = None
     rubric: tuple[str, ...] = ()
     """Sentences that must be true of the review."""
@@ -185,13 +187,13 @@ class ReviewCase(Record):
     def fingerprint(self) -> str:
         """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""
         answers = [
-            (each.file, each.line, each.end_line, each.tolerance, each.min_severity, sorted(each.must_include))
+            (each.file or "", each.line, each.end_line, each.tolerance, each.min_severity, sorted(each.must_include))
             for each in self.expected or ()
         ]
         checks = (sorted(self.must_include), sorted(self.must_not_include), self.min_findings, self.max_findings)
         anchors = sorted((anchor.file, anchor.line) for anchor in self.silent_on)
         key = ascii((self.expected is None, sorted(map(ascii, answers)), checks, anchors))
-        if words := [*sorted(each.summary for each in self.expected or () if not each.file), *self.rubric]:
+        if words := [*sorted(each.summary or "" for each in self.expected or () if not each.file), *self.rubric]:
             key += ascii(words)
         replies = tuple((each.how, each.values, each.needs_all, each.negated) for each in self.reply_checks)
         if any(later := (self.context, self.must_include_any, self.must_match, replies)):

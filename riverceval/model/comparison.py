@@ -1,103 +1,92 @@
-"""How two runs, or two reviewers, differ."""
+"""How two runs differ, and how the reviewers of one run rank."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Literal
 
-from msgspec.structs import asdict
+from msgspec import UNSET
 
-from riverceval.model.record import Json, Record
-from riverceval.model.run import Gate, Status, outcome_of
-from riverceval.model.saved_run import CaseScore
+from riverceval.model.record import Json, Record, Unset
+from riverceval.model.results import Gate, Status
 from riverceval.text import plural
 
-if TYPE_CHECKING:
-    from riverceval.model.ranking import Ranking
+SIGNIFICANCE = 0.05
+FEWEST_CASES = 6
+"""When fewer cases differ, even their all moving one way is likelier than SIGNIFICANCE."""
 
-LEFT_OUT = {
+NOT_COMPARED = {
     "added": "added",
     "removed": "removed",
     "changed": "changed",
     "errored": "with errors",
-    "notRun": "not run",
+    "not_run": "not run",
     "skipped": "skipped",
     "rejudged": "under another judge",
 }
-"""The reasons for which a case is not compared, each with its words in the closing line."""
-CHANGES = ("regressed", "improved", *LEFT_OUT)
-OUTCOMES = {"broke": "broke", "fixed": "fixed", "still failing": "stillFailing", "still passing": "stillPassing"}
-"""What can become of a case that is compared, each with its key in JSON."""
-NOT_COMPARED = "not compared"
-SIGNIFICANCE = 0.05
-FEWEST_CASES = 6
-"""When fewer cases differ, even their all moving one way is likelier than SIGNIFICANCE."""
-_VERDICTS_WORST_FIRST = ("worse", "inconclusive", "better")
+"""The fields of a Pair that list cases which were not compared, each with its words in the closing line."""
+CHANGES = ("regressed", "improved", *NOT_COMPARED)
+"""A case is in at most one of these lists."""
+OUTCOMES = ("broke", "fixed", "still_failing", "still_passing")
+"""A case that was compared is in exactly one of these lists."""
+
+Names = tuple[str, ...]
+Significance = Literal["better", "worse", "inconclusive"]
 
 
 class Delta(Record):
-    before: float | None
-    after: float | None
-    delta: float | None
-    low: float | None
-    high: float | None
+    before: float | None = None
+    after: float | None = None
+    delta: float | None = None
 
 
-class Evidence(Record):
-    judged_on: str
-    p_value: float
-    verdict: str
-    """better, worse or inconclusive."""
+class MetricDelta(Delta):
+    """With the 95% interval of the difference."""
+
+    low: float | None = None
+    high: float | None = None
+
+
+class Evidence(Record, kw_only=True):
+    """What a paired test says of a difference."""
+
+    paired: int = 0
+    """How many cases it rests on."""
+    verdict: Significance = "inconclusive"
+    judged_on: str = ""
+    p_value: float = 1.0
     cases_needed: int | None = None
     """About how many cases would settle a difference that could be chance."""
 
-    def to_json(self) -> Json:
-        return {
-            "verdict": self.verdict,
-            "judgedOn": self.judged_on,
-            "pValue": self.p_value,
-            "casesNeeded": self.cases_needed,
-        }
 
+class Pair(Evidence, kw_only=True):
+    """One reviewer against its earlier self, or against another."""
 
-class Pair(Record):
-    """One reviewer against another, or against its earlier self."""
+    before: str = ""
+    after: str = ""
+    """The two reviewers' names."""
+    regressed: Names = ()
+    improved: Names = ()
+    added: Names = ()
+    removed: Names = ()
+    changed: Names = ()
+    errored: Names = ()
+    not_run: Names = ()
+    skipped: Names = ()
+    rejudged: Names = ()
+    broke: Names = ()
+    fixed: Names = ()
+    still_failing: Names = ()
+    still_passing: Names = ()
+    metrics: Mapping[str, MetricDelta] = {}
+    usage: Mapping[str, Delta] = {}
 
-    before_name: str
-    after_name: str
-    before: Mapping[str, CaseScore]
-    after: Mapping[str, CaseScore]
-    paired: int
-    changes: Mapping[str, list[str]]
-    """Case names, for each of CHANGES."""
-    metrics: Mapping[str, Delta]
-    usage: Mapping[str, Delta]
-    evidence: Evidence
+    def names(self, field: str) -> Names:
+        """The cases under one of CHANGES or OUTCOMES."""
+        names: Names = getattr(self, field)
+        return names
 
-    def outcomes(self) -> dict[str, str]:
-        """One of OUTCOMES for each case that is compared."""
-        left_out = {name for change in LEFT_OUT for name in self.changes[change]}
-        return {name: _outcome(self.before[name], new) for name, new in self.after.items() if name not in left_out}
-
-    def to_json(self) -> Json:
-        outcomes = self.outcomes()
-        return {
-            "before": self.before_name,
-            "after": self.after_name,
-            "paired": self.paired,
-            **self.changes,
-            **{key: [name for name in outcomes if outcomes[name] == outcome] for outcome, key in OUTCOMES.items()},
-            **self.evidence.to_json(),
-            "metrics": {name: asdict(delta) for name, delta in self.metrics.items()},
-            "usage": {
-                name: {"before": each.before, "after": each.after, "delta": each.delta}
-                for name, each in self.usage.items()
-            },
-        }
-
-
-def _outcome(old: CaseScore, new: CaseScore) -> str:
-    if old.passes == new.passes:
-        return "still passing" if new.passes else "still failing"
-    return "fixed" if new.passes else "broke"
+    def fields_by_case(self, fields: tuple[str, ...]) -> dict[str, str]:
+        """Which of CHANGES, or which of OUTCOMES, each case is under."""
+        return {name: field for field in fields for name in self.names(field)}
 
 
 class Dispute(Record):
@@ -121,86 +110,84 @@ class Agreement(Record):
     other_reviews: int
     """How many cases have other findings in the two runs."""
 
-    def to_json(self) -> Json:
-        return {
-            "judges": list(self.judges),
-            "decisions": self.decisions,
-            "kappa": self.kappa,
-            "disputed": [asdict(each) for each in self.disputed],
-            "otherReviews": self.other_reviews,
-        }
 
+class Comparison(Pair, kw_only=True):
+    """With several reviewers, the lists hold the cases of them all, and the rest is that of the worst verdict."""
 
-class Comparison(Record):
-    baseline: str
-    pairs: tuple[Pair, ...]
-    warnings: tuple[str, ...]
-    reviewers_gone: tuple[str, ...] = ()
-    reviewers_new: tuple[str, ...] = ()
-    agreement: Agreement | None = None
+    baseline: str = ""
+    """The file, history id or git ref that was compared with."""
+    reviewers: tuple[Pair, ...] | Unset = UNSET
+    against: str | Unset = UNSET
+    """The ref, under `--against`."""
+    agreement: Agreement | Unset = UNSET
     """Only when the two runs had different judges."""
-    ref: str = ""
-    """Under `--against`."""
-    of_rivals: bool = False
+    of_rivals: bool | Unset = UNSET
     """Its two sides are different reviewers, and not one before and after a change."""
+    reviewers_not_compared: Names = ()
+    reviewers_gone: Names | Unset = UNSET
+    """Those of them that only the baseline has."""
+    warnings: tuple[str, ...] = ()
 
     @property
-    def worst(self) -> Pair:
-        return min(self.pairs, key=lambda pair: _VERDICTS_WORST_FIRST.index(pair.evidence.verdict))
-
-    def names(self, change: str) -> list[str]:
-        return list(dict.fromkeys(name for pair in self.pairs for name in pair.changes[change]))
+    def pairs(self) -> tuple[Pair, ...]:
+        return self.reviewers or (self,)
 
     @property
     def headline(self) -> str:
         if self.of_rivals:
-            first = self.pairs[0]
-            who = first.after_name if len(self.pairs) == 1 else "another reviewer"
-            worse, better = len(self.names("regressed")), len(self.names("improved"))
-            cases = f"on {plural(worse, 'case')} and better on {better:,}"
-            return f"{who} does worse than {first.before_name} {cases}{self.left_out}"
-        regressed = f"{plural(len(self.names('regressed')), 'case')} regressed"
-        if self.ref:
-            regressed = f"against {self.ref}, {regressed} and {len(self.names('improved')):,} improved"
-        return regressed + self.left_out
+            who = self.after if len(self.pairs) == 1 else "another reviewer"
+            cases = f"on {plural(len(self.regressed), 'case')} and better on {len(self.improved):,}"
+            return f"{who} does worse than {self.pairs[0].before} {cases}{self.not_compared_note}"
+        regressed = f"{plural(len(self.regressed), 'case')} regressed"
+        if self.against:
+            regressed = f"against {self.against}, {regressed} and {len(self.improved):,} improved"
+        return regressed + self.not_compared_note
 
     @property
-    def left_out(self) -> str:
+    def not_compared_note(self) -> str:
         """What was not compared, in brackets, or nothing."""
-        parts = [f"{count:,} {words}" for change, words in LEFT_OUT.items() if (count := len(self.names(change)))]
-        if reviewers := len(self.reviewers_gone) + len(self.reviewers_new):
-            parts.append(f"{plural(reviewers, 'reviewer')} in only one run")
+        parts = [f"{count:,} {words}" for field, words in NOT_COMPARED.items() if (count := len(self.names(field)))]
+        if self.reviewers_not_compared:
+            parts.append(f"{plural(len(self.reviewers_not_compared), 'reviewer')} in only one run")
         return f" (not compared: {', '.join(parts)})" if parts else ""
 
-    def to_json(self) -> Json:
-        """The worst reviewer's verdict and metrics, with the changed cases of them all."""
-        document = {**self.worst.to_json(), **{change: self.names(change) for change in CHANGES}}
-        if len(self.pairs) > 1:
-            document["reviewers"] = each_apart = [pair.to_json() for pair in self.pairs]
-            for key in OUTCOMES.values():
-                document[key] = list(dict.fromkeys(name for pair in each_apart for name in pair[key]))
-        if self.ref:
-            document["against"] = self.ref
-        if self.agreement:
-            document["agreement"] = self.agreement.to_json()
-        left_out = [*self.reviewers_gone, *self.reviewers_new]
-        return {**document, "reviewersNotCompared": left_out, "warnings": list(self.warnings)}
+
+class Rival(Evidence, kw_only=True):
+    """The leader against one other reviewer, on the cases that both finished. `better` means that its lead is real."""
+
+    name: str
+    lead: float | None
+    """The leader's score less its own."""
+    paired_lead: float | None = None
 
 
-class CompareRun(Record, kw_only=True):
+class Ranking(Record, kw_only=True):
+    metric: str
+    order: Names
+    leader: str
+    runner_up: str
+    score: float | None = None
+    """The leader's."""
+    leads: tuple[Rival, ...]
+    """Best first."""
+
+
+class CompareRun(Record):
     """The result of `compare`."""
 
     subject: str
     comparison: Comparison
     gates: tuple[Gate, ...]
-    ranking: "Ranking | None" = None
+    ranking: Ranking | None = None
     """When the reviewers of one run are compared."""
 
     @property
     def status(self) -> Status:
         """`pass` or `fail`, for which the command exits with 0 or 1."""
-        return outcome_of(self.gates, 0)
+        return "pass" if all(gate.passed for gate in self.gates) else "fail"
 
     def to_json(self) -> Json:
-        document = self.comparison.to_json()
-        return {**document, "ranking": self.ranking.to_json()} if self.ranking else document
+        """The comparison alone, as it stands in a run."""
+        return self.comparison.replace(of_rivals=UNSET).to_json() | (
+            {"ranking": self.ranking.to_json()} if self.ranking else {}
+        )

@@ -1,10 +1,13 @@
 """What a reviewer reports, the severity scale, and the labels inside a message."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from riverceval.model.record import Record
+from msgspec import UNSET
+
+from riverceval.model.record import Record, Unset
 from riverceval.text import clip
 
 SEVERITIES = ("info", "low", "medium", "high", "critical")
@@ -28,7 +31,7 @@ _FIRST_WORD = re.compile(r"[\W_]*([A-Za-z0-9]+)")
 
 
 class Finding(Record):
-    file: str
+    file: str = ""
     line: int | None = None
     end_line: int | None = None
     severity: str | None = None
@@ -36,6 +39,8 @@ class Finding(Record):
     message: str = ""
     skill: str | None = None
     rule: str | None = None
+    id: str | Unset = UNSET
+    """In a run: what `triage` calls it."""
 
     @property
     def place(self) -> str:
@@ -55,20 +60,18 @@ class Finding(Record):
         """skill/rule, as far as they are known."""
         return "/".join(filter(None, (self.skill, self.rule)))
 
-    def to_json(self) -> dict[str, object]:
-        return {
-            "file": self.file,
-            "line": self.line,
-            "endLine": self.end_line,
-            "severity": self.severity,
-            "confidence": self.confidence,
-            "message": self.message,
-            "skill": self.skill,
-            "rule": self.rule,
-        }
+
+def finding_id(case_name: str, finding: Finding) -> str:
+    """The same in every run and for every reviewer that says this of this case. Nothing stored depends on it."""
+    text = f"{case_name}\0{finding.place}\0{finding.message}"
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass")).hexdigest()[:10]
 
 
-def place_of(file: str, line: int | None, end_line: int | None) -> str:
+def same_finding(one: Finding, other: Finding) -> bool:
+    return (one.place, one.message) == (other.place, other.message)
+
+
+def place_of(file: str | None, line: int | None, end_line: int | None) -> str:
     if line is None or not file:
         return file or "(no file)"
     return f"{file}:{line}" if end_line in (None, line) else f"{file}:{line}-{end_line}"
@@ -120,3 +123,18 @@ def plain_labels(message: str) -> str:
 def first_word(text: str) -> str:
     found = _FIRST_WORD.match(text)
     return found[1].lower() if found else ""
+
+
+def says(finding: Finding, phrase: str) -> bool:
+    """Whether its message has the phrase. `Severity: X` and `Confidence: X` go by level, however it spells them."""
+    written, _, word = phrase.partition(":")
+    label = written.strip().capitalize()
+    if label == "Severity" and (level := severity_of(word)):
+        return (severity_of(_stated(finding, label)) or finding.severity) == level
+    if label == "Confidence" and (confidence := word.strip().lower()) in CONFIDENCES:
+        return (_stated(finding, label) or finding.confidence) == confidence
+    return phrase in finding.message or phrase in plain_labels(finding.message)
+
+
+def _stated(finding: Finding, label: str) -> str:
+    return first_word(labels_of(finding.message).get(label, ""))

@@ -1,14 +1,18 @@
 """Counts, and the ratios that come from them. Counts are summed first and divided last."""
 
 from collections.abc import Iterable
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Annotated, Any, NamedTuple, Self
 
-from msgspec.structs import astuple
+from msgspec import Meta
 
 from riverceval.model.record import Record
 
 NEED_EVERY_LABEL = ("precision", "f1")
+"""The metrics that are unknown while a finding is unlabelled."""
+_METRIC_NAMES = {"passRate": "pass rate", "f1": "F1", "falsePositiveRate": "false-positive rate"}
+
+Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class Ratio(NamedTuple):
@@ -21,39 +25,46 @@ class Ratio(NamedTuple):
 
     @staticmethod
     def sum(ratios: Iterable["Ratio"]) -> "Ratio":
-        ratios = list(ratios)
-        return Ratio(sum(map(itemgetter(0), ratios)), sum(map(itemgetter(1), ratios)))
+        return Ratio(*map(sum, zip((0, 0), *ratios, strict=True)))
 
 
-class Counts(Record):
-    cases: int = 0
-    passed: int = 0
-    failed: int = 0
-    errors: int = 0
-    labelled: int = 0
-    expected: int = 0
-    found: int = 0
-    matched: int = 0
-    missed: int = 0
-    false_positives: int = 0
-    silence_anchors: int = 0
-    silence_violations: int = 0
-    guards: int = 0
-    guards_tripped: int = 0
-    pinpointed: int = 0
+class Interval(Record):
+    low: float
+    high: float
+
+
+class Counts(Record, omit_defaults=True):
+    """Of one review, or summed over many."""
+
+    cases: Count = 0
+    passed: Count = 0
+    failed: Count = 0
+    errors: Count = 0
+    labelled: Count = 0
+    """The cases that have an answer key."""
+    expected: Count = 0
+    found: Count = 0
+    matched: Count = 0
+    missed: Count = 0
+    false_positives: Count = 0
+    silence_anchors: Count = 0
+    silence_violations: Count = 0
+    guards: Count = 0
+    guards_tripped: Count = 0
+    pinpointed: Count = 0
     """The matches whose lines fit too."""
-    skipped: int = 0
-    known_failures: int = 0
+    skipped: Count = 0
+    known_failures: Count = 0
     """They have neither passed nor failed."""
-    unlabelled: int = 0
+    unlabelled: Count = 0
     """Findings that match nothing in a partial answer key, and so may be right or wrong."""
 
     @staticmethod
     def sum(counts: Iterable["Counts"]) -> "Counts":
-        counts = list(counts)
-        return counts[0] if len(counts) == 1 else Counts(*map(sum, zip(*map(astuple, counts), strict=True)))
+        return Counts(*map(sum, zip(*map(_each_count, counts), strict=True)))
 
     def ratios(self) -> dict[str, Ratio]:
+        """Each metric, by its key in the JSON."""
         ratios = {
             "passRate": Ratio(self.passed, self.cases - self.skipped),
             "precision": Ratio(self.matched, self.matched + self.false_positives),
@@ -63,38 +74,42 @@ class Counts(Record):
         }
         return ratios | dict.fromkeys(NEED_EVERY_LABEL, Ratio(0, 0)) if self.unlabelled else ratios
 
-    def precision_range(self) -> tuple[float, float] | None:
-        """If every unlabelled finding is wrong, and if every one is right."""
-        total = self.matched + self.false_positives + self.unlabelled
-        return (self.matched / total, (self.matched + self.unlabelled) / total) if total else None
 
-    @property
-    def findings_per_case(self) -> float | None:
-        return Ratio(self.found, self.cases - self.skipped - self.errors).value
-
-    def to_json(self) -> dict[str, int]:
-        return dict(zip(COUNT_KEYS, astuple(self), strict=True))
-
-    def summary(self) -> dict[str, object]:
-        span = self.precision_range()
-        return {
-            **self.to_json(),
-            **{name: ratio.value for name, ratio in self.ratios().items()},
-            "precisionRange": span and {"low": span[0], "high": span[1]},
-            "findingsPerCase": self.findings_per_case,
-        }
+_each_count = attrgetter(*Counts.__struct_fields__)
 
 
-COUNT_KEYS = Counts.__struct_encode_fields__
-METRIC_NAMES = {
-    "passRate": "pass rate",
-    "f1": "F1",
-    "falsePositiveRate": "false-positive rate",
-}
+class Scores(Counts, omit_defaults=False):
+    """Counts together with the figures that follow from them."""
+
+    pass_rate: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    false_positive_rate: float | None = None
+    precision_range: Interval | None = None
+    """Precision if every unlabelled finding is wrong, and if every one is right."""
+    findings_per_case: float | None = None
+
+    @classmethod
+    def of(cls, counts: Counts, **further_fields: Any) -> Self:
+        ratios = counts.ratios()
+        judged = counts.matched + counts.false_positives + counts.unlabelled
+        at_most_right = counts.matched + counts.unlabelled
+        return cls(
+            **dict(zip(Counts.__struct_fields__, _each_count(counts), strict=True)),
+            pass_rate=ratios["passRate"].value,
+            precision=ratios["precision"].value,
+            recall=ratios["recall"].value,
+            f1=ratios["f1"].value,
+            false_positive_rate=ratios["falsePositiveRate"].value,
+            precision_range=Interval(counts.matched / judged, at_most_right / judged) if judged else None,
+            findings_per_case=Ratio(counts.found, counts.cases - counts.skipped - counts.errors).value,
+            **further_fields,
+        )
 
 
 def metric_name(key: str) -> str:
-    return METRIC_NAMES.get(key, key)
+    return _METRIC_NAMES.get(key, key)
 
 
 def percent(value: float | None) -> str:

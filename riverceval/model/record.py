@@ -1,5 +1,6 @@
-"""The base of every data type."""
+"""The base of every data type, and the way from there to JSON."""
 
+import json
 from typing import Any, Self, dataclass_transform
 
 import msgspec
@@ -15,3 +16,16 @@ class Record(msgspec.Struct, frozen=True, rename="camel"):
 
     def replace(self, **changes: object) -> Self:
         return msgspec.structs.replace(self, **changes)
+
+    def to_json(self) -> Json:
+        """The record as plain dicts and lists."""
+        document: Json = json.loads(encode_json(self))
+        return document
+
+
+def encode_json(value: object) -> bytes:
+    """Records and plain data as compact JSON in UTF-8."""
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # a file name that is not Unicode holds lone surrogates, which msgspec refuses
+        return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")

@@ -1,93 +1,348 @@
-"""What the results of every command share."""
+"""A run, which is also its JSON. A live run, a saved one and one from the history are all of these types."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import Literal, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Generic, Literal, Self
 
-from msgspec.structs import asdict
+import msgspec
+from msgspec import UNSET, field
 
-from riverceval.digests import digest
-from riverceval.model.record import Json, Record
-from riverceval.model.skill import Skill, homes_of
+from riverceval.model.comparison import Comparison, Pair, Ranking, Significance
+from riverceval.model.diff import Diff
+from riverceval.model.metrics import Counts, Interval, Ratio, Scores
+from riverceval.model.record import Record, Unset
+from riverceval.model.reply import Usage
+from riverceval.model.results import AnyResult, CaseResult, Gate, Location, PlanResult, Status, by_case, worst_repeat
 
 FORMAT_VERSION = 1
+_NOT_EMPTY = msgspec.Meta(min_length=1, description="save a run with --out")
 
 
-Status = Literal["pass", "fail", "error"]
-CaseStatus = Literal["pass", "fail", "error", "skipped", "known-failure"]
-WORST_FIRST: tuple[CaseStatus, ...] = ("error", "fail", "known-failure", "skipped", "pass")
-
-
-class Result(Protocol):
-    def to_json(self) -> Json: ...
-
-
-class Problem(Record):
-    code: str
-    message: str
-    hint: str = ""
-    """What to do about it. For a missing recording, the command that makes it."""
-    expected: int | None = None
-    finding: int | None = None
-    """Which defect and which finding it is about, by position. A near miss has both."""
-
-    @property
-    def advice(self) -> str:
-        label = "to record it" if self.code.endswith("-recording") else "hint"
-        return f"{label}: {self.hint}" if self.hint else ""
-
-    @staticmethod
-    def from_json(saved: Json) -> "Problem":
-        about = saved.get("expected"), saved.get("finding")
-        return Problem(saved["code"], saved["message"], saved.get("hint", ""), *about)
-
-    def to_json(self) -> Json:
-        document: Json = {"code": self.code, "message": self.message}
-        if self.hint:
-            document["hint"] = self.hint
-        if self.expected is not None:
-            document["expected"] = self.expected
-        if self.finding is not None:
-            document["finding"] = self.finding
-        return document
-
-
-class Gate(Record):
-    """A condition that decides the exit code."""
-
-    name: str
-    passed: bool
-    message: str
-
-
-class Origin(Record):
+class Meta(Record, kw_only=True):
     """When a run was made, and from what."""
 
+    suites: tuple[str, ...] = ()
     started_at: str = ""
     commit: str | None = None
-    skills: Sequence[Skill] = ()
-
-    def to_json(self) -> Json:
-        skills = {"skills": digests_of(self.skills), "skillsFrom": homes_of(self.skills)}
-        return {"startedAt": self.started_at, "commit": self.commit, **skills}
+    skills: Mapping[str, str] = {}
+    """A digest of each skill, by its id."""
+    skills_from: tuple[str, ...] = ()
 
 
-def digests_of(skills: Iterable[Skill]) -> dict[str, str]:
-    return {skill.id: digest("\0".join([skill.text, skill.rules_text, *chain(*skill.references)])) for skill in skills}
+class Run(Record, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    kind: str
+    status: Status = "pass"
+    """`pass`, `fail` or `error`, for which the command exits with 0, 1 or 3."""
+    gates: tuple[Gate, ...] = ()
+    warnings: tuple[str, ...] = ()
+    meta: Meta = Meta()
+
+    def with_gates(self, gates: Iterable[Gate]) -> Self:
+        """Add gates. One that does not hold turns a pass into a fail."""
+        every_gate = (*self.gates, *gates)
+        fails = self.status == "pass" and not all(gate.passed for gate in every_gate)
+        return self.replace(gates=every_gate, status="fail" if fails else self.status)
+
+    def with_warnings(self, warnings: Iterable[str]) -> Self:
+        return self.replace(warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))
 
 
-def outcome_of(gates: Iterable[Gate], errors: int) -> Status:
-    if errors:
-        return "error"
-    return "pass" if all(gate.passed for gate in gates) else "fail"
+class SuiteMeta(Meta, kw_only=True):
+    suite: str = ""
+    """The suites in one text."""
+    has_recordings: bool | Unset = UNSET
 
 
-def run_json(kind: str, outcome: Status, gates: Iterable[Gate], warnings: Iterable[str], **rest: object) -> Json:
-    return {
-        "formatVersion": FORMAT_VERSION,
-        "kind": kind,
-        "status": outcome,
-        "gates": [asdict(gate) for gate in gates],
-        "warnings": list(warnings),
-        **rest,
-    }
+class Side(Record, Generic[AnyResult]):
+    """The further calls that `--against` or `--ablate` needed."""
+
+    label: str
+    """Such as "at main"."""
+    errors: Mapping[str, tuple[AnyResult, ...]]
+    """By reviewer. They make the run an error too."""
+    usage: Usage
+
+
+# Runs of `fixtures`, `eval` and `review`
+
+
+class ReviewerSetup(Record, kw_only=True):
+    reviewer: str = ""
+    """Its spec. A command is only called `command`, because its words may hold a credential."""
+    prompt: str | Unset = UNSET
+    """A digest of a model's template."""
+    max_tokens: int | Unset = UNSET
+    temperature: float | Unset | None = UNSET
+    skills: Mapping[str, str] = {}
+    skills_from: tuple[str, ...] = ()
+
+
+class ReviewMeta(SuiteMeta, kw_only=True):
+    command: str = ""
+    judge: str = "place"
+    judge_digest: str | Unset = UNSET
+    """Of a command and its inputs, so that two commands are two judges."""
+    judge_reason: str | Unset = UNSET
+    """Why it was taken, when none was named."""
+    reviewers: Mapping[str, ReviewerSetup] = {}
+    changed_files: int | Unset = UNSET
+    findings_folder: str | Unset = UNSET
+    """Under `review`: how many files changed, and the way from the current folder to where their paths start."""
+
+
+class CategoryRecall(Record):
+    expected: int
+    matched: int
+    recall: float | None
+
+
+class Summary(Scores):
+    """One reviewer's figures, summed over its cases and their repeats."""
+
+    intervals: Mapping[str, Interval] = {}
+    by_category: Mapping[str, CategoryRecall] = {}
+    dev: Scores = Scores()
+    held_out: Scores = Scores()
+    flaky: tuple[str, ...] = ()
+    """The cases whose outcome differs between repeats."""
+    duration_ms: int = 0
+    input_tokens: int | float | None = None
+    output_tokens: int | float | None = None
+    cost_usd: float | None = None
+    replayed: int = 0
+    spent_usd: float | None = None
+    recorded_usd: float | None = None
+    cost_per_defect_usd: float | None = None
+    repeats: int = 1
+    distinct_cases: int = 0
+
+    @property
+    def usage(self) -> Usage:
+        amounts = {name: getattr(self, name) for name in Usage.__struct_fields__ if name != "replies"}
+        return Usage(replies=self.cases - self.skipped, **amounts)
+
+
+class ReviewerResult(Record, kw_only=True):
+    """One reviewer on the whole suite."""
+
+    name: str
+    summary: Summary = Summary()
+    cases: Annotated[tuple[CaseResult, ...], _NOT_EMPTY]
+    """One for each case and repeat."""
+
+    def counts_by_case(self) -> Counts:
+        """With each case once, by its worst repeat."""
+        if self.summary.repeats == 1:
+            return self.summary
+        return Counts.sum(worst_repeat(repeats).counts for repeats in by_case(self.cases).values())
+
+
+class JudgeUsage(Usage):
+    replies: int = field(default=0, name="verdicts")
+
+
+class Floor(Record):
+    """The best of the blind reviewers."""
+
+    name: str
+    summary: Scores
+
+
+class Ablated(Record):
+    """What one skill adds, as `--ablate` measures it."""
+
+    skill: str
+    reviewer: str
+    cases: int
+    changed: int
+    """How many of them come out otherwise without it."""
+    with_it: float | None = field(name="with")
+    without_it: float | None = field(name="without")
+    """Pass rates."""
+    verdict: Significance
+    """On having the skill."""
+    p_value: float
+    tokens: int
+    """What it adds to each prompt, estimated."""
+
+
+class ReviewRun(Run, kw_only=True):
+    """The result of `fixtures`, `eval` or `review`."""
+
+    kind: Literal["review"] = "review"
+    meta: ReviewMeta = ReviewMeta()
+    reviewers: Annotated[tuple[ReviewerResult, ...], _NOT_EMPTY]
+    judge: JudgeUsage | Unset = UNSET
+    """The judge's calls, apart from the reviewers'."""
+    skills_without_cases: tuple[str, ...] | Unset = UNSET
+    side: Side[CaseResult] | Unset = UNSET
+    ablation: tuple[Ablated, ...] | Unset = UNSET
+    floor: Floor | Unset = UNSET
+    comparison: Comparison | Unset = UNSET
+    ranking: Ranking | Unset = UNSET
+    between: tuple[Pair, ...] | Unset = UNSET
+    """Each further reviewer against the first."""
+
+    @property
+    def results(self) -> dict[str, tuple[CaseResult, ...]]:
+        """By reviewer."""
+        return {reviewer.name: reviewer.cases for reviewer in self.reviewers}
+
+    @property
+    def judge_id(self) -> str:
+        """Scores compare only between runs that have the same one."""
+        return f"{self.meta.judge} {(self.meta.judge_digest or '')[:8]}".strip()
+
+
+# Runs of `planner`
+
+PLANNER = "planner"
+"""What the one "reviewer" of a planner run is called in a comparison."""
+PLANNER_METRICS = ("coverage", "top1Match", "strictTop1", "meanReciprocalRank", "meanSelected")
+
+
+class PlannerMeta(SuiteMeta, kw_only=True):
+    ranker: str = ""
+    repeats: int = 1
+
+
+class PlannerSummary(Record):
+    cases: int = 0
+    errors: int = 0
+    top1_match_cases: int = 0
+    coverage: float | None = None
+    top1_match: float | None = None
+    strict_top1: float | None = None
+    mean_reciprocal_rank: float | None = None
+    mean_selected: float | None = None
+
+
+class PlannerRun(Run, kw_only=True):
+    """The result of `planner`."""
+
+    kind: Literal["planner"] = "planner"
+    meta: PlannerMeta = PlannerMeta()
+    summary: PlannerSummary = PlannerSummary()
+    cases: Annotated[tuple[PlanResult, ...], _NOT_EMPTY]
+    """One for each case and repeat."""
+    usage: Usage | Unset = UNSET
+    """Of a model as the ranker, with the calls of the side."""
+    side: Side[PlanResult] | Unset = UNSET
+    comparison: Comparison | Unset = UNSET
+
+    @property
+    def results(self) -> dict[str, tuple[PlanResult, ...]]:
+        return {PLANNER: self.cases}
+
+    @property
+    def judge_id(self) -> str:
+        return "place"
+
+
+def planner_ratios(results: Sequence[PlanResult]) -> dict[str, Ratio]:
+    """Each planner metric over these results."""
+    shares = [result.ratios() for result in results]
+    return {metric: Ratio.sum(each[metric] for each in shares) for metric in PLANNER_METRICS}
+
+
+SuiteRun = ReviewRun | PlannerRun
+"""The runs that can be saved and compared."""
+
+
+def _none_left_out(case: str) -> Sequence[tuple[str, str]]:
+    return ()
+
+
+class Attachments(Record):
+    """What belongs to a run but would swell its JSON. The history keeps it beside the run."""
+
+    diffs: Mapping[str, Diff] = {}
+    """By the name of their case."""
+    contexts: Mapping[str, str] = {}
+    """What else a case's reviewer could see and quote: its context, its prompt, and its repository's address."""
+    baseline: SuiteRun | None = None
+    """The run that it was compared with."""
+    left_out: Callable[[str], Sequence[tuple[str, str]]] = _none_left_out
+    """For a planner's case, each skill that is not selected, and why. Few reports show it, so it is made on demand."""
+    skill_files: Sequence[Path] = ()
+    """No later report may replace them."""
+
+
+# Runs of `audit`
+
+
+class Mutant(Record, kw_only=True):
+    """A deliberate fault in a skill."""
+
+    skill: str
+    rule: str | None
+    """None for a mutant of the skill's selection."""
+    change: str
+    killed: bool
+    killed_by: str | None
+    remedy: str | None
+    """The case that would kill it, in words."""
+    source: Location
+
+
+class BlindResult(Scores, kw_only=True):
+    name: str
+    passes: tuple[str, ...]
+    undeserved: tuple[str, ...]
+    """The cases among `passes` that expect a finding."""
+    remedy: str
+
+
+class MutationTarget(Record):
+    skill: str
+    rule: str | None
+    """None for the skill's selection."""
+
+
+class AuditRun(Run, kw_only=True):
+    """The result of `audit`."""
+
+    kind: Literal["audit"] = "audit"
+    score: float | None
+    """The share of the mutants that were killed."""
+    mutants: tuple[Mutant, ...]
+    blind_reviewers: tuple[BlindResult, ...]
+    left_out: tuple[MutationTarget, ...]
+    """The built-in skills and rules that have nothing to do with the suites."""
+    prompt_only: tuple[str, ...]
+    """The skills that have no rule to mutate."""
+
+
+# What stands in for a run under `--dry-run` and `--show-prompt`
+
+
+class ReviewerForecast(Record):
+    name: str
+    reviews: int
+    recorded: int
+    calls: int
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    """Estimates for all its calls. None for a command, whose prompt is unknown."""
+    cost_usd: float | None = None
+    max_cost_usd: float | None = None
+    """If every reply runs to `--max-tokens`."""
+
+
+class Forecast(Record, kw_only=True):
+    """What a run would call, cost and prune. Nothing was checked, so it has no status."""
+
+    format_version: int = FORMAT_VERSION
+    kind: Literal["dry-run"] = "dry-run"
+    reviewers: tuple[ReviewerForecast, ...]
+    judge: ReviewerForecast | None = None
+    """Its calls are the most that it could need."""
+    prune: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class ShownPrompt(Record, kw_only=True):
+    kind: Literal["prompt"] = "prompt"
+    case: str
+    prompt: str

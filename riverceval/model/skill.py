@@ -1,11 +1,13 @@
 """Skills, their rules, and the catalogue that holds them."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverceval import limits
+from riverceval.digests import digest
 from riverceval.globs import Globs
 from riverceval.model.record import Record
 from riverceval.text import suggest
@@ -94,10 +96,6 @@ class Skill(Record):
         return hash(self.id)
 
     @property
-    def has_built_in_rules(self) -> bool:
-        return any(rule.built_in for rule in self.rules)
-
-    @property
     def has_a_folder(self) -> bool:
         return self.path.name.lower() == SKILL_FILE
 
@@ -145,6 +143,18 @@ class Catalogue:
         self._found: dict[tuple[str, ...], tuple[Skill, ...]] = {}
         self._hints: dict[str, str] = {}
 
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of all that a reviewer gets of each skill, by its id."""
+        return {
+            each.id: digest("\0".join([each.text, each.rules_text, *chain(*each.references)])) for each in self.skills
+        }
+
+    @property
+    def homes(self) -> tuple[str, ...]:
+        """The folders that its skills were found in, or `builtin`."""
+        return tuple(dict.fromkeys(skill.home for skill in self.skills))
+
     def find(self, name: str) -> Skill | None:
         return self._by_name.get(name)
 
@@ -165,10 +175,6 @@ class Catalogue:
         if unknown not in self._hints:
             self._hints[unknown] = suggest(unknown, self._by_name) or "`riverceval skills list` shows the ids"
         return self._hints[unknown]
-
-
-def homes_of(skills: Iterable[Skill]) -> list[str]:
-    return list(dict.fromkeys(skill.home for skill in skills))
 
 
 @cache

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
-from riverceval.model.run import Result
+from riverceval.model.run import SuiteRun
 from riverceval.model.skill import EXCLUDED_TAGS, LANGUAGES, MODEL_HINTS, PHASES, SkillFolders
 from riverceval.options import values
 from riverceval.options.values import Option, PullRequest
@@ -410,7 +410,7 @@ class Options(Record):
 
     command: str = ""
     warnings: tuple[str, ...] = ()
-    runs: tuple[str | Path | Result, ...] = ()
+    runs: tuple[str | Path | SuiteRun, ...] = ()
     """For `compare`: saved runs, or runs that were just made."""
     audited: tuple["Options", ...] = ()
     """For an audit: how `fixtures` and `planner` would run."""

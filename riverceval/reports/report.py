@@ -1,22 +1,28 @@
-"""What every format is made from."""
+"""The Report: what a view makes of a run, and all that a format reads."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import MappingProxyType
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from riverceval.model.case import Source
+from riverceval.model.case import Anchor, Expected
+from riverceval.model.comparison import CompareRun
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Stats
-from riverceval.model.run import CaseStatus, Gate, Problem, Result, Status
-from riverceval.reports.marks import Marks, Side
+from riverceval.model.results import WORST_FIRST, CaseStatus, Gate, Location, Problem, Status
+from riverceval.model.run import AuditRun, SuiteRun
 from riverceval.text import clip, plural
+
+UNCOMPARED = "not compared"
+"""The outcome of a case that a comparison left out."""
+_MOST_EXAMPLES = 3
+_MOST_REVIEWERS_NAMED = 3
 
 
 class Cell(Record):
-    """A share between 0 and 1, for formats that can draw it."""
+    """A table cell that holds a share between 0 and 1, for formats that can draw it as a bar."""
 
     text: str
     value: float | None
@@ -34,61 +40,118 @@ class Table(Record):
     rows: Sequence[Sequence[str | Cell]]
     note: str = ""
     detail: bool = False
-    """The terminal shows it only when asked for more."""
+    """The terminal shows it only under `--verbose`."""
 
 
 class Section(Record):
+    """A list with a title."""
+
     title: str
     lines: Sequence[str]
     cases: Sequence[str] = ()
-    """The case that each line starts with, where a format can link to it."""
+    """The case that each line starts with, for formats that can link to it."""
     detail: bool = False
 
 
-class Point(Record):
+class PlotPoint(Record):
     """A reviewer in the plot of precision against recall."""
 
     name: str
     recall: float
     precision: tuple[float, float]
-    """Its least and its most, which differ while findings are unlabelled."""
+    """Its lowest and highest, which differ while findings are unlabelled."""
     role: Literal["leader", "reviewer", "floor"]
 
 
+class Defect(Record):
+    """A known defect, and whether a review found it."""
+
+    expected: Expected
+    outcome: Literal["found", "near", "missed", "unjudged"]
+    why: str = ""
+
+
+RemarkKind = Literal["matched", "near", "duplicate", "wrong", "unlabelled", "unjudged"]
+
+
+class Remark(Record):
+    """A finding, and how it was judged."""
+
+    finding: Finding
+    kind: RemarkKind
+    defect: int | None = None
+    """The position of the defect that it matched, or nearly matched."""
+    why: str = ""
+    advice: str = ""
+    triage_id: str = ""
+    """Set when `triage` could settle whether it is right."""
+    differs: bool = False
+    """The other side of a comparison has no such finding."""
+
+
+class Marks(Record):
+    """One review, marked against the answers of its case."""
+
+    defects: Sequence[Defect] = ()
+    remarks: Sequence[Remark] = ()
+    anchors: Sequence[Anchor] = ()
+
+
+class ShownSide(Record):
+    """A case in one of two compared runs."""
+
+    title: str
+    result: str
+    usage: str
+    remarks: Sequence[Remark] = ()
+    skills: Sequence[str] | None = None
+    """What a planner selected."""
+
+
 class Entry(Record):
-    """One reviewer on one case, or whatever else passes or fails alone."""
+    """One reviewer on one case, or anything else that passes or fails by itself, such as a mutant.
+
+    The fields that are functions are worked out on demand, because most entries are never shown in full.
+    """
 
     name: str
     status: CaseStatus
-    group: str = ""
-    source: Source | None = None
+    reviewer: str = ""
+    source: Location | None = None
     problems: Sequence[Problem] = ()
-    said: Callable[[], Sequence[str]] = tuple
-    """What the reviewer said, as far as that bears on the outcome. Functions, because most entries are never shown."""
     notes: Sequence[tuple[str, str]] = ()
-    diff: Diff | None = None
+    """Each a label and its text."""
+    said: Callable[[], Sequence[str]] = tuple
+    """The findings that bear on the outcome, in words."""
     marks: Callable[[], Marks] = Marks
+    diff: Diff | None = None
     unlabelled: int = 0
     duration_ms: int | None = None
     stats: Stats = NO_STATS
     ranking: Sequence[tuple[str, str]] = ()
+    """The skills that a planner selected, in order, each with its reason."""
     left_out: Callable[[], Sequence[tuple[str, str]]] = tuple
     """Each skill that is not in the ranking, and why."""
     outcome: str = ""
-    """In a comparison: one of OUTCOMES, or NOT_COMPARED."""
+    """In a comparison: "broke", "fixed", "still failing", "still passing" or UNCOMPARED."""
     drift: Literal["", "worse", "better"] = ""
-    sides: Callable[[], Sequence[Side]] = tuple
+    sides: Callable[[], Sequence[ShownSide]] = tuple
     side_label: str = ""
     """Set for a further review of the case, such as "at main"."""
     weight: int = 1
     """How many mutants it sums up."""
     stands_for: Sequence["Entry"] = ()
-    """Held-out cases, with nothing but their status and outcome."""
+    """The held-out cases that it sums up."""
+
+    @property
+    def state(self) -> str:
+        """Its outcome in a comparison, and else its status."""
+        return self.outcome or self.status
 
 
 class Report(Record):
-    run: Result
-    """For the formats that hold all of it."""
+    run: SuiteRun | AuditRun | CompareRun
+    """The whole run, with its held-out cases, for the JSON formats."""
     title: str
     subject: str
     """The suite or file that it is about."""
@@ -103,41 +166,40 @@ class Report(Record):
     gates: Sequence[Gate] = ()
     facts: Sequence[tuple[str, str]] = ()
     scorecard: Table | None = None
-    points: Sequence[Point] = ()
+    points: Sequence[PlotPoint] = ()
     tables: Sequence[Table] = ()
     sections: Sequence[Section] = ()
     entries: Sequence[Entry] = ()
     examples_of: str = ""
-    """Set where a few failed cases are enough, because the tables are the result: what those cases did."""
+    """Set when the tables are the result, and a few failed cases are enough: what those did, such as "failed"."""
     entry_noun: str = "Cases"
-    words: Mapping[str, str] = MappingProxyType({})
-    """What to call the outcomes or statuses whose own names would mislead."""
+    words: Mapping[str, str] = {}
+    """Other words for the states whose own names would mislead."""
     findings: Sequence[Finding] = ()
-    """Findings that are themselves the result."""
+    """Under `review`, where the findings are themselves the result."""
     findings_folder: str = ""
-    """From the current folder to where their paths start."""
+    """The way from the current folder to where their paths start, with a slash at its end."""
     warnings: Sequence[str] = ()
-    verbose: bool = False
     skills_from: str = ""
+    verbose: bool = False
     saved_as: str = ""
     """The file or history id under which `triage` finds the run."""
 
     @property
     def heading(self) -> str:
         """What follows the title."""
-        return (
-            f"{self.subject}; skills from {self.skills_from}"
-            if self.skills_from not in ("", self.subject)
-            else self.subject
-        )
+        if self.skills_from in ("", self.subject):
+            return self.subject
+        return f"{self.subject}; skills from {self.skills_from}"
 
     @property
     def verdict(self) -> str:
-        """DONE, because a run without gates has not passed anything."""
+        """PASS, FAIL or ERROR. A run without gates has not passed anything, and is only DONE."""
         return "DONE" if self.status == "pass" and not self.gates else self.status.upper()
 
     @property
-    def closing(self) -> str:
+    def summary_line(self) -> str:
+        """The last line of a report, without the verdict."""
         # A comparison is mentioned even when it holds, because it may have left cases out.
         gates = (
             gate for gate in self.gates if not gate.passed or gate.name in ("--compare", "--against", "--significant")
@@ -149,39 +211,45 @@ class Report(Record):
     def failed_gates(self) -> list[Gate]:
         return [gate for gate in self.gates if not gate.passed]
 
-    def failures(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.status in ("error", "fail")]
-
-    def failures_beside_findings(self) -> list[Entry]:
-        """Where findings are the result, a change that they have failed needs no remark of its own."""
-        return [entry for entry in self.failures() if entry.status == "error" or not self.findings]
-
-    def label(self, entry: Entry) -> str:
-        """Its name, with its reviewer's where there are several."""
-        name = f"{entry.name} ({entry.side_label})" if entry.side_label else entry.name
-        return f"[{entry.group}] {name}" if entry.group and self.entries[0].group != self.entries[-1].group else name
-
-    def word(self, entry: Entry) -> str:
-        """Its outcome in a comparison, and else its status."""
-        word = self.words.get(entry.outcome or entry.status, entry.outcome or entry.status)
-        return f"{word}, {entry.drift}" if entry.drift and entry.outcome.startswith("still") else word
-
     @property
-    def triage(self) -> str:
+    def triage_command(self) -> str:
         return f"riverceval triage {shlex.quote(self.saved_as) if self.saved_as else 'RUN.json'}"
 
     @property
     def next_step(self) -> str:
+        """How to label the unlabelled findings, if there are any."""
         if not (count := sum(entry.unlabelled for entry in self.entries)):
             return ""
         first = "" if self.saved_as else ", save the run with --out RUN.json and run"
-        command = self.triage
+        command = self.triage_command
         if any(entry.unlabelled and entry.stands_for for entry in self.entries):
             command += " --show-held-out"
         return f"To label the {plural(count, 'unlabelled finding')}{first}: {command}"
 
+    def failures(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.status in ("error", "fail")]
+
+    def failures_to_show(self) -> list[Entry]:
+        """When findings are the result, they already say why the change failed."""
+        return [entry for entry in self.failures() if entry.status == "error" or not self.findings]
+
+    def held_out_cases(self) -> list[tuple[Entry, ...]]:
+        """For each held-out case, the entry of each reviewer."""
+        return list(zip(*(entry.stands_for for entry in self.entries if entry.stands_for), strict=False))
+
+    def label(self, entry: Entry) -> str:
+        """An entry's name, with its reviewer's where there are several."""
+        name = f"{entry.name} ({entry.side_label})" if entry.side_label else entry.name
+        has_several = entry.reviewer and self.entries[0].reviewer != self.entries[-1].reviewer
+        return f"[{entry.reviewer}] {name}" if has_several else name
+
+    def word(self, entry: Entry) -> str:
+        """An entry's state, as this report words it."""
+        word = self.words.get(entry.state, entry.state)
+        return f"{word}, {entry.drift}" if entry.drift and entry.outcome in ("still failing", "still passing") else word
+
     def details(self, entry: Entry) -> Iterator[str]:
-        """Why an entry failed, in the words that the terminal, JUnit, GitHub and pytest all use."""
+        """Why an entry failed, in the lines that the terminal, JUnit, GitHub and pytest all use."""
         for problem in entry.problems:
             yield f"{problem.code}: {problem.message}"
             if problem.hint:
@@ -193,13 +261,81 @@ class Report(Record):
         yield from (f"{label}: {text}" for label, text in entry.notes)
         for remark in entry.marks().remarks if entry.unlabelled else ():
             if remark.kind == "unlabelled":
-                yield f"unlabelled: {remark.finding.title}; {self.triage} --accept {remark.triage_id} (or --reject)"
+                command = f"{self.triage_command} --accept {remark.triage_id} (or --reject)"
+                yield f"unlabelled: {remark.finding.title}; {command}"
+
+    def examples(self) -> tuple[str, list[Entry]]:
+        """A title, and the worst few failed cases as one entry each. There is no title when those are all."""
+        failed = entries_by_case(entry for entry in self.failures() if not entry.stands_for)
+        worst = sorted(failed, key=_badness, reverse=True)[:_MOST_EXAMPLES]
+        held_out = sum(any(entry.status == "fail" for entry in case) for case in self.held_out_cases())
+        title = ""
+        if len(failed) > len(worst) or held_out:
+            of_them = f", {held_out:,} of them held out" if held_out else ""
+            title = f"{plural(len(failed) + held_out, 'case')} {self.examples_of}{of_them}."
+            title += " The worst:" if worst else ""
+        reviewers = len({entry.reviewer for entry in self.entries})
+        return title, [case[0] if len(case) == 1 else _merged(case, reviewers) for case in worst]
 
 
-def _differences(side: Side) -> Iterator[str]:
+def entries_by_case(entries: Iterable[Entry]) -> list[list[Entry]]:
+    """Group the reviewers' entries for each case. One without a reviewer stands alone: two mutants may share a name."""
+    cases: dict[str | int, list[Entry]] = defaultdict(list)
+    for position, entry in enumerate(entries):
+        cases[entry.name if entry.reviewer else position].append(entry)
+    return list(cases.values())
+
+
+def _differences(side: ShownSide) -> Iterator[str]:
     if side.skills is not None:
         yield f"selected {', '.join(side.skills) or 'no skill'}"
     elif not side.remarks:
         yield "no findings"
     for finding in (remark.finding for remark in side.remarks if remark.differs):
         yield clip(f"[{finding.severity}] {finding.in_full}" if finding.severity else finding.in_full, 300)
+
+
+def _badness(case: Sequence[Entry]) -> tuple[bool, bool, bool, int, int, int]:
+    problems = [problem for entry in case for problem in entry.problems]
+    return (
+        any(entry.status == "error" for entry in case),
+        any(entry.outcome == "broke" for entry in case),
+        any(entry.drift == "worse" for entry in case),
+        sum(problem.expected is not None for problem in problems),
+        len(case),
+        len(problems),
+    )
+
+
+def _merged(case: Sequence[Entry], reviewers: int) -> Entry:
+    """One entry for a case that several reviewers failed: errors first, and then what most of them got wrong."""
+    defects = next(filter(None, (entry.marks().defects for entry in case)), ())
+    who: dict[Problem, dict[str, None]] = defaultdict(dict)
+    errors, false_positives = set(), Counter[str]()
+    for entry in case:
+        for problem in entry.problems:
+            aside = entry.side_label
+            if problem.expected is not None and defects:
+                aside = aside if problem.finding is None else problem.code  # the kind of near miss
+                problem = Problem("missed", defects[problem.expected].expected.title)
+            elif problem.finding is not None and problem.expected is None:
+                false_positives[entry.reviewer] += 1
+                continue
+            who[problem][f"{entry.reviewer} ({aside})" if aside else entry.reviewer] = None
+            if entry.status == "error":
+                errors.add(problem)
+    problems = [
+        problem.replace(message=f"[{_names_or_count(list(who[problem]), reviewers)}] {problem.message}")
+        for problem in sorted(who, key=lambda problem: (problem not in errors, -len(who[problem])))
+    ]
+    if false_positives:
+        counts = ", ".join(f"{name} {count:,}" for name, count in false_positives.most_common())
+        problems.append(Problem("false positives", counts))
+    status = min((entry.status for entry in case), key=WORST_FIRST.index)
+    return Entry(case[0].name, status, source=case[0].source, problems=problems)
+
+
+def _names_or_count(names: Sequence[str], out_of: int) -> str:
+    if len(names) <= _MOST_REVIEWERS_NAMED:
+        return ", ".join(names)
+    return f"all {out_of}" if len(names) == out_of else f"{len(names)} of {out_of}"

@@ -1,83 +1,61 @@
-"""What the pipeline needs from a reviewer."""
+"""What a reviewer is, and what it gets."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from riverceval.model.record import Json
-from riverceval.model.reply import Reply
-from riverceval.model.request import Request
+from riverceval.calls.responders import Responder
+from riverceval.model.case import Repository, ReviewCase
+from riverceval.model.diff import Diff
+from riverceval.model.record import Record
+from riverceval.model.skill import Skill
+from riverceval.text import relative
 
 
-class Reviewer(ABC):
+class Request(Record):
+    """All that a reviewer may see: a case without its answers."""
+
     name: str
-    """What it is called unless its variant has a name."""
-    instant = True
-    """It answers in this process at once, and makes no call."""
-    reads_the_change = True
-    needs_diff = True
-    """A command reads a change if there is one, and can do without."""
-    runs_rules = False
-    needs_skills = False
-    """It is told nothing but the skills, so a case without any tests none."""
-    home: Path | None = None
-    """Its own prompt or folder. Runs that differ in it do not prune each other's recordings."""
-    notes: Sequence[str] = ()
-    """Warnings that are known before the run."""
+    position: int
+    repeat: int
+    phase: str | None
+    diff: Diff | None
+    repository: Repository | None
+    fixture: Path | None
+    context: str
+    skills: tuple[Skill, ...]
 
-    @property
-    def uses_skills(self) -> bool:
-        """Saved output and blind guesses are the same whatever the skills say."""
-        return self.runs_rules or not self.instant
+    @staticmethod
+    def of(case: ReviewCase, skills: tuple[Skill, ...], repeat: int = 0) -> "Request":
+        return Request(
+            name=case.source.name,
+            position=case.source.position,
+            repeat=repeat,
+            phase=case.phase,
+            diff=case.diff,
+            repository=case.repository,
+            fixture=case.fixture,
+            context=case.context,
+            skills=skills,
+        )
 
-    @property
-    def may_overlook_skills(self) -> bool:
-        """Nothing shows that it reads the skills which it is handed."""
-        return False
 
-    def with_prompt(self, prompt: Path | None) -> "Reviewer":
-        """Itself with another version of its prompt template."""
-        return self
-
-    @abstractmethod
-    def review(self, request: Request) -> Reply:
-        """Raises ReviewerError when there is no usable answer."""
-
-    def setup(self) -> Json:
-        """How it is set up, for the saved run."""
-        return {"reviewer": self.name}
+class Reviewer(Responder[Request]):
+    name: str
+    """What it is called unless the user has named it."""
+    warnings: Sequence[str] = ()
+    """Those that are known before the run."""
 
     def identity(self, request: Request) -> dict[str, str]:
-        """What its reply depends on besides the request. A recording is stale when one of these changes."""
-        return {}
-
-    def earlier_identity(self, request: Request) -> dict[str, str]:
-        """The identity as the first release worked it out."""
-        return self.identity(request)
-
-    def shipped_inputs(self, request: Request) -> list[str]:
-        """The parts of its identity that come with riverceval."""
-        return []
-
-    def prompt_for(self, request: Request) -> str | None:
-        """What a model would be sent."""
-        return None
-
-    def files_read(self) -> Iterable[Path]:
-        """No report may replace these."""
-        return ()
-
-    def files_made(self) -> Sequence[str]:
-        """The parts of its identity that its own calls have brought into being."""
-        return ()
-
-    def warnings(self) -> Iterable[str]:
-        """Asked after its replies were recorded."""
-        return ()
-
-    def prepare(self) -> None:  # noqa: B027
-        """Raise InputError if it could not be called here. A replay never asks."""
-
-    def exclusive_use_of(self, request: Request) -> Hashable | None:
-        """Two reviews that name the same thing never run at once."""
-        return None
+        """The request's part. Each reviewer adds its own."""
+        parts = {
+            "the case's name": request.name,
+            "the diff": request.diff.text if request.diff else "",
+            "the phase": request.phase or "",
+            "the repeat": str(request.repeat),
+            **{f'the skill "{skill.id}"': skill.text for skill in request.skills},
+        }
+        if request.context:
+            parts["the context"] = request.context
+        if request.repository and not request.diff:
+            parts["the repository"] = request.repository.url or relative(request.repository.path)
+        return parts

@@ -3,11 +3,12 @@
 import os
 import re
 import tempfile
-from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from riverceval.calls import processes
+from riverceval.calls.inputs import CommandInputs, folder_digest
+from riverceval.calls.responders import Kind
 from riverceval.digests import slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode
@@ -17,92 +18,60 @@ from riverceval.git.commits import resolve
 from riverceval.git.process import without_repository_variables
 from riverceval.loader.skills.reading import read_skill_text
 from riverceval.model.case import Repository
-from riverceval.model.record import Json
 from riverceval.model.reply import Reply
-from riverceval.model.request import Request
 from riverceval.model.skill import Skill
-from riverceval.options import Options, VariantOptions
+from riverceval.options import ReviewerOptions, VariantOptions
 from riverceval.parsers.completion import has_crash_report
-from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.command_inputs import CommandInputs, files_beside, folder_digest
+from riverceval.reviewers.base import Request, Reviewer
 
 _NOT_THE_TOOLS_OWN_CODE = 126  # the shell could not run it, or it died
 
 
 class Command(Reviewer):
-    instant = False
-    needs_diff = False
+    kind = Kind.COMMAND
+    inputs: CommandInputs
 
-    def __init__(self, variant: VariantOptions, options: Options) -> None:
-        self.name, self.command = variant.name, variant.command
-        self.timeout, self.isolate, self.allow_empty = (
-            options.calls.timeout,
-            options.reviewers.isolate,
-            options.reviewers.allow_empty,
-        )
+    def __init__(self, variant: VariantOptions, options: ReviewerOptions, timeout: float) -> None:
+        self.name, self.command, self.timeout = variant.name, variant.command, timeout
+        self.isolate, self.allow_empty = options.isolate, options.allow_empty
         self.project = Path.cwd()
-        self._inputs = CommandInputs(variant.command, self.project, variant.inputs)
-        if options.calls.recordings and self._inputs.texts(runs_in_project=True):
-            self.home = self.project
-
-    def setup(self) -> Json:
-        return {"reviewer": "command"}  # its words may hold a credential
+        self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
 
     def prepare(self) -> None:
         processes.require_process_groups()
 
-    def exclusive_use_of(self, request: Request) -> Hashable | None:
+    def lock(self, request: Request) -> Path | None:
+        """The repository, unless each call has a checkout of its own."""
         repository = request.repository
         return repository.path if repository and not (self.isolate or repository.holds_the_fix) else None
 
     def identity(self, request: Request) -> dict[str, str]:
-        in_project = not request.fixture and (not request.repository or self.exclusive_use_of(request) == self.project)
-        return {**self._identity_without_files(request), **self._inputs.texts(runs_in_project=in_project)}
-
-    def earlier_identity(self, request: Request) -> dict[str, str]:
-        return {**self._identity_without_files(request), **self._inputs.earlier_texts}
-
-    def shipped_inputs(self, request: Request) -> list[str]:
-        borrowing = (skill for skill in request.skills if skill.has_built_in_rules)
-        return [f'the files beside the skill "{skill.id}"' for skill in borrowing]
-
-    @property
-    def may_overlook_skills(self) -> bool:
-        texts = (self.command, *self._inputs.texts(runs_in_project=True).values())
-        return not any("RIVERCEVAL_SKILLS" in text for text in texts)
-
-    def files_read(self) -> Iterable[Path]:
-        return self._inputs.files()
-
-    def files_made(self) -> Sequence[str]:
-        return self._inputs.made()
-
-    def warnings(self) -> Iterator[str]:
-        for name in self._inputs.changed():
-            yield (
-                f"{name} changed while {self.name} ran, so its new recordings are stale already; "
-                f"if the command writes there, list what it reads as `inputs` under [reviewers.{self.name}]"
-            )
-
-    def _identity_without_files(self, request: Request) -> dict[str, str]:
-        parts = {f'the files beside the skill "{skill.id}"': files_beside(skill) for skill in request.skills}
+        in_project = not request.fixture and (not request.repository or self.lock(request) == self.project)
+        parts = {
+            "the command": ascii(self.inputs.words),
+            "--isolate or --allow-empty": f"{self.isolate} {self.allow_empty}",
+            **self.inputs.texts(runs_in_project=in_project),
+        }
+        for skill in request.skills:
+            beside = skill.rules_text + "".join(map(folder_digest, skill.prompt_folders))
+            parts[f'the files beside the skill "{skill.id}"'] = beside
         if request.fixture:
             parts["the fixture"] = folder_digest(request.fixture / "head")
         if request.repository and request.repository.holds_the_fix:
             parts["the checkout"] = "without later commits"
-        return {
-            "the command": ascii(self._inputs.words),
-            "--isolate or --allow-empty": f"{self.isolate} {self.allow_empty}",
-            **parts,
-        }
+        return super().identity(request) | parts
 
-    def review(self, request: Request) -> Reply:
+    def seems_to_read_skills(self) -> bool:
+        texts = (self.command, *self.inputs.texts(runs_in_project=True).values())
+        return any("RIVERCEVAL_SKILLS" in text for text in texts)
+
+    def ask(self, request: Request) -> Reply:
         # On a cluster worker the caller's folder may not exist.
         project = self.project if self.project.is_dir() else Path.cwd()
         with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
             scratch = Path(name).resolve()
             try:
-                repository = self._workplace(request, scratch / "repository")
+                repository = self._set_up_repository(request, scratch / "repository")
             except InputError as error:
                 raise ReviewerError(f"its repository could not be set up: {error.headline}") from None
             diff = scratch / "change.diff"
@@ -125,15 +94,16 @@ class Command(Reviewer):
                 "RIVERCEVAL_PROJECT": str(project),
             }
             folder = repository.path if repository else project
-            environment = {
-                **(without_repository_variables() if repository else os.environ),
-                **variables,
-                "PWD": str(folder),
-            }
+            inherited = without_repository_variables() if repository else os.environ
+            environment = {**inherited, **variables, "PWD": str(folder)}
             if request.repository and request.repository.holds_the_fix:
-                environment = self._without_ways_back(environment, request.repository.path, project)
+                environment = self._hide_source_repository(environment, request.repository.path, project)
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
             hint = self._hint_on_scripts(folder, project)
+        return self._reply(done, folder, hint)
+
+    def _reply(self, done: processes.Completed, folder: Path, hint: str) -> Reply:
+        """Raises ReviewerError if the command crashed, or printed nothing that could be a review."""
         text = decode(done.stdout, lenient=True)
         crashed = has_crash_report(done.stderr) or has_crash_report(text)
         if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (done.exit_code and (crashed or not text.strip())):
@@ -149,8 +119,8 @@ class Command(Reviewer):
             warnings=(f"a crash was reported, though {done.ending}",) if has_crash_report(done.stderr) else (),
         )
 
-    def _without_ways_back(self, environment: dict[str, str], source: Path, project: Path) -> dict[str, str]:
-        """Less the variables that only say where the repository with the fix is, such as GITHUB_WORKSPACE."""
+    def _hide_source_repository(self, environment: dict[str, str], source: Path, project: Path) -> dict[str, str]:
+        """Drop variables that point to the original repository, which has the fix, such as GITHUB_WORKSPACE."""
         source, project = source.resolve(), project.resolve()
         ways = {source, source / ".git", project if project.is_relative_to(source) else source}
 
@@ -161,12 +131,12 @@ class Command(Reviewer):
         return {name: value for name, value in environment.items() if not is_needless(name, value)}
 
     def _hint_on_scripts(self, folder: Path, project: Path) -> str:
-        for word in self._inputs.words:
+        for word in self.inputs.words:
             if os.path.isfile(project / word) and not os.path.exists(folder / word):
                 return f'it runs in the case\'s repository, so write "$RIVERCEVAL_PROJECT/{word.removeprefix("./")}"'
         return ""
 
-    def _workplace(self, request: Request, private: Path) -> Repository | None:
+    def _set_up_repository(self, request: Request, private: Path) -> Repository | None:
         if request.fixture:
             if not request.fixture.is_dir():
                 raise InputError("no such folder", file=request.fixture)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
+from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError, raise_all
 from riverceval.github import access
 from riverceval.github.client import Client, path_of, read_change
@@ -12,19 +13,18 @@ from riverceval.github.comments import author_of
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.record import Json
 from riverceval.model.reply import Reply
-from riverceval.model.request import Request
 from riverceval.options import Options, values
 from riverceval.options.values import PullRequest
 from riverceval.parsers.json_formats import read_comment
 from riverceval.parsers.reading import Reading
-from riverceval.reviewers.base import Reviewer
+from riverceval.reviewers.base import Request, Reviewer
 from riverceval.text import clip
 
 _NAME_ONE = 'give the case "repo": "OWNER/NAME" and "number", in a miucr suite; or for review, use --pr'
 
 
 class Hosted(Reviewer):
-    instant = reads_the_change = needs_diff = False
+    kind = Kind.HOSTED
 
     def __init__(self, login: str, options: Options, cases: Sequence[ReviewCase]) -> None:
         if not re.fullmatch(r"(?ai)@?[\w-]+(\[bot\])?", login):
@@ -46,25 +46,22 @@ class Hosted(Reviewer):
                 errors.append(InputError(cause, file=case.source.file, place=place, hint=_NAME_ONE))
         raise_all(errors)
         if options.calls.repeat > 1:
-            self.notes = [f"each repeat of {self.name} reads the same comments, so they say nothing of its variance"]
-
-    @property
-    def uses_skills(self) -> bool:
-        return False
+            self.warnings = [f"each repeat of {self.name} reads the same comments, so they say nothing of its variance"]
 
     def identity(self, request: Request) -> dict[str, str]:
         pull = str(_pull_of(request.name, request.repository))
-        return {"the login": self._login, "the pull request": pull, "--allow-empty": str(self._allow_empty)}
+        own = {"the login": self._login, "the pull request": pull, "--allow-empty": str(self._allow_empty)}
+        return super().identity(request) | own
 
     def prepare(self) -> None:
         for pull in self._pulls:
             access.api().check_serves(pull)
         access.token()
 
-    def exclusive_use_of(self, request: Request) -> Hashable:
+    def lock(self, request: Request) -> Hashable:
         return "GitHub"  # which asks for one request at a time
 
-    def review(self, request: Request) -> Reply:
+    def ask(self, request: Request) -> Reply:
         pull = _pull_of(request.name, request.repository)
         assert pull
         try:

@@ -1,54 +1,73 @@
-"""A model as a reviewer."""
+"""A model as a reviewer, and the prompt that it gets."""
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from riverceval.calls.models import ModelClient
-from riverceval.digests import digest
-from riverceval.model.record import Json
-from riverceval.model.reply import Reply
-from riverceval.model.request import Request
-from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.prompt import fill, load_template
+from riverceval import limits
+from riverceval.calls.responders import AsksModel
+from riverceval.errors import InputError
+from riverceval.files import read_text
+from riverceval.model.diff import Diff
+from riverceval.model.skill import Skill
+from riverceval.reviewers.base import Request, Reviewer
+from riverceval.text import suggest_or_list
+
+if TYPE_CHECKING:
+    from riverceval.calls.models import ModelClient
+
+_PLACEHOLDER = r"\{\{\s*(\w+)\s*\}\}"
+_PLACEHOLDER_NAMES = ("skills", "diff", "phase")
 
 
-class Model(Reviewer):
-    instant = False
-    needs_skills = True
-
-    def __init__(self, client: ModelClient, prompt: Path | None) -> None:
-        self.name, self.client, self.template = client.spec, client, load_template(prompt)
-        self.home = prompt
-        if not re.search(r"\{\{\s*skills\s*\}\}", self.template):
-            self.notes = [f"{prompt} has no {{{{skills}}}}, so {self.name} sees no skill"]
-
-    def with_prompt(self, prompt: Path | None) -> Reviewer:
-        other = Model(self.client, prompt)
-        other.home = self.home
-        return self if other.template == self.template else other
-
-    def setup(self) -> Json:
-        return {
-            "reviewer": self.name,
-            "prompt": digest(self.template),
-            "maxTokens": self.client.max_tokens,
-            "temperature": self.client.temperature,
-        }
+class Model(AsksModel[Request], Reviewer):
+    def __init__(self, client: "ModelClient", template_file: Path | None) -> None:
+        super().__init__(client, _load_template(template_file or Path(__file__).with_name("prompt.md")))
+        self.name, self.template_file = client.spec, template_file
+        if "skills" not in re.findall(_PLACEHOLDER, self.template):
+            self.warnings = [f"{template_file} has no {{{{skills}}}}, so {self.name} sees no skill"]
 
     def identity(self, request: Request) -> dict[str, str]:
         references = {
             f'{name} of the skill "{skill.id}"': text for skill in request.skills for name, text in skill.references
         }
-        return {**self.earlier_identity(request), **references}
+        own = {**self.client.identity(), "the prompt template": self.template, **references}
+        return super().identity(request) | own
 
-    def earlier_identity(self, request: Request) -> dict[str, str]:
-        return {**self.client.identity(), "the prompt template": self.template}
+    def prompt(self, request: Request) -> str:
+        assert request.diff
+        context = f"<context>\n{request.context}\n</context>\n\n" if request.context else ""
+        values = {
+            "skills": "\n\n".join(map(skill_in_prompt, request.skills)),
+            "diff": context + _with_line_numbers(request.diff),
+            "phase": request.phase or "any",
+        }
+        return re.sub(_PLACEHOLDER, lambda placeholder: values[placeholder[1]], self.template)
 
-    def prompt_for(self, request: Request) -> str:
-        return fill(self.template, request)
 
-    def prepare(self) -> None:
-        self.client.prepare()
+def skill_in_prompt(skill: Skill) -> str:
+    files = (f'<file path="{name}">\n{text.strip()}\n</file>' for name, text in skill.references)
+    parts = filter(None, (skill.name, skill.description, skill.prompt, *files))
+    return f'<skill id="{skill.id}">\n' + "\n\n".join(parts) + "\n</skill>"
 
-    def review(self, request: Request) -> Reply:
-        return self.client.ask(self.prompt_for(request))
+
+def _load_template(path: Path) -> str:
+    template = read_text(path, limits.SKILL_BYTES)
+    used = re.findall(_PLACEHOLDER, template)
+    for name in used:
+        if name not in _PLACEHOLDER_NAMES:
+            hint = suggest_or_list(name, _PLACEHOLDER_NAMES)
+            raise InputError(f"unknown placeholder {{{{{name}}}}}", file=path, hint=hint)
+    if "diff" not in used:
+        raise InputError("has no {{diff}}", file=path, hint="add it, or the model never sees the change")
+    return template
+
+
+def _with_line_numbers(diff: Diff) -> str:
+    lines = []
+    for file in diff.files:
+        lines.append(f"File: {file.path}" + (file.fate and f" ({file.fate})"))
+        for hunk in file.hunks:
+            lines += ["@@", *(f"{number or '':>5} {line}" for number, line in hunk.numbered())]
+        lines.append("")
+    return "\n".join(lines)

@@ -1,47 +1,47 @@
-"""Reviewers whose output is on disk already: `saved:DIR`, `saved:FILE` and `mock`."""
+"""Reviewers whose output exists already: `saved:DIR`, `saved:FILE` and `mock`."""
 
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from riverceval import limits
+from riverceval.calls.inputs import LocalInputs
+from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import read_text
 from riverceval.loader.suites.benchmarks import load_candidates
 from riverceval.model.case import ReviewCase
+from riverceval.model.finding import Finding
 from riverceval.model.reply import Reply
-from riverceval.model.request import Request
-from riverceval.reviewers.base import Reviewer
+from riverceval.reviewers.base import Request, Reviewer
 from riverceval.text import nfc, plural, relative
 
 _NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|]')
 
 
-class _OnDisk(Reviewer):
-    reads_the_change = needs_diff = False
+class _Stored(Reviewer):
+    kind = Kind.SAVED
 
     def identity(self, request: Request) -> dict[str, str]:
         try:
-            return {"the saved output": self.review(request).text}
+            return super().identity(request) | {"the saved output": self.ask(request).text}
         except ReviewerError:
-            return {}
+            return super().identity(request)
 
 
-class Saved(_OnDisk):
+class Saved(_Stored):
     """A file for each case, by its name. A mock reply goes by its diff's path, because two corpora may share a name."""
 
     def __init__(self, name: str, files: Mapping[str, Sequence[str]], folder: str) -> None:
         self.name, self._files, self._folder = name, files, folder
         self._here = os.getcwd()
+        self.inputs = LocalInputs(path for paths in files.values() for path in paths)
 
-    def files_read(self) -> Iterable[Path]:
-        return (Path(path) for paths in self._files.values() for path in paths)
-
-    def review(self, request: Request) -> Reply:
+    def ask(self, request: Request) -> Reply:
         files = self._files.get(request.diff.origin if request.diff else "") or self._files.get(request.name, ())
         if not files:
             raise ReviewerError(f"there is no file {file_name_of(request.name)}.* in {self._folder}")
@@ -54,17 +54,27 @@ class Saved(_OnDisk):
         return Reply(text, folders=(str(request.repository.path.absolute()) if request.repository else self._here,))
 
 
-class Published(_OnDisk):
+class Published(_Stored):
     """One tool of a file that has many tools' reviews."""
 
-    def __init__(self, name: str, reviews: Mapping[str, str], file: Path, notes: Sequence[str]) -> None:
-        self.name, self._reviews, self._file, self.notes = name, reviews, file, notes
+    def __init__(self, name: str, reviews: Mapping[str, str], file: Path, warnings: Sequence[str]) -> None:
+        self.name, self._reviews, self.warnings = name, reviews, warnings
+        self.inputs = LocalInputs([file])
 
-    def files_read(self) -> Iterable[Path]:
-        return [self._file]
-
-    def review(self, request: Request) -> Reply:
+    def ask(self, request: Request) -> Reply:
         return Reply(text=self._reviews.get(request.name, "NO_ISSUES"))
+
+
+class AlreadyPosted(_Stored):
+    """Stands in for the reviewers of a pull request whose head was reviewed before."""
+
+    name = "earlier"
+
+    def __init__(self, findings: tuple[Finding, ...]) -> None:
+        self._findings = findings
+
+    def ask(self, request: Request) -> Reply:
+        return Reply(findings=self._findings)
 
 
 def file_name_of(case: str) -> str:

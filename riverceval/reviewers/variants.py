@@ -1,25 +1,38 @@
-"""A variant is who is tested: a name, a reviewer and its skills."""
+"""A variant is who is tested: a name, a reviewer and its skills. The manual calls it a named reviewer."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
+from riverceval.calls.responders import Responder, model_client
+from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.model.case import ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
+from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.options import Options, VariantOptions, model_of, values
+from riverceval.reviewers import saved
 from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.blind import GUESSES, Blind
-from riverceval.reviewers.heuristic import Heuristic
+from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
+from riverceval.reviewers.command import Command
+from riverceval.reviewers.model import Model
 from riverceval.text import suggest_or_list
+
+_SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *GUESSES)
 
 
 class Variant(Record):
     name: str
-    reviewer: Reviewer
+    responder: Responder[Any]
+    """A reviewer, or under `planner` a ranker."""
     catalogue: Catalogue
     price: Price | None = None
-    max_tokens: int = 0
+    setup: ReviewerSetup = ReviewerSetup()
+    home: Path | None = None
+    """Its own prompt or folder. Runs that differ in it do not prune each other's recordings."""
+    warnings: Sequence[str] = ()
 
 
 def skills_of(wanted: VariantOptions, options: Options) -> SkillFolders:
@@ -32,20 +45,23 @@ def make_variants(
     """`names` are those of all the suites' cases, chosen or not."""
     if not options.reviewers.variants:
         raise InputError("no reviewer is named", hint="add --tool NAME=COMMAND or --reviewer heuristic")
-    prices = dict(options.calls.price)
-    variants: list[Variant] = []
+    variants: dict[str, Variant] = {}
     for wanted in options.reviewers.variants:
-        reviewers = make_reviewers(wanted, options, cases, names)
+        reviewers, catalogue = make_reviewers(wanted, options, cases, names), catalogues[skills_of(wanted, options)]
         for reviewer in reviewers:
-            name = (
-                f"{wanted.name}/{reviewer.name}" if wanted.name and len(reviewers) > 1 else wanted.name or reviewer.name
-            )
-            if any(name == other.name for other in variants):
+            name = f"{wanted.name}/{reviewer.name}" if wanted.name and reviewers[1:] else wanted.name or reviewer.name
+            if name in variants:
                 raise InputError(f'two reviewers are named "{name}"', hint="give each its own name, as in NAME=SPEC")
-            price = prices.get(name) or wanted.price or prices.get(model_of(wanted))
-            catalogue = catalogues[skills_of(wanted, options)]
-            variants.append(Variant(name, reviewer, catalogue, price, wanted.max_tokens or options.calls.max_tokens))
-    return variants
+            variants[name] = Variant(
+                name=name,
+                responder=reviewer,
+                catalogue=catalogue,
+                price=options.calls.price_of(name) or wanted.price or options.calls.price_of(model_of(wanted)),
+                setup=_setup(reviewer, catalogue),
+                home=_home(reviewer) if options.calls.recordings else None,
+                warnings=reviewer.warnings,
+            )
+    return list(variants.values())
 
 
 def make_reviewers(
@@ -53,54 +69,41 @@ def make_reviewers(
 ) -> Sequence[Reviewer]:
     """One, except that a file of saved reviews holds many."""
     spec = wanted.reviewer
+    kind, _, written = spec.partition(":")
     if wanted.command:
-        from riverceval.reviewers.command import Command  # subprocess is slow to load
-
-        return [Command(wanted, options)]
+        return [Command(wanted, options.reviewers, options.calls.timeout)]
     if spec == "heuristic":
         return [Heuristic(options.skills.lang)]
     if spec in GUESSES:
         return [Blind(spec)]
+    if spec == "mock":
+        return [saved.from_mock_responses(cases)]
     if model_of(wanted):
-        return [_model(wanted, options)]
-    kind, _, written = spec.partition(":")
+        return [Model(model_client(spec, options.calls, wanted), wanted.prompt or options.reviewers.prompt)]
+    if kind == "saved" and written:
+        path = values.path(written)
+        return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
     if kind == "github" and written:
         from riverceval.reviewers.hosted import Hosted  # httpx2 is slow to load
 
         return [Hosted(written.strip(), options, cases)]
-    if spec == "mock" or (kind == "saved" and written):
-        from riverceval.reviewers import saved
-
-        if spec == "mock":
-            return [saved.from_mock_responses(cases)]
-        path = values.path(written)
-        return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
-    if any(
-        spec == each.name
-        for each in (*options.reviewers.idle_variants, *options.reviewers.variants)
-        if each is not wanted
-    ):
-        raise InputError(
-            f'the variant "{wanted.name}" names another, "{spec}"', hint="give it a spec or a command of its own"
-        )
-    raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, _known_specs(options)))
+    idle = options.reviewers.idle_variants
+    if any(spec == each.name for each in (*idle, *options.reviewers.variants) if each is not wanted):
+        hint = "give it a spec or a command of its own"
+        raise InputError(f'the variant "{wanted.name}" names another, "{spec}"', hint=hint)
+    raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, [*(each.name for each in idle), *_SPECS]))
 
 
-def _model(wanted: VariantOptions, options: Options) -> Reviewer:
-    from riverceval.calls.models import ModelClient  # asyncio is slow to load
-    from riverceval.reviewers.model import Model
-
-    client = ModelClient(
-        wanted.reviewer,
-        max_tokens=wanted.max_tokens or options.calls.max_tokens,
-        timeout=options.calls.timeout,
-        temperature=options.calls.temperature if wanted.temperature is None else wanted.temperature,
-        base_url=wanted.base_url,
-        api_key_env=wanted.api_key_env,
-    )
-    return Model(client, wanted.prompt or options.reviewers.prompt)
+def _setup(reviewer: Reviewer, catalogue: Catalogue) -> ReviewerSetup:
+    name = "command" if isinstance(reviewer, Command) else reviewer.name
+    setup = ReviewerSetup(reviewer=name, skills=catalogue.digests, skills_from=catalogue.homes)
+    if not isinstance(reviewer, Model):
+        return setup
+    client = reviewer.client
+    return setup.replace(prompt=digest(reviewer.template), max_tokens=client.max_tokens, temperature=client.temperature)
 
 
-def _known_specs(options: Options) -> Iterator[str]:
-    yield from (variant.name for variant in options.reviewers.idle_variants)
-    yield from ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *GUESSES)
+def _home(reviewer: Reviewer) -> Path | None:
+    if isinstance(reviewer, Command) and reviewer.inputs.texts(runs_in_project=True):
+        return Path.cwd()
+    return reviewer.template_file if isinstance(reviewer, Model) else None

@@ -1,1 +1,1 @@
-"""The stages of a run, each a function in a file of its name: plan, collect, parse, judge, score and gate."""
+"""One runner with two tasks, reviews and the planner. Repeats, recordings, `--against` and forecasts serve both."""

@@ -1,143 +1,260 @@
-"""The planner runner: are the right skills selected, and does the right one come first?"""
+"""The task of `planner`: are the right skills selected, and does the right one come first?"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from pathlib import Path
+from functools import cache
 
-from riverceval.errors import InputError
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from riverceval.calls.caller import Answer, Caller
+from riverceval.calls.recordings import owner_of
+from riverceval.calls.responders import Kind
+from riverceval.errors import InputError, raise_all
+from riverceval.loader.inputs import Inputs
 from riverceval.model.case import NO_CHANGE, PlannerCase
-from riverceval.model.metrics import Ratio
-from riverceval.model.planner_run import PlannerRun, PlanResult
-from riverceval.model.run import Gate, Origin, Problem
+from riverceval.model.reply import Reply, Usage, with_cost
+from riverceval.model.results import Gate, Location, PlanResult, Problem, SkippedSkill, by_case, worst_repeat
+from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import DEFAULT_MIN_TOP1, Options
-from riverceval.planning.impact import impact_tags
-from riverceval.planning.ranking import make_ranker
+from riverceval.parsers.json_text import without_fences
+from riverceval.parsers.reading import unreadable
+from riverceval.parsers.reasoning import strip_reasoning
 from riverceval.planning.selection import Selector, Situation, excluded_by, reasons_to_skip
+from riverceval.reviewers.variants import Variant
+from riverceval.runner.rankers import PlanRequest, ids_in, ranker_for
+from riverceval.runner.task import Task, Trial
 from riverceval.scoring.gates import threshold_gate
+from riverceval.secrets import hide_in_reply
 from riverceval.text import plural
 
+PlanTrial = Trial[PlannerCase, PlanRequest]
+Selection = Mapping[str, str]
+"""The ids of the selected skills, best first. A built-in ranker gives a reason for each of the leading ones."""
 
-class Planner:
-    """Plans cases and judges the plans, for one catalogue."""
+
+class SelectionCheck:
+    """Offers each case its skills from one catalogue, and says what is wrong with a selection."""
 
     def __init__(self, catalogue: Catalogue, options: Options) -> None:
-        self.catalogue, self.options = catalogue, options
-        self.ranker = make_ranker(options.planner.ranker, catalogue.skills, options.planner.model_hint)
+        self.catalogue, self._excluded_tags = catalogue, options.skills.excluded_tags
+        self._is_by_command = bool(options.planner.command)
         self._selector = Selector(catalogue.skills)
-        self.committed: Path | None = None
-        """Recordings from a git ref, which are looked at before the run's own."""
 
-    def plan(self, case: PlannerCase) -> PlanResult:
-        """With a built-in ranker."""
-        if case.prompt and self.options.planner.ranker == "tags":
-            cause = 'it has a "prompt", which the tags ranker cannot read'
-            hint = (
-                "use --ranker content; planner also takes --ranker openai:MODEL, anthropic:MODEL or --planner-command"
-            )
-            raise InputError(cause, file=case.source.file, place=case.place, hint=hint)
-        impact = impact_tags(case.diff)
-        ranking = self.ranker(self.select(case), case.diff, impact, case.prompt)
-        return self.judge(case, [skill.id for skill in ranking.skills], ranking.why, impact)
-
-    def select(self, case: PlannerCase) -> list[Skill]:
+    def offered(self, case: PlannerCase) -> list[Skill]:
+        if self._is_by_command:
+            return [skill for skill in self.catalogue.skills if not excluded_by(skill, self._excluded_tags)]
         return self._selector.select(self.situation(case))
 
     def situation(self, case: PlannerCase) -> Situation:
         paths = None if case.diff is NO_CHANGE else case.diff.paths
-        return Situation(paths, case.phase, case.contexts, case.dependencies, self.options.skills.excluded_tags)
+        return Situation(paths, case.phase, case.contexts, case.dependencies, self._excluded_tags)
 
-    def judge(
-        self, case: PlannerCase, selected: Sequence[str], why: Sequence[str] = (), impact: Sequence[str] | None = None
-    ) -> PlanResult:
-        """`impact` saves working the tags out again."""
-        expected_any, expected_top1 = (
-            tuple(dict.fromkeys(map(self.catalogue.id_of, names))) for names in (case.expected_any, case.expected_top1)
-        )
-        skipped = {id: self._why_skipped(id, case) for id in (*expected_any, *expected_top1) if id not in selected}
-        problems = tuple(self._problems(case, selected, {id: skipped[id] for id in expected_any if id in skipped}))
-        if expected_top1 and not (selected and selected[0] in expected_top1):
+    def ids_of(self, names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(self.catalogue.id_of, names)))
+
+    def problems(self, case: PlannerCase, selected: Sequence[str]) -> Iterator[Problem]:
+        for id in self.ids_of(case.expected_any):
+            if id not in selected:
+                reason = "; ".join(self.why_skipped(id, case))
+                yield Problem("skill-not-selected", f'"{id}" was not selected: {reason}', subject=id, reason=reason)
+        for name in case.expected_none:
+            if not self.catalogue.find(name):  # a typo here could never fail otherwise
+                message = f'expectedNone names "{name}", but {self.why_skipped(name, case)[0]}'
+                yield Problem("unwanted-skill", message, subject=name)
+            elif self.catalogue.id_of(name) in selected:
+                yield Problem("unwanted-skill", f'"{name}" was selected, and is in expectedNone', subject=name)
+        if (leaders := self.ids_of(case.expected_top1)) and not (selected and selected[0] in leaders):
             first = f'"{selected[0]}"' if selected else "no skill"
-            problems += (Problem("wrong-top1", f"{first} came first; expected {' or '.join(expected_top1)}"),)
-        return PlanResult(
-            case=case,
-            status="fail" if problems else "pass",
+            yield Problem("wrong-top1", f"{first} came first; expected {' or '.join(leaders)}")
+
+    def why_skipped(self, name: str, case: PlannerCase) -> list[str]:
+        skill = self.catalogue.find(name)
+        if not skill:
+            return [f"there is no such skill; {self.catalogue.hint_for(name)}"]
+        if self._is_by_command:
+            tags = excluded_by(skill, self._excluded_tags)  # the command is never told of such a skill
+            return [f"excluded tag: {', '.join(tags)}" if tags else "the planner command left it out"]
+        return reasons_to_skip(skill, self.situation(case)) or ["the model saw its description, and left it out"]
+
+
+class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
+    def __init__(self, options: Options, inputs: Inputs[PlannerCase]) -> None:
+        raise_all(inputs.errors)
+        planner, catalogue = options.planner, inputs.catalogues[options.skills.folders]
+        name = "command" if planner.command else planner.ranker
+        price = options.calls.price_of(name.partition(":")[2])
+        self._ranker = cache(lambda catalogue: ranker_for(catalogue, planner, options.calls))
+        self._check = cache(lambda catalogue: SelectionCheck(catalogue, options))
+        self._owner_of = cache(owner_of)
+        super().__init__(options, inputs, [Variant(name, self._ranker(catalogue), catalogue, price)])
+        if name == "tags":
+            refuse_prompts(inputs.cases)
+        self.warnings += [*catalogue.warnings, *self._weak_cases(name)]
+
+    def trial(self, variant: Variant, case: PlannerCase, repeat: int) -> PlanTrial:
+        request = PlanRequest.of(case, self._check(variant.catalogue).offered(case), repeat)
+        owner = ""
+        if folder := self.options.calls.recordings:
+            owner = self._owner_of(folder, case.source.suite, tuple(variant.catalogue.folders), None, None)
+        has_no_choice = variant.responder.kind is Kind.MODEL and not request.skills
+        return Trial(variant, case, repeat, request, not has_no_choice, owner)
+
+    def parse(self, trial: PlanTrial, reply: Reply) -> tuple[Reply, Selection]:
+        if reply.ranking is not None:
+            return reply, reply.ranking
+        text = reply.text
+        if prompt := trial.variant.responder.prompt(trial.question):
+            reply = reply.replace(text=hide_in_reply(text, prompt))
+            text = without_fences(strip_reasoning(reply.text))
+        ids, offered = ids_in(text, reply.ending, trial.variant.catalogue), {each.id for each in trial.question.skills}
+        if prompt and (others := [id for id in ids if id not in offered]):
+            raise unreadable(f'it names the skill "{others[0]}", which was not offered for this case')
+        return reply, dict.fromkeys(ids, "")
+
+    def score(
+        self, trials: Sequence[PlanTrial], answers: Sequence[Answer[Selection]], caller: Caller
+    ) -> list[PlanResult]:
+        return [self._result(trial, answer) for trial, answer in zip(trials, answers, strict=True)]
+
+    def summarize(self, results: Mapping[str, Sequence[PlanResult]]) -> PlannerRun:
+        ranker, repeats = self.variants[0].name, self.options.calls.repeat
+        cases = tuple(results.get(ranker, ()))
+        ratios, errors = planner_ratios(cases), sum(case.status == "error" for case in cases)
+        return PlannerRun(
+            status="error" if errors else "pass",
+            meta=PlannerMeta(
+                **asdict(self.meta),
+                suite=", ".join(self.meta.suites),
+                has_recordings=bool(self.options.calls.recordings) or UNSET,
+                ranker=ranker,
+                repeats=repeats,
+            ),
+            summary=PlannerSummary(
+                cases=len(cases) // repeats,
+                errors=errors,
+                top1_match_cases=int(ratios["top1Match"].total) // repeats,
+                coverage=ratios["coverage"].value,
+                top1_match=ratios["top1Match"].value,
+                strict_top1=ratios["strictTop1"].value,
+                mean_reciprocal_rank=ratios["meanReciprocalRank"].value,
+                mean_selected=ratios["meanSelected"].value,
+            ),
+            cases=cases,
+        )
+
+    def conclude(self, run: PlannerRun, side: Sequence[PlanResult]) -> PlannerRun:
+        if calls := [call for result in (*run.cases, *side) if (call := result.call)]:
+            run = run.replace(usage=Usage.of(calls))
+        return run.with_gates(self._gates(run.cases))
+
+    def attachments(self, results: Mapping[str, Sequence[PlanResult]]) -> Attachments:
+        cases, repeats = {case.name: case for case in self.inputs.cases}, by_case(*results.values())
+
+        def left_out(name: str) -> list[tuple[str, str]]:
+            shown, check = worst_repeat(repeats[name]), self._check(self.catalogue)
+            others = (skill.id for skill in self.catalogue.skills if skill.id not in shown.selected_ids)
+            return (
+                []
+                if shown.status == "error"
+                else [(id, "; ".join(check.why_skipped(id, cases[name]))) for id in others]
+            )
+
+        return Attachments(
+            diffs={case.name: case.diff for case in self.inputs.cases if case.diff.files},
+            contexts={case.name: case.prompt for case in self.inputs.cases if case.prompt},
+            left_out=left_out,
+            skill_files=[skill.path for skill in self.catalogue.skills],
+        )
+
+    def needs_a_new_skill(self, case: PlannerCase, then: Catalogue, today: Catalogue) -> bool:
+        names = (*case.expected_any, *case.expected_top1, *case.expected_none)
+        return any(today.find(name) and not then.find(name) for name in names)
+
+    def at_ref(self, trial: PlanTrial, old: Variant) -> PlanTrial | None:
+        then = self.trial(old.replace(responder=self._ranker(old.catalogue)), trial.case, trial.repeat)
+        return None if _seen_in(then) == _seen_in(trial) else then
+
+    def recorded_as(self, variant: Variant) -> str:
+        return f"planner {variant.name}"
+
+    def _result(self, trial: PlanTrial, answer: Answer[Selection]) -> PlanResult:
+        case, check, selection = trial.case, self._check(trial.variant.catalogue), answer.value or {}
+        selected, reasons = tuple(selection), tuple(filter(None, selection.values()))
+        expected_any, expected_top1 = check.ids_of(case.expected_any), check.ids_of(case.expected_top1)
+        missing = tuple(id for id in expected_any if id not in selection)
+        problems = (answer.problem,) if answer.problem else tuple(check.problems(case, selected))
+        skipped = (
+            () if answer.problem else dict.fromkeys(id for id in expected_any + expected_top1 if id not in selection)
+        )
+        result = PlanResult(
+            name=case.name,
+            repeat=trial.repeat,
+            status="error" if answer.problem else "fail" if problems else "pass",
+            source=Location(case.source.file, case.source.line),
+            fingerprint=case.fingerprint(),
+            problems=problems,
+            phase=case.phase,
+            prompt=case.prompt or None,
+            changed_files=tuple(case.diff.paths),
+            impact_tags=trial.question.impact_tags,
+            available_contexts=case.contexts,
+            available_dependencies=case.dependencies,
             expected_any=expected_any,
             expected_top1=expected_top1,
-            impact_tags=impact_tags(case.diff) if impact is None else tuple(impact),
-            selected=tuple(selected),
-            why=tuple(why),
-            skipped=skipped,
-            problems=problems,
-            left_out=partial(self._left_out, case, selected),
+            expected_none=case.expected_none,
+            selected_ids=selected,
+            top1=selected[0] if selected else None,
+            top1_reason=reasons[0] if reasons else None,
+            rank_reasons=reasons or UNSET,
+            coverage=(len(expected_any) - len(missing)) / len(expected_any)
+            if expected_any
+            else float(not answer.problem),
+            top1_match=int(bool(selected) and selected[0] in expected_top1) if expected_top1 else None,
+            missing_expected=missing,
+            skipped=tuple(SkippedSkill(id, tuple(check.why_skipped(id, case))) for id in skipped),
         )
+        if trial.is_asked and trial.variant.responder.kind is Kind.MODEL:
+            stats = with_cost(answer.stats, trial.variant.price)
+            return result.replace(stats=stats, duration_ms=answer.duration_ms, replayed=answer.replayed)
+        return result
 
-    def failed(self, case: PlannerCase, problem: Problem) -> PlanResult:
-        """The command or model gave no usable answer."""
-        return self.judge(case, []).replace(status="error", problems=(problem,), skipped={}, left_out=tuple)
+    def _gates(self, results: Sequence[PlanResult]) -> Iterator[Gate]:
+        ratios, gates = planner_ratios(results), self.options.gates
+        yield threshold_gate("--min-coverage", "coverage", ratios["coverage"], gates.min_coverage)
+        if ratios["top1Match"].total or gates.min_top1 is not None:
+            bound = DEFAULT_MIN_TOP1 if gates.min_top1 is None else gates.min_top1
+            yield threshold_gate("--min-top1", "top1Match", ratios["top1Match"], bound)
+        if any(result.expected_none for result in results):
+            broken = {each.name for each in results for problem in each.problems if problem.code == "unwanted-skill"}
+            yield Gate("expectedNone", not broken, f"{plural(len(broken), 'case')} broke expectedNone")
 
-    def summarise(
-        self, results: Sequence[PlanResult], suites: tuple[str, ...], origin: Origin, of_calls: Sequence[str] = ()
-    ) -> PlannerRun:
-        """`of_calls` are the warnings that came up while a model was asked."""
-        cases = [result.case for result in results]
-        stale = sorted({name for case in cases for name in case.expected_top1 if not self.catalogue.find(name)})
-        warnings = [f'expectedTop1 names the unknown skill "{name}"; {self.catalogue.hint_for(name)}' for name in stale]
-        if not any(case.expected_any or case.expected_top1 or case.expected_none for case in cases):
-            warnings.append("no case expects anything, so any selection passes")
-        warnings += self._about_prompts(results)
-        by_case = [result.ratios() for result in results]
-        run = PlannerRun(
-            ratios={name: Ratio.sum(ratios[name] for ratios in by_case) for name in by_case[0]},
-            suites=suites,
-            origin=origin,
-            ranker="command" if self.options.planner.command else self.options.planner.ranker,
-            results=tuple(results),
-            repeats=self.options.calls.repeat,
-            has_recordings=bool(self.options.calls.recordings),
-            warnings=(*self.catalogue.warnings, *warnings, *dict.fromkeys(of_calls)),
-        )
-        return run.replace(gates=tuple(self._gates(run)))
-
-    def _about_prompts(self, results: Sequence[PlanResult]) -> Iterator[str]:
-        untested = sum(bool(each.case.prompt) and not each.expected_top1 for each in results)
-        if untested and self.options.planner.ranker == "content" and not self.options.planner.command:
+    def _weak_cases(self, ranker: str) -> Iterator[str]:
+        for name in sorted(
+            {name for case in self.inputs.cases for name in case.expected_top1 if not self.catalogue.find(name)}
+        ):
+            yield f'expectedTop1 names the unknown skill "{name}"; {self.catalogue.hint_for(name)}'
+        if not any(case.expected_any or case.expected_top1 or case.expected_none for case in self.inputs.cases):
+            yield "no case expects anything, so any selection passes"
+        if ranker == "content" and (
+            untested := sum(bool(case.prompt) and not case.expected_top1 for case in self.inputs.cases)
+        ):
             yield (
                 f"the prompt decides nothing in {plural(untested, 'case')}, because the content ranker only puts "
                 "skills in order; add expectedTop1, or use --ranker openai:MODEL or anthropic:MODEL"
             )
 
-    def _left_out(self, case: PlannerCase, selected: Sequence[str]) -> list[tuple[str, str]]:
-        chosen = set(selected)
-        others = (skill.id for skill in self.catalogue.skills if skill.id not in chosen)
-        return [(id, "; ".join(self._why_skipped(id, case))) for id in others]
 
-    def _why_skipped(self, name: str, case: PlannerCase) -> list[str]:
-        skill = self.catalogue.find(name)
-        if not skill:
-            return [f"there is no such skill; {self.catalogue.hint_for(name)}"]
-        if self.options.planner.command:
-            tags = excluded_by(skill, self.options.skills.excluded_tags)  # the command is never told of such a skill
-            return [f"excluded tag: {', '.join(tags)}" if tags else "the planner command left it out"]
-        return reasons_to_skip(skill, self.situation(case)) or ["the model saw its description, and left it out"]
+def refuse_prompts(cases: Sequence[PlannerCase]) -> None:
+    """For the tags ranker."""
+    if case := next((case for case in cases if case.prompt), None):
+        hint = "use --ranker content; planner also takes --ranker openai:MODEL, anthropic:MODEL or --planner-command"
+        cause = 'it has a "prompt", which the tags ranker cannot read'
+        raise InputError(cause, file=case.source.file, place=case.place, hint=hint)
 
-    def _problems(
-        self, case: PlannerCase, selected: Sequence[str], missing: Mapping[str, list[str]]
-    ) -> Iterator[Problem]:
-        for id, reasons in missing.items():
-            yield Problem("skill-not-selected", f'"{id}" was not selected: {"; ".join(reasons)}')
-        for name in case.expected_none:
-            if not self.catalogue.find(name):  # a typo here could never fail otherwise
-                yield Problem("unwanted-skill", f'expectedNone names "{name}", but {self._why_skipped(name, case)[0]}')
-            elif self.catalogue.id_of(name) in selected:
-                yield Problem("unwanted-skill", f'"{name}" was selected, and is in expectedNone')
 
-    def _gates(self, run: PlannerRun) -> Iterator[Gate]:
-        yield threshold_gate("--min-coverage", "coverage", run.ratios["coverage"], self.options.gates.min_coverage)
-        top1, bound = run.ratios["top1Match"], self.options.gates.min_top1
-        if top1.total or bound is not None:
-            yield threshold_gate("--min-top1", "top1Match", top1, DEFAULT_MIN_TOP1 if bound is None else bound)
-        if any(result.case.expected_none for result in run.results):
-            broken = (each for each in run.results if any(one.code == "unwanted-skill" for one in each.problems))
-            count = len({each.case.name for each in broken})
-            yield Gate("expectedNone", not count, f"{plural(count, 'case')} broke expectedNone")
+def _seen_in(trial: PlanTrial) -> object:
+    """All about the skills that can bear on a trial's answer."""
+    if trial.variant.responder.kind is Kind.MODEL:
+        return {skill.id: skill.description for skill in trial.question.skills}
+    return [(skill.id, skill.text, skill.phases) for skill in trial.variant.catalogue.skills]

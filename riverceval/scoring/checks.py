@@ -1,25 +1,20 @@
 """Checks one review against all that its case declares."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 
-from msgspec.structs import astuple
-
-from riverceval.model.case import Anchor, ReviewCase
-from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, severity_of
+from riverceval import limits
+from riverceval.model.case import Anchor, ReplyCheck, ReviewCase
+from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, says, severity_of
 from riverceval.model.metrics import Counts
 from riverceval.model.record import Record
-from riverceval.model.run import Problem
-from riverceval.model.verdict import BY_PLACE, Verdict
+from riverceval.model.results import Match, Problem
+from riverceval.model.skill import compiled
 from riverceval.scoring.explanations import explain
 from riverceval.scoring.gates import severity_gate
-from riverceval.scoring.matching import Matching
-from riverceval.scoring.phrases import says
-from riverceval.scoring.texts import text_problems
-from riverceval.text import plural
+from riverceval.scoring.matching import BY_PLACE, Matching, Verdict
+from riverceval.text import clip, plural
 
 SILENCE_LINES = 3
-_NONE: frozenset[int] = frozenset()
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
@@ -31,151 +26,170 @@ class Strictness(Record):
     severity_gate: str | None = None
 
 
-class Checked(Record):
-    problems: tuple[Problem, ...]
-    pairs: Mapping[int, int]
-    counts: Counts
-    unlabelled: frozenset[int] = _NONE
+class Check:
+    """One review held against its case."""
+
+    def __init__(
+        self,
+        case: ReviewCase,
+        findings: Sequence[Finding],
+        strictness: Strictness,
+        verdict: Verdict = BY_PLACE,
+        answer: str = "",
+    ) -> None:
+        """`answer` is the reviewer's whole text."""
+        self._case, self._findings, self._answer = case, findings, answer
+        self._strictness, self._verdict = strictness, verdict
+        self._matching = None
+        self._broken_anchors = [anchor for anchor in case.silent_on if _is_flagged(anchor, findings)]
+        self.unlabelled: tuple[int, ...] = ()
+        """The findings that a partial answer key neither confirms nor refutes."""
+        if case.expected is not None:
+            self._matching = Matching(case.expected, findings, strictness.max_span, verdict)
+            if case.partial and not case.is_guard:
+                self.unlabelled = tuple(sorted(self._matching.unpaired - verdict.settled))
+
+    def problems(self, unselected: Mapping[str, str]) -> Iterator[Problem]:
+        """`unselected` has the planner's reason for each skill that a known defect names and that did not run."""
+        case, findings, strictness = self._case, self._findings, self._strictness
+        yield from _count_problems(case, len(findings))
+        yield from _phrase_problems(case, findings, self._answer)
+        if strictness.format_check and case.format_check is not False:
+            for finding in findings:
+                yield from _format_problems(finding)
+        if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:
+            yield Problem("gate", gate.message)
+        if self._matching:
+            yield from explain(case, self._matching, unselected, self.unlabelled)
+        for anchor in self._broken_anchors:
+            message = f"a finding is within {SILENCE_LINES} lines of {anchor.file}:{anchor.line}, which is fine"
+            yield Problem("silence", f"{message}: {anchor.reason}" if anchor.reason else message)
+        for ruling in self._verdict.rubric:
+            if not ruling.holds:
+                reason = f"the judge says: {ruling.reason or 'no'}"
+                message = f'expected "{ruling.text}" to be true, but {reason}'
+                yield Problem("rubric", message, subject=ruling.text, reason=reason)
+
+    def passes(self) -> bool:
+        """It stops at the first problem, which spares explaining each line of a blind guess."""
+        return not any(self.problems({}))
+
+    def matches(self) -> tuple[Match, ...]:
+        verdict, pairs = self._verdict, self._matching.pairs if self._matching else {}
+        return tuple(
+            Match(defect, finding, verdict.reason(defect, finding) if defect in verdict.closeness else "by place")
+            for defect, finding in sorted(pairs.items())
+        )
+
+    def counts(self, *, passed: bool) -> Counts:
+        case, matching, found, is_guard = self._case, self._matching, len(self._findings), self._case.is_guard
+        expected, matched = (len(matching.defects), len(matching.pairs)) if matching else (0, 0)
+        return Counts(
+            cases=1,
+            passed=int(passed),
+            failed=int(not passed),
+            labelled=int(matching is not None),
+            expected=expected,
+            found=found,
+            matched=matched,
+            missed=expected - matched,
+            false_positives=found - matched - len(self.unlabelled) if matching or is_guard else 0,
+            silence_anchors=len(case.silent_on),
+            silence_violations=len(self._broken_anchors),
+            guards=int(is_guard),
+            guards_tripped=int(is_guard and found > 0),
+            pinpointed=matching.pinpointed() if matching else 0,
+            unlabelled=len(self.unlabelled),
+        )
 
 
-def check(
-    case: ReviewCase,
-    findings: Sequence[Finding],
-    strictness: Strictness,
-    unselected: Mapping[str, str],
-    verdict: Verdict = BY_PLACE,
-    answer: str = "",
-) -> Checked:
-    """`unselected` gives the planner's reason for each skill that an expected finding names and that did not run."""
-    problems = list(_declared_problems(case, findings, answer))
-    if strictness.format_check and case.format_check is not False:
-        for finding in findings:
-            problems += _format_problems(finding)
-    if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:
-        problems.append(Problem("gate", gate.message))
-    matching, unlabelled = None, _NONE
-    if case.expected is not None:
-        matching = Matching(case.expected, findings, strictness.max_span, verdict)
-        unlabelled = _unlabelled(case, findings, matching, verdict)
-        if not len(matching.pairs) == len(findings) == len(case.expected):
-            problems += explain(case, findings, matching, unselected, unlabelled)
-    broken = broken_anchors(case, findings) if case.silent_on else []
-    for file, line, reason in map(astuple, broken):
-        message = f"a finding is within {SILENCE_LINES} lines of {file}:{line}, which is fine"
-        problems.append(Problem("silence", f"{message}: {reason}" if reason else message))
-    for sentence, (holds, why) in zip(case.rubric, map(astuple, verdict.rubric), strict=True) if case.rubric else ():
-        if not holds:
-            problems.append(Problem("rubric", f'expected "{sentence}" to be true, but the judge says: {why or "no"}'))
-    counts = _counts(case, len(findings), matching, len(broken), len(unlabelled), passed=not problems)
-    return Checked(tuple(problems), matching.pairs if matching else {}, counts, unlabelled)
-
-
-def count_matches(
-    case: ReviewCase, findings: Sequence[Finding], strictness: Strictness, verdict: Verdict = BY_PLACE
-) -> Counts:
-    """The counts alone, for a reviewer whose every line would otherwise be explained."""
-    matching = Matching(case.expected or (), findings, strictness.max_span, verdict)
-    broken = len(broken_anchors(case, findings))
-    unlabelled = len(_unlabelled(case, findings, matching, verdict))
-    is_exact = case.expected is None or len(matching.pairs) == len(findings) - unlabelled == len(case.expected)
-    passed = is_exact and not broken and not any(_declared_problems(case, findings))
-    return _counts(case, len(findings), matching, broken, unlabelled, passed=passed)
-
-
-def check_failure(case: ReviewCase, problem: Problem) -> Checked:
+def counts_of_reviewer_error(case: ReviewCase) -> Counts:
     """A reviewer that failed has missed everything, and gets no credit for its silence."""
     expected = len(case.expected or ())
-    counts = Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
-    return Checked((problem,), {}, counts)
+    return Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
 
 
-def check_unjudged(case: ReviewCase, findings: Sequence[Finding], problem: Problem) -> Checked:
-    """A judge that failed says nothing about the reviewer, so its defects are neither found nor missed."""
-    labelled = int(case.expected is not None)
-    return Checked((problem,), {}, Counts(cases=1, errors=1, labelled=labelled, found=len(findings)))
+def counts_of_judge_error(case: ReviewCase, found: int) -> Counts:
+    """A judge that failed says nothing about the reviewer, so the defects are neither found nor missed."""
+    return Counts(cases=1, errors=1, labelled=int(case.expected is not None), found=found)
 
 
-def broken_anchors(case: ReviewCase, findings: Sequence[Finding]) -> list[Anchor]:
-    return [
-        anchor
-        for anchor in case.silent_on
-        if any(
-            each.line - SILENCE_LINES <= anchor.line <= (each.end_line or each.line) + SILENCE_LINES
-            for each in findings
-            if each.line and each.file == anchor.file
-        )
-    ]
-
-
-def _unlabelled(case: ReviewCase, findings: Sequence[Finding], matching: Matching, verdict: Verdict) -> frozenset[int]:
-    if not case.partial or case.is_guard or case.expected is None:
-        return _NONE
-    return frozenset(range(len(findings))).difference(matching.pairs.values(), verdict.settled)
-
-
-def _counts(
-    case: ReviewCase, found: int, matching: Matching | None, broken: int, unlabelled: int, *, passed: bool
-) -> Counts:
-    expected = None if case.expected is None else len(case.expected)
-    matched, pinpointed = (len(matching.pairs), matching.pinpointed) if matching else (0, 0)
-    anchors = len(case.silent_on)
-    return _counts_of(expected, case.is_guard, anchors, found, matched, pinpointed, broken, unlabelled, passed)
-
-
-@lru_cache(maxsize=2**10)  # most cases come to the same few small numbers
-def _counts_of(
-    defects: int | None,
-    guard: bool,
-    anchors: int,
-    found: int,
-    matched: int,
-    pinpointed: int,
-    broken: int,
-    unlabelled: int,
-    passed: bool,
-) -> Counts:
-    labelled, expected = defects is not None, defects or 0
-    return Counts(
-        cases=1,
-        passed=int(passed),
-        failed=int(not passed),
-        labelled=int(labelled),
-        expected=expected,
-        found=found,
-        matched=matched,
-        missed=expected - matched,
-        false_positives=found - matched - unlabelled if labelled or guard else 0,
-        unlabelled=unlabelled,
-        silence_anchors=anchors,
-        silence_violations=broken,
-        guards=int(guard),
-        guards_tripped=int(guard and found > 0),
-        pinpointed=pinpointed,
+def _is_flagged(anchor: Anchor, findings: Sequence[Finding]) -> bool:
+    return any(
+        each.line - SILENCE_LINES <= anchor.line <= (each.end_line or each.line) + SILENCE_LINES
+        for each in findings
+        if each.line and each.file == anchor.file
     )
 
 
-def _declared_problems(case: ReviewCase, findings: Sequence[Finding], answer: str = "") -> Iterator[Problem]:
-    count = len(findings)
+def _count_problems(case: ReviewCase, count: int) -> Iterator[Problem]:
     if count < case.min_findings:
         yield Problem("too-few-findings", f"expected at least {plural(case.min_findings, 'finding')}, got {count}")
     if case.max_findings == 0 and count:
         yield Problem("guard-tripped", f"expected no findings, got {count}")
     elif case.max_findings is not None and count > case.max_findings:
         yield Problem("too-many-findings", f"expected at most {plural(case.max_findings, 'finding')}, got {count}")
+
+
+def _phrase_problems(case: ReviewCase, findings: Sequence[Finding], answer: str) -> Iterator[Problem]:
     for phrase in case.must_include:
-        if not any(map(says(phrase), findings)):
-            yield Problem("missing-phrase", f'expected a finding to say "{phrase}"')
+        if not _first_saying(phrase, findings):
+            yield Problem("missing-phrase", f'expected a finding to say "{phrase}"', subject=phrase)
     for phrase in case.must_not_include:
-        if finding := next(filter(says(phrase), findings), None):
-            yield Problem("forbidden-phrase", f'expected no finding to say "{phrase}", but {finding.place} does')
-    if case.must_include_any or case.must_match or case.reply_checks:
-        yield from text_problems(case, findings, answer)
+        if finding := _first_saying(phrase, findings):
+            reason = f"{finding.place} does"
+            message = f'expected no finding to say "{phrase}", but {reason}'
+            yield Problem("forbidden-phrase", message, subject=phrase, reason=reason)
+    if case.must_include_any and not any(_first_saying(phrase, findings) for phrase in case.must_include_any):
+        yield _about_phrases("missing-phrase", "expected a finding to say", case.must_include_any, "or")
+    try:
+        for pattern in case.must_match:
+            if not any(_matches(pattern, finding.message) for finding in findings):
+                yield Problem("missing-phrase", f'expected a finding to match "{pattern}"', subject=pattern)
+        for check in case.reply_checks:
+            yield from _reply_problems(check, findings, answer)
+    except TimeoutError:
+        yield Problem("pattern-timeout", "a pattern of the case ran past its time limit", "remove nested repeats")
+
+
+def _reply_problems(check: ReplyCheck, findings: Sequence[Finding], answer: str) -> Iterator[Problem]:
+    found = (_reply_has(check, value, findings, answer) for value in check.values)
+    if (all(found) if check.needs_all else any(found)) == check.negated:
+        code, negation = ("forbidden-phrase", "not ") if check.negated else ("missing-phrase", "")
+        opening = f"expected the reply {negation}to {'match' if check.how == 'regex' else 'say'}"
+        yield _about_phrases(code, opening, check.values, "and" if check.needs_all else "or")
+
+
+def _reply_has(check: ReplyCheck, value: str, findings: Sequence[Finding], answer: str) -> bool:
+    """The findings are looked at too, because JSON may escape what a message says, and rules write no reply."""
+    texts = [answer, "\n".join(f"{finding.place}: {finding.message}" for finding in findings)]
+    if check.how == "regex":
+        return any(_matches(value, text) for text in texts if text)
+    if check.how == "icontains":
+        return any(value.casefold() in text.casefold() for text in texts)
+    return any(value in text for text in texts) or _first_saying(value, findings) is not None
+
+
+def _first_saying(phrase: str, findings: Sequence[Finding]) -> Finding | None:
+    for finding in findings:
+        if says(finding, phrase):
+            return finding
+    return None
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return compiled(pattern).search(text, timeout=limits.pattern_seconds(len(text))) is not None
+
+
+def _about_phrases(code: str, opening: str, phrases: Sequence[str], conjunction: str) -> Problem:
+    shown = [clip(phrase, 200) for phrase in phrases]
+    listed = f" {conjunction} ".join(f'"{phrase}"' for phrase in shown)
+    return Problem(code, f"{opening} {listed}", subject="\n".join(shown))
 
 
 def _format_problems(finding: Finding) -> Iterator[Problem]:
     labels = labels_of(finding.message)
-    lacking = [f'"{label}:"' for label in _REQUIRED_LABELS if not labels.get(label)]
-    if lacking:
+    if lacking := [f'"{label}:"' for label in _REQUIRED_LABELS if not labels.get(label)]:
         yield Problem("format", f"the finding at {finding.place} has no text for {', '.join(lacking)}")
     if (severity := labels.get("Severity")) and not severity_of(first_word(severity)):
         yield Problem("format", f'the finding at {finding.place} has the unknown severity "{severity[:30]}"')

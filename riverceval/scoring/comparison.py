@@ -1,218 +1,290 @@
-"""Compares runs case by case, and says what the evidence supports."""
+"""Compares runs case by case, ranks the reviewers of one run, and says what the evidence supports."""
 
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from riverceval.errors import InputError
-from riverceval.model.comparison import CHANGES, LEFT_OUT, Comparison, Delta, Pair
-from riverceval.model.metrics import NEED_EVERY_LABEL, metric_name
-from riverceval.model.run import Gate
-from riverceval.model.saved_run import CaseScore, SavedRun
-from riverceval.model.usage import USAGE_KEYS
-from riverceval.scoring.agreement import agreement
-from riverceval.scoring.statistics import difference, interval, resample
-from riverceval.scoring.verdicts import Records, metric_for, values, weigh
-from riverceval.text import plural
+from msgspec import UNSET
+from msgspec.structs import asdict
 
-_ROUNDING = 1e-9
-_UNKNOWN = Delta(None, None, None, None, None)
+from riverceval.errors import InputError
+from riverceval.model.comparison import (
+    CHANGES,
+    NOT_COMPARED,
+    OUTCOMES,
+    Agreement,
+    Comparison,
+    Delta,
+    Dispute,
+    MetricDelta,
+    Pair,
+    Ranking,
+    Rival,
+)
+from riverceval.model.metrics import NEED_EVERY_LABEL, Ratio, metric_name
+from riverceval.model.record import Record
+from riverceval.model.reply import USAGE_KEYS
+from riverceval.model.results import CaseResult
+from riverceval.model.run import SuiteRun
+from riverceval.scoring.cases import ROUNDING, CaseScore, ScoresByReviewer, case_scores
+from riverceval.scoring.statistics import difference, interval, kappa, resample
+from riverceval.scoring.verdicts import Paired, deciding_metric, totals, weigh
+from riverceval.text import plural, relative
+
+_VERDICTS_WORST_FIRST = ("worse", "inconclusive", "better")
 
 Cases = Mapping[str, CaseScore]
 
 
-def compare_runs(before: SavedRun, after: SavedRun, in_the_suites: Container[str] = ()) -> Comparison:
-    """A case that only `before` has was removed, unless it is still `in_the_suites`."""
-    if before.kind != after.kind:
-        raise InputError(f"is a {after.kind} run, and {before.file} is a {before.kind} run", file=after.file)
-    names = paired_reviewers(
-        before, {name: [*cases, *_other_names(before, cases)] for name, cases in after.reviewers.items()}
+class Sides(Record):
+    """The cases of two reviewers that are compared, with the same case under the same name on both sides."""
+
+    before_name: str
+    after_name: str
+    before: Cases
+    after: Cases
+
+    def paired(self, pair: Pair) -> Paired:
+        """The cases that the pair has compared."""
+        compared = pair.fields_by_case(OUTCOMES)
+        return [(self.before[name], new) for name, new in self.after.items() if name in compared]
+
+
+def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suites: Container[str] = ()) -> Comparison:
+    """Compare a run with an earlier one, which `baseline` names.
+
+    A case that only `before` has counts as removed, unless it is `still_in_the_suites`.
+    """
+    old, new = case_scores(before), case_scores(after)
+    every_side = [_sides(old, new, *names) for names in pair_reviewers(list(old), list(new), baseline)]
+    if any(sides.before.keys().isdisjoint(sides.after) for sides in every_side):
+        raise no_case_in_common(baseline)
+    judges = before.judge_id, after.judge_id
+    pairs = [_pair(sides, judges, still_in_the_suites) for sides in every_side]
+    gone = tuple(name for name in old if all(name != pair.before for pair in pairs))
+    unpaired = (*gone, *(name for name in new if all(name != pair.after for pair in pairs)))
+    warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in unpaired]
+    for sides, pair in zip(every_side, pairs, strict=True):
+        warnings += [*_baseline_warnings(sides, pair), *_overfitting_warnings(sides, pair)]
+    return _combined(pairs, relative(baseline)).replace(
+        agreement=_agreement(every_side, pairs, judges) if judges[0] != judges[1] else UNSET,
+        reviewers_not_compared=unpaired,
+        reviewers_gone=gone or UNSET,
+        warnings=tuple(warnings),
     )
-    judges = before.judge, after.judge
-    pairs = [_pair(old, new, before.reviewers[old], after.reviewers[new], judges, in_the_suites) for old, new in names]
-    gone = tuple(name for name in before.reviewers if name not in dict(names))
-    new = tuple(name for name in after.reviewers if name not in dict(names).values())
-    warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in (*gone, *new)]
-    warnings += (line for pair in pairs for line in _warnings(pair))
-    agreed = agreement(pairs, judges) if before.judge != after.judge else None
-    return Comparison(before.file, tuple(pairs), tuple(warnings), gone, new, agreed)
 
 
-def compare_with_ref(before: SavedRun, after: SavedRun) -> Comparison:
-    """Both are of the same cases and reviewers. `before` is named for its ref, and lacks the cases of new skills."""
-    judges = after.judge, after.judge
-    pairs = [
-        _pair(name, name, before.reviewers.get(name, {}), own, judges, ()) for name, own in after.reviewers.items()
-    ]
-    warnings = (line for pair in pairs for line in _overfitting(pair))
-    return Comparison(before.file, tuple(pairs), tuple(warnings), ref=before.file)
+def compare_with_ref(before: SuiteRun, after: SuiteRun, ref: str) -> Comparison:
+    """For `--against`. Both runs have the same cases and reviewers, but `before` lacks the cases of new skills."""
+    old, new = case_scores(before), case_scores(after)
+    every_side = [_sides(old, new, name, name) for name in new]
+    pairs = [_pair(sides, (after.judge_id, after.judge_id)) for sides in every_side]
+    warnings = [line for each in zip(every_side, pairs, strict=True) for line in _overfitting_warnings(*each)]
+    return _combined(pairs, ref).replace(against=ref, warnings=tuple(warnings))
 
 
-def compare_reviewers(run: SavedRun) -> Comparison:
+def compare_reviewers(scores: ScoresByReviewer, name_of_run: str) -> Comparison:
     """Each further reviewer of a run against its first."""
-    _, *others = run.reviewers
-    if not others:
-        raise InputError("has only one reviewer", file=run.file, hint="name a second run to compare it with")
-    return Comparison(run.file, tuple(against_the_first(run, name) for name in others), (), of_rivals=True)
+    if len(scores) < 2:
+        raise InputError("has only one reviewer", file=name_of_run, hint="name a second run to compare it with")
+    return _combined(rivals_of_the_first(scores), relative(name_of_run)).replace(of_rivals=True)
 
 
-def against_the_first(run: SavedRun, name: str) -> Pair:
-    first = next(iter(run.reviewers))
-    return _pair(first, name, run.reviewers[first], run.reviewers[name], (run.judge, run.judge), ())
+def rivals_of_the_first(scores: ScoresByReviewer) -> tuple[Pair, ...]:
+    first, *others = scores
+    return tuple(_pair(_sides(scores, scores, first, name), ("place", "place")) for name in others)
 
 
-def paired_reviewers(baseline: SavedRun, cases: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
-    """Reviewers pair by name, or with each other when each run has one. `cases` has the case names of each reviewer."""
-    pairs = [(name, name) for name in cases if name in baseline.reviewers]
-    if len(cases) == len(baseline.reviewers) == 1:
-        pairs = list(zip(baseline.reviewers, cases, strict=True))
-    if not pairs:
-        hint = f"it has: {', '.join(baseline.reviewers)}"
-        raise InputError(f"has none of the reviewers {', '.join(cases)}", file=baseline.file, hint=hint)
-    if any(baseline.reviewers[old].keys().isdisjoint(cases[new]) for old, new in pairs):
-        raise InputError("has no case in common with the other run", file=baseline.file, hint="is it of another suite?")
-    return pairs
+def sides_of(comparison: Comparison, before: SuiteRun, after: SuiteRun) -> list[Sides]:
+    """The cases behind each of a comparison's pairs, for its report."""
+    old, new = case_scores(before), case_scores(after)
+    return [_sides(old, new, pair.before, pair.after) for pair in comparison.pairs]
 
 
-def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
-    flag = "--significant" if significant else "--against" if comparison.ref else "--compare"
-    if agreed := comparison.agreement:
-        # Under another ruler, only reviews that are word for word the same are known to be no worse.
-        same = bool(comparison.names("rejudged")) and not agreed.other_reviews
-        change = f"the baseline's judge is {agreed.judges[0]}, and this run's is {agreed.judges[1]}"
-        return Gate(flag, same, f"{change}; the reviews are the same" if same else f"{change}: save a new baseline")
-    if not all(pair.paired for pair in comparison.pairs) and not (comparison.ref and _all_are_new(comparison)):
-        whose = " of some reviewers" if any(pair.paired for pair in comparison.pairs) else ""
-        return Gate(flag, False, f"no case{whose} could be compared{comparison.left_out}")
-    if comparison.reviewers_gone and comparison.reviewers_new:
-        gone, new = comparison.reviewers_gone[0], comparison.reviewers_new[0]
-        return Gate(flag, False, f'{comparison.headline}, but "{new}" may be "{gone}" renamed: save a new baseline')
-    worst = comparison.worst.evidence
-    if significant:
-        evidence = f"{metric_name(worst.judged_on)}, p = {worst.p_value:.2g}"
-        return Gate(flag, worst.verdict != "worse", f"the verdict is {worst.verdict} ({evidence}){comparison.left_out}")
-    return Gate(flag, not comparison.names("regressed"), comparison.headline)
-
-
-def _all_are_new(comparison: Comparison) -> bool:
-    """The first pull request of a skill has nothing to be worse than."""
-    return not any(comparison.names(change) for change in LEFT_OUT if change not in ("added", "skipped"))
-
-
-def _pair(
-    before_name: str,
-    after_name: str,
-    before: Cases,
-    after: Cases,
-    judges: tuple[str, str],
-    in_the_suites: Container[str],
-) -> Pair:
-    before = _named_alike(before, after)
-    changes: dict[str, list[str]] = {change: [] for change in CHANGES}
-    for name in before:
-        if name not in after:
-            changes["notRun" if name in in_the_suites else "removed"].append(name)
-    for name, new in after.items():
-        if change := _change(before.get(name), new, judges):
-            changes[change].append(name)
-    records = _comparable(before, after, changes)
-    metrics = _deltas(records, list(next(iter(after.values())).ratios))
-    if any(record.has_unlabelled for pair in records for record in pair):
-        metrics |= dict.fromkeys(NEED_EVERY_LABEL, _UNKNOWN)
-    return Pair(
-        before_name=before_name,
-        after_name=after_name,
-        before=before,
-        after=after,
-        paired=len(records),
-        changes=changes,
-        metrics=metrics,
-        usage=_usage(records),
-        evidence=weigh(records, metric_for([pair[side] for pair in records] for side in (0, 1))),
+def pair_reviewers(before: Sequence[str], after: Sequence[str], baseline: str) -> list[tuple[str, str]]:
+    """Reviewers pair by name, or with each other when each run has one."""
+    if len(before) == len(after) == 1:
+        return [(before[0], after[0])]
+    if pairs := [(name, name) for name in after if name in before]:
+        return pairs
+    raise InputError(
+        f"has none of the reviewers {', '.join(after)}", file=baseline, hint=f"it has: {', '.join(before)}"
     )
 
 
-def _other_names(before: SavedRun, after: Cases) -> Iterator[str]:
-    """The names under which the earlier run has these cases."""
-    for earlier in before.reviewers.values():
-        yield from (old for old, new in zip(earlier, _named_alike(earlier, after), strict=False) if old != new)
+def no_case_in_common(baseline: str) -> InputError:
+    return InputError("has no case in common with the other run", file=baseline, hint="is it of another suite?")
 
 
-def _named_alike(before: Cases, after: Cases) -> Cases:
-    """A name gains its suite's path in a run where another suite has it too, and is still the same case."""
+def rank(scores: ScoresByReviewer) -> Ranking:
+    """Sort the reviewers of one run, and test the leader against each of the others."""
+    metric = deciding_metric([[case for cases in scores.values() for case in cases.values()]])
+    value = {name: Ratio.sum(case.ratios[metric] for case in cases.values()).value for name, cases in scores.items()}
+    errors = {name: sum(case.error for case in cases.values()) for name, cases in scores.items()}
+    leader, *others = sorted(scores, key=lambda name: (value[name] is None, -(value[name] or 0), errors[name]))
 
+    def rival(name: str) -> Rival:
+        shared = ((case, scores[leader][each]) for each, case in scores[name].items() if each in scores[leader])
+        # A crash lowers a score, but is no evidence of how well anyone reviews.
+        finished = [pair for pair in shared if not any(case.error or case.skipped for case in pair)]
+        return Rival(
+            name=name,
+            lead=difference(value[name], value[leader]),
+            paired_lead=difference(*totals(finished, metric)),
+            **asdict(weigh(finished, metric)),
+        )
+
+    return Ranking(
+        metric=metric,
+        order=(leader, *others),
+        leader=leader,
+        runner_up=others[0],
+        score=value[leader],
+        leads=tuple(map(rival, others)),
+    )
+
+
+def _sides(before: ScoresByReviewer, after: ScoresByReviewer, before_name: str, after_name: str) -> Sides:
+    new = after[after_name]
+    return Sides(before_name, after_name, _named_as_in(new, before.get(before_name, {})), new)
+
+
+def _named_as_in(after: Cases, before: Cases) -> Cases:
+    """A case's name gains its suite's path in a run where another suite has it too, and it is still the same case."""
     if before.keys() <= after.keys():
         return before
 
-    def identity(name: str, record: CaseScore) -> tuple[str, str | None]:
-        file = record.source.file if record.source else None
+    def identity(name: str, case: CaseScore) -> tuple[str, str | None]:
+        file = case.worst.source.file if case.worst.source else None
         own, _, suite = name.removesuffix(")").rpartition(" (")
         return own if own and file and file.startswith(suite) else name, file
 
-    new_names = {identity(name, record): name for name, record in after.items() if name not in before}
+    new_names = {identity(name, case): name for name, case in after.items() if name not in before}
     return {name if name in after else new_names.get(identity(name, old), name): old for name, old in before.items()}
 
 
+def _pair(sides: Sides, judges: tuple[str, str], still_in_the_suites: Container[str] = ()) -> Pair:
+    names: dict[str, list[str]] = {field: [] for field in (*CHANGES, *OUTCOMES)}
+    for name in sides.before:
+        if name not in sides.after:
+            names["not_run" if name in still_in_the_suites else "removed"].append(name)
+    paired = []
+    for name, new in sides.after.items():
+        if change := _change(sides.before.get(name), new, judges):
+            names[change].append(name)
+        if change not in NOT_COMPARED:
+            paired.append((sides.before[name], new))
+            names[_outcome(sides.before[name], new)].append(name)
+    metric = deciding_metric([[old for old, _ in paired], [new for _, new in paired]])
+    return Pair(
+        before=sides.before_name,
+        after=sides.after_name,
+        metrics=_metric_deltas(paired, list(next(iter(sides.after.values())).ratios)),
+        usage=_usage_deltas(paired),
+        **asdict(weigh(paired, metric)),
+    ).replace(**{field: tuple(cases) for field, cases in names.items()})
+
+
+def _combined(pairs: Sequence[Pair], baseline: str) -> Comparison:
+    worst = min(pairs, key=lambda pair: _VERDICTS_WORST_FIRST.index(pair.verdict))
+    of_all = {
+        field: tuple(dict.fromkeys(name for pair in pairs for name in pair.names(field)))
+        for field in (*CHANGES, *OUTCOMES)
+    }
+    each_apart = tuple(pairs) if len(pairs) > 1 else UNSET
+    return Comparison(**asdict(worst), baseline=baseline, reviewers=each_apart).replace(**of_all)
+
+
 def _change(old: CaseScore | None, new: CaseScore, judges: tuple[str, str]) -> str | None:
+    """Which of CHANGES a case is under. None when it is just as it was."""
     if old is None:
         return "added"
     if old.skipped or new.skipped:
         return "skipped"
-    if old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint:
+    if old.worst.fingerprint and new.worst.fingerprint and old.worst.fingerprint != new.worst.fingerprint:
         return "changed"
     if old.error or new.error:
         return "errored"
     if judges[0] != judges[1]:
         return "rejudged"
-    if judges[0] != "place" and old.summaries != new.summaries:
+    if judges[0] != "place" and _summaries(old) != _summaries(new):
         return "changed"
     moves = new.moves_since(old).values()
     return "regressed" if any(after > before for before, after in moves) else "improved" if moves else None
 
 
-def _comparable(before: Cases, after: Cases, changes: Mapping[str, list[str]]) -> Records:
-    left_out = {name for change in LEFT_OUT for name in changes[change]}
-    return [(before[name], new) for name, new in after.items() if name not in left_out]
+def _summaries(case: CaseScore) -> list[str]:
+    return sorted(defect.summary or "" for defect in case.reviews[0].expected)
 
 
-def _deltas(records: Records, metrics: Sequence[str]) -> dict[str, Delta]:
-    if not records:
-        return dict.fromkeys(metrics, _UNKNOWN)
-    samples = resample([tuple(record.ratios[name] for name in metrics for record in pair) for pair in records])
-    deltas = {}
-    for name, old_sample, new_sample in zip(metrics, samples[::2], samples[1::2], strict=True):
-        old, new = values(records, name)
-        low, high = interval(map(difference, old_sample, new_sample)) or (None, None)
-        deltas[name] = Delta(old, new, difference(old, new), low, high)
+def _outcome(old: CaseScore, new: CaseScore) -> str:
+    if old.passes == new.passes:
+        return "still_passing" if new.passes else "still_failing"
+    return "fixed" if new.passes else "broke"
+
+
+def _metric_deltas(paired: Paired, metrics: Sequence[str]) -> dict[str, MetricDelta]:
+    deltas = dict.fromkeys(metrics, MetricDelta())
+    if not paired:
+        return deltas
+    unknown = NEED_EVERY_LABEL if any(case.has_unlabelled for pair in paired for case in pair) else ()
+    samples = resample([tuple(case.ratios[metric] for metric in metrics for case in pair) for pair in paired])
+    for metric, old_sample, new_sample in zip(metrics, samples[::2], samples[1::2], strict=True):
+        if metric not in unknown:
+            old, new = totals(paired, metric)
+            span = interval(map(difference, old_sample, new_sample))
+            deltas[metric] = MetricDelta(old, new, difference(old, new), *(span.low, span.high) if span else ())
     return deltas
 
 
-def _usage(records: Records) -> dict[str, Delta]:
+def _usage_deltas(paired: Paired) -> dict[str, Delta]:
     """For one pass over the paired cases. What only one of the runs reports is left out."""
-    usage: dict[str, Delta] = {}
-    if not any(each.get("stats") for old, _ in records for each in old.repeats):
-        return usage
+    deltas = {}
     for key in USAGE_KEYS:
-        old, new = ([amount for pair in records if (amount := pair[side].used(key)) is not None] for side in (0, 1))
+        old, new = ([amount for pair in paired if (amount := pair[side].mean_stat(key)) is not None] for side in (0, 1))
         if old and new:
-            usage[key] = Delta(sum(old), sum(new), sum(new) - sum(old), None, None)
-    return usage
+            deltas[key] = Delta(sum(old), sum(new), sum(new) - sum(old))
+    return deltas
 
 
-def _warnings(pair: Pair) -> Iterator[str]:
-    records = _comparable(pair.before, pair.after, pair.changes)
-    if errors := sum(pair.before[name].error for name in pair.changes["errored"]):
+def _baseline_warnings(sides: Sides, pair: Pair) -> Iterator[str]:
+    if errors := sum(sides.before[name].error for name in pair.errored):
         yield f"the baseline has errors in {plural(errors, 'case')}, which cannot be compared: save a new one"
-    if not records and pair.changes["changed"]:
+    if pair.changed and not pair.paired:
         yield "the cases have changed since the baseline, so nothing was compared: save a new baseline"
-    yield from _overfitting(pair)
 
 
-def _overfitting(pair: Pair) -> Iterator[str]:
-    records = _comparable(pair.before, pair.after, pair.changes)
-    dev, held_out = ([each for each in records if each[1].held_out == wanted] for wanted in (False, True))
-    metric = pair.evidence.judged_on
-    dev_gain, held_out_gain = (difference(*values(part, metric)) or 0 for part in (dev, held_out))
-    if held_out and dev_gain > _ROUNDING >= held_out_gain:
+def _overfitting_warnings(sides: Sides, pair: Pair) -> Iterator[str]:
+    paired = sides.paired(pair)
+    dev, held_out = ([each for each in paired if each[1].worst.held_out == wanted] for wanted in (False, True))
+    dev_gain, held_out_gain = (difference(*totals(part, pair.judged_on)) or 0 for part in (dev, held_out))
+    if held_out and dev_gain > ROUNDING >= held_out_gain:
         yield (
-            f"{pair.after_name}: {metric_name(metric)} rose on dev cases but not on held-out ones, "
+            f"{pair.after}: {metric_name(pair.judged_on)} rose on dev cases but not on held-out ones, "
             "so the change may be fitted to the dev cases"
         )
+
+
+def _agreement(every_side: Sequence[Sides], pairs: Sequence[Pair], judges: tuple[str, str]) -> Agreement:
+    """How far two judges agree on the reviews that both have seen."""
+    decisions: list[tuple[bool, bool]] = []
+    disputed, other_reviews = [], set()
+    for sides, pair in zip(every_side, pairs, strict=True):
+        for name in pair.rejudged:
+            for old, new in zip(sides.before[name].reviews, sides.after[name].reviews, strict=False):
+                if old.matches is None or new.matches is None or _shown_to_a_judge(old) != _shown_to_a_judge(new):
+                    other_reviews.add((pair.after, name))
+                    continue
+                found_before, found_after = ({match.expected for match in each} for each in (old.matches, new.matches))
+                for index, defect in enumerate(new.expected):
+                    before, after = index in found_before, index in found_after
+                    decisions.append((before, after))
+                    if before != after:
+                        summary = defect.summary or defect.short_name
+                        disputed.append(Dispute(pair.after, name, index, summary, before, after))
+    return Agreement(judges, len(decisions), kappa(decisions), tuple(disputed), len(other_reviews))
+
+
+def _shown_to_a_judge(review: CaseResult) -> object:
+    """The order of the findings does not matter."""
+    findings = Counter((each.file, each.line, each.end_line, each.severity, each.message) for each in review.findings)
+    return findings, [(each.short_name, each.summary) for each in review.expected]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from riverceval.model.comparison import NOT_COMPARED, Comparison
 from riverceval.model.finding import SEVERITIES, Finding, weight_of
 from riverceval.model.metrics import Counts, Ratio, metric_name, percent
-from riverceval.model.run import Gate
+from riverceval.model.results import Gate
+from riverceval.model.run import SuiteRun
+from riverceval.scoring.cases import ROUNDING
 from riverceval.text import plural
 
-_ROUNDING = 1e-9  # coverage is a sum of fractions
 _WHY_NOT_MEASURED = {
     "precision": "no case with an answer key has a finding",
     "recall": "no case has a known defect",
@@ -25,9 +27,9 @@ def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str 
         why = f"of {plural(unlabelled, 'unlabelled finding')}" if unlabelled else _WHY_NOT_MEASURED[metric]
         return Gate(flag, False, f"{subject} is n/a, because {why}, so {flag} cannot hold")
     if flag.startswith("--max"):
-        passed, relation = value <= bound + _ROUNDING, ("is above", "is within")
+        passed, relation = value <= bound + ROUNDING, ("is above", "is within")
     else:
-        passed, relation = value >= bound - _ROUNDING, ("is below", "meets")
+        passed, relation = value >= bound - ROUNDING, ("is below", "meets")
     return Gate(flag, passed, f"{subject} {percent(value)} {relation[passed]} {flag} {bound:g}")
 
 
@@ -41,6 +43,40 @@ def every_case_gate(counts: Counts, who: str = "") -> Gate:
 def severity_gate(findings: Iterable[Finding], floor: str, who: str = "") -> Gate:
     count = sum(weight_of(finding) >= SEVERITIES.index(floor) for finding in findings)
     return Gate("--gate", not count, _of(who, f"{plural(count, 'finding')} at or above --gate {floor}"))
+
+
+def with_comparison(run: SuiteRun, comparison: Comparison, *, significant: bool) -> SuiteRun:
+    gate = comparison_gate(comparison, significant=significant)
+    return run.replace(comparison=comparison).with_gates([gate]).with_warnings(comparison.warnings)
+
+
+def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
+    """No case may regress, or with `significant`, the verdict may not be worse. Comparing nothing never passes."""
+    flag = "--significant" if significant else "--against" if comparison.against else "--compare"
+    note = comparison.not_compared_note
+    if agreement := comparison.agreement:
+        # Under another judge, only reviews that are word for word the same are known to be no worse.
+        same = bool(comparison.rejudged) and not agreement.other_reviews
+        change = f"the baseline's judge is {agreement.judges[0]}, and this run's is {agreement.judges[1]}"
+        return Gate(flag, same, f"{change}; the reviews are the same" if same else f"{change}: save a new baseline")
+    if not all(pair.paired for pair in comparison.pairs) and not _has_only_new_cases(comparison):
+        whose = " of some reviewers" if any(pair.paired for pair in comparison.pairs) else ""
+        return Gate(flag, False, f"no case{whose} could be compared{note}")
+    gone = comparison.reviewers_gone or ()
+    if gone and (new := [name for name in comparison.reviewers_not_compared if name not in gone]):
+        return Gate(
+            flag, False, f'{comparison.headline}, but "{new[0]}" may be "{gone[0]}" renamed: save a new baseline'
+        )
+    if significant:
+        evidence = f"{metric_name(comparison.judged_on)}, p = {comparison.p_value:.2g}"
+        return Gate(flag, comparison.verdict != "worse", f"the verdict is {comparison.verdict} ({evidence}){note}")
+    return Gate(flag, not comparison.regressed, comparison.headline)
+
+
+def _has_only_new_cases(comparison: Comparison) -> bool:
+    """Against a ref, the first pull request of a skill has nothing to be worse than."""
+    other_reasons = (field for field in NOT_COMPARED if field not in ("added", "skipped"))
+    return bool(comparison.against) and not any(map(comparison.names, other_reasons))
 
 
 def _of(who: str, message: str) -> str:

@@ -1,189 +1,188 @@
-"""Pairs findings with expected findings, one to one, as many as can be.
-
-Sets of findings are bit masks, so that a thousand against a thousand stays quick.
-"""
+"""Pairs findings with known defects, one to one, as many as can be."""
 
 import heapq
-import re
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
-from operator import or_
+from collections.abc import Callable, Mapping, Sequence, Set
 
 from riverceval.model.case import Expected
-from riverceval.model.finding import Finding, reaches
-from riverceval.model.verdict import BY_PLACE, Verdict
-from riverceval.scoring.phrases import says
+from riverceval.model.finding import Finding, reaches, says
+from riverceval.model.record import Record
+from riverceval.model.results import Ruling
 from riverceval.text import clean_path
 
 _NEARNESS = 0.1
 """What being on a defect's very line adds to a judge's closeness, which is at most 1."""
-_DIGITS = bytes.maketrans(b"\0\1", b"01")
-_BITS_OF = [[bit for bit in range(6) if mask >> bit & 1] for mask in range(2**6)]
-"""Most reviews have only a few findings."""
 
 
-class FindingSets:
-    """The findings of one review. Bit n of a mask stands for `findings[n]`."""
+def _no_reason(defect: int, finding: int) -> str:
+    return ""
+
+
+class Verdict(Record):
+    """What a judge says of one review. Defects and findings go by their positions."""
+
+    closeness: Mapping[int, Mapping[int, float]] = {}
+    """For each defect that it judged, the findings that say the same, and how closely. Any other goes by place."""
+    reason: Callable[[int, int], str] = _no_reason
+    """Why it takes a defect and a finding for the same."""
+    rubric: Sequence[Ruling] = ()
+    settled: frozenset[int] = frozenset()
+    """The findings that a label makes wrong if they match nothing, even in a partial case."""
+
+
+BY_PLACE = Verdict()
+
+
+class Findings:
+    """The findings of one review, and the sets of their positions that have some property."""
 
     def __init__(self, findings: Sequence[Finding], max_span: int | None) -> None:
-        # In an order of their own, so that the reviewer's order decides nothing. Each file's then lie together.
-        order = sorted(
-            [
-                (
-                    clean_path(each.file),
-                    each.end_line or each.line or 0,
-                    each.line or 0,
-                    each.severity or "",
-                    each.message,
-                    index,
-                )
-                for index, each in enumerate(findings)
-            ]
-        )
-        self.indexes = [key[-1] for key in order]
-        self.findings = [findings[index] for index in self.indexes]
-        self.ranges = [(key[2], key[1]) for key in order]
-        self.all = (1 << len(findings)) - 1
-        self.narrow = _mask([last - first < max_span for first, last in self.ranges]) if max_span else self.all
-        self._spans: dict[str, tuple[int, int]] = {}
-        for bit, key in enumerate(order):
-            file = key[0]
-            self._spans[file] = self._spans[file][0] if file in self._spans else bit, bit + 1
-        self._by_floor: dict[str, int] = {}
-        self._by_phrase: dict[str, int] = {}
+        self._findings = findings
+        self.every = set(range(len(findings)))
+        self.narrow = {index for index in self.every if self._span(index) <= max_span} if max_span else self.every
+        self._by_file: dict[str, set[int]] = {}
+        for index, finding in enumerate(findings):
+            self._by_file.setdefault(clean_path(finding.file), set()).add(index)
+        self._by_severity: dict[str, set[int]] = {}
+        self._by_phrase: dict[str, set[int]] = {}
+        self.order = [0] * len(findings)
+        """Ties go by this, so that the reviewer's own order decides nothing."""
+        for place, index in enumerate(sorted(self.every, key=lambda index: (_sort_key(findings[index]), index))):
+            self.order[index] = place
 
-    def in_file(self, file: str) -> int:
-        start, end = self._spans.get(clean_path(file), (0, 0))
-        return (1 << end) - (1 << start)
+    def __getitem__(self, index: int) -> Finding:
+        return self._findings[index]
 
-    def on_its_lines(self, expected: Expected) -> int:
-        if expected.line is None:
-            return self.in_file(expected.file)
-        low = max(expected.line - expected.tolerance, 1)
-        high = (expected.end_line or expected.line) + expected.tolerance
-        start, end = self._spans.get(clean_path(expected.file), (0, 0))
-        return _mask([first <= high and last >= low for first, last in self.ranges[start:end]]) << start
+    def first(self, indexes: Set[int]) -> int:
+        return min(indexes, key=self.order.__getitem__)
 
-    def judged_the_same(self, closeness: Sequence[float]) -> int:
-        return _mask([closeness[index] > 0 for index in self.indexes])
+    def in_file(self, file: str | None) -> set[int]:
+        return self._by_file.get(clean_path(file or ""), set())
 
-    def in_no_other_file(self, expected: Expected) -> int:
-        return self.in_file(expected.file) | self.in_file("") if expected.file else self.all
+    def in_no_other_file(self, defect: Expected) -> set[int]:
+        return self.in_file(defect.file) | self.in_file(None) if defect.file else self.every
 
-    def good_enough(self, expected: Expected) -> int:
-        """What holds under every judge."""
-        mask = self.narrow & self.severe_enough(expected)
-        for phrase in expected.must_include:
-            mask &= self.saying(phrase)
-        return mask
+    def on_lines_of(self, defect: Expected) -> set[int]:
+        in_file = self.in_file(defect.file)
+        if defect.line is None:
+            return in_file
+        gaps = ((index, lines_between(defect, self[index])) for index in in_file)
+        return {index for index, gap in gaps if gap is not None and gap <= defect.tolerance}
 
-    def severe_enough(self, expected: Expected) -> int:
-        floor = expected.min_severity
+    def severe_enough(self, defect: Expected) -> set[int]:
+        floor = defect.min_severity
         if floor is None:
-            return self.all
-        if floor not in self._by_floor:
-            self._by_floor[floor] = _mask([reaches(finding.severity, floor) for finding in self.findings])
-        return self._by_floor[floor]
+            return self.every
+        if floor not in self._by_severity:
+            self._by_severity[floor] = {index for index in self.every if reaches(self[index].severity, floor)}
+        return self._by_severity[floor]
 
-    def saying(self, phrase: str) -> int:
+    def saying(self, phrase: str) -> set[int]:
         if phrase not in self._by_phrase:
-            self._by_phrase[phrase] = _mask(list(map(says(phrase), self.findings)))
+            self._by_phrase[phrase] = {index for index in self.every if says(self[index], phrase)}
         return self._by_phrase[phrase]
 
-    def closest_first(self, expected: Expected, closeness: Sequence[float], mask: int) -> list[tuple[float, int]]:
-        """The findings of the mask, each after how far it is from the defect. Lines settle what meaning leaves even."""
-        distances = {bit: -closeness[self.indexes[bit]] for bit in bits(mask)}
-        if expected.line:
-            low, high = expected.line, expected.end_line or expected.line
-            for bit in bits(mask & self.in_file(expected.file)):
-                first, last = self.ranges[bit]
-                gap = first - high if first > high else low - last if last < low else 0
-                distances[bit] -= _NEARNESS / (1 + gap) if first else 0
-        return [(distances[bit], bit) for bit in sorted(distances, key=distances.__getitem__)]
+    def _span(self, index: int) -> int:
+        finding = self[index]
+        return (finding.end_line or finding.line or 0) - (finding.line or 0) + 1
 
 
 class Matching:
+    """Which finding has found which defect."""
+
     def __init__(
         self,
-        expected: Sequence[Expected],
+        defects: Sequence[Expected],
         findings: Sequence[Finding],
         max_span: int | None = None,
         verdict: Verdict = BY_PLACE,
     ) -> None:
-        self.sets = sets = FindingSets(findings, max_span)
-        self.by_meaning = {index: sets.judged_the_same(row) for index, row in verdict.closeness.items()}
-        """For each defect that a judge of meaning saw, the findings that it took for the same."""
-        fits = {}
-        for index, each in enumerate(expected):
-            same = self.by_meaning.get(index)
-            about_it = sets.on_its_lines(each) if same is None else same & sets.in_no_other_file(each)
-            fits[index] = about_it and about_it & sets.good_enough(each)
-        choices = {
-            index: sets.closest_first(expected[index], row, fits[index]) for index, row in verdict.closeness.items()
-        }
-        owners = _maximum_matching(fits, _closest_pairs(choices) if choices else {})
-        self.pairs = {index: sets.indexes[bit] for bit, index in owners.items()}
-        """The index of each matched expected finding, to that of its finding."""
-        self.unpaired = sets.all & ~sum(1 << bit for bit in owners)
-        self.duplicates = {sets.indexes[bit] for bit in bits(reduce(or_, fits.values(), 0) & self.unpaired)}
+        self.defects, self.findings, self.verdict = defects, Findings(findings, max_span), verdict
+        fitting = [self._fitting(index) for index in range(len(defects))]
+        defect_of = _maximum_matching(fitting, self._closest_pairs(fitting), self.findings)
+        self.pairs = {defect: finding for finding, defect in defect_of.items()}
+        """The finding of each matched defect."""
+        self.unpaired = self.findings.every - defect_of.keys()
+        self.duplicates = self.unpaired & set().union(*fitting)
         """Findings left over although they fit, because another took their place."""
-        self.pinpointed = sum(
-            index not in self.by_meaning or sets.on_its_lines(expected[index]) >> bit & 1
-            for bit, index in owners.items()
-            if expected[index].line
+
+    def about(self, index: int) -> set[int]:
+        """The findings that are about a defect, by the judge's word or else by their lines."""
+        defect = self.defects[index]
+        if index in self.verdict.closeness:
+            return self.verdict.closeness[index].keys() & self.findings.in_no_other_file(defect)
+        return self.findings.on_lines_of(defect)
+
+    def pinpointed(self) -> int:
+        """How many defects were found on their own lines."""
+        with_lines = (pair for pair in self.pairs.items() if self.defects[pair[0]].line)
+        return sum(
+            defect not in self.verdict.closeness or finding in self.findings.on_lines_of(self.defects[defect])
+            for defect, finding in with_lines
         )
 
+    def _fitting(self, index: int) -> set[int]:
+        """The findings about a defect that also meet its demands."""
+        defect, findings = self.defects[index], self.findings
+        demands = [findings.narrow, findings.severe_enough(defect), *map(findings.saying, defect.must_include)]
+        return self.about(index).intersection(*demands)
 
-def bits(mask: int) -> Iterator[int]:
-    if mask < len(_BITS_OF):
-        return iter(_BITS_OF[mask])
-    return (one.start() for one in re.finditer("1", f"{mask:b}"[::-1]))
+    def _closest_pairs(self, fitting: Sequence[set[int]]) -> dict[int, int]:
+        """Take the closest pair that is left, again and again. Returns the defect of each finding that is taken."""
+        choices = {defect: iter(self._closest_first(defect, fitting[defect])) for defect in self.verdict.closeness}
+        offers = sorted(next(own) for defect, own in choices.items() if fitting[defect])
+        defect_of: dict[int, int] = {}
+        while offers:
+            *_, defect, finding = heapq.heappop(offers)
+            if finding not in defect_of:
+                defect_of[finding] = defect
+            elif offer := next((each for each in choices[defect] if each[-1] not in defect_of), None):
+                heapq.heappush(offers, offer)
+        return defect_of
+
+    def _closest_first(self, index: int, fitting: set[int]) -> list[tuple[float, int, int, int]]:
+        """Offers of (distance, order, defect, finding). Lines settle what meaning leaves even."""
+        defect, closeness, findings = self.defects[index], self.verdict.closeness[index], self.findings
+        distances = {finding: -closeness[finding] for finding in fitting}
+        for finding in fitting & findings.in_file(defect.file) if defect.line else ():
+            if (gap := lines_between(defect, findings[finding])) is not None:
+                distances[finding] -= _NEARNESS / (1 + gap)
+        return sorted((distance, findings.order[finding], index, finding) for finding, distance in distances.items())
 
 
-def _closest_pairs(choices: Mapping[int, list[tuple[float, int]]]) -> dict[int, int]:
-    """Takes the closest pair that is left, again and again. Returns the owner of each finding that is taken."""
-    owners: dict[int, int] = {}
-    remaining = {index: iter(own) for index, own in choices.items()}
-    offers = sorted((*next(remaining[index]), index) for index, own in choices.items() if own)
-    while offers:
-        _, bit, index = heapq.heappop(offers)
-        if bit not in owners:
-            owners[bit] = index
-        elif choice := next((each for each in remaining[index] if each[1] not in owners), None):
-            heapq.heappush(offers, (*choice, index))
-    return owners
+def lines_between(defect: Expected, finding: Finding) -> int | None:
+    """0 where their lines overlap, and None if either has no line."""
+    if not (defect.line and finding.line):
+        return None
+    return max(finding.line - (defect.end_line or defect.line), defect.line - (finding.end_line or finding.line), 0)
 
 
-def _maximum_matching(fits: dict[int, int], owners: dict[int, int]) -> dict[int, int]:
-    """Adds to the owners by augmenting paths, breadth first, until no more findings can be taken."""
-    held = {index: bit for bit, index in owners.items()}
-    taken = sum(1 << bit for bit in owners)
-    dead_ends = 0  # findings from which no free one can be reached, now or later
-    for start in [index for index in fits if index not in held]:
-        if not fits[start]:
-            continue
-        came_from: dict[int, int] = {}
-        seen, queue = dead_ends, deque([start])
+def _sort_key(finding: Finding) -> tuple[str, int, int, str, str]:
+    line = finding.line or 0
+    return clean_path(finding.file), finding.end_line or line, line, finding.severity or "", finding.message
+
+
+def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], findings: Findings) -> dict[int, int]:
+    """Add to `defect_of` by augmenting paths, breadth first, until no more findings can be taken."""
+    finding_of = {defect: finding for finding, defect in defect_of.items()}
+    free = findings.every - defect_of.keys()
+    dead_ends: set[int] = set()  # findings from which no free one can be reached, now or later
+    for start in [defect for defect, own in enumerate(fitting) if own and defect not in finding_of]:
+        reached_from: dict[int, int] = {}
+        queue = deque([start])
         while queue:
-            seeker = queue.popleft()
-            if free := fits[seeker] & ~taken:
-                bit = next(bits(free))
-                taken |= 1 << bit
-                while seeker != start:  # each on the path takes the next one's finding
-                    owners[bit], held[seeker], bit = seeker, bit, held[seeker]
-                    seeker = came_from[bit]
-                owners[bit], held[start] = start, bit
+            defect = queue.popleft()
+            if available := fitting[defect] & free:
+                finding = findings.first(available)
+                free.remove(finding)
+                while defect != start:  # each defect on the path hands its finding to the one before it
+                    defect_of[finding], finding_of[defect], finding = defect, finding, finding_of[defect]
+                    defect = reached_from[finding]
+                defect_of[finding], finding_of[start] = start, finding
                 break
-            if fresh := fits[seeker] & ~seen:
-                seen |= fresh
-                for bit in bits(fresh):
-                    came_from[bit] = seeker
-                    queue.append(owners[bit])
+            for finding in sorted(fitting[defect].difference(reached_from) - dead_ends, key=findings.order.__getitem__):
+                reached_from[finding] = defect
+                queue.append(defect_of[finding])
         else:
-            dead_ends = seen
-    return owners
-
-
-def _mask(flags: list[bool]) -> int:
-    return int(bytes(flags[::-1]).translate(_DIGITS) or b"0", 2)
+            dead_ends.update(reached_from)
+    return defect_of

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from riverceval.calls.caller import Progress, no_progress
-from riverceval.commands.commands import perform
-from riverceval.commands.history import find_run
-from riverceval.commands.history_reports import show_run
+from riverceval.commands.dispatch import perform
+from riverceval.commands.history import find_run, show_run
 from riverceval.errors import InputError
 from riverceval.model.finding import SEVERITIES
 from riverceval.model.record import Json, Record

@@ -6,7 +6,7 @@ from functools import partial
 
 from riverceval import limits
 from riverceval.calls.caller import Progress
-from riverceval.commands.commands import perform
+from riverceval.commands.dispatch import perform
 from riverceval.errors import InputError
 from riverceval.options import DEFAULT_JOBS, Options
 from riverceval.options.values import PullRequest
@@ -136,5 +136,5 @@ def _review(pull: PullRequest, options: Options, progress: Progress) -> list[str
         *(f"warning: {warning}" for warning in report.warnings),
         *(f"{kind}: {text}" for kind, text in finished.notes),
         *(f"error: {text}" for text in (*failures, *finished.unwritten)),
-        f"{report.verdict} {report.closing}",
+        f"{report.verdict} {report.summary_line}",
     ]

@@ -20,7 +20,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from riverceval import limits
-from riverceval.commands.changes import check_reviewers
+from riverceval.commands.review import check_reviewers
 from riverceval.errors import InputError, raise_all
 from riverceval.github import access
 from riverceval.options import Options

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.audit import audit_planner_cases, audit_review_cases, rule_mutants
+from riverceval.audit.datasets import audit_planner_cases
+from riverceval.audit.reviews import audit_review_cases
 from riverceval.diffs.parser import parse_diff
 from riverceval.globs import EVERY_FILE
 from riverceval.model.case import PlannerCase, ReviewCase, Source
 from riverceval.model.skill import MODEL_HINTS, PHASES, Catalogue, Rule, Skill
 from riverceval.options import Options, PlannerOptions
 from riverceval.rules.engine import apply_rules
-from riverceval.runner.planner import Planner
+from riverceval.runner.planner import SelectionCheck
+from riverceval.runner.rankers import BuiltInRanker, PlanRequest
 
 from support import added
 
@@ -53,7 +55,7 @@ def test_leaving_out_idle_rules_changes_no_mutants_fate(seed, monkeypatch):
         cases.append(ReviewCase(f"c{n}", Source("c"), diff, plan_skills=tuple(f"s{n}" for n in range(6)), **limits))
     quick = audit_review_cases(cases, catalogue, Options(command="audit"))
     assert not any("fails already" in warning for warning in quick.warnings)
-    monkeypatch.setattr(rule_mutants, "narrowed", lambda assignment: assignment)
+    monkeypatch.setattr("riverceval.audit.reviews.without_idle_rules", lambda diff, skills: skills)
     assert quick == audit_review_cases(cases, catalogue, Options(command="audit"))
 
 
@@ -62,10 +64,14 @@ def test_leaving_out_idle_rules_changes_no_mutants_fate(seed, monkeypatch):
 def test_a_planner_mutant_dies_where_a_whole_new_plan_fails(seed, ranker):
     chance, config = random.Random(seed), Options(command="audit", planner=PlannerOptions(ranker=ranker))
     catalogue = Catalogue(some_skill(chance, f"s{n}") for n in range(10))
-    planner, cases = Planner(catalogue, config), []
+    check, ranker, cases = SelectionCheck(catalogue, config), BuiltInRanker(config.planner, catalogue), []
+
+    def selection(check, case):
+        return tuple(ranker.ask(PlanRequest.of(case, check.offered(case))).ranking)
+
     for n in range(3):
         case = PlannerCase(f"p{n}", Source("p"), some_diff(chance), None, ())
-        selected = planner.plan(case).selected
+        selected = selection(check, case)
         others = tuple(skill.id for skill in catalogue.skills if skill.id not in selected)
         top1 = selected[: chance.randint(0, 2)]
         cases.append(case.replace(expected_any=selected[-1:], expected_top1=top1, expected_none=others[:1]))
@@ -73,11 +79,10 @@ def test_a_planner_mutant_dies_where_a_whole_new_plan_fails(seed, ranker):
         skills = [skill for skill in catalogue.skills if skill.id != mutant.skill]
         if mutant.change.startswith("widen"):
             skills.append(catalogue.find(mutant.skill).replace(globs=EVERY_FILE))
-        mutated = Planner(Catalogue(skills), config)
-        mutated.ranker = planner.ranker
+        mutated = SelectionCheck(Catalogue(skills), config)
         # Only a case whose selection gains or loses the skill can kill its mutant.
-        affected = (case for case in cases if len(mutated.select(case)) != len(planner.select(case)))
-        killers = (case.name for case in affected if mutated.plan(case).status != "pass")
+        affected = (case for case in cases if len(mutated.offered(case)) != len(check.offered(case)))
+        killers = (case.name for case in affected if any(mutated.problems(case, selection(mutated, case))))
         assert mutant.killed_by == next(killers, None)
 
 

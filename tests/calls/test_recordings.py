@@ -144,28 +144,18 @@ def test_a_recording_that_fails_to_be_written_does_not_cost_the_results(project)
     assert json.loads(project.read("run.json"))["reviewers"][0]["summary"]["found"] == 1
 
 
-def test_a_recording_of_the_first_release_replays_with_a_warning_about_what_it_did_not_see(here):
+def test_a_recording_without_an_owner_replays_until_an_input_differs_and_is_then_pruned(here):
     options = {"tools": {"t": f"ls checks > /dev/null; {says(2)}"}, "recordings": "tapes"}
     run_eval(".", **options)
     (tape,) = tapes(here)
     here.write(tape, {key: value for key, value in json.loads(tape.read_text()).items() if key != "owner"})
+    assert run_eval(".", replay=True, **options).status == "pass"
     here.write("checks/a.txt", "a rule")
-    replayed = run_eval(".", replay=True, prune=True, **options)
-    assert (replayed.status, "did not see the folder checks" in replayed.warnings[0]) == ("pass", True)
+    (stale,) = run_eval(".", replay=True, prune=True, **options).reviewers[0].cases
+    assert "is stale: the folder checks is new" in stale.problems[0].message
     assert tape.exists()
     assert summary_of(run_eval(".", prune=True, **options))["replayed"] == 0
     assert not tape.exists()
-
-
-def test_a_stale_recording_never_falls_back_on_one_of_the_first_release(here):
-    options = {"tools": {"t": f"ls checks > /dev/null; {says(2)}"}, "recordings": "tapes"}
-    run_eval(".", **options)
-    (tape,) = tapes(here)
-    here.write(tape, {key: value for key, value in json.loads(tape.read_text()).items() if key != "owner"})
-    here.write("checks/a.txt", "a rule")
-    run_eval(".", **options)
-    here.write("checks/a.txt", "a broken rule")
-    assert run_eval(".", replay=True, **options).status == "error"
 
 
 def test_users_of_one_suite_with_their_own_script_or_prompt_do_not_prune_each_other(here, served, monkeypatch):

@@ -3,7 +3,7 @@
 import pytest
 
 from riverceval import InputError, limits, run_audit, run_eval, run_planner, run_review
-from riverceval.commands.commands import perform
+from riverceval.commands.dispatch import perform
 from riverceval.options.assembly import options_from
 
 from support import EVAL, SKILL, SPOT, says
@@ -158,4 +158,4 @@ def test_our_own_reports_are_no_input_of_a_command_that_names_their_folder(here)
     formats = {name: f"review/{name}" for name in ("json", "text", "html", "junit", "markdown", "sarif")}
     here.write("review/notes.txt", "mine")
     runs = [run_eval(".", tools={"t": f": review; {says()}"}, recordings="tapes", format=formats) for _ in range(2)]
-    assert runs[1].reviewers[0].replayed == 1
+    assert runs[1].reviewers[0].summary.replayed == 1

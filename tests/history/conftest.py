@@ -1,9 +1,23 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from riverceval.history.places import store_path
 from riverceval.history.store import Store
 
 
 @pytest.fixture
 def store():
-    return Store(store_path())
+    return Store()
+
+
+@pytest.fixture
+def sql(store):
+    """Runs a script on the store's file."""
+
+    def run(script):
+        store.path.parent.mkdir(exist_ok=True)
+        with closing(sqlite3.connect(store.path)) as database:
+            database.executescript(script)
+
+    return run

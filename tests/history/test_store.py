@@ -1,4 +1,3 @@
-import json
 import os
 import sqlite3
 import stat
@@ -9,17 +8,11 @@ import pytest
 
 from riverceval import run_eval
 from riverceval.history import store as storing
-from riverceval.history.places import this_project
+from riverceval.history.rows import current_project
 
-from support import EVAL, FIXTURES, SPOT, commit_all, git
+from support import EVAL, SPOT, commit_all, git
 
 RULES = (*EVAL, "--reviewer", "heuristic")
-
-
-def sql(store, script):
-    store.path.parent.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(store.path)) as database:
-        database.executescript(script)
 
 
 def test_runs_that_start_a_history_at_once_are_all_kept(project, store):
@@ -43,13 +36,13 @@ def test_looking_creates_nothing(project, store):
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
-        (lambda store: sql(store, "CREATE TABLE later (x); PRAGMA user_version = 2"), "is a newer history"),
-        (lambda store: store.path.write_text("no database" * 100), "is damaged"),
+        (lambda store, sql: sql("CREATE TABLE later (x); PRAGMA user_version = 2"), "is a newer history"),
+        (lambda store, sql: store.path.write_text("no database" * 100), "is damaged"),
     ],
 )
-def test_a_store_that_cannot_be_read_is_left_alone_and_fails_no_run(project, store, harm, cause):
+def test_a_store_that_cannot_be_read_is_left_alone_and_fails_no_run(project, store, sql, harm, cause):
     store.path.parent.mkdir()
-    harm(store)
+    harm(store, sql)
     before = store.path.read_bytes()
     assert f"warning: the run is not saved in the history: {store.path}: {cause}" in project.run(*RULES).stderr
     assert f"{store.path}: {cause}" in project.error("history", "prune", "--keep", "0", "--yes")
@@ -57,10 +50,10 @@ def test_a_store_that_cannot_be_read_is_left_alone_and_fails_no_run(project, sto
 
 
 @pytest.mark.parametrize("column", ["started_at", "reviewers"])
-def test_a_row_that_was_edited_by_hand_is_named(project, store, column):
+def test_a_row_that_was_edited_by_hand_is_named(project, store, sql, column):
     project.run(*RULES)
     (row,) = store.rows(None)
-    sql(store, f"UPDATE runs SET {column} = 'yesterday'")
+    sql(f"UPDATE runs SET {column} = 'yesterday'")
     assert f"is damaged: the run {row.id}" in project.error("history", "-o", "html=trend.html")
 
 
@@ -104,17 +97,6 @@ def test_subfolders_and_worktrees_belong_to_their_repository(project, monkeypatc
     seen = {}
     for folder in ("repo", "repo/src", "other/src", "repo/nested", "skills"):
         monkeypatch.chdir(project.root / folder)
-        seen[folder] = os.path.relpath(this_project().home, project.root), this_project().inside("x")
+        seen[folder] = os.path.relpath(current_project().home, project.root), current_project().path_from_root("x")
     assert seen["repo/src"] == seen["other/src"] == ("repo", "src/x")
     assert [seen[each][0] for each in ("repo", "repo/nested", "skills")] == ["repo", "repo/nested", "skills"]
-
-
-def test_a_history_of_version_1_still_opens(project, store):
-    sql(store, (FIXTURES / "history/1.sql").read_text())
-    runs = project.json("history", "--all", "-o", "html=trend.html")["runs"]
-    assert [run["command"] for run in runs] == ["planner", "review", "fixtures", "eval", "eval"]
-    assert "fell from 100% to 0%" in project.read("trend.html")
-    for run in runs:
-        document = json.loads(project.run("history", "show", run["id"], "--json", "-o", "html=run.html").stdout)
-        assert document["status"] == run["status"] and "sleep(5)" in project.read("run.html")
-    assert project.json("compare", runs[-1]["id"], runs[-2]["id"], code=1)["regressed"] == ["c0"]

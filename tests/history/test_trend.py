@@ -3,8 +3,9 @@ import re
 import pytest
 
 from riverceval import run_eval, run_review
-from riverceval.commands.history_reports import draw_trend
+from riverceval.commands.history import run_of
 from riverceval.history.rows import timestamp
+from riverceval.history.trend_page import draw_trend
 
 from support import SPOT
 
@@ -24,7 +25,7 @@ def score(here):
 
 
 def page_of(store):
-    _, page = draw_trend(store.rows(None))
+    _, page = draw_trend(store.rows(None), run_of)
     return re.search("<h1>(.*)</h1>", page)[1], page
 
 
@@ -92,5 +93,5 @@ def test_thousands_of_runs_make_a_small_page(score, store):
     score(9)
     newest, oldest = store.rows(None)
     between = [newest.replace(started_at=timestamp(n), cases=str(n // 100)) for n in range(3000)]
-    _, page = draw_trend([newest, *between, oldest])
+    _, page = draw_trend([newest, *between, oldest], run_of)
     assert "the newest 50 of its 3,002 runs" in page and "getting better" in page and len(page) < 100_000

@@ -7,12 +7,12 @@ from riverceval.judges.questions import Question
 from riverceval.model.case import Expected, ReviewCase, Source
 from riverceval.model.finding import Finding
 from riverceval.model.reply import Reply
-from riverceval.model.verdict import Ruling
+from riverceval.model.results import Ruling
 
 CASE = ReviewCase(
-    "c", Source("c"), None, expected=(Expected("a.py"), Expected("", summary="a leak")), rubric=("It is kind",)
+    "c", Source("c"), None, expected=(Expected("a.py"), Expected(summary="a leak")), rubric=("It is kind",)
 )
-QUESTION = Question.about(CASE, Reply(text="all of it", findings=(Finding("a.py", 2, message="leaks"),)))
+QUESTION = Question.about(CASE, [Finding("a.py", 2, message="leaks")], "all of it")
 MATCH, RULING = {"expected": 0, "finding": 0, "reason": "both leak"}, {"pass": False, "reason": "curt"}
 GOOD = json.dumps({"matches": [MATCH], "rubric": [RULING]})
 
@@ -32,11 +32,11 @@ def test_the_judge_sees_only_the_defects_that_have_a_summary():
     [GOOD, f"Here it is: ```json\n{GOOD}\n```\nDone.", f'<think>\n{{"matches": []}}\n</think>{GOOD}', GOOD[:-1] + ",}"],
 )
 def test_a_verdict_is_read_with_the_cases_own_positions(text):
-    verdict = QUESTION.read(text)
-    assert (verdict.closeness, verdict.reasons, verdict.rubric) == (
-        {1: [1]},
-        {(1, 0): "both leak"},
-        [Ruling(False, "curt")],
+    _, verdict = QUESTION.parse(Reply(text))
+    assert (verdict.closeness, verdict.reason(1, 0), verdict.rubric) == (
+        {1: {0: 1}},
+        "both leak",
+        [Ruling("It is kind", False, "curt")],
     )
 
 
@@ -59,4 +59,4 @@ def test_a_verdict_is_read_with_the_cases_own_positions(text):
 )
 def test_anything_but_a_whole_verdict_is_an_error(answer):
     with pytest.raises(ReviewerError, match="its verdict cannot be read"):
-        QUESTION.read(answer if isinstance(answer, str) else json.dumps(answer))
+        QUESTION.parse(Reply(answer if isinstance(answer, str) else json.dumps(answer)))

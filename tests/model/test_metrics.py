@@ -1,6 +1,6 @@
 import pytest
 
-from riverceval.model.metrics import Counts, percent
+from riverceval.model.metrics import Counts, Scores, percent
 
 
 @pytest.mark.parametrize(
@@ -11,6 +11,8 @@ def test_a_percentage_never_rounds_to_all_or_nothing(value, shown):
 
 
 def test_counts_are_summed_before_they_are_divided():
-    total = Counts.sum([Counts(expected=1, matched=1), Counts(expected=9, missed=9, false_positives=1)]).summary()
+    total = Scores.of(
+        Counts.sum([Counts(expected=1, matched=1), Counts(expected=9, missed=9, false_positives=1)])
+    ).to_json()
     assert (total["recall"], total["precision"], total["falsePositiveRate"]) == (0.1, 0.5, None)
     assert total["f1"] == pytest.approx(2 / 12)

@@ -2,13 +2,12 @@ import pytest
 
 from riverceval.errors import ReviewerError
 from riverceval.model.finding import Finding
-from riverceval.model.run import run_json
 
 FINDING = Finding("a.py", 2, 3, "high", "low", "m", "skill", "rule")
 
 
 def run(status, *cases):
-    return run_json("review", status, [], [], reviewers=[{"cases": list(cases)}])
+    return {"formatVersion": 1, "kind": "review", "status": status, "reviewers": [{"cases": list(cases)}]}
 
 
 def case(*findings, **keys):

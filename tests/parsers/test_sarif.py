@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import ReviewerError
 from riverceval.model.finding import Finding
-from riverceval.reports.formats.sarif import render
+from riverceval.reports.formats import render
 from riverceval.reports.report import Report
 
 DIFF = parse_diff("".join(f"--- a/{p}\n+++ b/{p}\n@@ -0,0 +1 @@\n+x\n" for p in ("src/a.py", "a.py")), "change.diff")
@@ -116,7 +116,9 @@ def test_an_error_notification_is_an_error_without_results_and_a_warning_with_th
 
 
 def written(*findings):
-    return render(Report(run=None, title="review", subject="change.diff", status="pass", summary="", findings=findings))
+    return render(
+        "sarif", Report(run=None, title="review", subject="change.diff", status="pass", summary="", findings=findings)
+    )
 
 
 def test_what_we_write_has_no_placeholder_and_no_link():

@@ -5,12 +5,11 @@ from collections import Counter
 
 import pytest
 
-from riverceval import compare, run_eval, run_fixtures
-from riverceval.model.run import WORST_FIRST
+from riverceval.commands.dispatch import perform
+from riverceval.model.results import WORST_FIRST
+from riverceval.options.assembly import options_from
 from riverceval.reports.formats import FORMATS, render
 from riverceval.reports.formats.html.case_list import case_list
-from riverceval.reports.views.compare import compare_report
-from riverceval.reports.views.suite import eval_report, fixtures_report
 
 from support import SPOT
 
@@ -23,6 +22,10 @@ KINDS = [
     {"mustInclude": ["sleeps"], "silentOn": [SPOT]},
     {"rubric": "It is kind"},
 ]
+
+
+def report_of(command, *runs, **options):
+    return perform(options_from(command, options).replace(runs=runs)).report
 
 
 def replies(chance, names):
@@ -45,16 +48,18 @@ def test_every_report_renders_hides_held_out_cases_and_counts_each_case_once(her
             {"name": f"{'secret' if held_out else 'open'}{number}", "heldOut": held_out, **chance.choice(KINDS)}
         )
     here.cases(*cases)
-    start, view = chance.choice([(run_eval, eval_report), (run_fixtures, fixtures_report)])
-    who, runs = "abcde"[: chance.choice([1, 2, 5])], []
+    command = chance.choice(["eval", "fixtures"])
+    who, reports = "abcde"[: chance.choice([1, 2, 5])], []
     for earlier in None, "0.json":
         names = [case["name"] for case in cases]
         reviewers = {name: here.saved(replies(chance, names), name)[1] for name in who}
         options = {"repeat": chance.choice([1, 2]), "skip_rubrics": True, "compare": earlier}
-        runs.append(start("cases.json", reviewers=reviewers, out=f"{len(runs)}.json", **options))
-    reports = [view(run, show_held_out=False) for run in runs]
-    reports += [compare_report(compare(*runs), show_held_out=False)]
-    reports += [compare_report(compare(runs[0]), show_held_out=False)] if len(who) > 1 else []
+        reports.append(
+            report_of(command, cases="cases.json", reviewers=reviewers, out=f"{len(reports)}.json", **options)
+        )
+    runs = [report.run for report in reports]
+    reports += [report_of("compare", *runs)]
+    reports += [report_of("compare", runs[0])] if len(who) > 1 else []
 
     results = [case for run in runs for reviewer in run.to_json()["reviewers"] for case in reviewer["cases"]]
     hidden = {case["name"] for case in results if case["heldOut"]} - {

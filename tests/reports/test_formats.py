@@ -7,8 +7,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from riverceval import run_eval
+from riverceval.model.run import Attachments
 from riverceval.reports.formats import text as terminal
-from riverceval.reports.views.suite import eval_report
+from riverceval.reports.views import report_of
 
 from support import CHECK, EVAL, SPOT
 
@@ -141,7 +142,7 @@ def test_colour_only_where_it_is_wanted(project, env, coloured):
 def test_a_narrow_terminal_gets_every_figure_within_its_width(here):
     here.cases({"expected": [{**SPOT, "line": 4, "summary": "word " * 30}]})
     reviewers = [here.saved({"c0": {"findings": [], "stats": {"costUsd": 0.25}}}, name)[1] for name in "ab"]
-    report = eval_report(run_eval("cases.json", reviewers=reviewers), show_held_out=False)
+    report = report_of(run_eval("cases.json", reviewers=reviewers), Attachments(), show_held_out=False)
     narrow, wide = terminal.render(report, width=70), terminal.render(report)
     assert max(map(len, narrow.splitlines()[:-1])) <= 70 < max(map(len, wide.splitlines()[:-1]))
     assert set(narrow.split()) == set(wide.split())

@@ -3,11 +3,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from riverceval import api
-from riverceval.reports.formats.json import dump, pieces
-from riverceval.reports.views.suite import eval_report
+from riverceval.reports.formats.json import dump
 
-from support import SPOT
+from support import EVAL, SPOT
 
 TEXT = st.text('a"\\\n\0é{}\ud800', max_size=4)
 VALUES = st.recursive(
@@ -30,11 +28,9 @@ def test_it_reads_back_as_the_standard_librarys_text_does_and_has_its_lines(valu
     assert ours.count(b"\n") == standard.count("\n")
 
 
-def test_the_pieces_of_a_run_make_up_its_json(project, monkeypatch):
-    project.cases({"expected": [SPOT]}, {"expected": []})
-    output = [{**SPOT, "message": "##[error]\0\u2028é"}]
-    monkeypatch.chdir(project.root)
-    run = api.run_eval("cases.json", reviewers=[project.saved({"c0": output, "c1": output})[1], "heuristic"])
-    text = "".join(pieces(eval_report(run, show_held_out=False)))
-    assert text == dump(run.to_json())
-    assert "##[" not in text
+def test_a_message_reads_back_whole_but_cannot_act_on_a_log(project):
+    project.cases({"expected": [SPOT]})
+    message = "##[error]\0\u2028\x9bé"
+    text = project.run(*EVAL, *project.saved({"c0": [{**SPOT, "message": message}]}), "--json").stdout
+    assert json.loads(text)["reviewers"][0]["cases"][0]["findings"][0]["message"] == message
+    assert [each for each in ("##[", "\0", "\u2028", "\x9b") if each in text] == []

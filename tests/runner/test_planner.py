@@ -1,7 +1,7 @@
 import pytest
 
-from riverceval import api
-from riverceval.reports.views.planner import planner_report
+from riverceval.commands.dispatch import perform
+from riverceval.options.assembly import options_from
 
 from support import SKILL, codes
 
@@ -57,7 +57,7 @@ def test_an_entry_says_why_each_skill_was_left_out_and_that_none_was_selected(pr
     project.write("skills/docs.md", "---\napplyTo: ['docs/**']\n---\n")
     project.plans({"phase": "upstream", "expectedAny": []})
     monkeypatch.chdir(project.root)
-    (entry,) = planner_report(api.run_planner("plans")).entries
+    (entry,) = perform(options_from("planner", {"dataset": "plans"})).report.entries
     assert ("selected", "no skill") in entry.notes
     assert entry.left_out() == [
         ("docs", "no changed file matches applyTo: docs/**"),

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from riverceval.model.case import Anchor, Expected, ReviewCase, Source
 from riverceval.model.finding import SEVERITIES, Finding
-from riverceval.model.verdict import Verdict
-from riverceval.scoring.checks import Strictness, check, count_matches
-from riverceval.scoring.matching import Matching
+from riverceval.scoring.checks import Check, Strictness
+from riverceval.scoring.matching import Matching, Verdict
 
 FILES = st.sampled_from("aab")
 RANGES = st.just([None, None]) | st.lists(st.integers(1, 8), min_size=2, max_size=2).map(sorted)
@@ -19,12 +18,19 @@ FINDINGS = st.lists(
 )
 EXPECTED = st.lists(
     st.builds(
-        lambda file, span, tolerance, floor, phrases: Expected(file, "", *span, tolerance, floor, "", phrases),
+        lambda file, span, tolerance, floor, phrases: Expected(
+            file, *span, tolerance, min_severity=floor, must_include=phrases
+        ),
         *(FILES, RANGES, st.integers(0, 2), LEVELS, st.sampled_from([(), (), ("a",)])),
     ),
     max_size=5,
 )
 SPANS = st.none() | st.integers(1, 4)
+
+
+def verdict_of(*rows):
+    """From each defect's closeness to each finding."""
+    return Verdict({defect: {at: each for at, each in enumerate(row) if each} for defect, row in enumerate(rows)})
 
 
 def fits(finding, expected, max_span):
@@ -56,10 +62,10 @@ def test_the_matching_is_as_large_as_brute_force_finds(expected, findings, max_s
 def test_the_order_of_findings_never_changes_a_score(expected, findings, max_span, chance):
     case = ReviewCase("c", Source("f"), None, expected=tuple(expected), silent_on=(Anchor("a", 11),))
     strictness = Strictness(max_span=max_span)
-    first, second = (check(case, order, strictness, {}) for order in (findings, chance.sample(findings, len(findings))))
-    assert first.counts == second.counts == count_matches(case, findings, strictness)
-    assert first.pairs.keys() == second.pairs.keys()
-    told = [Counter(problem.replace(finding=None) for problem in each.problems) for each in (first, second)]
+    first, second = (Check(case, order, strictness) for order in (findings, chance.sample(findings, len(findings))))
+    assert first.counts(passed=first.passes()) == second.counts(passed=second.passes())
+    assert [each.expected for each in first.matches()] == [each.expected for each in second.matches()]
+    told = [Counter(problem.replace(finding=None) for problem in each.problems({})) for each in (first, second)]
     assert told[0] == told[1]
 
 
@@ -76,7 +82,7 @@ def test_an_augmenting_path_may_be_longer_than_the_recursion_limit():
 def test_preferring_close_pairs_never_costs_a_match(rows):
     count = len(rows[0]) if rows else 0
     findings = [Finding("", message=str(index)) for index in range(count)]
-    pairs = Matching([Expected("", summary="x")] * len(rows), findings, None, Verdict(dict(enumerate(rows)))).pairs
+    pairs = Matching([Expected("", summary="x")] * len(rows), findings, None, verdict_of(*rows)).pairs
     orders = permutations(range(max(count, len(rows))), len(rows))
     best = max(sum(at < count and row[at] > 0 for row, at in zip(rows, order, strict=True)) for order in orders)
     assert len(set(pairs.values())) == len(pairs) == best
@@ -86,5 +92,5 @@ def test_preferring_close_pairs_never_costs_a_match(rows):
 def test_among_equal_pairings_the_closer_in_meaning_and_then_in_lines_wins():
     findings = [Finding("a", line, line) for line in (1, 9, 20)]
     defects = [Expected("a", line=line, summary="x") for line in (20, 8)]
-    assert Matching(defects, findings, None, Verdict({0: [1, 1, 1], 1: [1, 1, 1]})).pairs == {0: 2, 1: 1}
-    assert Matching(defects, findings, None, Verdict({0: [0.9, 0.3, 0.3], 1: [0.5, 0.3, 0.8]})).pairs == {0: 0, 1: 2}
+    assert Matching(defects, findings, None, verdict_of([1, 1, 1], [1, 1, 1])).pairs == {0: 2, 1: 1}
+    assert Matching(defects, findings, None, verdict_of([0.9, 0.3, 0.3], [0.5, 0.3, 0.8])).pairs == {0: 0, 1: 2}

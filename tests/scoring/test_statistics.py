@@ -2,8 +2,9 @@ import math
 import random
 
 import pytest
+from msgspec.structs import astuple
 
-from riverceval.model.metrics import Ratio
+from riverceval.model.metrics import Interval, Ratio
 from riverceval.scoring import statistics
 from riverceval.scoring.statistics import interval, paired_p_value, resample, share_intervals
 
@@ -33,13 +34,13 @@ def test_one_noisy_reviewer_rarely_differs_from_itself():
 @pytest.mark.parametrize("cases", [400, 10_000])
 def test_an_interval_is_as_wide_as_theory_says_and_ignores_order(cases):
     rows = [(HIT,), (MISS,)] * (cases // 2)
-    low, high = interval(resample(rows)[0])
+    low, high = astuple(interval(resample(rows)[0]))
     assert high - low == pytest.approx(2 * 1.96 * 0.5 / cases**0.5, rel=0.12)
-    assert interval(resample(sorted(rows))[0]) == (low, high)
+    assert astuple(interval(resample(sorted(rows))[0])) == (low, high)
 
 
 def test_three_hits_in_a_big_suite_could_as_well_be_none():
-    low, high = interval(resample([(HIT,)] * 3 + [(MISS,)] * 9_997)[0])
+    low, high = astuple(interval(resample([(HIT,)] * 3 + [(MISS,)] * 9_997)[0]))
     assert low == 0
     assert high == pytest.approx(6 / 10_000, rel=0.05)
 
@@ -50,7 +51,7 @@ def test_findings_within_a_case_do_not_narrow_the_interval():
 
 
 def test_a_perfect_score_on_few_cases_is_not_certain():
-    assert list(share_intervals([(HIT, Ratio(0, 0))] * 5)) == [(pytest.approx(0.478, abs=1e-3), 1), None]
+    assert list(share_intervals([(HIT, Ratio(0, 0))] * 5)) == [Interval(pytest.approx(0.478, abs=1e-3), 1), None]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -67,8 +68,8 @@ def test_counting_alike_moves_gives_the_p_value_of_adding_them(repeats, monkeypa
     ratios = [Ratio(chance.randint(0, 2) / repeats, chance.randint(2, 3) / repeats) for _ in range(200)]
     pairs = list(zip(ratios[::2], ratios[1::2], strict=True))
     added = paired_p_value(pairs)
-    monkeypatch.setattr(statistics, "_ALIKE_WORTH_COUNTING", 0)
-    monkeypatch.setattr(statistics, "_MOST_ADDED", 0)
+    monkeypatch.setattr(statistics, "_MOVES_OF_A_KIND_TOSSED_SINGLY", 0)
+    monkeypatch.setattr(statistics, "_MOST_MOVES_TOSSED_SINGLY", 0)
     counted = paired_p_value(pairs)
     three_standard_errors = 3 * math.sqrt(2 * added * (1 - added) / 4_000)
     assert 0.001 < added < 1

@@ -47,17 +47,17 @@ class DefectEntry(Format, forbid_unknown_fields=True):
         """`severity` is how another format rates the defect. It is shown, and never checked."""
         line, end_line = line_range(self.line, self.end_line)
         return Expected(
-            file=clean_path(self.file or ""),
-            id=self.id,
+            file=clean_path(self.file or "") or None,
+            id=self.id or None,
             line=line,
             end_line=end_line,
             tolerance=self.tolerance,
             min_severity=severity_of(self.min_severity),
-            category=self.category.strip(),
+            category=self.category.strip() or None,
             must_include=self.must_include,
-            skill=self.skill.strip(),
-            summary=str(self.summary or self.description or "").strip(),
-            severity_label=severity,
+            skill=self.skill.strip() or None,
+            summary=str(self.summary or self.description or "").strip() or None,
+            severity=severity or None,
         )
 
 

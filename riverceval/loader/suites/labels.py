@@ -14,9 +14,8 @@ from riverceval.files import locked, read_text, write_all
 from riverceval.loader.documents import parse_json, refuse_other_version
 from riverceval.loader.suites.reading import CaseFilter, Suite, labels_file
 from riverceval.loader.validation import Format, LineNumber, decode
-from riverceval.model.case import Expected, ReviewCase
-from riverceval.model.finding import Finding, line_range
-from riverceval.model.labels import NEAR_LINES, Label, same_finding
+from riverceval.model.case import LABEL_TOLERANCE, Expected, Label, ReviewCase
+from riverceval.model.finding import Finding, line_range, same_finding
 from riverceval.model.record import Json
 from riverceval.text import clean_path, clip, plural, relative
 
@@ -112,7 +111,7 @@ def _with_decisions(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
     """The case with each accepted finding as one more known defect."""
     real = [label.finding for label in labels if label.is_real]
     defects = (
-        Expected(file=each.file, line=each.line, end_line=each.end_line, tolerance=NEAR_LINES, summary=each.message)
+        Expected(each.file or None, each.line, each.end_line, LABEL_TOLERANCE, summary=each.message or None)
         for each in real
     )
     return case.replace(

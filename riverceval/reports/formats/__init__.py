@@ -1,32 +1,36 @@
-"""From a Report to text. A format is a module here with a `render`, and a row below. None asks which command ran."""
+"""Turns a Report into text. A format is a function and a row of FORMATS, and never asks which command ran."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from riverceval.model.record import Record
-
-if TYPE_CHECKING:
-    from riverceval.reports.report import Report
+from riverceval.reports.formats import ci, json, markdown, text
+from riverceval.reports.report import Report
 
 
 class Format(Record):
+    render: Callable[[Report], str]
     for_people: bool = False
     """On stdout it may share the stream with annotations."""
     needs_reviews: bool = False
 
 
+def _render_html(report: Report) -> str:
+    from riverceval.reports.formats import html  # Jinja is slow to load
+
+    return html.render(report)
+
+
 FORMATS = {
-    "text": Format(for_people=True),
-    "json": Format(),
-    "miucr": Format(needs_reviews=True),
-    "junit": Format(),
-    "markdown": Format(),
-    "github": Format(for_people=True),
-    "html": Format(),
-    "sarif": Format(),
+    "text": Format(text.render, for_people=True),
+    "json": Format(json.render),
+    "miucr": Format(json.render_miucr, needs_reviews=True),
+    "junit": Format(ci.render_junit),
+    "markdown": Format(markdown.render),
+    "github": Format(ci.render_github, for_people=True),
+    "html": Format(_render_html),
+    "sarif": Format(ci.render_sarif),
 }
 
 
-def render(name: str, report: "Report") -> str:
-    # Imported on use, because Jinja and ElementTree are slow to load.
-    return str(import_module(f"{__name__}.{name}").render(report))
+def render(name: str, report: Report) -> str:
+    return FORMATS[name].render(report)

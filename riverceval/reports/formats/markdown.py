@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from riverceval.reports.cases import examples
 from riverceval.reports.escaping import one_line
 from riverceval.reports.report import Entry, Report, Table
 from riverceval.text import clip, duration
@@ -31,10 +30,11 @@ _IN_WORD = r"[\w@#/%=&~+$.:!?-]"
 _LINK = rf"(?<!{_IN_WORD}){_IN_WORD}*?(?:{_LINK_SIGN})(?:{_IN_WORD}+(?<![.:!?]))?"
 _INLINE_MARKUP = r"[\\`*\[\]<>&|~$]|:(?=:)|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
 _BLOCK_MARKUP = r"^#|^[+-](?![^ -])|^(?P<list_number>\d{1,9})[.)](?![^ ])"
-_SPECIAL = re.compile(rf"(?P<link>(?ai:{_LINK}))|{_INLINE_MARKUP}|{_BLOCK_MARKUP}")
+_SPECIAL = rf"(?P<link>(?ai:{_LINK}))|{_INLINE_MARKUP}|{_BLOCK_MARKUP}"
 
 
 def render(report: Report, most_bytes: int = COMMENT_BYTES) -> str:
+    """The report, cut after the last whole block that fits in `most_bytes`."""
     blocks: list[str] = []
     room = most_bytes - len(_CUT)
     for block in _blocks(report):
@@ -46,7 +46,8 @@ def render(report: Report, most_bytes: int = COMMENT_BYTES) -> str:
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(_escaped, one_line(clip(text, 1_000)).strip(" "))
+    """Text on one line, in which GitHub sees no markup, link or mention."""
+    return re.sub(_SPECIAL, _escaped, one_line(clip(text, 1_000)).strip(" "))
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -61,7 +62,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_ICONS[report.verdict]} {report.title}: {report.verdict}"
     if report.answer:
         yield " ".join([f"**{escape(report.answer)}**", *map(escape, report.caveats)])
-    yield f"{escape(report.closing)} ({escape(report.heading)})"
+    yield f"{escape(report.summary_line)} ({escape(report.heading)})"
     yield from (f"> **Warning:** {escape(warning)}" for warning in report.warnings[:_MOST_DETAILS])
     if report.facts:
         yield _table(Table("", [label for label, _ in report.facts], [[value for _, value in report.facts]]))
@@ -71,7 +72,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f"### {escape(section.title)}\n\n" + _bullets(iter(section.lines), _MOST_ROWS // 4)
     for finding in report.findings:
         yield f"- **{escape(finding.place)}** ({finding.severity or 'unrated'}): {escape(finding.message)}"
-    title, failures = examples(report) if report.examples_of else ("", report.failures_beside_findings())
+    title, failures = report.examples() if report.examples_of else ("", report.failures_to_show())
     if title:
         yield f"### {title}"
     for entry in failures:

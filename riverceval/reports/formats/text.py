@@ -1,97 +1,121 @@
-"""The terminal: the answer, then what matters least to what matters most, and one closing line."""
+"""The terminal: the answer, then the rest from least to most important, and one summary line."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from unicodedata import category, east_asian_width
 
+from riverceval.colour import paint
 from riverceval.model.finding import Finding, place_of, plain_labels, reaches, split_at_labels
-from riverceval.reports.cases import examples
 from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.report import Entry, Report, Section, Table
 from riverceval.text import clip, plural
 
-_CODES = {
-    "PASS": "1;32",
-    "DONE": "1",
-    "FAIL": "1;31",
-    "ERROR": "1;35",
-    "SKIPPED": "33",
-    "KNOWN-FAILURE": "33",
-    "bold": "1",
-    "dim": "2",
-    "warn": "33",
+_STYLES = {
+    "PASS": "bold green",
+    "DONE": "bold",
+    "FAIL": "bold red",
+    "ERROR": "bold magenta",
+    "SKIPPED": "yellow",
+    "KNOWN-FAILURE": "yellow",
 }
-_MOST_DETAILS = 12
-_MOST_CHARACTERS = 1_000
-_MOST_LISTED = 20
-_WITH_A_COMMAND = ("to record it", "unlabelled")
+_MOST_DETAILS, _MOST_CHARACTERS = 12, 1_000
 _EXAMPLE_DETAILS, _EXAMPLE_CHARACTERS = 6, 200
+_MOST_LISTED = 20
+_LABELS_OF_COMMANDS = ("to record it", "unlabelled")
+"""The details that hold a command. Cut or wrapped, it could not be copied."""
 
 
 def render(report: Report, *, colour: bool = False, width: int = 0) -> str:
     """Given a terminal's `width`, long lines are wrapped, and a wide table goes on in a second block."""
-    page = _Page(report, colour, width)
-    blocks = ("\n".join(block) for block in page.blocks())
+    blocks = ("\n".join(block) for block in _Terminal(report, colour, width).blocks())
     return without_commands("\n\n".join(filter(None, blocks))) + "\n"
 
 
 def failure_text(report: Report) -> str:
-    page = _Page(report, colour=False)
-    return without_commands("\n".join(line for entry in report.failures() for line in page.entry(entry)))
+    """Only the failed entries, as the terminal shows them."""
+    terminal = _Terminal(report)
+    return without_commands("\n".join(line for entry in report.failures() for line in terminal.entry(entry)))
 
 
-def closing_line(report: Report) -> str:
-    return without_commands(f"{report.verdict} {one_line(report.closing)}")
+def verdict_line(report: Report) -> str:
+    """Only the last line."""
+    return without_commands(_Terminal(report).verdict_line())
 
 
-def table_lines(table: Table, width: int = 0) -> list[str]:
-    from tabulate import tabulate
+def table_lines(table: Table, width: int = 0, *, ruled: bool = True) -> list[str]:
+    """A table in aligned columns, with a rule under its header unless `ruled` is false.
 
-    def lines_of(columns: list[int]) -> list[str]:
-        header, *rows = ([one_line(str(row[at])) for at in (0, *columns)] for row in (table.header, *table.rows))
-        rows = [row for row in rows if any(row[1:])] if columns[0] > 1 else rows
-        return [line.rstrip() for line in tabulate(rows, header, disable_numparse=True).split("\n")]
+    The columns that do not fit in `width` go on in further blocks, each of which repeats the first column.
+    """
+    header, *rows = ([one_line(str(cell)).strip() for cell in row] for row in (table.header, *table.rows))
+
+    def block(columns: list[int]) -> list[str]:
+        filled = rows if columns[0] == 1 else [row for row in rows if any(row[at] for at in columns)]
+        return _aligned([[row[at] for row in (header, *filled)] for at in (0, *columns)], ruled)
 
     blocks = [[1]]
-    for column in range(2, len(table.header)):
-        if width and len(lines_of([*blocks[-1], column])[1]) > width:  # the rule under the header is the widest line
+    for column in range(2, len(header)):
+        if width and max(map(_display_width, block([*blocks[-1], column]))) > width:
             blocks.append([])
         blocks[-1].append(column)
-    return [line for block in blocks for line in ("", *lines_of(block))][1:]
+    return [line for columns in blocks for line in ("", *block(columns))][1:]
 
 
-class _Page:
-    def __init__(self, report: Report, colour: bool, width: int = 0) -> None:
+def _aligned(columns: Sequence[Sequence[str]], ruled: bool) -> list[str]:
+    """The lines of some columns, each of which starts with its title."""
+    padded = []
+    for title, *cells in columns:
+        widest = max([_display_width(title) + (2 if ruled else 0), *map(_display_width, cells)])
+        rule = ["-" * widest] if ruled else []
+        padded.append([cell + " " * (widest - _display_width(cell)) for cell in (title, *rule, *cells)])
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def _display_width(text: str) -> int:
+    """East Asian characters take two cells of a terminal, and combining marks none."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if category(character) in ("Mn", "Me", "Cf") else 2 if east_asian_width(character) in "WF" else 1
+        for character in text
+    )
+
+
+class _Terminal:
+    """Writes the parts of a report, each as a block of lines."""
+
+    def __init__(self, report: Report, colour: bool = False, width: int = 0) -> None:
         self.report, self.colour, self.width, self.verbose = report, colour, width, report.verbose
 
-    def paint(self, style: str, text: str) -> str:
-        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self.colour else text
+    def paint(self, text: str, style: str) -> str:
+        return paint(text, style) if self.colour else text
 
     def wrap(self, text: str, indent: str = "") -> str:
-        """Between words, where a terminal would cut through one. Lines after the first get the indent."""
+        """Break between words, where a terminal would cut through one. Lines after the first get the indent."""
         if not self.width or len(text) <= self.width:
             return text
-        import textwrap
-
         return textwrap.fill(text, self.width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
     def blocks(self) -> Iterator[list[str]]:
         report = self.report
-        yield [self.paint("bold", report.title) + self.paint("dim", f"  {one_line(report.heading)}")]
+        yield [self.paint(report.title, "bold") + self.paint(f"  {one_line(report.heading)}", "dim")]
         body = list(filter(None, self.body()))
-        if report.answer and (body or report.caveats):  # else the closing line is the answer
-            yield [
-                self.paint("bold", self.wrap(one_line(report.answer))),
-                *map(self.wrap, map(one_line, report.caveats)),
-            ]
+        if report.answer and (body or report.caveats):  # else the last line is the answer
+            answer, *caveats = (self.wrap(one_line(sentence)) for sentence in (report.answer, *report.caveats))
+            yield [self.paint(answer, "bold"), *caveats]
         yield from body
-        yield [f"{self.paint(report.verdict, report.verdict)} {one_line(report.closing)}"]
+        yield [self.verdict_line()]
+
+    def verdict_line(self) -> str:
+        report = self.report
+        return f"{self.paint(report.verdict, _STYLES[report.verdict])} {one_line(report.summary_line)}"
 
     def body(self) -> Iterator[list[str]]:
         report = self.report
         if self.verbose:
-            yield [
-                line for entry in report.entries if entry.status not in ("fail", "error") for line in self.entry(entry)
-            ]
+            others = (entry for entry in report.entries if entry.status not in ("fail", "error"))
+            yield [line for entry in others for line in self.entry(entry)]
         width = max((len(label) for label, _ in report.facts), default=0)
         yield [f"{label:<{width}}  {one_line(value)}" for label, value in report.facts]
         if report.examples_of:
@@ -103,57 +127,63 @@ class _Page:
             yield from self.failures()
         if report.scorecard:
             yield self.table(report.scorecard)
-        yield [one_line(step)] if (step := report.next_step) else []
+        if step := report.next_step:
+            yield [one_line(step)]
 
     def failures(self) -> Iterator[list[str]]:
-        return map(self.entry, sorted(self.report.failures_beside_findings(), key=lambda each: each.status == "error"))
+        return map(self.entry, sorted(self.report.failures_to_show(), key=lambda each: each.status == "error"))
 
     def examples(self) -> Iterator[list[str]]:
-        title, entries = examples(self.report)
-        yield (
-            [self.paint("bold", title) + self.paint("dim", "  (--verbose or -o html=FILE shows more)")] if title else []
-        )
+        title, entries = self.report.examples()
+        if title:
+            yield [self.paint(title, "bold") + self.paint("  (--verbose or -o html=FILE shows more)", "dim")]
         yield from (self.entry(entry, _EXAMPLE_DETAILS, _EXAMPLE_CHARACTERS) for entry in entries)
 
     def table(self, table: Table) -> list[str]:
-        note = [self.paint("dim", self.wrap(one_line(table.note)))] if table.note else []
-        return [self.paint("bold", one_line(table.title)), *table_lines(table, self.width), *note]
+        note = [self.paint(self.wrap(one_line(table.note)), "dim")] if table.note else []
+        return [self.paint(one_line(table.title), "bold"), *table_lines(table, self.width), *note]
 
     def section(self, section: Section) -> list[str]:
         shown = section.lines if self.verbose else section.lines[:_MOST_LISTED]
-        lines = [self.paint("bold", one_line(section.title)), *(f"  {one_line(line)}" for line in shown)]
+        lines = [self.paint(one_line(section.title), "bold"), *(f"  {one_line(line)}" for line in shown)]
         return lines + self.more(len(section.lines) - len(shown))
 
     def more(self, count: int) -> list[str]:
-        return [self.paint("dim", f"  and {plural(count, 'more line')}, which --verbose shows")] if count else []
+        return [self.paint(f"  and {plural(count, 'more line')}, which --verbose shows", "dim")] if count else []
 
     def entry(self, entry: Entry, most_lines: int = _MOST_DETAILS, longest: int = _MOST_CHARACTERS) -> list[str]:
-        report, word = self.report, entry.status.upper()
-        outcome = one_line(report.word(entry)) if entry.outcome else ""
-        if outcome and entry.status in ("known-failure", "skipped"):
-            lines = [f"{self.paint(word, outcome.upper())} {one_line(report.label(entry))}"]
-        else:
-            lines = [f"{self.paint(word, word)} {one_line(report.label(entry))}" + (outcome and f" ({outcome})")]
-        if entry.status != "pass" and entry.source:
-            lines[0] += self.paint("dim", one_line(f"  {entry.source.file}:{entry.source.line}"))
-        remaining = report.details(entry)
-        for line in remaining if self.verbose else islice(remaining, most_lines):
-            if line.startswith(_WITH_A_COMMAND):  # cut or wrapped, it could not be copied
-                shown = one_line(line)
-            else:
-                shown = self.wrap("  " + one_line(line if self.verbose else clip(line, longest)), "    ")[2:]
-            label, _, text = shown.partition(":")
-            is_problem = any(label == problem.code for problem in entry.problems[:_MOST_DETAILS])
-            lines.append(f"  {self.paint('warn' if is_problem else 'dim', label + ':')}{text}")
+        details = self.report.details(entry)
+        shown = details if self.verbose else islice(details, most_lines)
+        codes = {problem.code for problem in entry.problems}
+        lines = [self.entry_heading(entry), *(self.detail(line, codes, longest) for line in shown)]
         if self.verbose and entry.status != "pass":
-            lines += (f"  {self.paint('dim', 'left out:')} {one_line(f'{id}: {why}')}" for id, why in entry.left_out())
-        return lines + self.more(sum(1 for _ in remaining))
+            lines += (f"  {self.paint('left out:', 'dim')} {one_line(f'{id}: {why}')}" for id, why in entry.left_out())
+        return lines + self.more(sum(1 for _ in details))
+
+    def entry_heading(self, entry: Entry) -> str:
+        status, label = entry.status.upper(), one_line(self.report.label(entry))
+        outcome = one_line(self.report.word(entry)) if entry.outcome else ""
+        if outcome and entry.status in ("known-failure", "skipped"):
+            heading = f"{self.paint(outcome.upper(), _STYLES[status])} {label}"
+        else:
+            heading = f"{self.paint(status, _STYLES[status])} {label}" + (outcome and f" ({outcome})")
+        if entry.status != "pass" and entry.source:
+            heading += self.paint(one_line(f"  {entry.source.file}:{entry.source.line}"), "dim")
+        return heading
+
+    def detail(self, line: str, problem_codes: set[str], longest: int) -> str:
+        if line.startswith(_LABELS_OF_COMMANDS):
+            line = one_line(line)
+        else:
+            line = self.wrap("  " + one_line(line if self.verbose else clip(line, longest)), "    ")[2:]
+        label, _, text = line.partition(":")
+        return f"  {self.paint(label + ':', 'yellow' if label in problem_codes else 'dim')}{text}"
 
     def finding(self, finding: Finding) -> list[str]:
-        place = place_of(self.report.findings_folder + finding.file, finding.line, None)
-        severity = self.paint("FAIL" if reaches(finding.severity, "high") else "warn", finding.severity or "unrated")
-        head = f"{self.paint('bold', one_line(place))}: {severity}" + (
-            self.paint("dim", f" [{one_line(finding.origin)}]") if finding.origin else ""
+        place = self.paint(one_line(place_of(self.report.findings_folder + finding.file, finding.line, None)), "bold")
+        severity = self.paint(
+            finding.severity or "unrated", "bold red" if reaches(finding.severity, "high") else "yellow"
         )
+        origin = self.paint(f" [{one_line(finding.origin)}]", "dim") if finding.origin else ""
         parts = split_at_labels(one_line(plain_labels(finding.message)))
-        return [head, *(f"  {part}" for part in parts if part)]
+        return [f"{place}: {severity}{origin}", *(f"  {part}" for part in parts if part)]

@@ -1,30 +1,32 @@
-"""The report of `audit`."""
+"""The view of `audit`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from riverceval.model.audit_run import AuditRun, MutantResult
 from riverceval.model.metrics import percent
-from riverceval.model.run import Problem
+from riverceval.model.results import Problem
+from riverceval.model.run import AuditRun, Mutant
 from riverceval.reports.report import Cell, Entry, Report, Section, Table
-from riverceval.reports.views.scorecard import share
+from riverceval.reports.views.scorecard import share_cell
 from riverceval.text import clip, plural
 
 
-def audit_report(run: AuditRun) -> Report:
+def audit_view(run: AuditRun) -> Report:
     rows: list[list[str | Cell]] = [
         [
             blind.name,
-            *(share(blind.counts.ratios()[name], best=None) for name in ("precision", "recall", "f1")),
-            f"{len(blind.passes):,} of {blind.counts.cases:,}",
+            *(share_cell(score, best=None) for score in (blind.precision, blind.recall, blind.f1)),
+            f"{len(blind.passes):,} of {blind.cases:,}",
         ]
-        for blind in run.blind
+        for blind in run.blind_reviewers
     ]
     header = ["reviewer", "precision", "recall", "F1", "cases passed"]
     note = "These never read the code. Silence should pass the guard cases, and nothing else."
     sections = [
-        Section(f"Passed by {each.name}: {each.remedy}", each.undeserved) for each in run.blind if each.undeserved
+        Section(f"Passed by {each.name}: {each.remedy}", each.undeserved)
+        for each in run.blind_reviewers
+        if each.undeserved
     ]
     if run.warnings:
         sections.append(Section("Suite warnings", run.warnings))
@@ -32,7 +34,7 @@ def audit_report(run: AuditRun) -> Report:
     return Report(
         run=run,
         title="riverceval audit",
-        subject=", ".join(run.suites),
+        subject=", ".join(run.meta.suites),
         status=run.status,
         summary=f"{_headline(run)}, {plural(len(run.warnings), 'suite warning')}",
         answer=_answer(run),
@@ -45,22 +47,26 @@ def audit_report(run: AuditRun) -> Report:
     )
 
 
+def _killed(run: AuditRun) -> int:
+    return sum(mutant.killed for mutant in run.mutants)
+
+
 def _answer(run: AuditRun) -> str:
-    killed, total = map(int, run.score)
+    killed, total = _killed(run), len(run.mutants)
     if not total:
         headline = _headline(run)
-        return f"There is {headline}." if run.blind else f"{headline.capitalize()}."
+        return f"There is {headline}." if run.blind_reviewers else f"{headline.capitalize()}."
     share_of = "all" if killed == total > 1 else f"{killed:,} of"
     return f"The cases notice {share_of} {plural(total, 'mutant')}, each a deliberate fault in a skill."
 
 
 def _headline(run: AuditRun) -> str:
-    killed, total = map(int, run.score)
+    killed, total = _killed(run), len(run.mutants)
     if total:
-        return f"{killed:,} of {plural(total, 'mutant')} killed ({percent(run.score.value)})"
-    if not run.blind:
+        return f"{killed:,} of {plural(total, 'mutant')} killed ({percent(run.score)})"
+    if not run.blind_reviewers:
         return "the dataset has no skill to mutate"
-    fooled = len({name for blind in run.blind for name in blind.undeserved})
+    fooled = len({name for blind in run.blind_reviewers for name in blind.undeserved})
     return f"no rule to mutate; a blind reviewer passes {plural(fooled, 'case')} that should need a real finding"
 
 
@@ -75,18 +81,18 @@ def _not_mutated(run: AuditRun) -> Iterator[Section]:
             ],
         )
     if run.left_out:
-        rules = Counter(skill for skill, rule in run.left_out if rule)
-        skills = [skill for skill, rule in run.left_out if not rule]
+        rules = Counter(target.skill for target in run.left_out if target.rule)
+        skills = [target.skill for target in run.left_out if not target.rule]
         lines = [f"{plural(count, 'rule')} of {skill}" for skill, count in rules.items()]
         lines += [f"the selection of {', '.join(skills)}"] if skills else []
         yield Section("Left out, because they are built in and no case names or needs them", lines)
 
 
-def _entries(mutants: Sequence[MutantResult]) -> Iterator[Entry]:
+def _entries(mutants: Sequence[Mutant]) -> Iterator[Entry]:
     for (skill, _), group in groupby(mutants, key=lambda mutant: (mutant.skill, mutant.rule is None)):
         own = list(group)
         rules = list(dict.fromkeys(mutant.rule for mutant in own if mutant.rule))
-        if len(rules) > 1 and not any(mutant.killed_by for mutant in own):  # one cause, so one entry
+        if len(rules) > 1 and not any(mutant.killed for mutant in own):  # one cause, so one entry
             problem = Problem("survived", f"no passing case depends on it; add a firing case for {', '.join(rules)}")
             name = f"{skill}: all {len(own)} mutants"
             yield Entry(name=name, status="fail", source=own[0].source, problems=[problem], weight=len(own))
@@ -94,11 +100,11 @@ def _entries(mutants: Sequence[MutantResult]) -> Iterator[Entry]:
             yield from map(_entry, own)
 
 
-def _entry(mutant: MutantResult) -> Entry:
+def _entry(mutant: Mutant) -> Entry:
     return Entry(
         name=f"{'/'.join(filter(None, (mutant.skill, mutant.rule)))}: {mutant.change}",
-        status="pass" if mutant.killed_by else "fail",
+        status="pass" if mutant.killed else "fail",
         source=mutant.source,
-        problems=[] if mutant.killed_by else [Problem("survived", mutant.remedy)],
+        problems=[] if mutant.killed else [Problem("survived", mutant.remedy or "")],
         notes=[("killed by", mutant.killed_by)] if mutant.killed_by else [],
     )

@@ -1,66 +1,52 @@
-"""The report of `planner`."""
+"""The view of `planner`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import zip_longest
 
+from riverceval.model.diff import Diff
 from riverceval.model.metrics import percent
-from riverceval.model.planner_run import PlannerRun, PlanResult
-from riverceval.model.record import Json
-from riverceval.model.reply import NO_STATS
-from riverceval.model.run import WORST_FIRST
+from riverceval.model.reply import NO_STATS, Usage
+from riverceval.model.results import PlanResult, by_case, worst_repeat
+from riverceval.model.run import PlannerRun, planner_ratios
 from riverceval.reports.report import Cell, Entry, Report, Table
-from riverceval.reports.views.usage_words import costs_in_words, replays
+from riverceval.reports.views.comparison import with_comparison
+from riverceval.reports.views.entries import repeats_passed
+from riverceval.reports.views.held_out import ViewInput
+from riverceval.reports.views.usage import spending
 from riverceval.text import clip, plural
 
 
-def planner_report(run: PlannerRun) -> Report:
-    ratios, usage = run.ratios, run.usage()
-    cases = plural(run.case_count, "case") + (f" with {run.repeats} repeats" if run.repeats > 1 else "")
-    top1, strict, reciprocal = ratios["top1Match"], ratios["strictTop1"], ratios["meanReciprocalRank"].value
-    facts = [
-        ("coverage", f"{percent(ratios['coverage'].value)} (of the expected skills are selected, in {cases})"),
-        ("top1Match", f"{percent(top1.value)} ({top1.hits} of {top1.total} that say which skill must come first)"),
-        (
-            "strictTop1",
-            f"{percent(strict.value)} ({strict.hits} of {strict.total} in which an expected skill comes first)",
-        ),
-        (
-            "meanReciprocalRank",
-            "n/a" if reciprocal is None else f"{reciprocal:.2f} (1 when an expected skill always leads)",
-        ),
-        ("meanSelected", f"{ratios['meanSelected'].value:.1f} (skills for each case)"),
+def planner_view(shown: ViewInput[PlannerRun], left_out: Callable[[str], Sequence[tuple[str, str]]]) -> Report:
+    """`left_out` gives the skills that a case did not select, and why."""
+    run, figures = shown.run, shown.run.summary
+    cases = plural(figures.cases, "case") + (f" with {run.meta.repeats} repeats" if run.meta.repeats > 1 else "")
+    summary = [cases, f"coverage {percent(figures.coverage)}", f"top1Match {percent(figures.top1_match)}"]
+    entries = [
+        _entry(repeats, shown.diffs).replace(left_out=partial(left_out, name))
+        for name, repeats in by_case(run.cases).items()
     ]
-    if usage["inputTokens"] is not None:
-        facts.append(("tokens", f"{usage['inputTokens']:,} in, {usage['outputTokens'] or 0:,} out"))
-    by_case = defaultdict(list)
-    for result in run.results:
-        by_case[result.case.name].append(result)
-    summary = f"{cases}, coverage {percent(ratios['coverage'].value)}, top1Match {percent(top1.value)}"
-    at_ref = f"at {run.comparison.ref}" if run.comparison else ""
-    failed_then = {result.case.name: result for result in run.side if result.status == "error"}
-    summary += f", {plural(len(failed_then), 'error')} {at_ref}" if failed_then else ""
-    entries = list(map(_entry, by_case.values()))
-    entries += (_entry([result]).replace(side_label=at_ref) for result in failed_then.values())
+    if run.side and (errors := by_case(run.side.errors.get(run.meta.ranker, ()))):
+        summary.append(f"{plural(len(errors), 'error')} {run.side.label}")
+        entries += (_entry(repeats[-1:], shown.diffs).replace(side_label=run.side.label) for repeats in errors.values())
+    if figures.errors:
+        summary.append(plural(figures.errors, "error"))
     report = Report(
         run=run,
         title="riverceval planner",
-        subject=run.suite,
+        subject=run.meta.suite,
         status=run.status,
-        summary=summary + (f", {plural(run.errors, 'error')}" if run.errors else ""),
+        summary=", ".join(summary),
         answer=_answer(entries),
-        spending=", ".join(_spending(run, usage)),
+        spending=", ".join(spending(run.usage or Usage(), run.meta)),
         gates=run.gates,
-        facts=facts,
-        tables=[_leaders(run)],
+        facts=list(_facts(run, cases)),
+        tables=[_first_skills(run)],
         entries=entries,
         warnings=run.warnings,
     )
-    if run.comparison:
-        from riverceval.reports.views.comparison import with_comparison
-
-        return with_comparison(report, run.comparison, show_held_out=True)
-    return report
+    return with_comparison(report, run.comparison, shown.sides, shown.held_out) if run.comparison else report
 
 
 def _answer(entries: Sequence[Entry]) -> str:
@@ -71,49 +57,61 @@ def _answer(entries: Sequence[Entry]) -> str:
     return f"The right skills are selected in {share} {plural(len(entries), 'case')}."
 
 
-def _spending(run: PlannerRun, usage: Json) -> Iterator[str]:
-    if run.has_recordings:
-        yield replays(usage["replayed"], usage["replies"], "reply", "replies")
-    yield from costs_in_words(usage["spentUsd"], usage["recordedUsd"])
+def _facts(run: PlannerRun, cases: str) -> Iterator[tuple[str, str]]:
+    ratios = planner_ratios(run.cases)
+    top1, strict, rank = ratios["top1Match"], ratios["strictTop1"], ratios["meanReciprocalRank"].value
+    yield "coverage", f"{percent(ratios['coverage'].value)} (of the expected skills are selected, in {cases})"
+    yield "top1Match", f"{percent(top1.value)} ({top1.hits} of {top1.total} that say which skill must come first)"
+    leads = f"{strict.hits} of {strict.total} in which an expected skill comes first"
+    yield "strictTop1", f"{percent(strict.value)} ({leads})"
+    yield "meanReciprocalRank", "n/a" if rank is None else f"{rank:.2f} (1 when an expected skill always leads)"
+    yield "meanSelected", f"{ratios['meanSelected'].value:.1f} (skills for each case)"
+    if run.usage and run.usage.input_tokens is not None:
+        yield "tokens", f"{run.usage.input_tokens:,} in, {run.usage.output_tokens or 0:,} out"
 
 
-def _leaders(run: PlannerRun) -> Table:
-    firsts = Counter(result.selected[0] if result.selected else "(no skill)" for result in run.results)
+def _first_skills(run: PlannerRun) -> Table:
+    firsts, total = Counter(result.top1 or "(no skill)" for result in run.cases), len(run.cases)
     rows: list[list[str | Cell]] = [
-        [id, Cell(f"{count} ({percent(count / len(run.results))})", count / len(run.results))]
-        for id, count in firsts.most_common()
+        [id, Cell(f"{count} ({percent(count / total)})", count / total)] for id, count in firsts.most_common()
     ]
-    return Table("Top-1 distribution", ["first skill", "cases" if run.repeats == 1 else "repeats"], rows, detail=True)
+    header = ["first skill", "cases" if run.meta.repeats == 1 else "repeats"]
+    return Table("Top-1 distribution", header, rows, detail=True)
 
 
-def _entry(repeats: Sequence[PlanResult]) -> Entry:
+def _entry(repeats: Sequence[PlanResult], diffs: Mapping[str, Diff]) -> Entry:
     """A case is shown by its worst repeat."""
-    result = min(repeats, key=lambda each: WORST_FIRST.index(each.status))
-    notes = [("prompt", clip(result.case.prompt, 200))] if result.case.prompt else []
-    if len(repeats) > 1:
-        notes.append(("repeats", f"passed {sum(each.status == 'pass' for each in repeats)} of {len(repeats)} repeats"))
-    if result.selected:
-        notes.append(("first", result.selected[0] + (f" ({result.why[0]})" if result.why else "")))
-        if result.expected_any and result.selected[0] not in result.expected_any:
-            ranks = (f"{id} is #{result.selected.index(id) + 1}" for id in result.expected_any if id in result.selected)
-            notes.append(("mismatch", "; ".join(["the first skill is not in expectedAny", *ranks])))
-    elif result.status != "error":
-        notes.append(("selected", "no skill"))
-    notes += (
-        ("skipped", f"{id}: {'; '.join(why)}") for id, why in result.skipped.items() if id not in result.expected_any
-    )
+    result = worst_repeat(repeats)
+    diff, call = diffs.get(result.name), result.call
     return Entry(
-        name=result.case.name,
+        name=result.name,
         status=result.status,
-        source=result.case.source,
+        source=result.source or None,
         problems=result.problems,
-        notes=notes,
+        notes=list(_notes(result, repeats)),
         ranking=[
             (id, (f"expected; {why}" if why else "expected") if id in result.expected_any else why)
-            for id, why in zip_longest(result.selected, result.why, fillvalue="")
+            for id, why in zip_longest(result.selected_ids, result.rank_reasons or (), fillvalue="")
         ],
-        left_out=result.left_out,
-        diff=result.case.diff if result.case.diff.files else None,
-        duration_ms=result.call.duration_ms if result.call else None,
-        stats=result.call.stats if result.call else NO_STATS,
+        diff=diff if diff and diff.files else None,
+        duration_ms=call.duration_ms if call else None,
+        stats=call.stats if call else NO_STATS,
     )
+
+
+def _notes(result: PlanResult, repeats: Sequence[PlanResult]) -> Iterator[tuple[str, str]]:
+    selected, expected = result.selected_ids, result.expected_any
+    if result.prompt:
+        yield "prompt", clip(result.prompt, 200)
+    if len(repeats) > 1:
+        yield "repeats", repeats_passed(repeats)
+    if selected:
+        yield "first", selected[0] + ("" if result.top1_reason is None else f" ({result.top1_reason})")
+        if expected and selected[0] not in expected:
+            ranks = (f"{id} is #{selected.index(id) + 1}" for id in expected if id in selected)
+            yield "mismatch", "; ".join(["the first skill is not in expectedAny", *ranks])
+    elif result.status != "error":
+        yield "selected", "no skill"
+    for skill in result.skipped:
+        if skill.id not in expected:  # an expected one has a problem that says why
+            yield "skipped", f"{skill.id}: {'; '.join(skill.reasons)}"

@@ -1,158 +1,159 @@
-"""The scorecard, its plot, and the tables that break it down."""
+"""The scorecard of `eval`, its plot, and the tables that break it down."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from riverceval.model.metrics import Counts, Ratio, metric_name, percent
-from riverceval.model.ranking import Ranking
-from riverceval.model.review_run import ReviewerResult, ReviewRun
-from riverceval.reports.report import Cell, Point, Table
-from riverceval.reports.views.spending import review_time
+from riverceval.model.comparison import Ranking
+from riverceval.model.metrics import Counts, Interval, Scores, metric_name, percent
+from riverceval.model.run import CategoryRecall, ReviewerResult, ReviewRun
+from riverceval.reports.report import Cell, PlotPoint, Table
+from riverceval.reports.views.usage import review_time
+from riverceval.scoring.cases import ROUNDING
 from riverceval.text import dollars, duration, plural
 
-_SCORES = ("f1", "precision", "recall")
 
-
-def in_order(run: ReviewRun) -> list[ReviewerResult]:
-    """Best first."""
+def best_first(run: ReviewRun) -> list[ReviewerResult]:
     by_name = {reviewer.name: reviewer for reviewer in run.reviewers}
     return [by_name[name] for name in run.ranking.order] if run.ranking else list(run.reviewers)
 
 
-def share(
-    ratio: Ratio, interval: tuple[float, float] | None = None, best: Literal["high", "low"] | None = "high"
+def share_cell(
+    value: float | None, interval: Interval | None = None, best: Literal["high", "low"] | None = "high"
 ) -> Cell:
-    span = f" ({interval[0] * 100:.0f}-{interval[1] * 100:.0f})" if interval else ""
-    return Cell(percent(ratio.value) + span, ratio.value, interval, best)
+    if not interval:
+        return Cell(percent(value), value, best=best)
+    text = f"{percent(value)} ({interval.low * 100:.0f}-{interval.high * 100:.0f})"
+    return Cell(text, value, (interval.low, interval.high), best)
 
 
 def scorecard(run: ReviewRun) -> Table:
-    reviewers = in_order(run)
-    metrics = _metrics(run)
-    columns = {title: cell for title, cell, is_shown in _further_columns(run) if is_shown}
+    reviewers, metrics = best_first(run), _metrics(run)
+    columns = dict(_further_columns(run, reviewers))
     rows: list[list[str | Cell]] = [
-        [each.name, *_scores(each.counts, metrics, each.intervals), *(cell(each) for cell in columns.values())]
-        for each in reviewers
+        [
+            reviewer.name,
+            *_score_cells(reviewer.summary, metrics, reviewer.summary.intervals),
+            *(cells[row] for cells in columns.values()),
+        ]
+        for row, reviewer in enumerate(reviewers)
     ]
     if run.floor:
-        name, counts = run.floor
-        cells = (cell.replace(best=None) for cell in _scores(counts, metrics, {}))
-        rows.append([f"floor: {name}", *cells, *[""] * len(columns)])
+        cells = (cell.replace(best=None) for cell in _score_cells(run.floor.summary, metrics, {}))
+        rows.append([f"floor: {run.floor.name}", *cells, *[""] * len(columns)])
     header = ["reviewer", *map(metric_name, metrics), "findings/case", *columns]
     return Table("Scorecard", header, rows, " ".join(_notes(run)))
 
 
 def ranking_table(ranking: Ranking) -> Table:
-    """For a saved run, of which only the scores are read."""
+    """The short scorecard of `compare`, with only the metric that ranks."""
     scores = {ranking.leader: ranking.score}
-    scores |= {each.name: None if each.lead is None else (ranking.score or 0) - each.lead for each in ranking.rivals}
-    rows: list[list[str | Cell]] = [
-        [name, Cell(percent(score), score, best="high"), _behind(ranking, name)] for name, score in scores.items()
-    ]
+    scores |= {each.name: None if each.lead is None else (ranking.score or 0) - each.lead for each in ranking.leads}
+    rows: list[list[str | Cell]] = [[name, share_cell(score), _behind(ranking, name)] for name, score in scores.items()]
     return Table("Scorecard", ["reviewer", metric_name(ranking.metric), "behind the leader"], rows)
 
 
-def points(run: ReviewRun) -> list[Point]:
-    leader = run.ranking.leader if run.ranking else run.reviewers[0].name
-    scored: list[tuple[str, Counts, Literal["leader", "reviewer", "floor"]]] = [
-        (each.name, each.counts, "leader" if each.name == leader else "reviewer") for each in in_order(run)
-    ]
+def plot_points(run: ReviewRun) -> list[PlotPoint]:
+    leader, *others = best_first(run)
+    scored: list[tuple[str, Scores, Literal["leader", "reviewer", "floor"]]] = [(leader.name, leader.summary, "leader")]
+    scored += ((each.name, each.summary, "reviewer") for each in others)
     if run.floor:
-        scored.append((f"floor: {run.floor[0]}", run.floor[1], "floor"))
+        scored.append((f"floor: {run.floor.name}", run.floor.summary, "floor"))
     return [
-        Point(name, counts.matched / counts.expected, precision, role)
-        for name, counts, role in scored
-        if counts.expected and (precision := counts.precision_range())
+        PlotPoint(name, scores.recall, (precision.low, precision.high), role)
+        for name, scores, role in scored
+        if scores.recall is not None and (precision := scores.precision_range)
     ]
 
 
 def breakdowns(run: ReviewRun) -> Iterator[Table]:
-    reviewers = in_order(run)
-    by_category = {each.name: each.recall_by_category() for each in reviewers}
-    if categories := sorted({category for each in by_category.values() for category in each}):
-        grid: list[Sequence[str | Cell]] = [["category", *by_category]]
-        grid += (
-            [name, *(_out_of(each.get(name, Ratio(0, 0))) for each in by_category.values())] for name in categories
-        )
-        if len(reviewers) > len(categories):  # a long table reads better than a wide one
-            grid = list(zip(["reviewer", *by_category], *grid[1:], strict=True))
-        note = f"Summed over {reviewers[0].repeats} repeats." if reviewers[0].repeats > 1 else ""
+    """Recall by category, and dev cases against held-out ones."""
+    summaries = {reviewer.name: reviewer.summary for reviewer in best_first(run)}
+    first = run.reviewers[0].summary
+    if categories := sorted({category for summary in summaries.values() for category in summary.by_category}):
+        grid: list[Sequence[str | Cell]] = [["category", *summaries]]
+        for category in categories:
+            grid.append([category, *(_recall_cell(each.by_category.get(category)) for each in summaries.values())])
+        if len(summaries) > len(categories):  # a long table reads better than a wide one
+            grid = list(zip(["reviewer", *summaries], *grid[1:], strict=True))
+        note = f"Summed over {first.repeats} repeats." if first.repeats > 1 else ""
         yield Table("Recall by category", list(map(str, grid[0])), grid[1:], note)
-    if any(result.case.held_out for result in reviewers[0].results):
+    if first.held_out.cases:
         metrics = [metric for metric in _metrics(run) if metric in ("f1", "recall", "passRate")]
-        slices = {"dev": False, "held-out": True}
         rows: list[list[str | Cell]] = []
-        for each in reviewers:
-            ratios = [each.slice(held_out=held_out).ratios() for held_out in slices.values()]
-            rows.append([each.name, *(share(own[metric]) for metric in metrics for own in ratios)])
-        header = ["reviewer", *(f"{name} {metric_name(metric)}" for metric in metrics for name in slices)]
+        for name, summary in summaries.items():
+            parts = summary.dev.ratios(), summary.held_out.ratios()
+            rows.append([name, *(share_cell(ratios[metric].value) for metric in metrics for ratios in parts)])
+        header = ["reviewer", *(f"{part} {metric_name(metric)}" for metric in metrics for part in ("dev", "held-out"))]
         yield Table("Dev and held-out cases", header, rows)
 
 
 def _metrics(run: ReviewRun) -> list[str]:
-    """The one that ranks comes first."""
-    counts = Counts.sum(each.counts for each in run.reviewers)
+    """The metrics that the run can have, starting with the one that ranks."""
+    counts = Counts.sum(each.summary for each in run.reviewers)
     if not counts.expected:
         metrics = ["passRate"]
     elif counts.unlabelled:
-        metrics = ["recall", "precision"] + ([] if all(each.counts.unlabelled for each in run.reviewers) else ["f1"])
+        metrics = ["recall", "precision"] + ([] if all(each.summary.unlabelled for each in run.reviewers) else ["f1"])
     else:
-        metrics = list(_SCORES)
+        metrics = ["f1", "precision", "recall"]
     return [*metrics, "falsePositiveRate"] if counts.silence_anchors else metrics
 
 
-def _scores(counts: Counts, metrics: Sequence[str], intervals: Mapping[str, tuple[float, float]]) -> Iterator[Cell]:
-    ratios = counts.ratios()
-    for name in metrics:
-        if name == "precision" and counts.unlabelled and (span := counts.precision_range()):
-            yield Cell(f"{percent(span[0])} to {percent(span[1])}", None)
+def _score_cells(scores: Scores, metrics: Sequence[str], intervals: Mapping[str, Interval]) -> Iterator[Cell]:
+    ratios = scores.ratios()
+    for metric in metrics:
+        if metric == "precision" and scores.unlabelled and (span := scores.precision_range):
+            yield Cell(f"{percent(span.low)} to {percent(span.high)}", None)
         else:
-            yield share(ratios[name], intervals.get(name), "low" if name == "falsePositiveRate" else "high")
-    yield Cell("n/a" if counts.findings_per_case is None else f"{counts.findings_per_case:,.1f}", None)
+            is_a_fault = metric == "falsePositiveRate"
+            yield share_cell(ratios[metric].value, intervals.get(metric), "low" if is_a_fault else "high")
+    yield Cell("n/a" if scores.findings_per_case is None else f"{scores.findings_per_case:,.1f}", None)
 
 
-def _further_columns(run: ReviewRun) -> Iterator[tuple[str, Callable[[ReviewerResult], str], bool]]:
-    """Each with its title, its cell for a reviewer, and whether this run has anything to put there."""
-    has_lines = any(each.line for result in run.reviewers[0].results for each in result.case.expected or ())
-    yield (
-        "on the right line",
-        lambda each: f"{each.counts.pinpointed:,} of {each.counts.matched:,}",
-        run.judge.name != "place" and has_lines,
-    )
-    costs = {each.name: each.stat_totals().get("costUsd") for each in run.reviewers}
-    has_costs = any(cost is not None for cost in costs.values())
-    yield "cost", lambda each: _money(costs[each.name]), has_costs
-    yield "cost/defect", lambda each: _money(each.cost_per_defect()), has_costs
-    times = {each.name: review_time(each) for each in run.reviewers}
-    yield "time", lambda each: duration(times[each.name]) if times[each.name] else "n/a", any(times.values())
-    yield "errors", lambda each: f"{each.counts.errors:,}", any(each.counts.errors for each in run.reviewers)
-    if ranking := run.ranking:
-        yield "behind the leader", lambda each: _behind(ranking, each.name), True
+def _further_columns(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> Iterator[tuple[str, list[str]]]:
+    """The columns that this run has something for, each as its title and a cell for each reviewer."""
+    summaries = [reviewer.summary for reviewer in reviewers]
+    has_lines = any(defect.line for result in reviewers[0].cases for defect in result.expected)
+    if run.meta.judge != "place" and (has_lines or any(each.pinpointed for each in summaries)):
+        yield "on the right line", [f"{each.pinpointed:,} of {each.matched:,}" for each in summaries]
+    if any(each.cost_usd is not None for each in summaries):
+        yield "cost", [_money(each.cost_usd) for each in summaries]
+        yield "cost/defect", [_money(each.cost_per_defect_usd) for each in summaries]
+    if any(times := [review_time(run, reviewer) for reviewer in reviewers]):
+        yield "time", [duration(time) if time else "n/a" for time in times]
+    if any(each.errors for each in summaries):
+        yield "errors", [f"{each.errors:,}" for each in summaries]
+    if run.ranking:
+        yield "behind the leader", [_behind(run.ranking, reviewer.name) for reviewer in reviewers]
 
 
 def _behind(ranking: Ranking, name: str) -> str:
-    rival = next((each for each in ranking.rivals if each.name == name), None)
-    if rival is None or rival.lead is None:
-        return "n/a" if rival else "leader"
-    if rival.lead < 1e-9 or not rival.paired:
-        return "tied" if rival.paired else "not tested"
-    return f"{rival.lead * 100:.1f} points, {'real' if rival.evidence.verdict == 'better' else 'could be chance'}"
+    rival = next((each for each in ranking.leads if each.name == name), None)
+    if rival is None:
+        return "leader"
+    if rival.lead is None:
+        return "n/a"
+    if not rival.paired:
+        return "not tested"
+    if rival.lead < ROUNDING:
+        return "tied"
+    return f"{rival.lead * 100:.1f} points, {'real' if rival.verdict == 'better' else 'could be chance'}"
 
 
 def _notes(run: ReviewRun) -> Iterator[str]:
-    first = run.reviewers[0]
+    summaries = [reviewer.summary for reviewer in run.reviewers]
+    first = summaries[0]
     repeats = f", each run {first.repeats} times" if first.repeats > 1 else ""
-    yield f"In brackets: 95% intervals over {plural(first.case_count, 'case')}{repeats}."
-    if any(each.counts.unlabelled for each in run.reviewers):
+    yield f"In brackets: 95% intervals over {plural(first.distinct_cases, 'case')}{repeats}."
+    if any(each.unlabelled for each in summaries):
         yield "A range is what precision can become when every finding is labelled."
     if run.floor:
-        judged = "" if run.judge.name in ("place", "words") else ", judged by words"
-        diffs = plural(run.floor[1].cases, "diff")
+        judged = "" if run.meta.judge in ("place", "words") else ", judged by words"
+        diffs = plural(run.floor.summary.cases, "diff")
         yield f"The floor is a blind reviewer that never reads the code, on {diffs}{judged}."
-    elif first.counts.expected:
+    elif first.expected:
         yield "There is no blind floor, because the cases have no diffs to guess at."
-    totals = [each.stat_totals() for each in run.reviewers]
-    if any("inputTokens" in each and "costUsd" not in each for each in totals):
+    if any(each.input_tokens is not None and each.cost_usd is None for each in summaries):
         yield "--price turns tokens into cost."
 
 
@@ -160,5 +161,6 @@ def _money(amount: float | None) -> str:
     return "n/a" if amount is None else dollars(amount)
 
 
-def _out_of(ratio: Ratio) -> Cell:
-    return Cell(f"{percent(ratio.value)} ({ratio.hits:g}/{ratio.total:g})", ratio.value, best="high")
+def _recall_cell(category: CategoryRecall | None) -> Cell:
+    category = category or CategoryRecall(expected=0, matched=0, recall=None)
+    return Cell(f"{percent(category.recall)} ({category.matched}/{category.expected})", category.recall, best="high")

@@ -1,8 +1,10 @@
-"""One page that needs nothing from outside."""
+"""The HTML format: one page that needs nothing from outside. Its templates are in `page/`."""
 
+import json
 from functools import cache
 from pathlib import Path
 
+import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -18,6 +20,7 @@ _TEMPLATES = Path(__file__).parent.with_name("page")
 
 
 def render(report: Report) -> str:
+    # Several parts of the page ask for each entry's marks.
     report = report.replace(entries=[each.replace(marks=cache(each.marks)) for each in report.entries])
     return render_template(
         "report.html",
@@ -34,6 +37,7 @@ def render(report: Report) -> str:
 
 
 def render_template(name: str, **values: object) -> str:
+    """Fill a template of `page/`. Every value is escaped, and its control codes are made visible."""
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -43,13 +47,13 @@ def render_template(name: str, **values: object) -> str:
         finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
     environment.tests["share"] = lambda cell: isinstance(cell, Cell) and cell.value is not None
-    environment.filters["printable"] = printable
+    environment.filters.update(printable=printable, json=lambda value: json.dumps(msgspec.to_builtins(value)))
     environment.globals.update(clip=clip, plural=plural, grade_of=_grade_of)
     return markup_without_commands(environment.get_template(name).render(values)) + "\n"
 
 
 def _grade_of(cell: Cell) -> str:
-    """By thirds."""
+    """Which third of its scale a share lies in, for the colour of its bar."""
     if cell.best is None or cell.value is None:
         return ""
     merit = cell.value if cell.best == "high" else 1 - cell.value

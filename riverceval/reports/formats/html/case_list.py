@@ -1,18 +1,16 @@
 """The page's list of cases, with what its filters need to know of each."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from riverceval.model.record import Record
-from riverceval.model.run import WORST_FIRST
-from riverceval.reports.cases import by_case
+from riverceval.model.results import WORST_FIRST
 from riverceval.reports.escaping import printable
-from riverceval.reports.report import Entry, Report
-from riverceval.reports.views.usage_words import STAT_NAMES, amount_used
+from riverceval.reports.report import Entry, Report, entries_by_case
+from riverceval.reports.views.usage import STAT_NAMES, amount_with_unit
 from riverceval.text import clip, duration, plural
 
-# A case goes by the first of these that one of its reviews has.
+# Each state with its label. A case counts under the first of these that one of its reviews has.
 _STATES = {
     "error": "Errors",
     "broke": "Broke",
@@ -26,6 +24,7 @@ _STATES = {
     "pass": "Passed",
 }
 _ORDER = {state: position for position, state in enumerate(_STATES)}
+# The labels of the kinds of problem whose own names say too little.
 _KINDS = {
     "not-found": "missed (not-found)",
     "unexpected": "false positive (unexpected)",
@@ -38,62 +37,78 @@ _KINDS = {
 _SAID_BY_THE_STATE = ("regressed", "worse", "survived")
 
 
-class Case(Record):
+class _Review(Record, array_like=True):
+    reviewer: str
+    state: str
+    problems: list[tuple[str, str]]
+
+
+class _Facts(Record):
+    """What the page's script filters a case by."""
+
+    name: str
+    weight: int
+    categories: list[str]
+    reviews: list[_Review]
+
+
+class ListedCase(Record):
     entries: Sequence[Entry]
     worst: Entry
-    facts: str
-    """JSON for the filters."""
+    facts: _Facts
 
 
 class CaseList(Record):
-    cases: list[Case]
-    held_out: str
-    """JSON: for each held-out case, the reviewer and state of each review."""
+    cases: list[ListedCase]
+    held_out: list[list[tuple[str, str]]]
+    """For each held-out case, the reviewer and state of each review."""
     held_out_counts: list[tuple[str, int]]
     states: list[tuple[str, str, int]]
     """Each with its label and its number of cases."""
     reviewers: list[str]
     categories: list[str]
     kinds: list[tuple[str, str]]
+    """The kinds of problem, each with its label."""
 
 
 def case_list(report: Report) -> CaseList:
-    labels = {**_STATES, **{state: words[0].upper() + words[1:] for state, words in report.words.items()}}
-    cases, categories, kinds = [], set[str](), set[str]()
-    for entries in sorted(by_case(each for each in report.entries if not each.stands_for), key=_urgency):
-        own = [each.expected.category.lower() for each in entries[0].marks().defects]
-        reviews = [(entry.group, state_of(entry), sorted(set(_problems(entry, own)))) for entry in entries]
-        categories.update(own)
-        kinds.update(kind for _, _, problems in reviews for kind, _ in problems)
-        name = entries[0].name if entries[0].group else report.label(entries[0])
-        facts = {
-            "name": printable(name),
-            "weight": entries[0].weight,
-            "categories": sorted(set(own)),
-            "reviews": reviews,
-        }
-        cases.append(Case(entries, min(entries, key=lambda entry: _urgency([entry])), json.dumps(facts)))
-    totals = (entry.stands_for for entry in report.entries if entry.stands_for)
-    # In an order that tells nothing of which case is which.
-    hidden = sorted([(each.group, state_of(each)) for each in case] for case in zip(*totals, strict=False))
-    hidden_counts = Counter(min((state for _, state in case), key=_ORDER.__getitem__) for case in hidden)
-    counts = hidden_counts.copy()
+    """The cases, most urgent first, and the choices of each filter."""
+    labels = _STATES | {state: words[0].upper() + words[1:] for state, words in report.words.items()}
+    listed = entries_by_case(entry for entry in report.entries if not entry.stands_for)
+    cases = [_listed_case(report, entries) for entries in sorted(listed, key=_urgency)]
+    held_out = report.held_out_cases()
+    held_out_counts = Counter(map(_state_of_case, held_out))
+    counts = held_out_counts.copy()
     for case in cases:
-        counts[min(map(state_of, case.entries), key=_ORDER.__getitem__)] += case.worst.weight
-    present = {state_of(each) for entry in report.entries for each in entry.stands_for or [entry]}
+        counts[_state_of_case(case.entries)] += case.worst.weight
+    present = {each.state for entry in report.entries for each in entry.stands_for or [entry]}
+    kinds = {kind for case in cases for review in case.facts.reviews for kind, _ in review.problems}
     return CaseList(
         cases=cases,
-        held_out=json.dumps(hidden),
-        held_out_counts=[(labels[state], hidden_counts[state]) for state in _STATES if hidden_counts[state]],
+        # Sorted, so that the order does not tell which case is which.
+        held_out=sorted([(entry.reviewer, entry.state) for entry in case] for case in held_out),
+        held_out_counts=[(labels[state], held_out_counts[state]) for state in _STATES if held_out_counts[state]],
         states=[(state, labels[state], counts[state]) for state in _STATES if state in present],
-        reviewers=list(dict.fromkeys(entry.group for entry in report.entries)),
-        categories=sorted(categories - {""}),
+        reviewers=list(dict.fromkeys(entry.reviewer for entry in report.entries)),
+        categories=sorted({category for case in cases for category in case.facts.categories if category}),
         kinds=sorted(((kind, _KINDS.get(kind, kind)) for kind in kinds), key=lambda pair: pair[1]),
     )
 
 
-def state_of(entry: Entry) -> str:
-    return entry.outcome or entry.status
+def _listed_case(report: Report, entries: Sequence[Entry]) -> ListedCase:
+    first = entries[0]
+    categories = [(defect.expected.category or "").lower() for defect in first.marks().defects]
+    facts = _Facts(
+        name=printable(first.name if first.reviewer else report.label(first)),
+        weight=first.weight,
+        categories=sorted(set(categories)),
+        reviews=[_Review(entry.reviewer, entry.state, sorted(set(_problems(entry, categories)))) for entry in entries],
+    )
+    return ListedCase(entries, min(entries, key=lambda entry: _urgency([entry])), facts)
+
+
+def _state_of_case(entries: Sequence[Entry]) -> str:
+    return min((entry.state for entry in entries), key=_ORDER.__getitem__)
 
 
 def tally_of(entry: Entry) -> str:
@@ -106,22 +121,14 @@ def tally_of(entry: Entry) -> str:
         parts.append(f"{kinds['near']} near {'miss' if kinds['near'] == 1 else 'misses'}")
     nouns = {"wrong": "false positive", "duplicate": "duplicate", "unlabelled": "unlabelled finding"}
     parts += (plural(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
-    others = (
-        each.code for each in entry.problems if not marks.defects or (each.expected, each.finding) == (None, None)
-    )
-    return ", ".join(
-        [
-            *parts,
-            *(
-                code
-                for code in dict.fromkeys(others)
-                if code not in _SAID_BY_THE_STATE and not (parts and code in _KINDS)
-            ),
-        ]
-    )
+    others = (each for each in entry.problems if not marks.defects or (each.expected, each.finding) == (None, None))
+    already_said = (*_SAID_BY_THE_STATE, *(_KINDS if parts else ()))
+    parts += dict.fromkeys(problem.code for problem in others if problem.code not in already_said)
+    return ", ".join(parts)
 
 
 def tally_of_all(entries: Sequence[Entry]) -> str:
+    """Many reviews of one case in a few words."""
     passed = f"{sum(entry.status == 'pass' for entry in entries)} of {len(entries)} reviewers pass"
     by_defect = list(zip(*filter(None, (entry.marks().defects for entry in entries)), strict=True))
     unseen = sum(all(each.outcome != "found" for each in outcomes) for outcomes in by_defect)
@@ -129,21 +136,23 @@ def tally_of_all(entries: Sequence[Entry]) -> str:
 
 
 def usage_of(entry: Entry) -> str:
+    """A review's time, and whatever it reported about itself."""
     parts = [duration(entry.duration_ms)] if entry.duration_ms else []
     for key, value in entry.stats.items():
         if isinstance(value, int | float) and key in STAT_NAMES:
-            parts.append(amount_used(key, value))
+            parts.append(amount_with_unit(key, value))
         else:
             parts.append(f"{key} {clip(str(value), 100)}")
     return " · ".join(parts)
 
 
 def _urgency(entries: Sequence[Entry]) -> tuple[bool, bool, bool, int, int]:
+    """A sort key: errors, then what got worse, then new failures, and then by state."""
     return (
         all(entry.status != "error" for entry in entries),
         all(entry.drift != "worse" for entry in entries),
         all(entry.status != "fail" or entry.outcome == "still failing" for entry in entries),
-        min(_ORDER[state_of(entry)] for entry in entries),
+        _ORDER[_state_of_case(entries)],
         min(WORST_FIRST.index(entry.status) for entry in entries),
     )
 

@@ -4,98 +4,97 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec import field
+
 from riverceval.model.case import Anchor, Expected
 from riverceval.model.diff import Diff, FileDiff
-from riverceval.model.finding import labels_of, plain_labels, split_at_labels
+from riverceval.model.finding import Finding, plain_labels, split_at_labels
 from riverceval.model.record import Record
-from riverceval.reports.marks import Defect, Marks, Remark
-from riverceval.reports.report import Entry
+from riverceval.redaction import hidden_by_rules
+from riverceval.reports.report import Defect, Entry, Marks, Remark
 from riverceval.secrets import HIDDEN, hide_in_code
 from riverceval.text import clean_path, clip
 
 _MOST_LINES = 200
-"""Of one case's diff. Past that, only the lines around marks are shown."""
-_AROUND_A_MARK = 4
+"""Of one case's diff. Past that, only the lines around defects and findings are shown."""
+_LINES_AROUND = 4
 _MOST_FINDINGS = 100
 """Of one review, beside those that matched a defect or nearly did."""
 _LINE_CHARACTERS = 400
 
 
-class Said(Record):
+class ShownFinding(Record):
     who: str
     remark: Remark
-    about: str
+    about: str = ""
     """The title of the defect that it is about, if that stands elsewhere."""
 
 
-class Known(Record):
+class ShownDefect(Record):
     expected: Expected
     outcomes: list[tuple[str, Defect]]
     """For each reviewer."""
-    findings: list[Said]
+    findings: list[ShownFinding] = field(default_factory=list)
     """Those about it that have no other line to stand at."""
 
 
-class Spot(Record):
-    """What stands at one line."""
+class LineNotes(Record):
+    """The defects, findings and silence anchors that are shown under one line."""
 
-    defects: list[Known]
-    findings: list[Said]
-    anchors: list[Anchor]
+    defects: list[ShownDefect] = field(default_factory=list)
+    findings: list[ShownFinding] = field(default_factory=list)
+    anchors: list[Anchor] = field(default_factory=list)
 
 
-class Row(Record):
+class DiffRow(Record):
     kind: str
     """add, del, ctx, or gap for lines left out."""
     number: int | None
     text: str
     in_a_defect: bool = False
-    spot: Spot | None = None
+    notes: LineNotes | None = None
 
 
 class Listing(Record):
-    files: list[tuple[str, list[Row]]]
+    files: list[tuple[str, list[DiffRow]]]
     files_left_out: int
-    elsewhere: Spot
+    elsewhere: LineNotes
     """What has no line in the diff."""
     findings_left_out: int
 
 
 _Place = tuple[str, int] | None
+"""A file and a line, or None for what has no line in the diff."""
+_SafeLines = Mapping[tuple[str, int | None], str]
 
 
 def listing_of(entries: Sequence[Entry]) -> Listing:
-    reviews = [(entry.group, entry.marks()) for entry in entries if not entry.side_label]
+    """The listing of one case, from the entries of all its reviewers."""
+    reviews = [(entry.reviewer, entry.marks()) for entry in entries if not entry.side_label]
     diff = next((entry.diff for entry in entries if entry.diff), None)
-    lines = _Lines(diff)
-    spots: dict[_Place, Spot] = defaultdict(lambda: Spot([], [], []))
-    defects = []
-    for outcomes in zip(
-        *([(who, each) for each in marks.defects] for who, marks in reviews if marks.defects), strict=True
-    ):
-        expected = outcomes[0][1].expected
-        place, known = (
-            lines.first_of(expected.file, expected.line, expected.end_line),
-            Known(expected, list(outcomes), []),
-        )
-        spots[place].defects.append(known)
-        defects.append((place, known))
-    left_out = 0
+    lines = _ShownLines(diff)
+    notes: dict[_Place, LineNotes] = defaultdict(LineNotes)
+    defects = list(_shown_defects(reviews))
+    defect_places = [lines.first_of(each.expected) for each in defects]
+    for place, defect in zip(defect_places, defects, strict=True):
+        notes[place].defects.append(defect)
+    findings_left_out = 0
     for who, marks in reviews:
-        shown = _shown(marks)
-        left_out += len(marks.remarks) - len(shown)
-        for remark in shown:
-            place = lines.first_of(remark.finding.file, remark.finding.line, remark.finding.end_line)
+        remarks = _remarks_to_show(marks)
+        findings_left_out += len(marks.remarks) - len(remarks)
+        for remark in remarks:
+            place = lines.first_of(remark.finding)
             if remark.defect is None:
-                spots[place].findings.append(Said(who, remark, ""))
-            elif place in (None, defects[remark.defect][0]):
-                defects[remark.defect][1].findings.append(Said(who, remark, ""))
+                notes[place].findings.append(ShownFinding(who, remark))
+            elif place in (None, defect_places[remark.defect]):
+                defects[remark.defect].findings.append(ShownFinding(who, remark))
             else:
-                spots[place].findings.append(Said(who, remark, defects[remark.defect][1].expected.title))
+                notes[place].findings.append(ShownFinding(who, remark, about=defects[remark.defect].expected.title))
     for anchor in reviews[0][1].anchors if reviews else ():
-        spots[lines.first_of(anchor.file, anchor.line, None)].anchors.append(anchor)
-    files = list(_files(diff, spots, _safe_lines([marks for _, marks in reviews])))
-    return Listing(files, len(diff.files) - len(files) if diff else 0, spots[None], left_out)
+        notes[lines.first_of(Expected(anchor.file, anchor.line))].anchors.append(anchor)
+    safe_lines = hidden_by_rules(remark.finding for _, marks in reviews for remark in marks.remarks)
+    files = list(_files(diff, notes, safe_lines))
+    return Listing(files, len(diff.files) - len(files) if diff else 0, notes[None], findings_left_out)
 
 
 def in_lines(message: str) -> str:
@@ -104,43 +103,42 @@ def in_lines(message: str) -> str:
     return message if "\n" in message else "\n".join(split_at_labels(message))
 
 
-class _Lines:
-    """The new lines that a diff shows."""
+class _ShownLines:
+    """The lines of the new files that a diff shows."""
 
     def __init__(self, diff: Diff | None) -> None:
-        self.spans = {path: sorted(spans) for path, spans in diff.shown_lines().items()} if diff else {}
+        self._hunks = {path: sorted(spans) for path, spans in diff.shown_lines().items()} if diff else {}
 
-    def first_of(self, file: str, line: int | None, end_line: int | None) -> _Place:
-        path = clean_path(file)
-        spans = self.spans.get(path, [])
-        for first, last in spans[bisect_left(spans, line, key=lambda span: span[1]) :] if line else ():
-            if line and first <= last:
-                return (path, max(first, line)) if first <= (end_line or line) else None
+    def first_of(self, item: Expected | Finding) -> _Place:
+        """The first of its lines that is shown."""
+        if not (item.file and item.line):
+            return None
+        path = clean_path(item.file)
+        hunks = self._hunks.get(path, [])
+        for first, last in hunks[bisect_left(hunks, item.line, key=lambda span: span[1]) :]:
+            if first <= last:  # else it only removes lines
+                return (path, max(first, item.line)) if first <= (item.end_line or item.line) else None
         return None
 
 
-def _shown(marks: Marks) -> list[Remark]:
+def _shown_defects(reviews: Sequence[tuple[str, Marks]]) -> Iterator[ShownDefect]:
+    by_reviewer = [[(who, defect) for defect in marks.defects] for who, marks in reviews if marks.defects]
+    for outcomes in zip(*by_reviewer, strict=True):
+        yield ShownDefect(outcomes[0][1].expected, list(outcomes))
+
+
+def _remarks_to_show(marks: Marks) -> list[Remark]:
     others = [each for each in marks.remarks if each.defect is None]
     return [*(each for each in marks.remarks if each.defect is not None), *others[:_MOST_FINDINGS]]
 
 
-def _safe_lines(reviews: Sequence[Marks]) -> dict[tuple[str, int | None], str]:
-    """A rule may know a secret that the general patterns do not, and its evidence has the line without it."""
-    findings = (remark.finding for marks in reviews for remark in marks.remarks)
-    return {
-        (each.file, each.line): evidence
-        for each in findings
-        if HIDDEN in each.message and HIDDEN in (evidence := labels_of(each.message).get("Evidence", ""))
-    }
-
-
 def _files(
-    diff: Diff | None, spots: Mapping[_Place, Spot], safe_lines: Mapping[tuple[str, int | None], str]
-) -> Iterator[tuple[str, list[Row]]]:
-    by_file: dict[str, dict[int, Spot]] = defaultdict(dict)
-    for place, spot in spots.items():
+    diff: Diff | None, notes: Mapping[_Place, LineNotes], safe_lines: _SafeLines
+) -> Iterator[tuple[str, list[DiffRow]]]:
+    by_file: dict[str, dict[int, LineNotes]] = defaultdict(dict)
+    for place, line_notes in notes.items():
         if place:
-            by_file[place[0]][place[1]] = spot
+            by_file[place[0]][place[1]] = line_notes
     room = _MOST_LINES
     for file in diff.files if diff else ():
         if room > 0 or by_file.get(file.path):
@@ -149,11 +147,9 @@ def _files(
             yield file.path, rows
 
 
-def _rows(
-    file: FileDiff, waiting: dict[int, Spot], room: int, safe_lines: Mapping[tuple[str, int | None], str]
-) -> Iterator[Row]:
-    """Takes the spots that it shows out of `waiting`, since a series of patches can show a line twice."""
-    near = {number + offset for number in waiting for offset in range(-_AROUND_A_MARK, _AROUND_A_MARK + 1)}
+def _rows(file: FileDiff, waiting: dict[int, LineNotes], room: int, safe_lines: _SafeLines) -> Iterator[DiffRow]:
+    """One file's rows. Takes the notes that it shows out of `waiting`, since patches can show a line twice."""
+    near = {number + offset for number in waiting for offset in range(-_LINES_AROUND, _LINES_AROUND + 1)}
     skipped, defect_ends = False, 0
     for position, hunk in enumerate(file.hunks):
         skipped = skipped or position > 0
@@ -163,15 +159,15 @@ def _rows(
                 skipped = True
                 continue
             if skipped:
-                yield Row("gap", None, "⋯")
+                yield DiffRow("gap", None, "⋯")
                 skipped = False
-            spot = waiting.pop(number, None) if number else None
-            for known in spot.defects if spot else ():
-                defect_ends = max(defect_ends, known.expected.end_line or number or 0)
+            notes = waiting.pop(number, None) if number else None
+            for defect in notes.defects if notes else ():
+                defect_ends = max(defect_ends, defect.expected.end_line or number or 0)
             text = hide_in_code(line[1 : 10 * _LINE_CHARACTERS])
             if HIDDEN not in text:
                 text = safe_lines.get((file.path, number), text)
             kind = {"+": "add", "-": "del"}.get(line[0], "ctx")
-            yield Row(kind, number, clip(text, _LINE_CHARACTERS), bool(number and number <= defect_ends), spot)
+            yield DiffRow(kind, number, clip(text, _LINE_CHARACTERS), bool(number and number <= defect_ends), notes)
     if skipped:
-        yield Row("gap", None, "⋯")
+        yield DiffRow("gap", None, "⋯")

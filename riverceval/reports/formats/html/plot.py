@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from riverceval.model.metrics import percent
 from riverceval.model.record import Record
-from riverceval.reports.report import Point
+from riverceval.reports.report import PlotPoint
 from riverceval.text import clip
 
 WIDTH, HEIGHT = 400, 350
@@ -62,7 +62,7 @@ class _Axes(Record):
         return round(_BOTTOM - (_BOTTOM - _TOP) * precision / self.most_precision, 1)
 
 
-def plot_of(points: Sequence[Point]) -> Plot | None:
+def plot_of(points: Sequence[PlotPoint]) -> Plot | None:
     if len(points) < 2:
         return None
     axes = _Axes(_end(max(each.recall for each in points)), _end(max(each.precision[1] for each in points)))
@@ -94,7 +94,7 @@ def _curve(f1: float, axes: _Axes) -> str:
     return " ".join(f"{axes.x(recall)},{axes.y(partner(recall))}" for recall in recalls)
 
 
-def _dots(points: Sequence[Point], axes: _Axes) -> Iterator[Dot]:
+def _dots(points: Sequence[PlotPoint], axes: _Axes) -> Iterator[Dot]:
     centres = [(axes.x(each.recall), axes.y(each.precision[0])) for each in points]
     taken = [Box(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in centres]
     for point, (x, y) in zip(points, centres, strict=True):

@@ -1,0 +1,120 @@
+"""Whoever answers questions: a reviewer, a judge or a ranker, be it a model, a command or built in."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from enum import Enum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from riverceval.calls import processes
+from riverceval.calls.inputs import CommandInputs, LocalInputs
+from riverceval.model.reply import Reply
+from riverceval.options import CallOptions, VariantOptions
+
+if TYPE_CHECKING:
+    from riverceval.calls.models import ModelClient
+
+Question = TypeVar("Question")
+
+
+class Kind(Enum):
+    BUILT_IN = auto()
+    """The skills' rules, or one of our rankers."""
+    BLIND = auto()
+    SAVED = auto()
+    HOSTED = auto()
+    MODEL = auto()
+    COMMAND = auto()
+
+
+INSTANT = (Kind.BUILT_IN, Kind.BLIND, Kind.SAVED)
+"""They answer in this process at once, so they need no thread, worker or time-out."""
+USES_SKILLS = (Kind.BUILT_IN, Kind.MODEL, Kind.COMMAND)
+NEEDS_A_DIFF = (Kind.BUILT_IN, Kind.BLIND, Kind.MODEL)
+"""A command reads a diff if there is one, and can do without."""
+
+
+class Responder(ABC, Generic[Question]):
+    """It may travel to a cluster's worker with its question, so neither holds more than it may see."""
+
+    kind: Kind
+    inputs = LocalInputs()
+
+    @abstractmethod
+    def ask(self, question: Question) -> Reply:
+        """Raises ReviewerError when there is no answer."""
+
+    def identity(self, question: Question) -> dict[str, str]:
+        """All that the reply depends on, each part under a name that reads well in "… changed".
+
+        It is the key of the reply's recording. Users commit those, so the names and the texts must stay as they are.
+        """
+        return {}
+
+    def prepare(self) -> None:
+        """Raise InputError if it could not be called from here. A replay never asks."""
+
+    def prompt(self, question: Question) -> str | None:
+        """What a model would be sent."""
+        return None
+
+    def lock(self, question: Question) -> Hashable | None:
+        """Two calls with the same lock never run at once."""
+        return None
+
+
+class AsksModel(Responder[Question]):
+    kind = Kind.MODEL
+
+    def __init__(self, client: "ModelClient", template: str) -> None:
+        self.client, self.template = client, template
+
+    @abstractmethod
+    def prompt(self, question: Question) -> str: ...
+
+    def ask(self, question: Question) -> Reply:
+        return self.client.ask(self.prompt(question))
+
+    def prepare(self) -> None:
+        self.client.prepare()
+
+    def fill_with_json(self, question: Mapping[str, object]) -> str:
+        """JSON keeps each text on its own line, and the escaped slash keeps it from closing the tag around it."""
+        text = json.dumps(question, indent=1, ensure_ascii=False).replace("</", "<\\/")
+        return self.template.replace("{{question}}", text)
+
+
+class AsksCommand(Responder[Question]):
+    """A command that reads one question as JSON, and prints one answer."""
+
+    kind = Kind.COMMAND
+    inputs: CommandInputs
+
+    def __init__(self, command: str, timeout: float) -> None:
+        self._command, self._timeout, self._project = command, timeout, Path.cwd()
+        self.inputs = CommandInputs(command, self._project, None)
+
+    @abstractmethod
+    def as_json(self, question: Question) -> Mapping[str, object]: ...
+
+    def ask(self, question: Question) -> Reply:
+        return processes.ask_command(self._command, json.dumps(self.as_json(question)), self._timeout, self._project)
+
+    def prepare(self) -> None:
+        processes.require_process_groups()
+
+
+def model_client(spec: str, options: CallOptions, variant: VariantOptions | None = None) -> "ModelClient":
+    """A named reviewer's own settings go before the run's."""
+    from riverceval.calls.models import ModelClient  # it belongs to the llm extra
+
+    own = variant or VariantOptions()
+    return ModelClient(
+        spec,
+        max_tokens=own.max_tokens or options.max_tokens,
+        timeout=options.timeout,
+        temperature=options.temperature if own.temperature is None else own.temperature,
+        base_url=own.base_url,
+        api_key_env=own.api_key_env,
+    )

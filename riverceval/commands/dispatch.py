@@ -1,0 +1,39 @@
+"""From the options of a command that makes a run to that run, with its reports written and its place in the history."""
+
+import os
+import time
+from importlib import import_module
+
+from riverceval.calls.caller import Progress, no_progress
+from riverceval.commands.finishing import Finished
+from riverceval.commands.history import save_to_history
+from riverceval.options import Options, model_of
+
+_MODULES = {"fixtures": "suites", "eval": "suites", "planner": "suites"}
+"""Each other command has a module of its name. Only the one in use is imported."""
+
+
+def perform(options: Options, progress: Progress = no_progress) -> Finished:
+    if _is_kept(options):  # named before it runs, because its reports give commands with the id
+        options = options.replace(history=options.history.replace(run_id=os.urandom(4).hex()))
+    module = "pull_request" if options.change.pr else _MODULES.get(options.command, options.command)
+    started = time.monotonic()
+    finished: Finished = import_module(f"riverceval.commands.{module}").perform(options, progress)
+    return save_to_history(finished, options, time.monotonic() - started) if options.history.run_id else finished
+
+
+def _is_kept(options: Options) -> bool:
+    """Whether the run goes into the history."""
+    if options.calls.dry_run or options.output.show_prompt:
+        return False
+    if options.history.save is not None:
+        return options.history.save
+    if options.history.label:
+        return True
+    is_from_python = options.output.stdout is None
+    return not is_from_python and (options.command in ("review", "eval") or _asks_a_model(options))
+
+
+def _asks_a_model(options: Options) -> bool:
+    models = (options.planner.ranker_is_a_model, options.judge.model, *map(model_of, options.reviewers.variants))
+    return any(models) and not options.calls.replay

@@ -1,0 +1,238 @@
+"""The views of `fixtures`, `eval` and `review`."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+
+from msgspec import UNSET
+
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding, reaches
+from riverceval.model.metrics import Counts, percent
+from riverceval.model.reply import stat_totals
+from riverceval.model.results import CaseResult, by_case, worst_repeat
+from riverceval.model.run import Ablated, ReviewerResult, ReviewRun
+from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.views.answers import (
+    how_many_errors,
+    how_many_failed,
+    lead_of,
+    score_of,
+    scorecard_caveats,
+    who_never_ran,
+)
+from riverceval.reports.views.comparison import with_comparison
+from riverceval.reports.views.entries import case_entry, entries_of, repeats_passed
+from riverceval.reports.views.held_out import ViewInput, held_out_line
+from riverceval.reports.views.scorecard import best_first, breakdowns, plot_points, scorecard
+from riverceval.reports.views.usage import review_spending, usage_tables
+from riverceval.text import plural
+
+
+def fixtures_view(shown: ViewInput[ReviewRun]) -> Report:
+    reviewers = shown.run.reviewers
+    summaries = [
+        (f"{each.name}: " if len(reviewers) > 1 else "") + ", ".join([_passes(each), *_other_counts([each])])
+        for each in reviewers
+    ]
+    report = _suite_view(shown, reviewers, summaries)
+    return _compared(report.replace(answer=how_many_failed(report.entries)), shown)
+
+
+def eval_view(shown: ViewInput[ReviewRun]) -> Report:
+    run, never_ran = shown.run, who_never_ran(shown.run)
+    if run.ranking:
+        answer = never_ran or lead_of(run.ranking)
+        summaries = [answer, ", ".join(_other_counts(run.reviewers))]
+    else:
+        answer = never_ran or score_of(run.reviewers[0])
+        summaries = [", ".join([_score(run.reviewers[0]), *_other_counts(run.reviewers)])]
+    report = _suite_view(shown, best_first(run), summaries)
+    sentences = [f"{answer}.", *scorecard_caveats(run)]
+    if run.comparison and run.status == "error" and not never_ran:
+        sentences.insert(0, how_many_errors(report.entries))  # the comparison says what holds apart from that
+    report = report.replace(
+        answer=sentences[0],
+        caveats=sentences[1:],
+        scorecard=scorecard(run),
+        examples_of="failed",
+        points=plot_points(run),
+        tables=[*breakdowns(run), *report.tables],
+    )
+    return _compared(report, shown)
+
+
+def review_view(run: ReviewRun, diffs: Mapping[str, Diff]) -> Report:
+    """The run has one case, which is the change, and the findings are the result."""
+    results = {reviewer.name: reviewer.cases[0] for reviewer in run.reviewers}
+    findings = [finding for result in results.values() for finding in result.findings]
+    skills = {id for result in results.values() for id in result.skills}
+    files = plural(run.meta.changed_files or 0, "changed file")
+    entries = []
+    for name, result in results.items():
+        entry = case_entry(name, [result], diffs.get(result.name))
+        notes = [*entry.notes, ("skills", ", ".join(result.skills) or "none")]
+        entries.append(entry.replace(source=None, said=tuple, notes=notes))
+    found = f"{plural(len(findings), 'finding')} in {files}, from {plural(len(skills), 'skill')}"
+    gates = [gate.message for gate in run.gates if findings and (run.status == "pass" or not gate.passed)]
+    folder = run.meta.findings_folder or "."
+    return Report(
+        run=run,
+        title="riverceval review",
+        subject=entries[0].name,
+        status=run.status,
+        summary="; ".join([", ".join([found, *_other_counts(run.reviewers)]), *gates]),
+        answer="The review did not finish." if run.status == "error" else _what_was_found(findings, files),
+        spending=review_spending(run),
+        gates=run.gates,
+        tables=usage_tables(run, run.reviewers),
+        entries=entries,
+        findings=findings,
+        findings_folder="" if folder == "." else folder + "/",
+        warnings=run.warnings,
+    )
+
+
+def _what_was_found(findings: Sequence[Finding], files: str) -> str:
+    if not findings:
+        return f"Nothing was found in {files}."
+    severe = sum(reaches(finding.severity, "high") for finding in findings)
+    of_them = f", {severe:,} of them high or critical" if severe else ""
+    return f"{plural(len(findings), 'finding')} in {files}{of_them}."
+
+
+def _suite_view(shown: ViewInput[ReviewRun], reviewers: Sequence[ReviewerResult], summaries: list[str]) -> Report:
+    """What the reports of `fixtures` and `eval` share."""
+    run, meta = shown.run, shown.run.meta
+    sections = [
+        *(_known_failures(reviewer, shown.held_out) for reviewer in reviewers),
+        *(_flaky_cases(reviewer, shown.held_out) for reviewer in reviewers if reviewer.summary.flaky),
+    ]
+    return Report(
+        run=run,
+        title=f"riverceval {meta.command}",
+        subject=meta.suite,
+        status=run.status,
+        summary="; ".join([*filter(None, summaries), *_skipped_rubrics(run), *_untested(run), *_further_calls(run)]),
+        facts=[("judge", f"{meta.judge} (because {meta.judge_reason})")] if meta.judge_reason else [],
+        spending=review_spending(run),
+        gates=run.gates,
+        tables=[*([] if run.ablation is UNSET else [_ablation_table(run.ablation)]), *usage_tables(run, reviewers)],
+        sections=[section for section in sections if section.lines],
+        entries=[entry for reviewer in reviewers for entry in entries_of(reviewer, run, shown.diffs)],
+        warnings=run.warnings,
+    )
+
+
+def _compared(report: Report, shown: ViewInput[ReviewRun]) -> Report:
+    comparison = shown.run.comparison
+    return with_comparison(report, comparison, shown.sides, shown.held_out) if comparison else report
+
+
+# The parts of the summary line
+
+
+def _passes(reviewer: ReviewerResult) -> str:
+    summary, counts = reviewer.summary, reviewer.counts_by_case()
+    if counts.known_failures:  # they are counted apart
+        worst = map(worst_repeat, by_case(reviewer.cases).values())
+        counts = Counts.sum(each.counts for each in worst if each.status != "known-failure")
+    checked = counts.ratios()["passRate"]
+    passed = f"{counts.passed:,} of {plural(int(checked.total), 'case')} passed"
+    if summary.repeats == 1:
+        passed += f" ({percent(checked.value)})"
+    else:
+        reviews = summary.passed + summary.failed + summary.errors
+        passed += f" all {summary.repeats} repeats ({summary.passed:,} of {reviews:,} repeats passed)"
+    return f"{passed}, {counts.guards_tripped:,} of {plural(counts.guards, 'guard case')} tripped"
+
+
+def _score(reviewer: ReviewerResult) -> str:
+    summary = reviewer.summary
+    cases, repeats, wrong = summary.distinct_cases, summary.repeats, summary.false_positives
+    if not summary.labelled:
+        found = f"{plural(summary.found, 'finding')} in {plural(cases, 'unlabelled case')}"
+        found += f" and {repeats} repeats" if repeats > 1 else ""
+        return f"{found}, {wrong:,} of them on guard cases" if wrong else found
+    details = f"{summary.matched:,} of {summary.expected:,} found, {plural(wrong, 'false positive')}"
+    details += f", summed over {repeats} repeats of {plural(cases, 'case')}" if repeats > 1 else ""
+    score = f"recall {percent(summary.recall)}" if summary.unlabelled else f"F1 {percent(summary.f1)}"
+    return f"{score} ({details})"
+
+
+def _other_counts(reviewers: Sequence[ReviewerResult]) -> Iterator[str]:
+    """What a score leaves out."""
+    if known := max(each.counts_by_case().known_failures for each in reviewers):
+        yield plural(known, "known failure")
+    if unlabelled := sum(each.summary.unlabelled for each in reviewers):
+        yield plural(unlabelled, "unlabelled finding")
+    if ignored := int(sum(stat_totals(each.cases).get("ignored", 0) for each in reviewers)):
+        yield f"{ignored:,} ignored by a comment"
+    if errors := sum(each.summary.errors for each in reviewers):
+        yield plural(errors, "error")
+
+
+def _skipped_rubrics(run: ReviewRun) -> Iterator[str]:
+    if cases := {result.name: result for result in run.reviewers[0].cases if result.skipped_rubrics}.values():
+        rubrics = f"{plural(sum(case.skipped_rubrics or 0 for case in cases), 'rubric')} skipped"
+        whole = sum(case.skipped_for == "only-a-rubric" for case in cases)
+        yield f"{rubrics}, and with them {plural(whole, 'case')}" if whole else rubrics
+
+
+def _untested(run: ReviewRun) -> Iterator[str]:
+    """What a run of the cases beside skills says nothing about."""
+    results = [result for reviewer in run.reviewers for result in reviewer.cases if result.own_skill]
+    if names := {result.name for result in results if result.skipped_for == "no-rules"}:
+        yield f"{plural(len(names), 'case')} of skills without rules skipped"
+    if results and all(setup.reviewer == "heuristic" for setup in run.meta.reviewers.values()):
+        yield "no prompt was tested"
+    if run.skills_without_cases:
+        yield f"{plural(len(run.skills_without_cases), 'skill')} without cases"
+
+
+def _further_calls(run: ReviewRun) -> Iterator[str]:
+    """What came of `--ablate` and `--against`."""
+    if run.ablation is not UNSET:
+        skills = {each.skill for each in run.ablation}
+        idle = skills - {each.skill for each in run.ablation if each.changed or not each.cases}
+        yield f"{len(idle):,} of {plural(len(skills), 'skill')} changed nothing"
+    if run.side and (errors := sum(map(len, run.side.errors.values()))):
+        yield f"{plural(errors, 'error')} {run.side.label}"
+
+
+# Tables and lists
+
+
+def _ablation_table(ablation: Sequence[Ablated]) -> Table:
+    has_several_reviewers = len({each.reviewer for each in ablation}) > 1
+    rows = [
+        [
+            f"[{each.reviewer}] {each.skill}" if has_several_reviewers else each.skill,
+            f"{each.cases:,}",
+            f"{each.changed:,}",
+            percent(each.with_it),
+            percent(each.without_it),
+            "changes nothing" if each.cases and not each.changed else each.verdict,
+            f"{each.tokens:,}",
+        ]
+        for each in ablation
+    ]
+    header = ["skill", "cases", "changed", "with", "without", "verdict", "tokens"]
+    return Table("What each skill adds", header, rows, "Pass rates, and about how many tokens it adds to a prompt.")
+
+
+def _known_failures(reviewer: ReviewerResult, held_out: Set[str]) -> Section:
+    reasons = {each.name: each.known_failure for each in reviewer.cases if each.status == "known-failure"}
+    lines = [f"{name}: {reason}" for name, reason in reasons.items() if name not in held_out]
+    return Section(f"Known failures under {reviewer.name}", lines)
+
+
+def _flaky_cases(reviewer: ReviewerResult, held_out: Set[str]) -> Section:
+    names, repeats = reviewer.summary.flaky, by_case(reviewer.cases)
+    lines = [f"{name}: {_how_it_varies(repeats[name])}" for name in names if name not in held_out]
+    return Section(f"Flaky under {reviewer.name}", lines + held_out_line(len(names) - len(lines)))
+
+
+def _how_it_varies(repeats: Sequence[CaseResult]) -> str:
+    found = sorted({result.counts.matched for result in repeats})
+    if len({result.status for result in repeats}) > 1 or len(found) == 1:
+        return repeats_passed(repeats)
+    return f"found {found[0]} to {found[-1]} of {plural(repeats[0].counts.expected, 'defect')}"

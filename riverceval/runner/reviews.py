@@ -1,0 +1,297 @@
+"""The task of `fixtures`, `eval` and `review`: a reviewer's findings, judged and held against each case."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from riverceval.calls.caller import Answer, Call, Caller
+from riverceval.calls.recordings import Key, owner_of
+from riverceval.calls.responders import INSTANT, USES_SKILLS
+from riverceval.errors import InputError, ReviewerError
+from riverceval.judges.judge import Judge
+from riverceval.judges.questions import JUDGE_FAILED, Question
+from riverceval.loader.inputs import Inputs
+from riverceval.model.case import ReviewCase
+from riverceval.model.finding import Finding, finding_id
+from riverceval.model.metrics import Counts
+from riverceval.model.reply import CallInfo, Reply, with_cost
+from riverceval.model.results import CaseResult, CaseStatus, Location, Problem
+from riverceval.model.run import Attachments, JudgeUsage, ReviewMeta, ReviewRun
+from riverceval.model.skill import Catalogue
+from riverceval.options import Options
+from riverceval.parsers import parse_reply
+from riverceval.parsers.reading import Review
+from riverceval.reviewers.base import Request
+from riverceval.reviewers.variants import Variant, make_reviewers
+from riverceval.runner.assignment import Assigner, has_only_a_prompt, refuse_idle_cases, unknown_skills, weak_cases
+from riverceval.runner.summary import review_gates, reviewer_results, with_scorecard
+from riverceval.runner.task import Task, Trial
+from riverceval.scoring.checks import Check, Strictness, counts_of_judge_error, counts_of_reviewer_error
+from riverceval.scoring.matching import BY_PLACE, Verdict
+from riverceval.secrets import environment_secrets, hide_in_reply
+from riverceval.terms import settled
+from riverceval.text import plural
+
+ReviewTrial = Trial[ReviewCase, Request]
+_NO_REVIEW = Review(())
+
+
+class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
+    def __init__(self, options: Options, inputs: Inputs[ReviewCase], variants: Sequence[Variant], judge: Judge) -> None:
+        """Raises the errors of the inputs, together with those of cases that would test nothing."""
+        if phase := options.skills.phase:
+            inputs = inputs.replace(cases=[case.replace(phase=phase) for case in inputs.cases])
+        super().__init__(options, inputs, variants)
+        self.judge = judge
+        self._strictness = Strictness(not options.gates.no_format_check, options.gates.max_span, options.gates.severity)
+        self._assigner = cache(lambda catalogue: Assigner(catalogue, options.skills.excluded_tags))
+        self._owner_of = cache(owner_of)
+        self._fingerprints: dict[str, str] = {}
+        self._change_digests: dict[str, str] = {}
+        assigners = {variant.catalogue: self._assigner(variant.catalogue) for variant in variants}
+        refuse_idle_cases(inputs.cases, variants, assigners, options, inputs.errors)
+        self.warnings += [*inputs.warnings, *(line for suite in inputs.suites for line in suite.warnings)]
+        self.warnings += [*options.warnings, *(line for catalogue in assigners for line in catalogue.warnings)]
+        self.warnings += weak_cases(inputs.cases, variants, assigners, options)
+
+    def trial(self, variant: Variant, case: ReviewCase, repeat: int) -> ReviewTrial:
+        request = Request.of(case, self._assigner(variant.catalogue).skills_for(case), repeat)
+        is_skipped = case.is_skipped or has_only_a_prompt(case, variant)
+        return Trial(variant, case, repeat, request, not is_skipped, self._owner(variant, case))
+
+    def parse(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
+        case, author = trial.case, self.options.reviewers.author
+        if reply.findings is not None:
+            return reply, Review(reply.findings, reply.stats)
+        review = parse_reply(reply, case.diff, author, accepts_prose=case.accepts_prose)
+        public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
+        if (text := hide_in_reply(reply.text, public, self._secrets)) != reply.text:
+            reply = reply.replace(text=text)
+            review = parse_reply(reply, case.diff, author, accepts_prose=case.accepts_prose)
+        if case.rubric:
+            return reply, review.replace(answer=review.answer or reply.text)
+        return reply, review if case.reply_checks else review.replace(answer="")  # it is as big as the findings
+
+    def score(
+        self, trials: Sequence[ReviewTrial], answers: Sequence[Answer[Review]], caller: Caller
+    ) -> list[CaseResult]:
+        calls = {
+            index: call
+            for index, (trial, answer) in enumerate(zip(trials, answers, strict=True))
+            if self.judge.responder and answer.value and (call := self._judge_call(trial, answer.value))
+        }
+        judged = dict(zip(calls, caller.answer(list(calls.values())), strict=True))
+        caller.warnings += _reply_warnings(trials, answers)
+        return [self._result(*each, judged.get(index)) for index, each in enumerate(zip(trials, answers, strict=True))]
+
+    def summarize(self, results: Mapping[str, Sequence[CaseResult]]) -> ReviewRun:
+        reviewers = reviewer_results(results, self.variants)
+        meta = ReviewMeta(
+            **asdict(self.meta),
+            suite=", ".join(self.meta.suites),
+            has_recordings=bool(self.options.calls.recordings) or UNSET,
+            command=self.options.command,
+            judge=self.judge.name,
+            judge_digest=self.judge.digest or UNSET,
+            judge_reason=self.judge.reason or UNSET,
+            reviewers={variant.name: variant.setup for variant in self.variants},
+        )
+        has_errors = any(reviewer.summary.errors for reviewer in reviewers)
+        return ReviewRun(
+            status="error" if has_errors else "pass",
+            meta=meta,
+            reviewers=reviewers,
+            skills_without_cases=tuple(self.inputs.skills_without_cases) or UNSET,
+        )
+
+    def conclude(self, run: ReviewRun, side: Sequence[CaseResult]) -> ReviewRun:
+        every_result = [*(result for reviewer in run.reviewers for result in reviewer.cases), *side]
+        if verdicts := [result.judge for result in every_result if result.judge]:
+            run = run.replace(judge=JudgeUsage.of(verdicts))
+        run = run.with_warnings([*self.judge.warnings(run.results), *self._changed_inputs()])
+        run = run.with_gates(review_gates(run.reviewers, self.options.gates))
+        if self.options.output.scorecard:
+            names = {result.name for result in run.reviewers[0].cases}
+            cases = [case for case in self.inputs.cases if case.name in names]
+            return with_scorecard(run, cases, self.judge, self.options.gates.max_span)
+        return run
+
+    def attachments(self, results: Mapping[str, Sequence[CaseResult]]) -> Attachments:
+        catalogues = {self.catalogue, *(variant.catalogue for variant in self.variants)}
+        return Attachments(
+            diffs={case.name: case.diff for case in self.inputs.cases if case.diff},
+            contexts={case.name: text for case in self.inputs.cases if (text := _context_of(case))},
+            skill_files=[skill.path for catalogue in catalogues for skill in catalogue.skills],
+        )
+
+    def needs_a_new_skill(self, case: ReviewCase, then: Catalogue, today: Catalogue) -> bool:
+        return bool(unknown_skills(case, then))
+
+    def at_ref(self, trial: ReviewTrial, old: Variant) -> ReviewTrial | None:
+        if not (trial.is_asked and old.responder.kind in USES_SKILLS):
+            return None
+        skills = self._assigner(old.catalogue).skills_for(trial.case)
+        same_skills = [each.content for each in skills] == [each.content for each in trial.question.skills]
+        if same_skills and old.responder is trial.variant.responder:
+            return None
+        return trial.replace(variant=old, question=trial.question.replace(skills=skills))
+
+    def before_paying(self) -> None:
+        if self.judge.responder and any(case.needs_a_judge for case in self.inputs.cases):
+            self.judge.responder.prepare()
+
+    def files_read(self) -> Iterator[str | Path]:
+        yield from super().files_read()
+        yield from self.judge.responder.inputs.files() if self.judge.responder else ()
+        yield from filter(None, [self.options.reviewers.prompt])
+        for idle in self.options.reviewers.idle_variants:  # another run of this suite reads theirs
+            yield from (folder for folder in idle.skills if folder != "builtin")
+            if idle.reviewer.startswith("saved:"):
+                with suppress(InputError):
+                    saved = make_reviewers(idle, self.options, self.inputs.cases, self.inputs.case_names)
+                    yield from (file for reviewer in saved for file in reviewer.inputs.files())
+
+    def likely_judge_calls(
+        self, trials: Sequence[ReviewTrial], recorded: Sequence[Answer[Review] | None], stand_in: str
+    ) -> Iterator[Call[Verdict]]:
+        """For a forecast. A reply that is still to come is taken to be one finding, whose message is `stand_in`."""
+        for trial, answer in zip(trials, recorded, strict=True):
+            review = answer.value if answer else Review((Finding(message=stand_in),))
+            if not answer and trial.variant.responder.kind in INSTANT:
+                with suppress(ReviewerError):
+                    _, review = self.parse(trial, trial.variant.responder.ask(trial.question))
+            if review and (call := self._judge_call(trial, review)):
+                yield call
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        return environment_secrets()
+
+    def _owner(self, variant: Variant, case: ReviewCase) -> str:
+        if not (folder := self.options.calls.recordings):
+            return ""
+        suite, skills = case.source.suite or ".", tuple(variant.catalogue.folders)
+        # A skill's own cases stay its own, whichever other skills are loaded with it.
+        if skill := variant.catalogue.find(case.own_skill):
+            suite, skills = ("builtin", ("builtin",)) if skill.home == "builtin" else (suite, (skill.path,))
+        return self._owner_of(folder, suite, skills, self.options.skills.phase, variant.home)
+
+    def _judge_call(self, trial: ReviewTrial, review: Review) -> Call[Verdict] | None:
+        """None when the review leaves nothing to decide."""
+        assert self.judge.responder
+        text = review.answer or Reply(findings=review.findings).as_text() if trial.case.rubric else ""
+        question = Question.about(trial.case, review.findings, text)
+        if not question.is_open:
+            return None
+        key = None
+        if trial.owner:
+            # Each reviewer owns its verdicts, so that pruning with one reviewer keeps those of the others.
+            source, owner = trial.case.source, f"{trial.owner} for {trial.variant.name}"
+            key = Key(self.judge.recorded_as, source.name, trial.repeat, source.suite, owner, trial.committed)
+        return Call(self.judge.responder, question, question.parse, key)
+
+    def _verdict(self, case: ReviewCase, review: Review, judged: Answer[Verdict] | None) -> Verdict:
+        if judged and judged.value:
+            verdict = judged.value
+        else:  # a model or a command is spared only where no finding could mean any defect, and `words` agrees there
+            verdict = self.judge.offline_verdict(case, review.findings) if case.expected else BY_PLACE
+        if not case.decided:
+            return verdict
+        return verdict.replace(settled=settled(case.decided, review.findings, by_meaning=self.judge.reads_summaries))
+
+    def _result(self, trial: ReviewTrial, answer: Answer[Review], judged: Answer[Verdict] | None) -> CaseResult:
+        case, review = trial.case, answer.value or _NO_REVIEW
+        status: CaseStatus
+        check = verdict = None
+        if not trial.is_asked:
+            status, problems, counts = "skipped", tuple[Problem, ...](), Counts(cases=1, skipped=1)
+        elif answer.problem:
+            status, problems, counts = "error", (answer.problem,), counts_of_reviewer_error(case)
+        elif judged and judged.problem:
+            status, problems = "error", (_of_the_judge(judged.problem),)
+            counts = counts_of_judge_error(case, len(review.findings))
+        else:
+            verdict = self._verdict(case, review, judged)
+            check = Check(case, review.findings, self._strictness, verdict, review.answer)
+            problems = tuple(check.problems(self._assigner(trial.variant.catalogue).unselected(case)))
+            status, counts = "fail" if problems else "pass", check.counts(passed=not problems)
+            if problems and case.known_failure:
+                status, counts = "known-failure", counts.replace(failed=0, known_failures=1)
+        matches = check.matches() if check else ()
+        return CaseResult(
+            name=case.name,
+            repeat=trial.repeat,
+            status=status,
+            source=Location(case.source.file, case.source.line),
+            fingerprint=self._fingerprint(case),
+            problems=problems,
+            held_out=case.held_out,
+            labels=case.labels,
+            skills=tuple(skill.id for skill in trial.question.skills),
+            replayed=answer.replayed,
+            duration_ms=answer.duration_ms,
+            stats=with_cost(review.stats or answer.stats, trial.variant.price),
+            counts=counts,
+            expected=case.expected or (),
+            findings=tuple(each.replace(id=finding_id(case.name, each)) for each in review.findings),
+            matches=matches,
+            unlabelled=(check and check.unlabelled) or UNSET,
+            change=self._change_digest(case) if len(matches) < len(review.findings) else UNSET,
+            silent_on=case.silent_on or UNSET,
+            known_failure=case.known_failure or UNSET,
+            own_skill=case.own_skill or UNSET,
+            skipped_for=UNSET if trial.is_asked else "only-a-rubric" if case.is_skipped else "no-rules",
+            skipped_rubrics=case.skipped_rubrics or UNSET,
+            exit_code=answer.exit_code or UNSET,
+            ending=answer.ending if answer.exit_code and answer.ending else UNSET,
+            rubric=tuple(verdict.rubric) if verdict and verdict.rubric else UNSET,
+            judge=self._judge_info(judged) if judged else UNSET,
+        )
+
+    def _fingerprint(self, case: ReviewCase) -> str:
+        """Each digest reads the whole diff, so the variants and the repeats share it."""
+        if case.name not in self._fingerprints:
+            self._fingerprints[case.name] = case.fingerprint()
+        return self._fingerprints[case.name]
+
+    def _change_digest(self, case: ReviewCase) -> str:
+        if case.name not in self._change_digests:
+            self._change_digests[case.name] = case.change_digest()
+        return self._change_digests[case.name]
+
+    def _judge_info(self, judged: Answer[Verdict]) -> CallInfo:
+        return CallInfo(judged.replayed, judged.duration_ms, with_cost(judged.stats, self.judge.price))
+
+    def _changed_inputs(self) -> Iterator[str]:
+        if self.options.calls.recordings and not self.options.calls.replay:
+            for variant in self.variants:
+                for file in variant.responder.inputs.changed_files():
+                    yield (
+                        f"{file} changed while {variant.name} ran, so its new recordings are stale already; "
+                        f"if the command writes there, list what it reads as `inputs` under [reviewers.{variant.name}]"
+                    )
+
+
+def _reply_warnings(trials: Sequence[ReviewTrial], answers: Sequence[Answer[Review]]) -> Iterator[str]:
+    """Each thing that was odd about a variant's replies, once."""
+    cases: dict[tuple[str, str], dict[str, bool]] = {}
+    for trial, answer in zip(trials, answers, strict=True):
+        for warning in (*answer.warnings, *answer.value.warnings) if answer.value else ():
+            cases.setdefault((trial.variant.name, warning), {})[trial.case.name] = trial.case.held_out
+    for (variant, warning), is_held_out in cases.items():
+        name, *others = is_held_out
+        where = plural(len(is_held_out), "case") if others or is_held_out[name] else f'"{name}"'
+        yield f"{variant}, on {where}: {warning}"
+
+
+def _of_the_judge(problem: Problem) -> Problem:
+    code = problem.code if problem.code.endswith("-recording") else JUDGE_FAILED
+    return problem.replace(code=code, message=f"the judge: {problem.message}")
+
+
+def _context_of(case: ReviewCase) -> str:
+    return "\n".join(filter(None, (case.context, case.pull_request, case.repository.url if case.repository else "")))

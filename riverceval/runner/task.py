@@ -1,0 +1,136 @@
+"""What the runner needs from a task, and the trials that it plans for one."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from riverceval.calls.caller import Answer, Call, Caller, Value
+from riverceval.calls.recordings import Key, Recordings
+from riverceval.git.commits import current_commit
+from riverceval.loader.inputs import Inputs
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.record import Record
+from riverceval.model.reply import Reply
+from riverceval.model.results import AnyResult
+from riverceval.model.run import Attachments, Meta, SuiteRun
+from riverceval.model.skill import Catalogue
+from riverceval.options import Options
+from riverceval.reviewers.variants import Variant
+
+Case = TypeVar("Case", ReviewCase, PlannerCase)
+Question = TypeVar("Question")
+
+
+class Trial(Record, Generic[Case, Question]):
+    """One variant on one case, once."""
+
+    variant: Variant
+    case: Case
+    repeat: int
+    question: Question
+    """All that the variant gets, which has none of the case's answers."""
+    is_asked: bool = True
+    owner: str = ""
+    """Of its recording, in a run that has recordings."""
+    committed: Path | None = None
+    """Recordings from a git ref, which are looked at before the run's own."""
+
+
+AnyTrial = Trial[Any, Any]
+
+
+class Task(ABC, Generic[Case, Question, Value, AnyResult]):
+    """What is tested: how a case becomes a question, a reply a `Value`, and that a result."""
+
+    def __init__(self, options: Options, inputs: Inputs[Case], variants: Sequence[Variant]) -> None:
+        self.options, self.variants = options, variants
+        self.inputs: Inputs[Case] = inputs
+        self.catalogue = inputs.catalogues.get(options.skills.folders, variants[0].catalogue)
+        self.meta = meta_of(options, inputs.suite_names, [self.catalogue])
+        self.warnings: list[str] = []
+        """Those that are known before any call."""
+
+    @abstractmethod
+    def trial(self, variant: Variant, case: Case, repeat: int) -> Trial[Case, Question]: ...
+
+    @abstractmethod
+    def parse(self, trial: Trial[Case, Question], reply: Reply) -> tuple[Reply, Value]:
+        """The reply without credentials, and what it says. Raises ReviewerError."""
+
+    @abstractmethod
+    def score(
+        self, trials: Sequence[Trial[Case, Question]], answers: Sequence[Answer[Value]], caller: Caller
+    ) -> list[AnyResult]:
+        """A trial that is not asked has an empty answer."""
+
+    @abstractmethod
+    def summarize(self, results: Mapping[str, Sequence[AnyResult]]) -> SuiteRun:
+        """The run of these results, by variant, with its totals and nothing more."""
+
+    @abstractmethod
+    def conclude(self, run: Any, side: Sequence[AnyResult]) -> SuiteRun:
+        """Add the gates, and whatever else only this task has to say of a summarized run."""
+
+    @abstractmethod
+    def attachments(self, results: Mapping[str, Sequence[AnyResult]]) -> Attachments: ...
+
+    @abstractmethod
+    def needs_a_new_skill(self, case: Case, then: Catalogue, today: Catalogue) -> bool:
+        """Whether the case names a skill that a git ref lacks."""
+
+    @abstractmethod
+    def at_ref(self, trial: Trial[Case, Question], old: Variant) -> Trial[Case, Question] | None:
+        """The trial with a git ref's version of its variant, or None if that would get just the same."""
+
+    def recorded_as(self, variant: Variant) -> str:
+        return variant.name
+
+    def before_paying(self) -> None:
+        """Raise InputError if replies could not be scored."""
+
+    def files_read(self) -> Iterable[str | Path]:
+        """No report may replace them."""
+        yield from self.inputs.files()
+        yield from (file for variant in self.variants for file in variant.responder.inputs.files())
+        if folder := self.options.calls.recordings:
+            yield from Recordings(folder).files()
+
+    def call(self, trial: Trial[Case, Question]) -> Call[Value]:
+        key = None
+        if trial.owner:
+            source, who = trial.case.source, self.recorded_as(trial.variant)
+            key = Key(who, source.name, trial.repeat, source.suite or source.name, trial.owner, trial.committed)
+        return Call(trial.variant.responder, trial.question, partial(self.parse, trial), key)
+
+
+AnyTask = Task[Any, Any, Any, Any]
+
+
+class Plan(Record):
+    task: AnyTask
+    trials: Sequence[AnyTrial]
+    side: Sequence[AnyTrial] = ()
+    """Made only to be compared with the others: with the skills of a git ref, or without one skill."""
+    new_cases: frozenset[tuple[str, str]] = frozenset()
+    """Under `--against`, each variant and case that needs a skill which the ref lacks."""
+
+
+def plan_trials(task: AnyTask) -> Plan:
+    """The variants take turns on each case, so that a run which is stopped has treated them alike."""
+    turns = [(variant, repeat) for repeat in range(task.options.calls.repeat) for variant in task.variants]
+    return Plan(task, [task.trial(variant, case, repeat) for case in task.inputs.cases for variant, repeat in turns])
+
+
+def meta_of(options: Options, suites: Sequence[str], catalogues: Sequence[Catalogue]) -> Meta:
+    # The text report does not show the commit, and asking git would slow a short run by a tenth.
+    needs_commit = options.output.stdout != "text" or options.output.files or options.history.run_id
+    return Meta(
+        suites=tuple(suites),
+        started_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        commit=current_commit() if needs_commit else None,
+        skills={id: digest for catalogue in catalogues for id, digest in catalogue.digests.items()},
+        skills_from=tuple(dict.fromkeys(home for catalogue in catalogues for home in catalogue.homes)),
+    )

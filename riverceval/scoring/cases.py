@@ -1,0 +1,175 @@
+"""One case over its repeats, as the numbers by which it is compared."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Literal
+
+from riverceval.model.case import Expected
+from riverceval.model.metrics import Counts, Ratio
+from riverceval.model.record import Record
+from riverceval.model.results import CaseResult, PlanResult, by_case, worst_repeat
+from riverceval.model.run import SuiteRun, planner_ratios
+
+ROUNDING = 1e-9
+
+FlawKind = Literal[
+    # Of a review
+    "failures",
+    "missed",
+    "missed-defect",
+    "false-positives",
+    "silence",
+    "too-many-findings",
+    "too-few-findings",
+    "missing-phrase",
+    "forbidden-phrase",
+    "rubric",
+    "format",
+    "gate",
+    # Of a plan
+    "coverage",
+    "wrong-top1",
+    "unwanted-skill",
+    "skill-not-selected",
+    "rank",
+]
+
+
+class Flaw(Record):
+    """One way in which a case can fall short. A case has regressed when the amount of any of its flaws rises."""
+
+    kind: FlawKind
+    subject: str | Expected = ""
+    """The defect, or the subject of the problem whose code is `kind`."""
+
+
+_Amounts = Iterator[tuple[Flaw, float]]
+
+
+class CaseScore:
+    """The repeats of one case by one reviewer. Figures are means, so `--repeat` does not change its weight."""
+
+    def __init__(self, repeats: Sequence[CaseResult | PlanResult], *, by_meaning: bool) -> None:
+        self.repeats, self.worst = repeats, worst_repeat(repeats)
+        self.reviews = [each for each in repeats if isinstance(each, CaseResult)]
+        """The repeats, unless they are a planner's."""
+        self._plans = [each for each in repeats if isinstance(each, PlanResult)]
+        self._by_meaning = by_meaning
+        self.passed = sum(each.meets_its_checks for each in repeats)
+        """How many of the repeats."""
+
+    @property
+    def passes(self) -> bool:
+        """In every repeat."""
+        return self.passed == len(self.repeats)
+
+    @property
+    def error(self) -> bool:
+        return self.worst.status == "error"
+
+    @property
+    def skipped(self) -> bool:
+        return self.worst.status == "skipped"
+
+    @property
+    def has_unlabelled(self) -> bool:
+        return any(review.counts.unlabelled for review in self.reviews)
+
+    @cached_property
+    def ratios(self) -> dict[str, Ratio]:
+        """Its share of each metric."""
+        count = len(self.repeats)
+        if self._plans:
+            totals = planner_ratios(self._plans) | {"passRate": Ratio(self.passed, count)}
+        else:
+            totals = Counts.sum(each.counts for each in self.reviews).replace(cases=count, passed=self.passed).ratios()
+        return {metric: Ratio(hits / count, total / count) for metric, (hits, total) in totals.items()}
+
+    def mean_stat(self, key: str) -> float | None:
+        """Tokens or dollars, over the repeats that report them."""
+        amounts = [each.stats.get(key) for each in self.repeats if each.stats]
+        known = [amount for amount in amounts if isinstance(amount, int | float)]
+        return sum(known) / len(known) if known else None
+
+    def moves_since(self, old: "CaseScore") -> dict[Flaw, tuple[float, float]]:
+        """Each flaw whose amount differs, before and after."""
+        by_name = old._names_its_misses and self._names_its_misses
+        before, after = old._flaws(by_name=by_name), self._flaws(by_name=by_name)
+        moves = {flaw: (before.get(flaw, 0), after.get(flaw, 0)) for flaw in before | after}
+        return {flaw: move for flaw, move in moves.items() if abs(move[0] - move[1]) > ROUNDING}
+
+    def missed_defect(self, defect: Expected) -> Flaw:
+        """The flaw of missing this defect. It goes by all that matching reads, and not by the defect's position."""
+        identity = Expected(
+            file=defect.file,
+            line=defect.line,
+            end_line=defect.end_line,
+            tolerance=defect.tolerance,
+            summary=defect.summary if self._by_meaning else None,
+            min_severity=defect.min_severity,
+            must_include=tuple(sorted(defect.must_include)),
+        )
+        return Flaw("missed-defect", identity)
+
+    @property
+    def _names_its_misses(self) -> bool:
+        """A saved run may have only the number of missed defects, or only the coverage."""
+        return self.reviews[0].matches is not None if self.reviews else bool(self._plans[0].expected_any)
+
+    def _flaws(self, *, by_name: bool) -> dict[Flaw, float]:
+        """With `by_name`, finding one defect or skill does not make up for losing another."""
+        amounts = [*map(_review_flaws, self.reviews), *map(_plan_flaws, self._plans)]
+        if by_name:
+            amounts += [*map(self._missed_defects, self.reviews), *map(_missed_skills, self._plans)]
+        means: dict[Flaw, float] = {}
+        for repeat in amounts:
+            for flaw, amount in repeat:
+                if amount:
+                    means[flaw] = means.get(flaw, 0) + amount / len(self.repeats)
+        return means
+
+    def _missed_defects(self, review: CaseResult) -> _Amounts:
+        matched = {match.expected for match in review.matches or ()}
+        return ((self.missed_defect(each), 1) for index, each in enumerate(review.expected) if index not in matched)
+
+
+ScoresByReviewer = dict[str, dict[str, CaseScore]]
+"""By reviewer, and then by case."""
+
+
+def case_scores(run: SuiteRun) -> ScoresByReviewer:
+    by_meaning = run.judge_id != "place"
+    by_reviewer: Mapping[str, Sequence[CaseResult | PlanResult]] = run.results
+    return {
+        reviewer: {name: CaseScore(repeats, by_meaning=by_meaning) for name, repeats in by_case(results).items()}
+        for reviewer, results in by_reviewer.items()
+    }
+
+
+def _review_flaws(review: CaseResult) -> _Amounts:
+    counts = review.counts
+    yield Flaw("failures"), not review.meets_its_checks
+    yield Flaw("missed"), counts.missed
+    yield Flaw("false-positives"), counts.false_positives
+    yield Flaw("silence"), counts.silence_violations
+    for problem in review.problems:
+        match problem.code:
+            case "too-many-findings":
+                yield Flaw("too-many-findings"), counts.found
+            case "too-few-findings":
+                yield Flaw("too-few-findings"), 1 / (counts.found + 1)
+            case "missing-phrase" | "forbidden-phrase" | "rubric" as code if problem.subject:
+                yield Flaw(code, problem.subject), 1
+            case "format" | "gate" as code:
+                yield Flaw(code), 1
+
+
+def _plan_flaws(plan: PlanResult) -> _Amounts:
+    yield Flaw("coverage"), 1 - plan.coverage
+    yield Flaw("wrong-top1"), plan.top1_match == 0
+    yield from ((Flaw("unwanted-skill", each.subject), 1) for each in plan.problems if each.code == "unwanted-skill")
+
+
+def _missed_skills(plan: PlanResult) -> _Amounts:
+    yield from ((Flaw("skill-not-selected", id), 1) for id in plan.expected_any if id not in plan.selected_ids)
+    yield Flaw("rank"), 1 - 1 / plan.best_rank if plan.best_rank else 1
