@@ -32,6 +32,37 @@ def hide_secrets(
     """
     excerpts = excerpts or {}
     diffs = {**attachments.diffs, **excerpts}
+    secrets, safe_lines = _find_secrets(run, attachments, excerpts)
+    safe_names = {name: _hide(name, secrets[name]) for name in (*diffs, *attachments.contexts)}
+    original_names = {safe_name: name for name, safe_name in safe_names.items()}
+    return _hide_in_run(run, secrets), attachments.replace(
+        diffs={safe_names[name]: _hide_in_diff(diff, safe_lines) for name, diff in diffs.items()},
+        contexts={safe_names[name]: _hide(text, secrets[name]) for name, text in attachments.contexts.items()},
+        baseline=attachments.baseline and _hide_in_run(attachments.baseline, secrets),
+        left_out=lambda safe_name: attachments.left_out(original_names.get(safe_name) or safe_name),
+    )
+
+
+def hidden_by_rules(findings: Iterable[Finding]) -> dict[tuple[str, int | None], str]:
+    """The lines in which a rule has hidden a secret, as its evidence quotes them, by file and line number.
+
+    A rule may know a secret that the general patterns do not.
+    """
+    return {
+        (finding.file, finding.line): evidence.replace("\n", " ")
+        for finding in findings
+        if HIDDEN in finding.message and HIDDEN in (evidence := labels_of(finding.message).get("Evidence", ""))
+    }
+
+
+# Finding secrets
+
+
+def _find_secrets(
+    run: SuiteRun, attachments: Attachments, excerpts: Mapping[str, Diff]
+) -> tuple[defaultdict[str, set[str]], dict[str, str]]:
+    """The secrets of each case, and for each line that holds one, the same line without it."""
+    diffs = {**attachments.diffs, **excerpts}
     lines: defaultdict[str, set[str]] = defaultdict(set)
     for name, diff in diffs.items():
         lines[name].update(text for hunk in _hunks(diff) for _, text in _signed_lines(hunk))
@@ -53,30 +84,7 @@ def hide_secrets(
                 secrets[name].update(_hidden_values(" ".join(line.split()), evidence))
         secrets[name].update(key for hunk in _hunks(diffs[name]) for key in _private_keys(hunk))
         secrets[name].difference_update(diff.paths)  # as in secret = "keys/v2.pem"
-
-    safe_names = {name: _hide(name, secrets[name]) for name in lines}
-    first_names = {safe_name: name for name, safe_name in safe_names.items()}
-    return _hide_in_run(run, secrets), attachments.replace(
-        diffs={safe_names[name]: _hide_in_diff(diff, safe_lines) for name, diff in diffs.items()},
-        contexts={safe_names[name]: _hide(text, secrets[name]) for name, text in attachments.contexts.items()},
-        baseline=attachments.baseline and _hide_in_run(attachments.baseline, secrets),
-        left_out=lambda safe_name: attachments.left_out(first_names.get(safe_name) or safe_name),
-    )
-
-
-def hidden_by_rules(findings: Iterable[Finding]) -> dict[tuple[str, int | None], str]:
-    """The lines in which a rule has hidden a secret, as its evidence quotes them, by file and line number.
-
-    A rule may know a secret that the general patterns do not.
-    """
-    return {
-        (finding.file, finding.line): evidence.replace("\n", " ")
-        for finding in findings
-        if HIDDEN in finding.message and HIDDEN in (evidence := labels_of(finding.message).get("Evidence", ""))
-    }
-
-
-# Finding secrets
+    return secrets, safe_lines
 
 
 def _findings_by_case(*runs: SuiteRun | None) -> defaultdict[str, list[Finding]]:

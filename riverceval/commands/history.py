@@ -86,7 +86,7 @@ def _timestamp_of(date: str) -> str:
 
 
 def load_file_or_id(path: Path) -> tuple[str, SuiteRun]:
-    """A saved run, after the file or the whole id that it has. A file wins over an id of the same name."""
+    """The file's name or the whole id, and the run that it stands for. A file wins over an id of the same name."""
     if os.path.isfile(path) or not re.fullmatch("[0-9a-fA-F]{4,8}", str(path)):
         return str(path), load_run(path)
     if not _runs_starting_with(str(path)):

@@ -57,7 +57,7 @@ def pack(run: SuiteRun, attachments: Attachments) -> Contents:
         parts[name := digest(data.decode())] = data
         return name
 
-    baseline = _readable(attachments.baseline)
+    baseline = _without_empty_reviewers(attachments.baseline)
     stored = _StoredAttachments(
         version=2,
         diffs={name: add_part(diff) for name, diff in attachments.diffs.items()},
@@ -77,7 +77,7 @@ def unpack(id: str, contents: Contents) -> StoredRun:
         run = read_run(json.loads(contents.document), id)
         baseline = read_run(json.loads(contents.parts[stored.baseline]), id) if stored.baseline else None
         diffs = {name: msgspec.json.decode(contents.parts[part], type=Diff) for name, part in stored.diffs.items()}
-    except (LookupError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"the run {id} is damaged, or was saved by a newer riverceval ({type(error).__name__}: {error})"
         raise InputError(cause, hint=f"`riverceval history show {id} --json` may still give it") from None
     if run.comparison and not baseline:  # every case was new
@@ -100,8 +100,8 @@ def parse_document(id: str, data: bytes) -> Json:
     return document
 
 
-def _readable(baseline: SuiteRun | None) -> SuiteRun | None:
-    """Under `--against`, a reviewer has no results if every case needs a new skill, and no saved run may be so."""
+def _without_empty_reviewers(baseline: SuiteRun | None) -> SuiteRun | None:
+    """Under `--against` a reviewer has no results if every case needs a new skill, and such a run would not decode."""
     if isinstance(baseline, ReviewRun):
         baseline = baseline.replace(reviewers=tuple(each for each in baseline.reviewers if each.cases))
     return baseline if baseline and any(baseline.results.values()) else None

@@ -29,18 +29,18 @@ def migrate(contents: Contents) -> Contents:
     if run["has_recordings"]:
         document["meta"]["hasRecordings"] = True
     skills = list(run["origin"]["skills"])
-    left_out: Json = {}
     if document["kind"] == "planner":
         _complete_planner_run(document, run)
         cases = [result["case"] for result in run["results"]]
-        for result in run["results"]:  # only some repeats of a case may have kept them
-            left_out[result["case"]["name"]] = result["left_out"] or left_out.get(result["case"]["name"], [])
+        left_out = {result["case"]["name"]: result["left_out"] for result in run["results"] if result["left_out"]}
     else:
         _complete_review_run(document, run, head["findingsFolder"])
         cases = [result["case"] for result in run["reviewers"][0]["results"]]
+        left_out = {}
         skills += (skill for reviewer in run["reviewers"] for skill in reviewer["skills"])
 
     diffs = {case["name"]: case["diff"] for case in cases if case["diff"]}
+    # These parts are never stored, so any name serves in place of a digest.
     parts = {str(number): encode_json(_diff(diff)) for number, diff in enumerate(diffs.values())}
     if run["comparison"]:
         _complete_comparison(document["comparison"], run["comparison"])
