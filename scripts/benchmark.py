@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests/fixtures"
@@ -229,8 +229,8 @@ WORKLOADS: dict[str, Workload] = {
 }
 
 
-def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds and peak MiB of one whole process."""
+def measure(arguments: list[str], folder: Path) -> tuple[float, float, float]:
+    """Seconds by the clock, CPU seconds and peak MiB of one whole process, with its children."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "riverceval", *arguments]
     variables = {**os.environ, "XDG_STATE_HOME": str(folder / "state")}  # so that the user's history stays as it is
@@ -239,18 +239,19 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"riverceval {' '.join(arguments)} exited with {process.returncode}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, mebibytes
 
 
 def main() -> None:
-    print("| Workload | Seconds | Peak MiB |\n|---|---|---|")
+    print("| Workload | Seconds | CPU seconds | Peak MiB |\n|---|---|---|---|")
     for name, workload in WORKLOADS.items():
         if all(word in name for word in sys.argv[1:]):
             # Input is written in another process, because a child's peak starts from its parent's size.
             with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
                 arguments = writer.submit(workload, Path(folder)).result()
-                seconds, mebibytes = zip(*(measure(arguments, Path(folder)) for _ in range(RUNS)), strict=True)
-            print(f"| {name} | {statistics.median(seconds):.2f} | {max(mebibytes):.0f} |", flush=True)
+                seconds, cpu, mebibytes = zip(*(measure(arguments, Path(folder)) for _ in range(RUNS)), strict=True)
+            print(f"| {name} | {median(seconds):.2f} | {median(cpu):.2f} | {max(mebibytes):.0f} |", flush=True)
 
 
 if __name__ == "__main__":
