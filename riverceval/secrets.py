@@ -28,7 +28,13 @@ _IN_CODE = (
 _MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{4}|@|[A_-][\w-]{15}|eyJ|B[ea]"""  # one quick test that most lines fail
 _IN_LOGS = (*_IN_CODE, _SECRET_NAME + r"""["']?(?:=|: (?=\S{0,40}\d))(?P<secret>[^\s"'&]{6,})""")
 # Narrower, because a review also suggests code, such as token=os.environ["TOKEN"].
-_IN_REPLIES = (_TOKEN, _URL_PASSWORD, _BEARER, _SECRET_NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])")
+_IN_REPLIES = {
+    _TOKEN: ("_", "-", "AKIA", "ASIA", "AIza", "eyJ"),
+    _URL_PASSWORD: ("://",),
+    _BEARER: ("Bearer ", "Basic "),
+    _SECRET_NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])": ("=",),
+}
+"""Each pattern with the texts of which every match holds one. Looking for those first is many times as quick."""
 
 
 def hide_in_code(code: str) -> str:
@@ -54,7 +60,8 @@ def hide_in_reply(reply: str, public: str, of_environment: list[str] | None = No
     for name in GITHUB_TOKENS:
         if len(token := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
             reply = reply.replace(token, HIDDEN)
-    found = (value for pattern in _IN_REPLIES for value in re.findall(pattern, reply))
+    patterns = (pattern for pattern, signs in _IN_REPLIES.items() if any(sign in reply for sign in signs))
+    found = (value for pattern in patterns for value in re.findall(pattern, reply))
     shaped = (value for value in found if re.search(r"\d|[A-Z]{9}", value))
     for value in dict.fromkeys([*(environment_secrets() if of_environment is None else of_environment), *shaped]):
         if len(value) >= (16 if value.isalpha() or value.isdigit() else 6) and value not in public:

@@ -26,21 +26,19 @@ def words_verdict(defects: Sequence[Expected], findings: Sequence[Finding]) -> V
     ]
 
     def closeness(summary: Set[str]) -> dict[int, float]:
+        own, common = summary - topic, summary & topic
         close: dict[int, float] = {}
         for index, terms in texts:
-            if (shared := summary & terms) and (cosine := _cosine(summary, terms, shared, topic)) >= THRESHOLD:
-                close[index] = max(cosine, close.get(index, 0))
+            weight = len(own & terms) + _TOPIC_WEIGHT * len(common & terms)
+            cosine = weight / math.sqrt((len(summary) + UNSEEN_TERMS) * (len(terms) + UNSEEN_TERMS))
+            if cosine >= THRESHOLD and cosine > close.get(index, 0):
+                close[index] = cosine
         return close
 
     return Verdict(
         {index: closeness(terms) for index, terms in summaries.items()},
         lambda defect, finding: _shared_words(summaries[defect], findings[finding].message),
     )
-
-
-def _cosine(summary: Set[str], terms: Set[str], shared: Set[str], topic: Set[str]) -> float:
-    weight = len(shared - topic) + _TOPIC_WEIGHT * len(shared & topic)
-    return weight / math.sqrt((len(summary) + UNSEEN_TERMS) * (len(terms) + UNSEEN_TERMS))
 
 
 def _shared_words(summary: Set[str], message: str) -> str:

@@ -61,7 +61,8 @@ class Counts(Record, omit_defaults=True):
 
     @staticmethod
     def sum(counts: Iterable["Counts"]) -> "Counts":
-        return Counts(*map(sum, zip(*map(_each_count, counts), strict=True)))
+        rows = list(map(_each_count, counts))
+        return Counts(*rows[0]) if len(rows) == 1 else Counts(*map(sum, zip(*rows, strict=True)))
 
     def ratios(self) -> dict[str, Ratio]:
         """Each metric, by its key in the JSON."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec import UNSET
@@ -64,17 +64,16 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         return Trial(variant, case, repeat, request, not is_skipped, self._owner(variant, case))
 
     def parse(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
-        case, author = trial.case, self.options.reviewers.author
-        if reply.findings is not None:
-            return reply, Review(reply.findings, reply.stats)
-        review = parse_reply(reply, case.diff, author, accepts_prose=case.accepts_prose)
-        public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
-        if (text := hide_in_reply(reply.text, public, self._secrets)) != reply.text:
-            reply = reply.replace(text=text)
-            review = parse_reply(reply, case.diff, author, accepts_prose=case.accepts_prose)
+        case = trial.case
+        reply, review = (
+            self._read_text(case, reply) if reply.findings is None else (reply, Review(reply.findings, reply.stats))
+        )
+        findings = tuple([each.replace(id=finding_id(case.name, each)) for each in review.findings])
+        # The whole answer is as big as the findings, and only two kinds of check read it.
+        answer = review.answer if case.reply_checks else ""
         if case.rubric:
-            return reply, review.replace(answer=review.answer or reply.text)
-        return reply, review if case.reply_checks else review.replace(answer="")  # it is as big as the findings
+            answer = review.answer or reply.as_text()
+        return reply, review.replace(findings=findings, answer=answer)
 
     def score(
         self, trials: Sequence[ReviewTrial], answers: Sequence[Answer[Review]], caller: Caller
@@ -160,7 +159,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     ) -> Iterator[Call[Verdict]]:
         """For a forecast. A reply that is still to come is taken to be one finding, whose message is `stand_in`."""
         for trial, answer in zip(trials, recorded, strict=True):
-            review = answer.value if answer else Review((Finding(message=stand_in),))
+            review = answer.value if answer else Review((Finding(message=stand_in),), answer=stand_in)
             if not answer and trial.variant.responder.kind in INSTANT:
                 with suppress(ReviewerError):
                     _, review = self.parse(trial, trial.variant.responder.ask(trial.question))
@@ -170,6 +169,16 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     @cached_property
     def _secrets(self) -> list[str]:
         return environment_secrets()
+
+    def _read_text(self, case: ReviewCase, reply: Reply) -> tuple[Reply, Review]:
+        """What the diff or a finding's path shows is no secret, so the text is read before any is hidden in it."""
+        read = partial(
+            parse_reply, diff=case.diff, author=self.options.reviewers.author, accepts_prose=case.accepts_prose
+        )
+        review = read(reply)
+        public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
+        hidden = reply.replace(text=hide_in_reply(reply.text, public, self._secrets))
+        return hidden, review if hidden.text == reply.text else read(hidden)
 
     def _owner(self, variant: Variant, case: ReviewCase) -> str:
         if not (folder := self.options.calls.recordings):
@@ -183,8 +192,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def _judge_call(self, trial: ReviewTrial, review: Review) -> Call[Verdict] | None:
         """None when the review leaves nothing to decide."""
         assert self.judge.responder
-        text = review.answer or Reply(findings=review.findings).as_text() if trial.case.rubric else ""
-        question = Question.about(trial.case, review.findings, text)
+        question = Question.about(trial.case, review.findings, review.answer)
         if not question.is_open:
             return None
         key = None
@@ -231,13 +239,13 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             problems=problems,
             held_out=case.held_out,
             labels=case.labels,
-            skills=tuple(skill.id for skill in trial.question.skills),
+            skills=tuple([skill.id for skill in trial.question.skills]),
             replayed=answer.replayed,
             duration_ms=answer.duration_ms,
             stats=with_cost(review.stats or answer.stats, trial.variant.price),
             counts=counts,
             expected=case.expected or (),
-            findings=tuple(each.replace(id=finding_id(case.name, each)) for each in review.findings),
+            findings=review.findings,
             matches=matches,
             unlabelled=(check and check.unlabelled) or UNSET,
             change=self._change_digest(case) if len(matches) < len(review.findings) else UNSET,

@@ -1,7 +1,7 @@
 """One case over its repeats, as the numbers by which it is compared."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from riverceval.model.case import Expected
@@ -43,6 +43,8 @@ class Flaw(Record):
     """The defect, or the subject of the problem whose code is `kind`."""
 
 
+_BY_NAME = ("missed-defect", "skill-not-selected", "rank")
+"""By these, finding one defect or skill does not make up for losing another."""
 _Amounts = Iterator[tuple[Flaw, float]]
 
 
@@ -80,10 +82,8 @@ class CaseScore:
         """Its share of each metric."""
         count = len(self.repeats)
         if self._plans:
-            totals = planner_ratios(self._plans) | {"passRate": Ratio(self.passed, count)}
-        else:
-            totals = Counts.sum(each.counts for each in self.reviews).replace(cases=count, passed=self.passed).ratios()
-        return {metric: Ratio(hits / count, total / count) for metric, (hits, total) in totals.items()}
+            return _means(planner_ratios(self._plans) | {"passRate": Ratio(self.passed, count)}, count)
+        return _review_ratios(Counts.sum(each.counts for each in self.reviews).replace(cases=count, passed=self.passed))
 
     def mean_stat(self, key: str) -> float | None:
         """Tokens or dollars, over the repeats that report them."""
@@ -93,8 +93,9 @@ class CaseScore:
 
     def moves_since(self, old: "CaseScore") -> dict[Flaw, tuple[float, float]]:
         """Each flaw whose amount differs, before and after."""
-        by_name = old._names_its_misses and self._names_its_misses
-        before, after = old._flaws(by_name=by_name), self._flaws(by_name=by_name)
+        before, after = old._flaws, self._flaws
+        if not (old._names_its_misses and self._names_its_misses):
+            before, after = ({flaw: own[flaw] for flaw in own if flaw.kind not in _BY_NAME} for own in (before, after))
         moves = {flaw: (before.get(flaw, 0), after.get(flaw, 0)) for flaw in before | after}
         return {flaw: move for flaw, move in moves.items() if abs(move[0] - move[1]) > ROUNDING}
 
@@ -116,11 +117,13 @@ class CaseScore:
         """A saved run may have only the number of missed defects, or only the coverage."""
         return self.reviews[0].matches is not None if self.reviews else bool(self._plans[0].expected_any)
 
-    def _flaws(self, *, by_name: bool) -> dict[Flaw, float]:
-        """With `by_name`, finding one defect or skill does not make up for losing another."""
-        amounts = [*map(_review_flaws, self.reviews), *map(_plan_flaws, self._plans)]
-        if by_name:
-            amounts += [*map(self._missed_defects, self.reviews), *map(_missed_skills, self._plans)]
+    @cached_property
+    def _flaws(self) -> dict[Flaw, float]:
+        amounts = [
+            *map(_review_flaws, self.reviews),
+            *map(self._missed_defects, self.reviews),
+            *map(_plan_flaws, self._plans),
+        ]
         means: dict[Flaw, float] = {}
         for repeat in amounts:
             for flaw, amount in repeat:
@@ -146,6 +149,15 @@ def case_scores(run: SuiteRun) -> ScoresByReviewer:
     }
 
 
+@lru_cache(maxsize=2**12)  # most cases come to the same few counts
+def _review_ratios(total: Counts) -> dict[str, Ratio]:
+    return _means(total.ratios(), total.cases)
+
+
+def _means(totals: Mapping[str, Ratio], repeats: int) -> dict[str, Ratio]:
+    return {metric: Ratio(hits / repeats, total / repeats) for metric, (hits, total) in totals.items()}
+
+
 def _review_flaws(review: CaseResult) -> _Amounts:
     counts = review.counts
     yield Flaw("failures"), not review.meets_its_checks
@@ -168,8 +180,5 @@ def _plan_flaws(plan: PlanResult) -> _Amounts:
     yield Flaw("coverage"), 1 - plan.coverage
     yield Flaw("wrong-top1"), plan.top1_match == 0
     yield from ((Flaw("unwanted-skill", each.subject), 1) for each in plan.problems if each.code == "unwanted-skill")
-
-
-def _missed_skills(plan: PlanResult) -> _Amounts:
     yield from ((Flaw("skill-not-selected", id), 1) for id in plan.expected_any if id not in plan.selected_ids)
     yield Flaw("rank"), 1 - 1 / plan.best_rank if plan.best_rank else 1

@@ -60,7 +60,7 @@ def _near_misses(missed: Collection[int], matching: Matching) -> dict[int, _Miss
 def _finding_that_falls_short(index: int, matching: Matching, free: set[int]) -> _Miss | None:
     """One that is about the defect, and lacks a phrase, is rated too low or is too wide."""
     defect, findings = matching.defects[index], matching.findings
-    about = free & matching.about(index)
+    about = free & matching.about[index]
     if severe := about & findings.narrow & findings.severe_enough(defect):
         near = findings.first(severe)
         lacking = ", ".join(f'"{phrase}"' for phrase in defect.must_include if near not in findings.saying(phrase))
@@ -116,7 +116,7 @@ def _why_not_found(index: int, matching: Matching) -> str:
     defect, findings, closeness = matching.defects[index], matching.findings, matching.verdict.closeness
     if index in closeness:
         return "each finding that says it fits another defect" if closeness[index] else "no finding says it"
-    if findings.on_lines_of(defect):
+    if matching.about[index]:
         return "each finding there fits another defect"
     return "nothing was flagged there" if findings.in_file(defect.file) else "nothing was flagged in that file"
 

@@ -3,6 +3,7 @@
 import heapq
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence, Set
+from functools import cached_property
 
 from riverceval.model.case import Expected
 from riverceval.model.finding import Finding, reaches, says
@@ -38,23 +39,32 @@ class Findings:
 
     def __init__(self, findings: Sequence[Finding], max_span: int | None) -> None:
         self._findings = findings
+        self._first = [finding.line or 0 for finding in findings]
+        self._last = [finding.end_line or finding.line or 0 for finding in findings]
         self.every = set(range(len(findings)))
-        self.narrow = {index for index in self.every if self._span(index) <= max_span} if max_span else self.every
+        self.narrow = (
+            {at for at in self.every if self._last[at] - self._first[at] < max_span} if max_span else self.every
+        )
         self._by_file: dict[str, set[int]] = {}
         for index, finding in enumerate(findings):
             self._by_file.setdefault(clean_path(finding.file), set()).add(index)
         self._by_severity: dict[str, set[int]] = {}
         self._by_phrase: dict[str, set[int]] = {}
-        self.order = [0] * len(findings)
-        """Ties go by this, so that the reviewer's own order decides nothing."""
-        for place, index in enumerate(sorted(self.every, key=lambda index: (_sort_key(findings[index]), index))):
-            self.order[index] = place
+
+    @cached_property
+    def order(self) -> dict[int, int]:
+        """Each finding's place in an order of our own. Ties go by it, so that the reviewer's order decides nothing."""
+        keys = [
+            (clean_path(each.file), self._last[index], self._first[index], each.severity or "", each.message, index)
+            for index, each in enumerate(self._findings)
+        ]
+        return {key[-1]: place for place, key in enumerate(sorted(keys))}
 
     def __getitem__(self, index: int) -> Finding:
         return self._findings[index]
 
     def first(self, indexes: Set[int]) -> int:
-        return min(indexes, key=self.order.__getitem__)
+        return min(indexes, key=self.order.__getitem__) if len(indexes) > 1 else min(indexes)
 
     def in_file(self, file: str | None) -> set[int]:
         return self._by_file.get(clean_path(file or ""), set())
@@ -63,11 +73,10 @@ class Findings:
         return self.in_file(defect.file) | self.in_file(None) if defect.file else self.every
 
     def on_lines_of(self, defect: Expected) -> set[int]:
-        in_file = self.in_file(defect.file)
         if defect.line is None:
-            return in_file
-        gaps = ((index, lines_between(defect, self[index])) for index in in_file)
-        return {index for index, gap in gaps if gap is not None and gap <= defect.tolerance}
+            return self.in_file(defect.file)
+        low, high = max(defect.line - defect.tolerance, 1), (defect.end_line or defect.line) + defect.tolerance
+        return {index for index in self.in_file(defect.file) if self._first[index] <= high and self._last[index] >= low}
 
     def severe_enough(self, defect: Expected) -> set[int]:
         floor = defect.min_severity
@@ -82,10 +91,6 @@ class Findings:
             self._by_phrase[phrase] = {index for index in self.every if says(self[index], phrase)}
         return self._by_phrase[phrase]
 
-    def _span(self, index: int) -> int:
-        finding = self[index]
-        return (finding.end_line or finding.line or 0) - (finding.line or 0) + 1
-
 
 class Matching:
     """Which finding has found which defect."""
@@ -98,20 +103,15 @@ class Matching:
         verdict: Verdict = BY_PLACE,
     ) -> None:
         self.defects, self.findings, self.verdict = defects, Findings(findings, max_span), verdict
-        fitting = [self._fitting(index) for index in range(len(defects))]
-        defect_of = _maximum_matching(fitting, self._closest_pairs(fitting), self.findings)
+        self.about = [self._about(index, defect) for index, defect in enumerate(defects)]
+        """For each defect, the findings that are about it, by the judge's word or else by their lines."""
+        fitting = list(map(self._meeting_demands, defects, self.about))
+        defect_of = _maximum_matching(fitting, self._closest_pairs(fitting) if verdict.closeness else {}, self.findings)
         self.pairs = {defect: finding for finding, defect in defect_of.items()}
         """The finding of each matched defect."""
         self.unpaired = self.findings.every - defect_of.keys()
         self.duplicates = self.unpaired & set().union(*fitting)
         """Findings left over although they fit, because another took their place."""
-
-    def about(self, index: int) -> set[int]:
-        """The findings that are about a defect, by the judge's word or else by their lines."""
-        defect = self.defects[index]
-        if index in self.verdict.closeness:
-            return self.verdict.closeness[index].keys() & self.findings.in_no_other_file(defect)
-        return self.findings.on_lines_of(defect)
 
     def pinpointed(self) -> int:
         """How many defects were found on their own lines."""
@@ -121,11 +121,16 @@ class Matching:
             for defect, finding in with_lines
         )
 
-    def _fitting(self, index: int) -> set[int]:
-        """The findings about a defect that also meet its demands."""
-        defect, findings = self.defects[index], self.findings
-        demands = [findings.narrow, findings.severe_enough(defect), *map(findings.saying, defect.must_include)]
-        return self.about(index).intersection(*demands)
+    def _about(self, index: int, defect: Expected) -> set[int]:
+        if index in self.verdict.closeness:
+            return self.verdict.closeness[index].keys() & self.findings.in_no_other_file(defect)
+        return self.findings.on_lines_of(defect)
+
+    def _meeting_demands(self, defect: Expected, about: set[int]) -> set[int]:
+        findings = self.findings
+        return about and about.intersection(
+            findings.narrow, findings.severe_enough(defect), *map(findings.saying, defect.must_include)
+        )
 
     def _closest_pairs(self, fitting: Sequence[set[int]]) -> dict[int, int]:
         """Take the closest pair that is left, again and again. Returns the defect of each finding that is taken."""
@@ -155,11 +160,6 @@ def lines_between(defect: Expected, finding: Finding) -> int | None:
     if not (defect.line and finding.line):
         return None
     return max(finding.line - (defect.end_line or defect.line), defect.line - (finding.end_line or finding.line), 0)
-
-
-def _sort_key(finding: Finding) -> tuple[str, int, int, str, str]:
-    line = finding.line or 0
-    return clean_path(finding.file), finding.end_line or line, line, finding.severity or "", finding.message
 
 
 def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], findings: Findings) -> dict[int, int]:
