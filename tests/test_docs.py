@@ -19,7 +19,7 @@ from riverceval.model.metrics import percent
 from histories import History
 from support import COMMAND, ROOT, summary_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 MESSAGE = "Finding: prints Evidence: print Fix: use logger.info Severity: low Confidence: high"
 
 
