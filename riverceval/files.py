@@ -124,7 +124,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def read_text(path: str | Path, most: int, *, lenient: bool = False) -> str:
-    return decode(read_bytes(path, most), path, lenient=lenient)
+    return decode_text(read_bytes(path, most), path, lenient=lenient)
 
 
 def read_bytes(path: str | Path, most: int) -> bytes:
@@ -155,7 +155,7 @@ def read_stream(descriptor: int, name: str | Path, most: int) -> bytes:
     return b"".join(chunks)
 
 
-def decode(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
+def decode_text(data: bytes, name: str | Path = "", *, lenient: bool = False) -> str:
     """Text with LF line ends, in NFC. `lenient` is for diffs and output, which may quote files in any encoding."""
     encoding = encoding_of(data[:32])
     try:

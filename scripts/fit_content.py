@@ -15,7 +15,7 @@ from typing import NamedTuple
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.changes import load_diff
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.suites.river import load_dataset
+from riverceval.loader.suites.cases import load_dataset
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import values

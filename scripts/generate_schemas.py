@@ -6,14 +6,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from riverceval.loader.skills.reading import FrontMatter
+from riverceval.loader.skills import FrontMatter
 from riverceval.loader.skills.rules import RuleEntry, RulesFile
 from riverceval.loader.suites.benchmarks import AacrEntry, MartianCandidates, MartianEntry
-from riverceval.loader.suites.cases import ReviewEntry
-from riverceval.loader.suites.commitbrief import AnswerKey
+from riverceval.loader.suites.cases import PlannerEntry, ReviewEntry
+from riverceval.loader.suites.corpora import AnswerKey, MiucrEntry
 from riverceval.loader.suites.labels import LabelsFile
-from riverceval.loader.suites.miucr import MiucrEntry
-from riverceval.loader.suites.river import PlannerEntry
 from riverceval.loader.validation import schema_for
 from riverceval.model.run import PlannerRun, ReviewRun
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from riverceval import limits
 from riverceval.errors import InputError, ReviewerError
-from riverceval.files import decode
+from riverceval.files import decode_text
 from riverceval.model.record import Record
 from riverceval.model.reply import Reply
 from riverceval.secrets import hide_in_log
@@ -69,7 +69,7 @@ def ask_command(command: str, question: str, timeout: float, project: Path) -> R
         done = run_shell(command, stdin=stdin, cwd=folder, env=environment, timeout=timeout)
     if done.exit_code:
         raise ReviewerError(done.ending, exit_code=done.exit_code)
-    return Reply(text=decode(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")
+    return Reply(text=decode_text(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")
 
 
 def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:

@@ -10,8 +10,8 @@ import pytest
 
 from riverceval.commands import suites
 from riverceval.errors import InputError
+from riverceval.loader.suites.cases import is_dataset
 from riverceval.loader.suites.reading import cases_file
-from riverceval.loader.suites.river import is_dataset
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.options import values
 from riverceval.options.assembly import options_from

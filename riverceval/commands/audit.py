@@ -8,8 +8,8 @@ from riverceval.calls.caller import Progress
 from riverceval.commands.finishing import Finished, check_report_paths, write_reports
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import INIT_HINT, Inputs, has_cases_beside_skills, load_inputs, load_review_inputs
+from riverceval.loader.suites.cases import load_dataset
 from riverceval.loader.suites.reading import Case
-from riverceval.loader.suites.river import load_dataset
 from riverceval.model.metrics import Ratio
 from riverceval.model.run import Attachments, AuditRun
 from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options

@@ -12,12 +12,12 @@ from riverceval.calls.inputs import CommandInputs
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable, write_all
 from riverceval.loader.runs import good_baseline_kind
-from riverceval.loader.settings import SETTINGS_FILES
 from riverceval.model.comparison import CompareRun
 from riverceval.model.record import Record
 from riverceval.model.results import Status
 from riverceval.model.run import Attachments, AuditRun, Forecast, Run, ShownPrompt, SuiteRun
 from riverceval.options import Options, ReportFile
+from riverceval.options.sources import SETTINGS_FILES
 from riverceval.reports.formats import render
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of

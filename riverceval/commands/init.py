@@ -10,9 +10,9 @@ from string import Template
 
 from riverceval.files import write_all
 from riverceval.globs import expand_braces, matches
+from riverceval.loader.changes import diff_of_texts
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import OWN_PLACE, case_files, has_cases, new_case_file, skill_files, usual_places
-from riverceval.loader.suites.case_changes import diff_of_texts
 from riverceval.model.record import Record
 from riverceval.model.skill import Skill
 from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, InitOptions, values

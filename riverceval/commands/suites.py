@@ -12,8 +12,8 @@ from riverceval.errors import InputError, raise_all
 from riverceval.judges.judge import make_judge, without_rubric
 from riverceval.loader.changes import with_change
 from riverceval.loader.inputs import load_inputs, load_review_inputs, names_in, or_default
+from riverceval.loader.suites.cases import load_dataset
 from riverceval.loader.suites.reading import CaseFilter
-from riverceval.loader.suites.river import load_dataset
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.run import PLANNER, Attachments, SuiteRun

@@ -14,7 +14,7 @@ from riverceval.calls.processes import TICK_SECONDS
 from riverceval.calls.retries import RetryableError, seconds_to_wait, sleep, with_retries
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
-from riverceval.files import decode
+from riverceval.files import decode_text
 from riverceval.github import access
 from riverceval.model.case import NO_CHANGE
 from riverceval.model.diff import Diff
@@ -278,7 +278,7 @@ def read_change(client: Client, pull: PullRequest) -> tuple[Revision, Diff]:
 
 def _diff_text(client: Client, pull: PullRequest, revision: Revision) -> str:
     try:
-        return decode(client.get_as("application/vnd.github.diff", path_of(pull)), lenient=True)
+        return decode_text(client.get_as("application/vnd.github.diff", path_of(pull)), lenient=True)
     except GitHubError as error:
         if error.status != _TOO_LARGE:
             raise

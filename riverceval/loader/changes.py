@@ -1,17 +1,34 @@
-"""Reads the change to review: from a git repository, a diff file or stdin."""
+"""Reads the change to review: from git, a diff file or stdin, or as the keys of a case give it."""
 
+import os
+import re
 import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from difflib import unified_diff
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, field
 
 from riverceval import limits
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
-from riverceval.files import decode, read_stream, read_text
-from riverceval.git.clones import fetch_pull_request
-from riverceval.git.commits import resolve
-from riverceval.git.diffs import diff_of_change, diff_of_index
+from riverceval.files import beside, decode_text, read_stream, read_text, respell
+from riverceval.git.clones import cache_folder, fetch, fetch_pull_request, is_url
+from riverceval.git.commits import find_commits, first_parents, resolve, top_level
+from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index
+from riverceval.git.process import in_parallel
+from riverceval.loader.validation import Format, Text
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.diff import Diff
+from riverceval.text import clean_path, nfc
+
+Change = tuple[Diff, Repository | None]
+
+_WHOLE_CHANGES = (["diffFile"], ["diff"], ["files"], ["files", "before"], ["repo", "commit"], ["repo", "from", "to"])
+_HOW_TO_GIVE_A_CHANGE = 'give "diffFile", "diff", "files", or "repo" with "commit" or with "from" and "to"'
 
 
 class EmptyChangeError(InputError):
@@ -20,7 +37,7 @@ class EmptyChangeError(InputError):
 
 def diff_of(repository: Repository) -> Diff:
     """The change of a commit or a range, read from git."""
-    text = decode(diff_of_change(repository), lenient=True)
+    text = decode_text(diff_of_change(repository), lenient=True)
     if not text:
         raise EmptyChangeError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
@@ -30,7 +47,7 @@ def diff_of(repository: Repository) -> Diff:
 
 
 def staged_diff(folder: Path) -> Diff:
-    text = decode(diff_of_index(folder), lenient=True)
+    text = decode_text(diff_of_index(folder), lenient=True)
     if not text:
         raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
     return parse_diff(text, folder)
@@ -43,7 +60,7 @@ def load_diff(path: str | Path) -> Diff:
 def diff_from(path: Path) -> Diff:
     """The diff in a file, or on stdin for `-`."""
     if str(path) == "-":
-        name, text = "stdin", decode(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
+        name, text = "stdin", decode_text(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
     else:
         name, text = str(path), read_text(path, limits.DIFF_BYTES, lenient=True)
     if not text or text.isspace():
@@ -61,3 +78,135 @@ def with_change(case: ReviewCase) -> ReviewCase:
     except InputError as error:
         hint = error.hint or "a reviewer needs the change; saved output scores without it"
         raise InputError(error.headline, file=case.source.file, place=case.place, hint=hint) from None
+
+
+class CaseEntry(Format, forbid_unknown_fields=True):
+    """What review cases and planner cases share: a name and a change."""
+
+    name: Annotated[Text, Meta(description="a name that no other case has")]
+    diff_file: Annotated[Text, Meta(description="the path of a diff, from the suite file")] | None = None
+    diff: Annotated[Text, Meta(description="a unified diff")] | None = None
+    files: Annotated[dict[str, str], Meta(min_length=1, description="paths, each with its new text")] | None = None
+    before: Annotated[dict[str, str], Meta(description="paths, each with its old text")] | None = None
+    repo: Annotated[Text, Meta(description="a folder, a git URL or owner/name")] | None = None
+    commit: Text | None = None
+    base: Text | None = field(name="from", default=None)
+    head: Text | None = field(name="to", default=None)
+
+    def change_keys(self) -> list[str]:
+        """The keys of the change that were written."""
+        values = {
+            "diffFile": self.diff_file,
+            "diff": self.diff,
+            "files": self.files,
+            "before": self.before,
+            "repo": self.repo,
+            "commit": self.commit,
+            "from": self.base,
+            "to": self.head,
+        }
+        return [key for key, value in values.items() if value is not None]
+
+    def check_change(self) -> None:
+        """Refuse keys that give no change, or more than one."""
+        keys = self.change_keys()
+        if keys in _WHOLE_CHANGES:
+            return
+        ways = [key for key in keys if key in ("diffFile", "diff", "files", "repo")]
+        if len(ways) > 1:
+            raise InputError(f'it has both "{ways[0]}" and "{ways[1]}"', hint="keep one of them")
+        if not ways:
+            raise InputError('it has no change: missing key "diffFile"', hint=_HOW_TO_GIVE_A_CHANGE)
+        raise InputError(f"these keys do not make a change: {', '.join(sorted(keys))}", hint=_HOW_TO_GIVE_A_CHANGE)
+
+    def read_change(self, folder: str) -> Change:
+        """Paths start from `folder`, which is the suite's. A URL is cloned."""
+        if self.diff_file:
+            return load_diff(beside(folder, self.diff_file)), None
+        if self.repo:
+            repository = cloned(find_repository(self.repo, folder, self.base or "", self.head or "", self.commit or ""))
+            return diff_of(repository), repository
+        if self.diff:
+            return parse_diff(self.diff.replace("\r\n", "\n"), 'its "diff"'), None
+        return diff_of_texts(self.files or {}, self.before or {}), None
+
+
+def find_repository(
+    repo: str, folder: str, base: str = "", head: str = "", commit: str = "", pull: int | None = None
+) -> Repository:
+    """The repository that a case names by a path from `folder`, a URL or owner/name. Nothing is cloned yet."""
+    repo, base, head, commit = map(str.strip, (repo, base, head, commit))
+    local = Path(respell(beside(folder, os.path.expanduser(repo))))
+    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repo) and not local.exists()
+    url = f"https://github.com/{repo}" if is_short_name else repo if is_url(repo) else ""
+    if pull and not commit:
+        base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
+    path = cache_folder(url) if url else top_level(local)
+    return Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
+
+
+def cloned(repository: Repository) -> Repository:
+    """The same repository, fetched into the cache if it lies on a server."""
+    if repository.url:
+        fetch(repository)
+    return repository
+
+
+def read_commits(entries: Iterable[CaseEntry], folder: str) -> dict[tuple[str | None, str | None], Change]:
+    """The changes of the cases that name a commit, by `repo` and `commit`, in far fewer git calls than one by one.
+
+    What is unusual or wrong is left out, to be read and explained on its own.
+    """
+    refs_by_repo = defaultdict(list)
+    for entry in entries:
+        if entry.repo and entry.commit:
+            refs_by_repo[entry.repo].append(entry.commit)
+    changes: dict[tuple[str | None, str | None], Change] = {}
+    for repo, refs in refs_by_repo.items():
+        with suppress(InputError):
+            repository = cloned(find_repository(repo, folder))
+            for ref, diff in _diffs_of_commits(repository.path, refs):
+                changes[repo, ref] = diff, repository.replace(commit=ref)
+    return changes
+
+
+def _diffs_of_commits(folder: Path, refs: list[str]) -> Iterator[tuple[str, Diff]]:
+    ids = find_commits(folder, refs)
+    parents = first_parents(folder, list(ids.values())) if ids else {}
+
+    def read(ref: str) -> tuple[str, Diff]:
+        output = diff_between(folder, parents[ids[ref]], ids[ref])
+        return ref, parse_diff(decode_text(output, lenient=True), folder).replace(head=ids[ref])
+
+    return in_parallel(read, [ref for ref in ids if ids[ref] in parents])
+
+
+def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:
+    """The diff between two sets of files, each given by path. A path that only `old` has is deleted."""
+    new, old = _by_clean_path(new), _by_clean_path(old)
+    text = "".join(line for path in {**new, **old} for line in _diff_lines(path, old.get(path), new.get(path)))
+    if not text:
+        raise InputError('its "files" are the same as "before"', hint="change one of them")
+    return parse_diff(text, 'its "files"')
+
+
+def _by_clean_path(texts: Mapping[str, str]) -> dict[str, str]:
+    written: dict[str, str] = {}
+    for path in texts:
+        if (first := written.setdefault(nfc(clean_path(path)), path)) != path:
+            raise InputError(f'"{path}" is the same file as "{first}"', hint="keep one of the two")
+    return {clean: texts[path] for clean, path in written.items()}
+
+
+def _diff_lines(path: str, old: str | None, new: str | None) -> Iterator[str]:
+    if not path.isprintable() or '"' in path or {"", ".", ".."}.intersection(path.split("/")):
+        raise InputError(f"{path!a} cannot be a file's path", hint="write it from the repository's root, as src/app.py")
+    if old is not None and new is not None and _lines(old) == _lines(new):
+        return
+    yield f"diff --git a/{path} b/{path}\n"
+    yield f"--- {'/dev/null' if old is None else f'a/{path}'}\n+++ {'/dev/null' if new is None else f'b/{path}'}\n"
+    yield from list(unified_diff(_lines(old), _lines(new)))[2:] or ["@@ -0,0 +0,0 @@\n"]
+
+
+def _lines(text: str | None) -> list[str]:
+    return [line + "\n" for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n")] if text else []

@@ -1,4 +1,4 @@
-"""Parses JSON and YAML as plain data, refusing what is ambiguous or boundless, and finds the lines of cases."""
+"""Parses JSON, YAML and TOML as plain data, refusing what is ambiguous or boundless, and finds the lines of cases."""
 
 import json
 import math
@@ -253,3 +253,25 @@ def _unquoted_value(text: str) -> Any:
 
 def _yaml_error(problem: str, event: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def parse_toml(text: str, file: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        values: dict[str, Any] = normalize(tomllib.loads(text + "\n"))
+    except RecursionError:
+        raise too_deep(file) from None
+    except ValueError as error:
+        cause, _, where = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", where)
+        hint = (
+            "put Windows paths in single quotes"
+            if "'\\'" in cause or "hex" in cause
+            else "check its quotes, commas and brackets"
+        )
+        if line and ("overwrite" in cause or "twice" in cause):
+            key = text.split("\n")[int(line[1]) - 1].partition("=")[0].strip()
+            cause, hint = f'the key "{key}" is repeated', "keep one of the two"
+        raise InputError(f"invalid TOML: {cause}", file=file, place=line[0] if line else "", hint=hint) from None
+    return values

@@ -224,7 +224,7 @@ def _describe(error: "ValidationError") -> Iterator[tuple[str, str]]:
         case "required":
             for key in wanted:
                 if key not in value:
-                    yield f'missing key "{key}"{inside}', schema["properties"][key].get("description", "add it")
+                    yield f'missing key "{key}"{inside}', _hint_for_missing(schema["properties"][key])
         case "enum":
             yield f"{subject} cannot be {shown}", suggest_or_list(str(value), [str(each) for each in wanted if each])
         case "type":
@@ -236,6 +236,11 @@ def _describe(error: "ValidationError") -> Iterator[tuple[str, str]]:
             yield f"{subject} is empty", hint or "fill it in, or remove it"
         case _:
             yield f"{subject}: {clip(error.message, 200)}", hint
+
+
+def _hint_for_missing(schema: Schema) -> str:
+    """The description of a key with several types only lists them, and does not say what is missing."""
+    return "add it" if len(_types_in(schema)) > 1 else schema.get("description", "add it")
 
 
 def misspelt_keys(mapping: dict[str, Any], known: Collection[str]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from riverceval import limits
 from riverceval.errors import InputError
-from riverceval.files import check_writable, decode, read_text, write_all
+from riverceval.files import check_writable, decode_text, read_text, write_all
 from riverceval.loader.suites.editing import append_cases, append_defects, editing
 from riverceval.loader.suites.reading import is_yaml
 from riverceval.mining.summaries import summary_of, title_of
@@ -141,7 +141,7 @@ def _expected_of(defect: Defect, authors: Collection[str]) -> Json:
     place = defect.place
     where: Json = {}
     if place.path:
-        where["file"] = decode(os.fsencode(place.path), lenient=True)  # as the change's diff will spell it
+        where["file"] = decode_text(os.fsencode(place.path), lenient=True)  # as the change's diff will spell it
     if place.line:
         where.update(line=place.line, endLine=place.end_line, tolerance=TOLERANCE)
     return {**where, "basis": defect.basis, "fixedBy": defect.fix.id, "summary": summary_of(defect.fix, authors)}

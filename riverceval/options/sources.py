@@ -1,17 +1,22 @@
 """Reads the settings file and the API's keywords into layers of checked options, which `assembly.py` merges."""
 
+import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
+from riverceval import limits
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.settings import load_settings
+from riverceval.files import read_text
+from riverceval.loader.documents import parse_toml
 from riverceval.model.record import Record
 from riverceval.options import MODEL_PREFIXES, OPTIONS, VariantOptions, declared_in
 from riverceval.options.commands import COMMANDS
 from riverceval.text import nfc, suggest, suggest_or_list
 
+SETTINGS_FILES = ("riverceval.toml", "pyproject.toml")
 TOP = ""
 """The name of the layer for what stands in the settings outside any command's table."""
 
@@ -54,6 +59,29 @@ class Layer(Record):
         if variant.name in self.defined:
             raise InputError(f'"{variant.name}" is under both [tools] and [reviewers]', hint="keep one of the two")
         self.defined[variant.name] = variant
+
+
+class Settings(Record):
+    file: str
+    values: dict[str, Any]
+
+
+def load_settings() -> Settings | None:
+    """From riverceval.toml, or else from [tool.riverceval] in pyproject.toml."""
+    if os.path.exists("riverceval.toml"):
+        text = read_text("riverceval.toml", limits.SKILL_BYTES)
+        return Settings("riverceval.toml", parse_toml(text, "riverceval.toml"))
+    if not os.path.isfile("pyproject.toml"):
+        return None
+    # Looked for first, so that a file which is none of our business can neither slow nor fail a run.
+    text = read_text("pyproject.toml", limits.SKILL_BYTES, lenient=True)
+    if not re.search(r"""tool["']?\s*\.\s*["']?riverceval|^\s*\[tool\]""", text, re.MULTILINE):
+        return None
+    tools = parse_toml(text, "pyproject.toml").get("tool")
+    values = tools.get("riverceval") if isinstance(tools, dict) else None
+    if values is not None and not isinstance(values, dict):
+        raise InputError("tool.riverceval is not a table", file="pyproject.toml", hint="write [tool.riverceval]")
+    return None if values is None else Settings("pyproject.toml", values)
 
 
 def read_settings() -> dict[str, Layer]:

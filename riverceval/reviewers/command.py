@@ -11,12 +11,12 @@ from riverceval.calls.inputs import CommandInputs, folder_digest
 from riverceval.calls.responders import Kind
 from riverceval.digests import slug
 from riverceval.errors import InputError, ReviewerError
-from riverceval.files import decode
+from riverceval.files import decode_text
 from riverceval.git.checkouts import build_fixture, checkout, checkout_without_future
 from riverceval.git.clones import fetch
 from riverceval.git.commits import resolve
 from riverceval.git.process import without_repository_variables
-from riverceval.loader.skills.reading import read_skill_text
+from riverceval.loader.skills import read_skill_text
 from riverceval.model.case import Repository
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Skill
@@ -104,7 +104,7 @@ class Command(Reviewer):
 
     def _reply(self, done: processes.Completed, folder: Path, hint: str) -> Reply:
         """Raises ReviewerError if the command crashed, or printed nothing that could be a review."""
-        text = decode(done.stdout, lenient=True)
+        text = decode_text(done.stdout, lenient=True)
         crashed = has_crash_report(done.stderr) or has_crash_report(text)
         if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (done.exit_code and (crashed or not text.strip())):
             raise ReviewerError(done.ending, exit_code=done.exit_code, hint=hint)

@@ -6,7 +6,7 @@ from typing import Any
 
 from riverceval.calls.responders import USES_SKILLS, Kind
 from riverceval.errors import InputError
-from riverceval.loader.skill_cases import suites_beside
+from riverceval.loader.inputs import suites_beside
 from riverceval.loader.snapshot import Snapshot, snapshot
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.metrics import Ratio

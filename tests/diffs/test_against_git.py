@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from riverceval.diffs.parser import parse_diff
-from riverceval.files import decode
+from riverceval.files import decode_text
 
 from support import git
 
@@ -101,7 +101,7 @@ def test_paths_and_added_lines_agree_with_git(tmp_path, seed):
     change(tmp_path, random.Random(seed))
     commands = [["diff", *each] for each in OPTIONS] + [["-c", each, "diff"] for each in CONFIGURATIONS]
     for command in commands:
-        diff = parse_diff(decode(git(tmp_path, *command, "--cached"), lenient=True), "git")
+        diff = parse_diff(decode_text(git(tmp_path, *command, "--cached"), lenient=True), "git")
         expected = list(added_counts(tmp_path, [each for each in command if each == "--patience"]))
         assert [file.path for file in diff.files] == [path for path, _ in expected], command
         for file, (_, count) in zip(diff.files, expected, strict=True):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
-from riverceval.files import decode
+from riverceval.files import decode_text
 
 HEAD = "--- a/f.sql\n+++ b/f.sql\n"
 GIT = "diff --git a/f.sql b/f.sql\n" + HEAD
@@ -15,7 +15,7 @@ NEW, BOTH = [("f.sql", [(8, "new")])], [("f.sql", [(8, "new")]), ("g", [(1, "y")
 
 def read(text):
     data = text if isinstance(text, bytes) else text.encode()
-    return [(file.path, list(file.added())) for file in parse_diff(decode(data, lenient=True), "x.diff").files]
+    return [(file.path, list(file.added())) for file in parse_diff(decode_text(data, lenient=True), "x.diff").files]
 
 
 READABLE = {

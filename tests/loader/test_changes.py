@@ -4,8 +4,11 @@ from pathlib import Path
 import pytest
 
 from riverceval.errors import InputError
-from riverceval.loader.changes import EmptyChangeError, diff_from, diff_of, staged_diff
+from riverceval.loader.changes import CaseEntry, EmptyChangeError, diff_from, diff_of, staged_diff
+from riverceval.loader.suites import load_suite
 from riverceval.model.case import Repository
+
+from histories import History
 
 
 def test_an_empty_range_or_index_is_an_empty_change(project):
@@ -39,3 +42,17 @@ def test_a_file_that_is_missing_or_no_diff_is_not_an_empty_change(project, name)
     with pytest.raises(InputError) as caught:
         diff_from(project.root / name)
     assert not isinstance(caught.value, EmptyChangeError)
+
+
+def test_commits_read_together_are_as_when_read_alone_and_each_error_stays_with_its_case(project):
+    history = History(project.root / "repo")
+    root = history.commit("Root", {"first.txt": "x\n"})
+    faulty = history.bug()
+    history.commit("Rename", {"first.txt": None, "second.txt": "x\n", "wide.txt": "a\0b\0\n\0"})
+    refs = [root, faulty, faulty[:8], "HEAD", "main@{0}", "nowhere"]
+    cases = [{"name": ref, "repo": "repo", "commit": ref} for ref in refs]
+    path = project.write("commits.json", cases)
+    suite = load_suite(path)
+    alone = [CaseEntry(name=ref, repo="repo", commit=ref).read_change(str(path.parent)) for ref in refs[:-1]]
+    assert [(case.diff, case.repository) for case in suite.cases] == alone
+    assert ["nowhere" in error.place for error in suite.errors] == [True]

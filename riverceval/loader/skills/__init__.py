@@ -1,29 +1,84 @@
-"""Finds the skills of some folders, and makes them a catalogue."""
+"""Reads the skills of some folders into a catalogue.
+
+Front matter is read as the agents' own tools do, which is not always as YAML.
+"""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, field
 
 from riverceval import limits
 from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
+from riverceval.globs import EVERY_FILE
+from riverceval.loader.documents import parse_yaml
 from riverceval.loader.skills.places import (
     OWN_PLACE,
     case_files,
     has_cases,
     is_in_a_usual_place,
+    is_rule_file,
     read_references,
     skill_files,
     usual_places,
 )
-from riverceval.loader.skills.reading import read_skill
 from riverceval.loader.skills.rules import with_rules
-from riverceval.model.skill import SKILL_FILE, Catalogue, Skill
+from riverceval.loader.validation import (
+    Format,
+    decode,
+    misspelt_keys,
+    one_of,
+    read_globs,
+    read_words,
+)
+from riverceval.model.skill import MODEL_HINTS, PHASES, SKILL_FILE, Catalogue, Skill
 from riverceval.text import relative
 
 BUILT_IN = Path(__file__).parents[2] / "skills"
+
+
+_GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
+_OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
+_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_KEY = re.compile(r"^([\w-]+):(?=[ \t\n]|\Z)", re.MULTILINE)
+_PLAIN_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"'|>#].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_STRICT_KEYS = ("id", "name", "aliases", "category", "phase", "alwaysApply", "inputContext", "dependencies", "tags")
+_OTHER_TOOLS_SHAPES = (("dependencies", dict), ("trigger", list))
+
+_Words = Annotated[tuple[str, ...] | str, Meta(description="a list, or one string with commas")]
+
+
+class _Trigger(Format):
+    """When a skill applies. Each tool has its own key for the globs."""
+
+    phase: Annotated[tuple[Annotated[str, one_of(PHASES)], ...], Meta(description="one phase or a list")] = ()
+    apply_to: _Words = ()
+    files: _Words = ()
+    path_patterns: _Words = field(name="path_patterns", default=())
+    globs: _Words = ()
+    paths: _Words = ()
+
+
+class FrontMatter(_Trigger):
+    """The keys of a skill that are read. docs/skills.md explains each."""
+
+    id: str = ""
+    name: str = ""
+    description: str = ""
+    aliases: _Words = ()
+    category: Any = None
+    always_apply: Annotated[bool, Meta(description="true matches every file")] | None = None
+    input_context: _Words = ()
+    dependencies: _Words = ()
+    tags: _Words = ()
+    model_hint: Annotated[str, one_of(MODEL_HINTS)] = "balanced"
+    trigger: _Trigger | str = ""
 
 
 def default_folders(*, look_around: bool) -> list[str | Path]:
@@ -155,3 +210,141 @@ def _repeated_names(skills: list[Skill]) -> Iterator[InputError]:
                 yield InputError(
                     f'the {kind} "{name}" is also that of {owner.path}', file=skill.path, hint="change one of them"
                 )
+
+
+def read_skill_text(path: Path) -> str:
+    return read_text(path, limits.SKILL_BYTES).replace("\r", "\n")
+
+
+def read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
+    """The skill in a file under the folder `root`, or None if the file turns out to be something else."""
+    is_skill_md, is_markdown = path.name.lower() == SKILL_FILE, path.suffix.lower() in (".md", ".mdc")
+    may_be_a_page = is_markdown and not (is_skill_md or path == root or is_rule_file(path))
+    if may_be_a_page and not read_text(path, limits.SUITE_BYTES, lenient=True).lstrip().startswith("---"):
+        return None
+    text = read_skill_text(path)
+    data: Any
+    if not is_markdown:
+        data, prompt = _from_yaml(text, path)
+    elif text.lstrip().startswith("---") or (is_skill_md and not (text.strip() and is_in_a_usual_place(path))):
+        data, prompt = _split_front_matter(text, path)
+    else:
+        data, prompt = {}, text
+    if not is_markdown and isinstance(data, dict) and not data.keys() & FrontMatter.attributes().keys() and not prompt:
+        if "rules" in data:
+            raise InputError("holds rules, but is not named rules.yaml", file=path, hint="rename it")
+        warnings.append(f"{path}: ignored, because it has none of a skill's keys")
+        return None
+    matter = _decode_front_matter(data, path, warnings)
+    default_id = Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem
+    globs = read_globs(matter.apply_to or matter.files or matter.path_patterns or matter.globs or matter.paths, path)
+    applies_everywhere = not globs if matter.always_apply is None else matter.always_apply
+    return Skill(
+        id=matter.id.strip() or matter.name.strip() or default_id,
+        path=path,
+        text=text,
+        prompt=prompt.strip(),
+        name=matter.name.strip(),
+        description=matter.description.strip(),
+        aliases=read_words(matter.aliases),
+        phases=_phases(matter, path.parts[max(len(root.parts) - 1, 0) : -1]),
+        globs=EVERY_FILE if applies_everywhere else globs,
+        input_context=read_words(matter.input_context),
+        dependencies=read_words(matter.dependencies),
+        tags=tuple(tag.lower() for tag in read_words(matter.tags)),
+        model_hint=matter.model_hint,
+    )
+
+
+def _decode_front_matter(data: Any, path: Path, warnings: list[str]) -> FrontMatter:
+    """A key under `trigger` counts as if it stood at the top, unless it does too."""
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if (key, type(value)) not in _OTHER_TOOLS_SHAPES}
+    matter = decode(data, FrontMatter, path)
+    typos = misspelt_keys(data, FrontMatter.attributes())
+    warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in typos]
+    if isinstance(matter.trigger, str):  # other tools put a word there
+        return matter
+    return decode(data["trigger"] | {key: value for key, value in data.items() if value is not None}, FrontMatter, path)
+
+
+def _from_yaml(text: str, path: Path) -> tuple[Any, str]:
+    """The keys and the prompt of a skill that is one YAML file."""
+    data = parse_yaml(text, path)
+    if not isinstance(data, dict):
+        return data, ""
+    if isinstance(data.get("metadata"), dict):
+        data = {**data, **data["metadata"]}
+    return data, str(data.get("instruction") or "")
+
+
+def _phases(matter: FrontMatter, folders: Sequence[str]) -> tuple[str, ...]:
+    """From `category`, else `phase`, else the nearest folder that is named for a phase. Else all of them."""
+    category = str(matter.category).strip().lower()
+    if category == "core":
+        return PHASES
+    if category in PHASES:
+        return (category,)
+    return tuple(matter.phase or [folder for folder in folders if folder in PHASES][-1:] or PHASES)
+
+
+def _split_front_matter(text: str, path: Path) -> tuple[Any, str]:
+    """The parsed front matter, and the body."""
+    opening = _OPENING.match(text)
+    closing = _CLOSING.search(text, opening.end()) if opening else None
+    if not (opening and closing):
+        cause = "its front matter is not closed" if text.lstrip().startswith("---") else "has no front matter"
+        raise InputError(cause, file=path, hint="start the file with YAML between two lines of ---")
+    matter, first_line = text[opening.end() + 1 : closing.start() + 1], opening[1].count("\n") + 2
+    matter = re.sub(r"(?m)^([\w-]+:)[^\S\n]", r"\1 ", matter) if not matter.isascii() else matter  # a no-break space
+    try:
+        data = parse_yaml(matter, path, first_line)
+    except InputError as error:
+        data = _key_by_key(matter, path, first_line, error)
+    # YAML would cut "PR #12" at the hash.
+    if (
+        isinstance(data, dict)
+        and " #" in matter
+        and (plain := _PLAIN_DESCRIPTION.search(matter))
+        and re.search(r" #\S", plain[1])
+    ):
+        data["description"] = " ".join(plain[1].split())
+    return {} if data is None else data, text[closing.end() :]
+
+
+def _key_by_key(matter: str, path: Path, first_line: int, refusal: InputError) -> dict[str, Any]:
+    """Parse front matter that is not valid YAML as a whole, by taking each broken value as plain text."""
+    starts = list(_KEY.finditer(matter))
+    is_a_mapping = starts and not re.search(r"^\s*[^#\s]", matter[: starts[0].start()], re.MULTILINE)
+    if not is_a_mapping or len({start[1] for start in starts}) < len(starts):
+        raise refusal
+    data = {}
+    for start, end in zip(starts, [*(each.start() for each in starts[1:]), len(matter)], strict=True):
+        try:
+            line = first_line + matter.count("\n", 0, start.start())
+            data.update(parse_yaml(matter[start.start() : end], path, line))
+        except InputError as error:
+            value = _as_written(start[1], matter[start.end() : end]) if error.cause.startswith("invalid YAML") else None
+            if value is None:
+                raise
+            data[start[1]] = value
+    return data
+
+
+def _as_written(key: str, written: str) -> str | None:
+    """A value as plain text. None if it is broken by any reading, or would hide a key of ours."""
+    lines = [line.strip() for line in written.split("\n") if line.strip() and not line.lstrip().startswith("#")]
+    if key in _GLOB_KEYS:
+        return _globs(lines)
+    hides_a_key = re.search(rf"\n\s*(?:{'|'.join((*_GLOB_KEYS, *_STRICT_KEYS))}):", written)
+    text = " ".join(lines)
+    is_unclosed = text[:1] in "[{\"'" and text.count(text[:1].translate(str.maketrans("[{", "]}")), 1) == 0
+    return None if key in _STRICT_KEYS or hides_a_key or is_unclosed else text
+
+
+def _globs(lines: list[str]) -> str | None:
+    """Unquoted globs, one to a line or with commas between them. None if they are broken."""
+    text = "\n".join(re.sub(r"^- +| +#.*", "", line) for line in lines)
+    if ": " in text or any(text.count(pair[0]) != text.count(pair[1]) for pair in ("[]", "{}")) or text.count('"') % 2:
+        return None
+    return re.sub("[\"']", "", text[1:-1] if text.startswith("[") and text.endswith("]") else text)

@@ -7,9 +7,9 @@ from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_bytes
 from riverceval.loader.suites.benchmarks import read_aacr, read_martian, read_martian_folder
-from riverceval.loader.suites.commitbrief import read_commitbrief
+from riverceval.loader.suites.cases import read_river
+from riverceval.loader.suites.corpora import read_commitbrief, read_miucr
 from riverceval.loader.suites.labels import with_labels
-from riverceval.loader.suites.miucr import read_miucr
 from riverceval.loader.suites.promptfoo import read_promptfoo
 from riverceval.loader.suites.reading import (
     EVERY_CASE,
@@ -19,7 +19,6 @@ from riverceval.loader.suites.reading import (
     json_files_in,
     read_document,
 )
-from riverceval.loader.suites.river import read_river
 from riverceval.model.case import ReviewCase
 
 

@@ -9,9 +9,9 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from riverceval import files, limits
+from riverceval import limits
 from riverceval.errors import InputError, raise_all
-from riverceval.files import check_writable, locked, read_bytes, write_all
+from riverceval.files import check_writable, decode_text, encoding_of, locked, read_bytes, write_all
 from riverceval.loader.documents import normalize, parse_json, parse_yaml
 from riverceval.loader.skills.places import case_files, new_case_file
 from riverceval.loader.suites.cases import ReviewEntry
@@ -75,7 +75,7 @@ def _as_saved(path: Path) -> tuple[str, str]:
     """The file's text with its own line ends, and its encoding."""
     check_writable(path)
     data = read_bytes(path, limits.SUITE_BYTES) if path.exists() else b""
-    encoding = files.encoding_of(data[:4])
+    encoding = encoding_of(data[:4])
     return data.decode(encoding, errors="replace"), encoding
 
 
@@ -167,7 +167,7 @@ def _yaml_scalar(value: Any) -> str:
 
 def _parse_or_none(content: bytes, path: Path) -> Any:
     try:
-        text = files.decode(content, path)
+        text = decode_text(content, path)
         return parse_yaml(text, path) if is_yaml(path) else parse_json(text, path)
     except InputError:
         return None

@@ -1,24 +1,30 @@
-"""Reads a promptfoo configuration, where each test is a case. Its prompts and providers are not used."""
+"""Reads the tests that River Review keeps beside a skill: a promptfoo configuration, and fixtures in Markdown.
+
+Each promptfoo test is a case; prompts and providers are not used. A fixture is a page with a change and the expected
+behaviour. It is the input of a test, or else a case of its own.
+"""
 
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from riverceval import limits
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
+from riverceval.fences import Block, split_blocks
 from riverceval.files import beside, read_text
+from riverceval.loader.changes import diff_of_texts
 from riverceval.loader.documents import yaml_item_lines
 from riverceval.loader.skills.rules import fault_in_pattern
-from riverceval.loader.suites.case_changes import diff_of_texts
-from riverceval.loader.suites.markdown_fixtures import read_page
 from riverceval.loader.suites.reading import CaseFilter, Suite
 from riverceval.loader.validation import read_words
 from riverceval.model.case import ReplyCheck, ReviewCase, Source, case_place
 from riverceval.model.diff import Diff
-from riverceval.text import relative
+from riverceval.model.record import Record
+from riverceval.text import nfc, relative
 
 _FILE = "file://"
 _REPLY_CHECKS = {
@@ -34,6 +40,22 @@ _NAMES_AN_ANSWER = re.compile(r"(?i)expect|answer|golden|reference|truth|ideal")
 _BARE_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
 
 
+_EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
+_INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
+_REVEALS_THE_ANSWER = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rationale|Answer)", re.IGNORECASE)
+_DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
+
+
+class Page(Record):
+    """The parts of a fixture."""
+
+    diff: str
+    context: str
+    expected: str
+    harmless: str
+    """All its sections and code, less those that tell the answer."""
+
+
 def read_promptfoo(document: dict[str, Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     tests = document.get("tests")
     if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
@@ -46,7 +68,7 @@ def read_promptfoo(document: dict[str, Any], text: str, path: Path, case_filter:
     for index in sorted(chosen):
         source = Source(relative(path), lines[index], index, relative(path), names[index])
         try:
-            cases.append(_case(tests[index], default, source, path))
+            cases.append(_test_case(tests[index], default, source, path))
         except InputError as error:
             errors.append(error.within(path, f"line {lines[index]}, {case_place(index, written[index])}"))
     files = [beside(os.path.dirname(path), name) for name in _files_named([tests, default])]
@@ -70,7 +92,7 @@ def _files_named(value: Any) -> list[str]:
     return [name for item in items for name in _files_named(item)]
 
 
-def _case(test: dict[str, Any], default: dict[str, Any], source: Source, path: Path) -> ReviewCase:
+def _test_case(test: dict[str, Any], default: dict[str, Any], source: Source, path: Path) -> ReviewCase:
     written = {**_part(default, "vars", dict), **_part(test, "vars", dict)}
     texts = {name: _text_of(value, path, f'the variable "{name}"') for name, value in written.items()}
     assertions = [*_part(default, "assert", list), *_part(test, "assert", list)]
@@ -155,3 +177,64 @@ def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
 
 def _is_a_diff(text: str) -> bool:
     return bool(_BARE_DIFF.search(text))
+
+
+def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[ReviewCase]:
+    folder = paths[0].parent
+    pages = {path: read_page(read_text(path, limits.SUITE_BYTES, lenient=True)) for path in paths}
+    warnings = [f"{relative(path)}: is not run, because it has no diff" for path in paths if not pages[path].diff]
+    with_diffs = [path for path in paths if pages[path].diff]
+    names = [case_filter.prefix + nfc(path.stem) for path in with_diffs]
+    cases, errors = [], []
+    for index in sorted(case_filter.choose(names, folder) if names else ()):
+        path = with_diffs[index]
+        try:
+            cases.append(_fixture_case(pages[path], Source(relative(path), 1, index, relative(folder), names[index])))
+        except InputError as error:
+            errors.append(error)
+    return Suite(folder, names, cases, errors, lambda: paths, warnings)
+
+
+def read_page(text: str) -> Page:
+    """Split a fixture. Its title and description give the answer away, so they are in none of the parts."""
+    before, expected = _split_at_expected(text)
+    blocks = list(split_blocks(before, max_indent=0))
+    has_an_input_section = any(_INPUT.match(block.text) for block in blocks)
+    diffs, context, is_input, has_begun = [], [], not has_an_input_section, False
+    for block in blocks:
+        if has_an_input_section and block.text.startswith("## "):
+            has_begun = has_begun or bool(_INPUT.match(block.text))
+            is_input = has_begun and not _REVEALS_THE_ANSWER.match(block.text)
+        if is_input and block.code and block.language in ("diff", "patch", "") and _DIFF_HEADER.search(block.code):
+            diffs.append(block.code)
+        elif is_input and has_an_input_section and not _INPUT.match(block.text):
+            context.append(block.text)
+    return Page("".join(diffs), "".join(context).strip(), expected.strip(), "".join(_harmless(blocks)).strip())
+
+
+def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
+    heading = ""
+    for block in blocks:
+        heading = block.text if block.text.startswith("## ") else heading
+        if not _REVEALS_THE_ANSWER.match(heading) and (heading or block.code is not None):
+            yield block.text
+
+
+def _fixture_case(page: Page, source: Source) -> ReviewCase:
+    if not page.expected:
+        hint = 'say under "## Expected Behavior" what a review must do'
+        raise InputError("has a diff, but expects nothing", file=source.file, hint=hint)
+    return ReviewCase(
+        source.name, source, parse_diff(page.diff, source.file), context=page.context, rubric=(page.expected,)
+    )
+
+
+def _split_at_expected(text: str) -> tuple[str, str]:
+    """At the heading outside every fence. Where a fence was left open, at the last one."""
+    offset, heading = 0, None
+    for block in split_blocks(text, max_indent=0):
+        if heading := _EXPECTED.match(text, offset):
+            break
+        offset += len(block.text)
+    heading = heading or next(reversed(list(_EXPECTED.finditer(text))), None)
+    return (text[: heading.start()], text[heading.end() :]) if heading else (text, "")
