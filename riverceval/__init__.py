@@ -29,5 +29,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that each command and the pytest plugin import only what they need.
     if name in __all__:
-        return getattr(import_module("riverceval.api"), name)
+        return getattr(import_module("riverceval.errors" if name == "InputError" else "riverceval.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from riverceval.commands.dispatch import perform
-from riverceval.errors import InputError as InputError  # the package's __getattr__ finds every public name here
 from riverceval.model.comparison import CompareRun
 from riverceval.model.run import AuditRun, Forecast, PlannerRun, ReviewRun
 from riverceval.options.assembly import options_from

@@ -1,9 +1,11 @@
-"""Small helpers for words and paths."""
+"""Small helpers for words, paths and digests."""
 
+import hashlib
 import os
 import re
 import unicodedata
 from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import lru_cache
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
@@ -69,10 +71,25 @@ def dollars(amount: float) -> str:
     return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
 
 
+def digest(text: str) -> str:
+    return digest_of_pieces([text])
+
+
+def digest_of_pieces(pieces: Iterable[str]) -> str:
+    """A short digest of the text that they make up. Recordings, baselines and labels store it, so its recipe stays."""
+    whole = hashlib.sha256()
+    for piece in pieces:
+        whole.update(piece.encode(errors="surrogatepass"))
+    return whole.hexdigest()[:16]
+
+
+def slug(name: str) -> str:
+    """A readable file name that is safe everywhere, and that only `name` gives."""
+    return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:48].strip('-')}-{digest(name)[:8]}".lstrip("-")
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """'did you mean …?' for the nearest known word, or nothing when none is near."""
-    from difflib import get_close_matches
-
     if word.startswith("-"):
         return _suggest_flag(word, known)
     by_lowered = {each.lower(): each for each in known}
@@ -82,8 +99,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def _suggest_flag(word: str, known: Iterable[str]) -> str:
     """Stricter, because flags have their dashes and often an ending in common. A part of a flag is near it too."""
-    from difflib import get_close_matches
-
     flags, bare = {each.lstrip("-").lower(): each for each in known}, word.lstrip("-").lower()[:200]
     near = get_close_matches(bare, flags, n=1, cutoff=0.8 if len(bare) > 5 else 0.75) or sorted(
         (each for each in flags if len(bare) > 2 and f"-{bare}" in f"-{each}"), key=len

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 import riverceval
@@ -75,3 +78,8 @@ def test_a_run_is_no_tuple_and_cannot_be_changed(here):
         run[0]
     with pytest.raises(AttributeError):
         run.gates = ()
+
+
+def test_the_error_type_is_imported_without_the_rest():
+    script = "import sys; from riverceval import InputError; assert 'msgspec' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from riverceval import limits
-from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.files import read_bytes, read_text
 from riverceval.globs import expand_braces
 from riverceval.model.record import Record
-from riverceval.text import nfc
+from riverceval.text import digest, nfc
 
 _BEFORE_AN_OUTPUT = re.compile(
     r"(?i).*>|tee|touch|mkdir|-o|-*(?:\w+[-_])?(?:out|output|logs?|cache|tmp|temp)(?:[-_]?(?:file|dir|path|to))?"

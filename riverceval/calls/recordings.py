@@ -15,13 +15,12 @@ import msgspec
 from msgspec import UNSET
 
 from riverceval import limits
-from riverceval.digests import digest, slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import check_writable, read_text, write_all, write_new
 from riverceval.loader.documents import normalize, parse_json
 from riverceval.model.record import Record, Unset
 from riverceval.model.reply import Reply, Stats
-from riverceval.text import nfc, relative
+from riverceval.text import digest, nfc, relative, slug
 
 RECORDING_VERSION = 1
 _FILE_PATTERN = f"*.{'[0-9a-f]' * 16}*.json"

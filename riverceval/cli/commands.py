@@ -1,28 +1,55 @@
-"""The table of commands. Each function here has its command's work done, prints the result and returns the exit code.
+"""Runs a command line: the table of commands, and the one place where errors become messages and exit codes.
 
-This is the one place that imports riverceval's own modules on use, so that a command loads only what it needs.
+A command's module is imported on use, so that each command loads only what it needs.
 """
 
 import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from importlib import import_module
 
-from riverceval.cli.terminal import progress_bar, say, show_errors, tell
-from riverceval.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, missing_extra
+from riverceval.cli.arguments import asks_for_json, parse
+from riverceval.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, InputError, missing_extra
 from riverceval.options import Options
-from riverceval.reports.escaping import one_line, without_commands
-from riverceval.reports.formats import json
+from riverceval.terminal import progress_bar, say_lines, show_errors, tell, warn
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "error": 3}
 
 
+def run_command_line(argv: list[str]) -> int:
+    options = None
+    try:
+        options, operands = parse(argv)
+        return run_command(options, operands)
+    except InputError as raised:
+        error = raised
+    except OSError as raised:
+        error = InputError(raised.strerror or str(raised), file=raised.filename or "")
+    except MemoryError:
+        error = InputError("out of memory", hint="split the suite, or use --limit")
+    show_errors(error, as_json=options.output.stdout == "json" if options else asks_for_json(argv))
+    return EXIT_BAD_INPUT
+
+
 def run_command(options: Options, operands: list[str]) -> int:
-    return _COMMANDS[options.command](options, operands)
+    match options.command:
+        case "add" | "init" | "skills" | "triage":
+            import_module(f"riverceval.commands.{options.command}").run(options, operands)
+        case "history":
+            import_module("riverceval.cli.history").run(options, operands)
+        case "mine":
+            _mine(options)
+        case "mcp":
+            _serve_mcp()
+        case "serve":
+            return _serve_webhooks(options)
+        case _:
+            return _make_run(options)
+    return 0
 
 
-def _make_run(options: Options, operands: list[str]) -> int:
+def _make_run(options: Options) -> int:
     from riverceval.cli.printing import show
     from riverceval.commands.dispatch import perform
 
@@ -36,64 +63,21 @@ def _make_run(options: Options, operands: list[str]) -> int:
     show(finished, options)
     for error in finished.unwritten:
         show_errors(error)
-    if finished.unwritten:
-        return EXIT_BAD_INPUT
-    return _EXIT_CODES[finished.status]
+    return EXIT_BAD_INPUT if finished.unwritten else _EXIT_CODES[finished.status]
 
 
-def _history(options: Options, operands: list[str]) -> int:
-    from riverceval.cli import history
-
-    return history.run(options, operands)
-
-
-def _triage(options: Options, operands: list[str]) -> int:
-    from riverceval.cli import triage
-
-    return triage.run(options, operands)
-
-
-def _mine(options: Options, operands: list[str]) -> int:
+def _mine(options: Options) -> None:
     from riverceval.commands.mine import mine
 
-    for warning in options.warnings:
-        tell("warning", warning)
+    warn(options.warnings)
     with progress_bar("case") as progress:
         mined = mine(options, progress)
     for warning, hint in mined.warnings():
         tell("warning", warning, hint)
-    _print(mined.summary(options.suite.limit))
-    return 0
+    say_lines(mined.summary(options.suite.limit))
 
 
-def _skills(options: Options, operands: list[str]) -> int:
-    from riverceval.commands.skills import list_or_check
-
-    listing = list_or_check(options.skills, operands)
-    for warning in listing.warnings:
-        tell("warning", warning)
-    if options.output.stdout == "json":
-        say(json.dump(listing.document), encoding="utf-8")
-    else:
-        _print(listing.lines)
-    return 0
-
-
-def _add(options: Options, operands: list[str]) -> int:
-    from riverceval.commands.add import add
-
-    _print(add(options, operands, tell))
-    return 0
-
-
-def _init(options: Options, operands: list[str]) -> int:
-    from riverceval.commands.init import init
-
-    _print(init(options.init, *operands))
-    return 0
-
-
-def _serve(options: Options, operands: list[str]) -> int:
+def _serve_webhooks(options: Options) -> int:
     try:
         from riverceval.servers.webhooks import serve
     except ImportError:
@@ -102,7 +86,7 @@ def _serve(options: Options, operands: list[str]) -> int:
     return 0 if serve(options) else EXIT_INTERRUPTED
 
 
-def _mcp(options: Options, operands: list[str]) -> int:
+def _serve_mcp() -> None:
     try:
         from riverceval.servers.mcp_server import serve
     except ImportError:  # also with an SDK that is too old
@@ -115,26 +99,3 @@ def _mcp(options: Options, operands: list[str]) -> int:
         if signal.getsignal(number) is signal.default_int_handler:
             signal.signal(number, lambda *_: os._exit(EXIT_INTERRUPTED))
     serve()
-    return 0
-
-
-def _print(lines: Iterable[str]) -> None:
-    say(without_commands("".join(f"{one_line(line)}\n" for line in lines)))
-
-
-_COMMANDS: dict[str, Callable[[Options, list[str]], int]] = {
-    "fixtures": _make_run,
-    "planner": _make_run,
-    "eval": _make_run,
-    "review": _make_run,
-    "compare": _make_run,
-    "audit": _make_run,
-    "history": _history,
-    "triage": _triage,
-    "mine": _mine,
-    "skills": _skills,
-    "add": _add,
-    "init": _init,
-    "serve": _serve,
-    "mcp": _mcp,
-}

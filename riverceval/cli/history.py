@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from riverceval import limits
 from riverceval.cli.printing import show
-from riverceval.cli.terminal import say, tell
 from riverceval.colour import paint, wants_colour
 from riverceval.commands.history import (
     check_list_paths,
@@ -28,6 +27,7 @@ from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.formats.json import dump
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
+from riverceval.terminal import say, tell
 from riverceval.text import clip, dollars, plural, suggest
 
 _ON_A_SCREEN = 20

@@ -4,15 +4,15 @@ import os
 import sys
 from collections.abc import Sequence
 
-from riverceval.cli.terminal import say, tell
 from riverceval.colour import wants_colour
 from riverceval.commands.finishing import Finished
 from riverceval.model.run import Forecast, ShownPrompt
 from riverceval.options import Options
-from riverceval.reports.escaping import one_line, printable, without_commands
+from riverceval.reports.escaping import printable, without_commands
 from riverceval.reports.formats import FORMATS, json, markdown, render, text
 from riverceval.reports.report import Report
 from riverceval.reports.views.usage import forecast_lines
+from riverceval.terminal import say, say_json, say_lines, tell, warn
 
 _MOST_ERRORS_REPEATED = 20
 _JOB_SUMMARY_BYTES = 2**20 - 50_000  # GitHub's limit, less some room for the rest of the step
@@ -23,14 +23,19 @@ def show(finished: Finished, options: Options) -> None:
     if isinstance(run, ShownPrompt):
         say(json.dump(run) if stdout == "json" else _as_sent(run.prompt), encoding="utf-8")
     elif isinstance(run, Forecast):
-        _show_forecast(run, stdout)
+        warn(run.warnings)
+        if stdout == "json":
+            say_json(run)
+        else:
+            say_lines(forecast_lines(run))
     elif finished.report:
         _show_report(finished.report, stdout, finished.notes, annotate=options.output.annotate or finished.annotate)
 
 
 def _show_report(report: Report, stdout: str, notes: Sequence[tuple[str, str]], *, annotate: bool) -> None:
     """`stdout` names the format for that stream. Beside any other than text, stderr tells how the run went."""
-    for kind, message in [*(("warning", warning) for warning in report.warnings), *notes]:
+    warn(report.warnings)
+    for kind, message in notes:
         tell(kind, message)
     is_for_people = FORMATS[stdout].for_people
     if annotate or os.environ.get("GITHUB_ACTIONS", "").lower() == "true":
@@ -59,15 +64,6 @@ def _terminal_width() -> int:
 def _as_sent(prompt: str) -> str:
     """The prompt exactly, except where a terminal or a job's log would act on some of it."""
     return without_commands(printable(prompt)) if sys.stdout.isatty() or "GITHUB_ACTIONS" in os.environ else prompt
-
-
-def _show_forecast(forecast: Forecast, stdout: str) -> None:
-    for warning in forecast.warnings:
-        tell("warning", warning)
-    if stdout == "json":
-        say(json.dump(forecast), encoding="utf-8")
-    else:
-        say(without_commands("".join(one_line(line) + "\n" for line in forecast_lines(forecast))))
 
 
 def _append_job_summary(report: Report) -> None:

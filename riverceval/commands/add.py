@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from riverceval.diffs.parser import parse_diff
@@ -18,26 +18,22 @@ from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill
 from riverceval.options import ChangeOptions, Options, SkillOptions
 from riverceval.secrets import hide_in_code
+from riverceval.terminal import say_lines, tell
 from riverceval.text import clip, nfc, plural, relative
-
-Tell = Callable[[str, str, str], None]
-"""Takes "note" or "warning", a message, and a hint."""
 
 _RECORDING_NAME = r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json"
 
 
-def add(options: Options, operands: list[str], tell: Tell) -> list[str]:
-    """Add the case, and return the lines to print. Notes are told at once, since they may explain a later error."""
+def run(options: Options, operands: list[str]) -> None:
     if len(operands) != 1:
         raise InputError("add takes one skill", hint="for example: riverceval add no-print --staged --clean")
     if options.add.clean == bool(options.add.expect):
         cause = "--clean and --expect contradict each other" if options.add.clean else "say what the right review is"
         raise InputError(cause, hint="give --clean, or --expect FILE:LINE[=SUMMARY] for each defect")
     skill = _find_skill(nfc(operands[0]), options.skills)
-    diff = _without_answers(_read_change(options.change), tell)
+    diff = _without_answers(_read_change(options.change))
     path, name = add_case(skill, diff, options.add.expect, options.add.name)
-    for warning, hint in _warnings(skill, diff, relative(path)):
-        tell("warning", warning, hint)
+    _warn_about(skill, diff, relative(path))
     expects = "no findings" if options.add.clean else plural(len(set(options.add.expect)), "finding")
     lines = [
         f'added "{name}" to {relative(path)}: it changes {plural(len(diff.paths), "file")} and expects {expects}',
@@ -45,7 +41,7 @@ def add(options: Options, operands: list[str], tell: Tell) -> list[str]:
     ]
     if not skill.rules:
         lines.append(f"{skill.id} has no rules, so add --reviewer openai:MODEL unless the settings name a reviewer.")
-    return lines
+    say_lines(lines)
 
 
 def _find_skill(name: str, skills: SkillOptions) -> Skill:
@@ -70,7 +66,7 @@ def _read_change(change: ChangeOptions) -> Diff:
     return staged_diff(folder) if change.staged else diff_of(Repository(path=folder, commit=change.commit))
 
 
-def _without_answers(diff: Diff, tell: Tell) -> Diff:
+def _without_answers(diff: Diff) -> Diff:
     """Drop cases and recordings from the diff. They are often staged with the code, and a model must never see them."""
     answers = [path for path in diff.paths if _holds_answers(path.rpartition("/")[2])]
     if not answers:
@@ -84,7 +80,7 @@ def _without_answers(diff: Diff, tell: Tell) -> Diff:
     named = clip(", ".join(answers), 300)
     if not kept:
         raise InputError(f"the change holds cases or recordings: {named}", hint="add a change of the code alone")
-    tell("note", f"left out, because they hold cases or recordings: {named}", "")
+    tell("note", f"left out, because they hold cases or recordings: {named}")
     return parse_diff("".join(kept), diff.origin)
 
 
@@ -92,18 +88,14 @@ def _holds_answers(name: str) -> bool:
     return bool(CASES_FILE.fullmatch(name) or re.fullmatch(_RECORDING_NAME, name))
 
 
-def _warnings(skill: Skill, diff: Diff, file: str) -> Iterator[tuple[str, str]]:
-    """What looks wrong with the new case, each with a hint."""
+def _warn_about(skill: Skill, diff: Diff, file: str) -> None:
+    """Say what looks wrong with the new case."""
     if places := list(dict.fromkeys(_credentials_in(diff))):
-        yield (
-            f"the change holds what looks like a credential: {clip(', '.join(places), 200)}",
-            f"if it is real, replace it in {file} before you commit",
-        )
+        hint = f"if it is real, replace it in {file} before you commit"
+        tell("warning", f"the change holds what looks like a credential: {clip(', '.join(places), 200)}", hint)
     if not any(matches(skill.globs, path) for path in diff.paths):
-        yield (
-            f"no changed file fits the globs of {skill.id}: {clip(', '.join(skill.globs), 200)}",
-            f"a review would not use the skill here, so widen its globs or remove the case from {file}",
-        )
+        hint = f"a review would not use the skill here, so widen its globs or remove the case from {file}"
+        tell("warning", f"no changed file fits the globs of {skill.id}: {clip(', '.join(skill.globs), 200)}", hint)
 
 
 def _credentials_in(diff: Diff) -> Iterator[str]:

@@ -15,8 +15,9 @@ from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import OWN_PLACE, case_files, has_cases, new_case_file, skill_files, usual_places
 from riverceval.model.record import Record
 from riverceval.model.skill import Skill
-from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, InitOptions, values
+from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options, values
 from riverceval.rules.engine import apply_rules
+from riverceval.terminal import say_lines
 from riverceval.text import plural
 
 _STARTER = Path(__file__).parent / "starter"
@@ -33,23 +34,23 @@ class _Plan(Record):
     next_command: str
 
 
-def init(options: InitOptions, folder: str = ".") -> list[str]:
-    """Write the files that the project lacks, and return the lines to print."""
-    project = values.path(folder)
+def run(options: Options, operands: list[str]) -> None:
+    """Write the files that the project lacks."""
+    project = values.path(operands[0] if operands else ".")
     skills, folders = _own_skills(project)
     plan = _plan_for_skills(project, skills, folders) if skills else _plan_example()
     files = dict(plan.files)
     pyproject = project / "pyproject.toml"
     if pyproject.is_file() and b"tool.riverceval" in pyproject.read_bytes():
         del files[_SETTINGS]  # it would hide those settings
-    if not options.workflow:
+    if not options.init.workflow:
         del files[_WORKFLOW]
-    notes = [*plan.notes, *_workflow_notes(project, is_wanted=options.workflow)]
+    notes = [*plan.notes, *_workflow_notes(project, is_wanted=options.init.workflow)]
     new = {project / name: text for name, text in files.items() if not os.path.lexists(project / name)}
     write_all(new)
     lines = [f"{'wrote' if project / name in new else 'kept '} {project / name}" for name in files]
     enter = "" if project == Path() else f"cd {shlex.quote(str(project))} && "
-    return [*lines, "", *notes, f"Next: {enter}{plan.next_command}"]
+    say_lines([*lines, "", *notes, f"Next: {enter}{plan.next_command}"])
 
 
 def _own_skills(project: Path) -> tuple[list[Skill], list[Path]]:

@@ -6,33 +6,38 @@ from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue
 from riverceval.model.record import Json, Record
 from riverceval.model.skill import PHASES, Skill
-from riverceval.options import SkillOptions
+from riverceval.options import Options, SkillOptions
 from riverceval.planning.selection import Situation, reasons_to_skip
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
+from riverceval.terminal import say_json, say_lines, warn
 from riverceval.text import clean_path, clip, nfc, plural, relative
 
 
-class Listing(Record):
-    """The answer, both as JSON and as the lines to print."""
+class _Listing(Record):
+    """The answer, both as JSON and as text."""
 
     document: Json
-    lines: list[str]
-    warnings: tuple[str, ...]
+    table: Table
+    summary: str
 
 
-def list_or_check(options: SkillOptions, operands: list[str]) -> Listing:
+def run(options: Options, operands: list[str]) -> None:
     action, *paths = operands or [""]
     if action != ("check" if paths else "list"):
         raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
-    catalogue = load_catalogue(options.folders, look_around=True)
-    document, lines = _check(catalogue.skills, paths, options) if paths else _list(catalogue.skills, options.phase)
-    homes = list(catalogue.homes)
-    lines[-1] += f" (from {', '.join(homes)})"
-    return Listing({**document, "skillsFrom": homes}, lines, tuple(catalogue.warnings))
+    catalogue = load_catalogue(options.skills.folders, look_around=True)
+    warn(catalogue.warnings)
+    listing = (
+        _check(catalogue.skills, paths, options.skills) if paths else _list(catalogue.skills, options.skills.phase)
+    )
+    if options.output.stdout == "json":
+        say_json({**listing.document, "skillsFrom": list(catalogue.homes)})
+    else:
+        say_lines([*table_lines(listing.table), "", f"{listing.summary} (from {', '.join(catalogue.homes)})"])
 
 
-def _list(catalogue: list[Skill], phase: str | None) -> tuple[Json, list[str]]:
+def _list(catalogue: list[Skill], phase: str | None) -> _Listing:
     skills = [skill for skill in catalogue if not phase or phase in skill.phases]
     rows = [[skill.id, _phases(skill), str(len(skill.rules)), clip(skill.description, 60)] for skill in skills]
     described = [
@@ -45,14 +50,10 @@ def _list(catalogue: list[Skill], phase: str | None) -> tuple[Json, list[str]]:
         for skill in skills
     ]
     summary = f"{plural(len(skills), 'skill')}, {plural(sum(len(skill.rules) for skill in skills), 'rule')}"
-    return {"skills": described}, [
-        *table_lines(Table("", ["skill", "phase", "rules", "description"], rows)),
-        "",
-        summary,
-    ]
+    return _Listing({"skills": described}, Table("", ["skill", "phase", "rules", "description"], rows), summary)
 
 
-def _check(skills: list[Skill], written: list[str], options: SkillOptions) -> tuple[Json, list[str]]:
+def _check(skills: list[Skill], written: list[str], options: SkillOptions) -> _Listing:
     paths = [nfc(clean_path(relative(path) if os.path.isabs(path) else path)) for path in written]
     situation = Situation(paths, options.phase, excluded_tags=options.excluded_tags)
     reasons = {skill: reasons_to_skip(skill, situation) for skill in skills}
@@ -67,7 +68,7 @@ def _check(skills: list[Skill], written: list[str], options: SkillOptions) -> tu
         "skipped": [{"id": skill.id, "reasons": why} for skill, why in reasons.items() if why],
     }
     summary = f"{len(selected):,} of {plural(len(skills), 'skill')} selected for {', '.join(paths)}"
-    return document, [*table_lines(Table("", ["skill", "phase", "result"], rows)), "", summary]
+    return _Listing(document, Table("", ["skill", "phase", "result"], rows), summary)
 
 
 def _phases(skill: Skill) -> str:

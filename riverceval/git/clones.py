@@ -7,11 +7,11 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from riverceval.digests import slug
 from riverceval.errors import InputError
 from riverceval.git.commits import has_commit, resolve
 from riverceval.git.process import run, run_for_text
 from riverceval.model.case import Repository
+from riverceval.text import slug
 
 _PULL_ADDRESS = r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?"
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.git.commits import current_root
 from riverceval.github import access
@@ -16,6 +15,7 @@ from riverceval.options import GitHubOptions, Options
 from riverceval.options.values import PullRequest
 from riverceval.reports.formats import markdown
 from riverceval.reports.report import Report
+from riverceval.text import digest
 
 _HOW_TO_ALLOW = "it needs `pull-requests: write`, which a workflow does not get for a fork"
 

@@ -11,14 +11,13 @@ from typing import Annotated, Literal
 import msgspec
 
 from riverceval.diffs.paths import renames_in
-from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.model.diff import Diff
 from riverceval.model.finding import LABEL, Finding, weight_of
 from riverceval.model.record import Record
 from riverceval.scoring.explanations import NEAR_LINES
 from riverceval.terms import terms_of
-from riverceval.text import clip, plural
+from riverceval.text import clip, digest, plural
 
 _VERSION = 1
 _HIDDEN = r"<!-- state (\d{1,4}) ([A-Za-z0-9+/=]+) -->"

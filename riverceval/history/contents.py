@@ -9,7 +9,6 @@ from typing import Literal
 import msgspec
 
 from riverceval import limits
-from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.history import version1
 from riverceval.history.store import Contents
@@ -18,6 +17,7 @@ from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record, encode_json
 from riverceval.model.run import Attachments, PlannerRun, ReviewRun, SuiteRun
 from riverceval.redaction import hide_secrets
+from riverceval.text import digest
 
 DIFF_CHARACTERS = limits.MIB // 2
 RUN_DIFF_CHARACTERS = 32 * limits.MIB

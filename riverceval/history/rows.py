@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from riverceval.digests import digest
 from riverceval.model.metrics import metric_name, percent
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Usage
@@ -15,7 +14,7 @@ from riverceval.model.results import Result
 from riverceval.model.run import PlannerRun, ReviewerResult, SuiteRun
 from riverceval.options import Options
 from riverceval.secrets import hide_in_log
-from riverceval.text import plural
+from riverceval.text import digest, plural
 
 
 class Project(Record):

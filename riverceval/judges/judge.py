@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from riverceval.calls.responders import Responder, model_client
-from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.judges.questions import CommandJudge, ModelJudge, Question
 from riverceval.judges.words import words_verdict
@@ -15,7 +14,7 @@ from riverceval.model.results import CaseResult
 from riverceval.options import CallOptions, JudgeOptions
 from riverceval.scoring.matching import BY_PLACE, Verdict
 from riverceval.terms import script_of
-from riverceval.text import plural
+from riverceval.text import digest, plural
 
 
 class Judge(Record):

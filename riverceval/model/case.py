@@ -5,11 +5,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from riverceval.digests import digest_of_pieces
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding, place_of
 from riverceval.model.record import Record
-from riverceval.text import clip
+from riverceval.text import clip, digest_of_pieces
 
 DEFAULT_PHASE = "midstream"
 DEFAULT_CONTEXTS = ("diff",)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverceval import limits
-from riverceval.digests import digest
 from riverceval.globs import Globs
 from riverceval.model.record import Record
-from riverceval.text import suggest
+from riverceval.text import digest, suggest
 
 if TYPE_CHECKING:
     import regex

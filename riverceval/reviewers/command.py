@@ -9,7 +9,6 @@ from pathlib import Path
 from riverceval.calls import processes
 from riverceval.calls.inputs import CommandInputs, folder_digest
 from riverceval.calls.responders import Kind
-from riverceval.digests import slug
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode_text
 from riverceval.git.checkouts import build_fixture, checkout, checkout_without_future
@@ -23,6 +22,7 @@ from riverceval.model.skill import Skill
 from riverceval.options import ReviewerOptions, VariantOptions
 from riverceval.parsers.completion import has_crash_report
 from riverceval.reviewers.base import Request, Reviewer
+from riverceval.text import slug
 
 _NOT_THE_TOOLS_OWN_CODE = 126  # the shell could not run it, or it died
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from riverceval.calls.responders import Responder, model_client
-from riverceval.digests import digest
 from riverceval.errors import InputError
 from riverceval.model.case import ReviewCase
 from riverceval.model.record import Record
@@ -18,7 +17,7 @@ from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.model import Model
-from riverceval.text import suggest_or_list
+from riverceval.text import digest, suggest_or_list
 
 _SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *GUESSES)
 

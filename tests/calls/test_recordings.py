@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from riverceval import InputError, run_eval
-from riverceval.digests import slug
+from riverceval.text import slug
 
 from support import EVAL, SKILL, SPOT, Project, codes, says, summary_of, wait_until
 

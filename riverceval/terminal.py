@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
@@ -30,9 +30,23 @@ def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None)
             raise InputError(f"the output cannot be written: {error.strerror}") from None
 
 
+def say_lines(lines: Iterable[str]) -> None:
+    """Write lines that may hold users' text, so that a terminal or a job's log acts on none of it."""
+    say(without_commands("".join(f"{one_line(line)}\n" for line in lines)))
+
+
+def say_json(value: object) -> None:
+    say(json.dump(value), encoding="utf-8")
+
+
 def tell(kind: str, message: str, hint: str = "") -> None:
     """Write a warning, an error or a note to stderr."""
     say(without_commands(f"{kind}: {one_line(message)}\n" + (hint and f"  {one_line(hint)}\n")), stream=sys.stderr)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        tell("warning", warning)
 
 
 def show_errors(error: InputError, *, as_json: bool = False) -> None:
@@ -42,7 +56,7 @@ def show_errors(error: InputError, *, as_json: bool = False) -> None:
         tell("error", f"and {len(error.errors) - _MOST_ERRORS_SHOWN:,} more")
     if as_json:
         with suppress(InputError):  # stdout may be the very thing that failed
-            say(json.dump(error.to_json()), encoding="utf-8")
+            say_json(error.to_json())
 
 
 @contextmanager
