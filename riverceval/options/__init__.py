@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.run import SuiteRun
-from riverceval.model.skill import EXCLUDED_TAGS, LANGUAGES, MODEL_HINTS, PHASES, SkillFolders
+from riverceval.model.skill import EXCLUDED_TAGS, SkillFolders
 from riverceval.options import values
 from riverceval.options.values import Option, PullRequest
 from riverceval.reports.formats import FORMATS
@@ -94,8 +94,8 @@ class SuiteOptions(Record):
 
 class SkillOptions(Record):
     folders: Annotated[SkillFolders, _SKILLS] = ()
-    phase: Annotated[str | None, Option("upstream, midstream or downstream", "PHASE", values.one_of(PHASES))] = None
-    lang: Annotated[str, Option("the language of rule messages: en or ja", "LANG", values.one_of(LANGUAGES))] = "en"
+    phase: Annotated[str | None, Option("upstream, midstream or downstream", "PHASE", values.phase)] = None
+    lang: Annotated[str, Option("the language of rule messages: en or ja", "LANG", values.language)] = "en"
     excluded_tags: Annotated[
         tuple[str, ...], Option("never select skills with these tags", "A,B", values.tags, joins_lists=True)
     ] = EXCLUDED_TAGS
@@ -239,7 +239,7 @@ class JudgeOptions(Record):
 
 class PlannerOptions(Record):
     ranker: Annotated[str, Option("tags, content, openai:MODEL or anthropic:MODEL", "SPEC", values.ranker)] = "tags"
-    model_hint: Annotated[str, Option("the modelHint that wins a tie", "HINT", values.one_of(MODEL_HINTS))] = "balanced"
+    model_hint: Annotated[str, Option("the modelHint that wins a tie", "HINT", values.model_hint)] = "balanced"
     command: Annotated[
         str, Option("score this command in place of the built-in planner", "COMMAND", name="planner-command")
     ] = ""
@@ -435,15 +435,15 @@ class Options(Record):
 
     def value_of(self, name: str) -> Any:
         """The value of an option, by its name on the command line."""
-        group, field = _FIELDS[name][0]
+        group, field = next((group, field) for group, field, option in _DECLARED if option.name == name)
         return getattr(getattr(self, group), field)
 
     def with_values(self, by_name: Mapping[str, object]) -> "Options":
         """A copy with these options set, by their names on the command line."""
         groups = {group: getattr(self, group) for group in _GROUPS}
-        for name, value in by_name.items():
-            for group, field in _FIELDS[name]:
-                groups[group] = groups[group].replace(**{field: value})
+        for group, field, option in _DECLARED:
+            if option.name in by_name:
+                groups[group] = groups[group].replace(**{field: by_name[option.name]})
         return self.replace(**groups)
 
 
@@ -454,16 +454,6 @@ def declared_in(record: type) -> Iterator[tuple[str, Option]]:
             yield field, option.replace(name=option.name or field.replace("_", "-"))
 
 
-def _index() -> tuple[dict[str, Option], dict[str, list[tuple[str, str]]]]:
-    """By name: each option, and the groups and fields that hold it."""
-    options: dict[str, Option] = {}
-    fields: dict[str, list[tuple[str, str]]] = {}
-    for group, record in _GROUPS.items():
-        for field, option in declared_in(record):
-            options[option.name] = option
-            fields.setdefault(option.name, []).append((group, field))
-    return options, fields
-
-
 _GROUPS = {name: kind for name, kind in Options.__annotations__.items() if isinstance(getattr(Options(), name), Record)}
-OPTIONS, _FIELDS = _index()
+_DECLARED = [(group, field, option) for group, record in _GROUPS.items() for field, option in declared_in(record)]
+OPTIONS = {option.name: option for _, _, option in _DECLARED}

@@ -10,7 +10,7 @@ from typing import Any
 
 from riverceval.errors import InputError
 from riverceval.options import OPTIONS, Options, OutputOptions, ReportFile, VariantOptions, model_of
-from riverceval.options.commands import COMMANDS
+from riverceval.options.commands import COMMANDS, FOR_A_MODEL_RANKER
 from riverceval.options.sources import TOP, Layer, read_keywords, read_settings
 from riverceval.reports.formats import FORMATS
 from riverceval.text import suggest, suggest_or_list
@@ -24,19 +24,7 @@ _ALTERNATIVES = (
     {"judge", "judge-command"},
     {"compare", "no-compare", "against"},
 )
-# These do not go into a field as they are. See `_with_outputs` and `_with_variants`.
-_COMBINED = ("format", "json", "out", "reviewer", "tool")
-_FOR_A_MODEL_RANKER = (
-    "repeat",
-    "max-tokens",
-    "temperature",
-    "price",
-    "recordings",
-    "replay",
-    "refresh",
-    "dry-run",
-    "prune",
-)
+_OUTPUTS = ("format", "json", "out")  # which `_with_outputs` combines
 
 
 def options_from(command: str, keywords: Mapping[str, Any]) -> Options:
@@ -49,19 +37,18 @@ def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_s
     """The options for a command. Only the command line has a stdout."""
     declared = COMMANDS[command]
     inherited = (TOP, "review") if command == "serve" else (TOP,)
-    layers = [_without(settings[table], declared.own_meanings) for table in inherited if table in settings]
-    if command in settings:
-        layers.append(settings[command])
-    values = _merge(layers, given.values, declared.options)
+    shared = [_without(settings[table].values, declared.own_meanings) for table in inherited if table in settings]
+    values = _merge([*shared, settings.get(command, Layer()).values], given.values, declared.options)
     if command == "planner":
         values = _for_one_planner(values, given.values)
-    options = declared.defaults.replace(command=command).with_values(_plain(values))
+    options = declared.defaults.replace(command=command).with_values(_without(values, _OUTPUTS))
     options = options.replace(
         output=_with_outputs(options.output, values, command, has_stdout=has_stdout),
         reviewers=options.reviewers.replace(in_the_settings=tuple(_prompts_and_commands(settings))),
     )
     if "reviewer" in declared.options:
-        options = _with_variants(options, [*layers, given])
+        layers = [settings[table] for table in (*inherited, command) if table in settings]
+        options = _with_variants(options, {name: each for layer in layers for name, each in layer.defined.items()})
     if command == "audit":
         options = options.replace(audited=tuple(_audited(each, given, settings) for each in ("fixtures", "planner")))
     _check_combinations(options, given.values)
@@ -69,16 +56,16 @@ def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_s
     return options.replace(warnings=tuple(_ignored_flags(options, given.values)))
 
 
-def _without(layer: Layer, names: Container[str]) -> Layer:
-    return layer.replace(values={name: value for name, value in layer.values.items() if name not in names})
+def _without(values: Values, names: Container[str]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in names}
 
 
-def _merge(settings: Sequence[Layer], given: Values, names: Container[str]) -> Values:
+def _merge(settings: Sequence[Values], given: Values, names: Container[str]) -> Values:
     """The winning value for each of these names. Settings that would contradict what was given are dropped."""
     kept: dict[str, Any] = {}
     for layer in settings:
-        kept = _without_alternatives(kept, layer.values) | layer.values
-    kept = _without_alternatives(kept, given)
+        kept = _without(kept, _overridden_by(layer)) | dict(layer)
+    kept = _without(kept, _overridden_by(given))
     if given.get("refresh"):
         kept["replay"] = False
     if kept.get("comment") is True and "GITHUB_EVENT_PATH" not in os.environ:
@@ -90,13 +77,8 @@ def _merge(settings: Sequence[Layer], given: Values, names: Container[str]) -> V
     return {name: value for name, value in {**kept, **given}.items() if name in names}
 
 
-def _without_alternatives(below: Values, above: Values) -> dict[str, Any]:
-    overridden = {name for group in _ALTERNATIVES if any(map(above.get, group)) for name in group}
-    return {name: value for name, value in below.items() if name not in overridden}
-
-
-def _plain(values: Values) -> Values:
-    return {name: value for name, value in values.items() if name not in _COMBINED}
+def _overridden_by(layer: Values) -> set[str]:
+    return {name for group in _ALTERNATIVES if any(map(layer.get, group)) for name in group}
 
 
 def _for_one_planner(merged: Values, given: Values) -> Values:
@@ -112,7 +94,7 @@ def _for_one_planner(merged: Values, given: Values) -> Values:
             if name != model:
                 raise _unknown_price(name, [model])
         return values
-    for name in _FOR_A_MODEL_RANKER:
+    for name in FOR_A_MODEL_RANKER:
         if given.get(name, False) is not False:  # a switch that is turned off asks for nothing
             who = "--planner-command" if values.get("planner-command") else "a built-in ranker"
             hint = "leave it out, or plan with --ranker openai:MODEL or anthropic:MODEL"
@@ -137,24 +119,21 @@ def _with_outputs(output: OutputOptions, values: Values, command: str, *, has_st
     for name, _ in wanted:
         if FORMATS[name].needs_reviews and not may_have_reviews:
             raise InputError(f"{command} has no {name} format", hint="use --format json")
-    output = output.replace(files=tuple(ReportFile(name, path) for name, path in wanted if path))
+    files = tuple(ReportFile(name, path) for name, path in wanted if path)
     if not has_stdout:
-        return output
+        return output.replace(files=files)
     annotate = ("github", None) in wanted
     printed = [name for name, path in wanted if not path and name != "github"]
     if len(printed) > 1:
         raise InputError(f"{' and '.join(printed)} cannot share stdout", hint=f"give one a path: -o {printed[1]}=PATH")
     default = "github" if annotate else "text"
-    return output.replace(annotate=annotate, stdout=printed[0] if printed else default)
+    return output.replace(files=files, annotate=annotate, stdout=printed[0] if printed else default)
 
 
-def _with_variants(options: Options, layers: Sequence[Layer]) -> Options:
-    """Work out who reviews. The last layer that has --reviewer or --tool decides."""
-    defined = {name: variant for layer in layers for name, variant in layer.defined.items()}
-    choices = [layer.chosen for layer in layers if layer.values.keys() & {"reviewer", "tool"}]
-    chosen = choices[-1] if choices else []
-    if not chosen:
-        chosen = [VariantOptions(reviewer=name) for name in (defined if options.output.scorecard else ["heuristic"])]
+def _with_variants(options: Options, defined: Mapping[str, VariantOptions]) -> Options:
+    """Work out who reviews, from those that were chosen and those that the settings define."""
+    by_default = defined if options.output.scorecard else ["heuristic"]
+    chosen = options.reviewers.variants or [VariantOptions(reviewer=name) for name in by_default]
     variants = _resolve_names(chosen, defined)
     if options.output.show_prompt:  # no model need be named to see a prompt
         first = variants[0] if variants else VariantOptions()
@@ -182,15 +161,16 @@ def _resolve_names(
 def _prompts_and_commands(settings: Mapping[str, Layer]) -> Iterator[VariantOptions]:
     """All that the settings name, under any command, so that no report overwrites a file that one of them reads."""
     for layer in settings.values():
-        yield from (*layer.defined.values(), *layer.chosen, VariantOptions(prompt=layer.values.get("prompt")))
+        yield from (*layer.defined.values(), *layer.values.get("reviewer", ()))
+        yield VariantOptions(prompt=layer.values.get("prompt"))
         yield from (VariantOptions(command=layer.values.get(key, "")) for key in ("judge-command", "planner-command"))
 
 
 def _audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Options:
     """The options under which an audit runs this command's suite."""
-    layers = [settings[table] for table in (TOP, command, "audit") if table in settings]
+    layers = [settings[table].values for table in (TOP, command, "audit") if table in settings]
     values = _merge(layers, given.values, [*COMMANDS["audit"].options, "phase", "judge-command"])
-    return Options(command=command).with_values(_plain(values))
+    return Options(command=command).with_values(_without(values, _OUTPUTS))
 
 
 def _check_combinations(options: Options, given: Values) -> None:

@@ -31,6 +31,7 @@ _RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
 _OUTPUT = ("verbose", "format", "json", "out")
 _HISTORY = ("save", "label")
 _BASELINE = ("against", "compare", "no-compare", "significant")
+FOR_A_MODEL_RANKER = ("repeat", "max-tokens", "temperature", "price", *_RECORDINGS, "prune")
 
 
 def _suite_sections(*checks: str) -> dict[str, tuple[str, ...]]:
@@ -61,7 +62,7 @@ COMMANDS = {
         {
             "what to run": ("dataset", "k", "limit", "skills", "excluded-tags"),
             "who plans": ("ranker", "model-hint", "planner-command", "timeout", "jobs"),
-            "a model as the ranker": ("repeat", "max-tokens", "temperature", "price", *_RECORDINGS, "prune"),
+            "a model as the ranker": FOR_A_MODEL_RANKER,
             "what fails the run": ("min-coverage", "min-top1", *_BASELINE),
             "output": ("report", *_OUTPUT, "comment", *_HISTORY),
         },
@@ -118,7 +119,6 @@ COMMANDS = {
         own_meanings={
             "since": "only runs from this date on, or no older than an age such as 7d",
             "limit": "only the newest N runs",
-            "yes": "delete them, and not just list them",
             "format": "text, json or html; show takes every format of its run; without a path, on stdout",
             "out": "short for --format json=PATH",
         },

@@ -29,9 +29,7 @@ class Layer(Record):
     """The checked options of one source: the flags, the keywords, or one table of the settings."""
 
     values: dict[str, Any] = msgspec.field(default_factory=dict)
-    """By the options' names."""
-    chosen: list[VariantOptions] = msgspec.field(default_factory=list)
-    """The reviewers to run, from `reviewer` and `tool`, in the order written. Some may be only a name."""
+    """By the options' names. `reviewer` holds the tools too, in the order written, and some may be only a name."""
     defined: dict[str, VariantOptions] = msgspec.field(default_factory=dict)
     """The reviewers that can be chosen by name, from `[reviewers.NAME]` and `[tools]`."""
 
@@ -40,9 +38,9 @@ class Layer(Record):
         option = OPTIONS[name]
         value = option.read(written, spelling)
         if name == "reviewer":
-            self.chosen.extend(VariantOptions(name=label, reviewer=spec) for label, spec in value)
+            value = [VariantOptions(name=label, reviewer=spec) for label, spec in value]
         elif name == "tool":
-            self.chosen.extend(VariantOptions(name=label, command=command) for label, command in value)
+            name, value = "reviewer", [VariantOptions(name=label, command=command) for label, command in value]
         if option.repeatable:
             value = (*self.values.get(name, ()), *value)
         elif option.metavar and self.values.get(name, value) != value:
@@ -50,10 +48,6 @@ class Layer(Record):
             hint = for_prompts if name == "prompt" else "keep one"
             raise InputError(f"{spelling} is given twice, and takes one value", hint=hint)
         self.values[name] = value
-
-    def choose(self, variant: VariantOptions) -> None:
-        self.values.setdefault("reviewer", ())
-        self.chosen.append(variant)
 
     def define(self, variant: VariantOptions) -> None:
         if variant.name in self.defined:
@@ -117,7 +111,7 @@ def _add_setting(layer: Layer, table: str, key: str, written: object) -> None:
         raise InputError('"reviewers" is not a table', hint="write [reviewers.NAME], or list them as reviewer = [...]")
     elif key in known:
         layer.add(key, written, f'"{key}"')
-        if layer.values[key] and (reason := OPTIONS[key].why_no_setting):
+        if (reason := OPTIONS[key].why_no_setting) and layer.values[key]:
             hint = f"remove it, and give --{key} when you want it"
             raise InputError(f'"{key}" cannot be a setting: {reason}', hint=hint)
     else:
@@ -187,7 +181,8 @@ def read_keywords(command: str, keywords: Mapping[str, Any]) -> Layer:
             continue
         if name in ("reviewer", "tool") and isinstance(value, Mapping):
             for label, written in value.items():
-                layer.choose(_variant_from_keyword(keyword, label, written))
+                variant = _variant_from_keyword(keyword, label, written)
+                layer.values["reviewer"] = (*layer.values.get("reviewer", ()), variant)
         elif value not in ((), []) or not OPTIONS[name].repeatable:
             layer.add(name, value, keyword)
     return layer

@@ -3,10 +3,10 @@
 Each public function here parses that text, or raises an InputError whose cause reads on from the option's name.
 """
 
-import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from riverceval.loader.validation import read_words
 from riverceval.model.finding import SEVERITIES, severity_of
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
+from riverceval.model.skill import LANGUAGES, MODEL_HINTS, PHASES
 from riverceval.reports.formats import FORMATS
 from riverceval.text import nfc, suggest_or_list
 
@@ -151,24 +152,40 @@ def defect(written: str) -> tuple[str, int, str]:
     return parts[1], int(parts[2]), (parts[3] or "").strip()
 
 
-def one_of(known: Sequence[str]) -> Callable[[str], str]:
+def one_of(*known: str) -> Callable[[str], str]:
+    """A choice, in any case. Where `openai:MODEL` is among the choices, any model's name may follow the colon."""
+
     def read(written: str) -> str:
-        if written.strip().lower() not in known:
+        kind, colon, model = written.strip().partition(":")
+        if (f"{kind.lower()}:MODEL" if model else kind.lower() + colon) not in known:
             raise _refused(written, suggest_or_list(written, known))
-        return written.strip().lower()
+        return kind.lower() + colon + model.strip()
 
     return read
 
 
+phase = one_of(*PHASES)
+language = one_of(*LANGUAGES)
+model_hint = one_of(*MODEL_HINTS)
+judge = one_of("place", "words", "openai:MODEL", "anthropic:MODEL")
+ranker = one_of("tags", "content", "openai:MODEL", "anthropic:MODEL")
+
+
 def count(written: str) -> int:
-    if not re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", written):
-        raise _refused(written, "give a whole number from 1")
-    return int(written)
+    return _whole_number(written, range(1, 10**9), "give a whole number from 1")
 
 
 def count_or_zero(written: str) -> int:
-    if not re.fullmatch(r"\s*[0-9]{1,9}\s*", written):
-        raise _refused(written, "give a whole number from 0")
+    return _whole_number(written, range(10**9), "give a whole number from 0")
+
+
+def port(written: str) -> int:
+    return _whole_number(written, range(2**16), "give a number up to 65535, or 0 for any free port")
+
+
+def _whole_number(written: str, allowed: range, hint: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,99}", written.strip()) or int(written) not in allowed:
+        raise _refused(written, hint)
     return int(written)
 
 
@@ -202,13 +219,10 @@ def temperature(written: str) -> float:
 
 
 def _number(written: str, most: float, hint: str) -> float:
-    try:
-        value = float(written)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value <= most:
-        raise _refused(written, hint)
-    return value
+    with suppress(ValueError):
+        if 0 <= float(written) <= most:
+            return float(written)
+    raise _refused(written, hint)
 
 
 def duration(written: str) -> float:
@@ -255,23 +269,6 @@ def reviewer(written: str) -> tuple[str, str]:
     return name.strip(), spec.strip()
 
 
-def judge(written: str) -> str:
-    return _model_or_one_of(("place", "words"), written)
-
-
-def ranker(written: str) -> str:
-    return _model_or_one_of(("tags", "content"), written)
-
-
-def _model_or_one_of(built_in: Sequence[str], written: str) -> str:
-    kind, _, model = written.strip().partition(":")
-    if kind.lower() in ("openai", "anthropic") and model.strip():
-        return f"{kind.lower()}:{model.strip()}"
-    if written.strip().lower() not in built_in:
-        raise _refused(written, suggest_or_list(written, (*built_in, "openai:MODEL", "anthropic:MODEL")))
-    return written.strip().lower()
-
-
 def price(written: str) -> Price:
     parts = re.fullmatch(rf"(?:.+=)?{_DOLLARS},{_DOLLARS}", written)
     if not parts:
@@ -309,12 +306,6 @@ def repositories(written: str) -> tuple[str, ...]:
     return listed
 
 
-def port(written: str) -> int:
-    if not re.fullmatch(r"\s*[0-9]{1,5}\s*", written) or int(written) > 65_535:
-        raise _refused(written, "give a number up to 65535, or 0 for any free port")
-    return int(written)
-
-
 def variable_name(written: str) -> str:
     # The error does not quote the value, which may be the key itself.
     if not re.fullmatch(r"[A-Za-z_]\w*", written.strip(), re.ASCII):
@@ -327,5 +318,5 @@ def output(written: str) -> tuple[str, Path | None]:
     name, equals, destination = written.partition("=")
     if not equals and (ending := name.rpartition(".")[2]) != name:
         raise _refused(written, f"name the format too, as in {ending if ending in FORMATS else 'FORMAT'}={written}")
-    name = one_of((*FORMATS, "pretty"))(name).replace("pretty", "text")
+    name = one_of(*FORMATS, "pretty")(name).replace("pretty", "text")
     return name, file_to_write(destination) if equals and destination != "-" else None
