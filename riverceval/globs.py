@@ -2,17 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import Generic, TypeVar
 
 import bracex
 from wcmatch import glob as wcmatch
 
 from riverceval import limits
 from riverceval.errors import InputError
-
-Item = TypeVar("Item")
 
 Globs = tuple[str, ...]
 EVERY_FILE: Globs = ("**",)
@@ -39,14 +36,13 @@ def expand_braces(glob: str) -> tuple[str, ...]:
         ) from None
 
 
-class GlobIndex(Generic[Item]):
-    """Finds the items whose globs match a path, without trying the globs of every item."""
+class GlobIndex:
+    """Finds which of many lists of globs match a path, without trying them all."""
 
-    def __init__(self, items: Iterable[Item], globs_of: Callable[[Item], Globs]) -> None:
-        self._items = list(items)
+    def __init__(self, lists: Iterable[Globs]) -> None:
         self._positions: dict[Globs, list[int]] = defaultdict(list)
-        for position, item in enumerate(self._items):
-            self._positions[globs_of(item)].append(position)
+        for position, globs in enumerate(lists):
+            self._positions[globs].append(position)
 
         # Each glob is filed under the rarest word that it demands of a path, or under "" if it demands none.
         entries = [(glob.words, globs) for globs in self._positions for glob in _expand(globs)[0]]
@@ -54,29 +50,28 @@ class GlobIndex(Generic[Item]):
         self._by_word: dict[str, set[Globs]] = defaultdict(set)
         for words, globs in entries:
             self._by_word[min(words, key=frequency.__getitem__, default="")].add(globs)
-        self._positions_for = lru_cache(maxsize=2**10)(self._look_up)
+        self.matching = lru_cache(maxsize=2**10)(self._matching)
 
-    def matching(self, *paths: str) -> list[Item]:
-        """The items that match any of the paths, in the order in which they were given."""
-        found: set[int] = set().union(*map(self._positions_for, paths))
-        return [self._items[position] for position in sorted(found)]
-
-    def _look_up(self, path: str) -> list[int]:
+    def _matching(self, path: str) -> list[int]:
+        """The positions of the lists that match, in order."""
         candidates = {globs for word in ("", *_words(path)) for globs in self._by_word.get(word, ())}
-        return [position for globs in candidates if matches(globs, path) for position in self._positions[globs]]
+        return sorted([at for globs in candidates if matches(globs, path) for at in self._positions[globs]])
 
 
 class _Glob:
-    """A glob without braces. Compiling is slow, so it waits for a path that has the glob's longest literal text."""
+    """A glob without braces. Compiling is slow, so it waits for a path that has all of the glob's literal text."""
 
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
         plain = "" if re.search(r"[\[(\\]", pattern) else pattern  # what follows one of those may not be literal
-        self._literal = max(re.split(r"[*?/]", plain), key=len)
+        self._literals = re.findall(r"[^*?/]+", plain)
         self.words = [word for word in _words(plain) if word and "*" not in word and "?" not in word]
 
     def matches(self, path: str) -> bool:
-        return self._literal in path and _compile(self._pattern).match(path)
+        for literal in self._literals:
+            if literal not in path:
+                return False
+        return _compile(self._pattern).match(path)
 
 
 @cache

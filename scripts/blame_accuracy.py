@@ -10,10 +10,9 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from riverceval.git.blame import ignored_commits
-from riverceval.git.commits import shallow_edges, walk
+from riverceval.git.commits import ignored_commits, shallow_edges, walk
 from riverceval.git.process import in_parallel
-from riverceval.mining.fixes import named_by_trailers
+from riverceval.mining.messages import named_by_trailers
 from riverceval.mining.tracing import Defect, Tracer
 
 

@@ -19,9 +19,7 @@ from riverceval.loader.suites.cases import load_dataset
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import values
-from riverceval.planning.impact import impact_tags
-from riverceval.planning.ranking import ContentRanker, Mix, Ranker, make_ranker
-from riverceval.planning.selection import Selector, Situation
+from riverceval.planning import ContentRanker, Mix, Ranker, Selector, Situation, impact_tags, make_ranker
 
 GRID = [Mix(*each) for each in product((0, 0.05, 0.1, 0.2, 1 / 3), (0, 0.02, 0.1), (10, 30, 100))]
 NAMED = {"text alone": Mix(0, 0, 10), "tags 1/3, glob 0.1, half 10": Mix(1 / 3, 0.1, 10), "content": Mix()}

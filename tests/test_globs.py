@@ -34,10 +34,9 @@ GLOBS = st.lists(st.lists(PIECES, min_size=1, max_size=3).map("/".join), max_siz
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map("/".join)
 
 
-@given(st.lists(GLOBS | GLOBS.map(lambda globs: (*globs, "!test/**")), max_size=6), st.lists(PATHS, max_size=3))
-def test_an_index_finds_what_trying_every_glob_finds(items, paths):
-    expected = [globs for globs in items if any(matches(globs, path) for path in paths)]
-    assert GlobIndex(items, lambda globs: globs).matching(*paths) == expected
+@given(st.lists(GLOBS | GLOBS.map(lambda globs: (*globs, "!test/**")), max_size=6), PATHS)
+def test_an_index_finds_what_trying_every_glob_finds(lists, path):
+    assert GlobIndex(lists).matching(path) == [at for at, globs in enumerate(lists) if matches(globs, path)]
 
 
 def test_braces_expand_up_to_the_limit():

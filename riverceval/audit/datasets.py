@@ -10,9 +10,7 @@ from riverceval.model.results import Location
 from riverceval.model.run import Mutant, MutationTarget
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
-from riverceval.planning.impact import impact_tags
-from riverceval.planning.ranking import RankedSkills
-from riverceval.planning.selection import Selector, excluded_by
+from riverceval.planning import RankedSkills, Selector, excluded_by, impact_tags
 from riverceval.runner.planner import SelectionCheck, refuse_prompts
 from riverceval.runner.rankers import BuiltInRanker
 from riverceval.text import relative

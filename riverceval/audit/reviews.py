@@ -19,8 +19,7 @@ from riverceval.model.run import BlindResult, Mutant, MutationTarget
 from riverceval.model.skill import Catalogue, Rule, Skill
 from riverceval.options import JudgeOptions, Options
 from riverceval.reviewers.built_in import GUESSES
-from riverceval.rules.engine import apply_rules
-from riverceval.rules.pruning import without_idle_rules
+from riverceval.rules.engine import apply_rules, without_idle_rules
 from riverceval.runner.assignment import Assigner
 from riverceval.runner.summary import blind_counts, blind_guesses
 from riverceval.scoring.checks import Check, Strictness

@@ -8,7 +8,7 @@ from pathlib import Path
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.errors import InputError
 from riverceval.git.commits import top_level
-from riverceval.mining.fixes import Reason
+from riverceval.mining.messages import Reason
 from riverceval.mining.suite import Additions, add_to_suite, check_suite
 from riverceval.mining.tracing import Harvest, search
 from riverceval.model.record import Record

@@ -19,7 +19,7 @@ from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.options import ChangeOptions, Options
 from riverceval.reviewers.built_in import Blind
 from riverceval.reviewers.variants import make_variants, skills_of
-from riverceval.rules.pruning import refuse_unknown_rules, without_rules
+from riverceval.rules.engine import refuse_unknown_rules, without_rules
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.run import forecast, run_plan
 from riverceval.runner.task import Plan, plan_trials

@@ -7,7 +7,7 @@ from riverceval.loader.skills import load_catalogue
 from riverceval.model.record import Json, Record
 from riverceval.model.skill import PHASES, Skill
 from riverceval.options import Options, SkillOptions
-from riverceval.planning.selection import Situation, reasons_to_skip
+from riverceval.planning import Situation, reasons_to_skip
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
 from riverceval.terminal import say_json, say_lines, warn

@@ -4,13 +4,16 @@ A run of lines is handled as one string in which each line starts with its newli
 """
 
 import re
+from codecs import escape_decode
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from riverceval.diffs.paths import changed_path, paths_of_binary_line
+from riverceval import limits
 from riverceval.diffs.wrappers import mask_messages, without_fences
 from riverceval.errors import InputError
+from riverceval.files import decode_text
 from riverceval.model.diff import Diff, FileDiff, Hunk
-from riverceval.text import strip_colour
+from riverceval.text import nfc, strip_colour
 
 _HOW_TO_MAKE_ONE = "make one with: git diff > change.diff"
 
@@ -30,6 +33,11 @@ _SIGNATURE = r"\n-- ?\n[^-+ ]"
 _MARKERS = r"\n--- (.+)\n\+\+\+ (.+)"
 _MARKERS_AT_END = _MARKERS + r"\Z"
 
+_NO_FILE = ("/dev/null", "dev/null", "NUL", "nul")
+_QUOTED = r'"(?:[^"\\]|\\(?:[0-3][0-7]{2}|[abfnrtv"\\]))*"'
+_ESCAPED_BYTE = r"\\[23][0-7]{2}"
+_GIT_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
+
 # Git's ids for no file, and for an empty one under SHA-1 and SHA-256.
 _IDS_WITHOUT_LINES = (
     "0" * 64,
@@ -40,6 +48,33 @@ _IDS_WITHOUT_LINES = (
 
 def parse_diff(text: str, name: str | Path) -> Diff:
     """Parse a diff as people save it: perhaps in colour, in Markdown or in a mail. `name` says where it is from."""
+    return parse_pieces([text], name)
+
+
+def decode_in_pieces(data: bytes) -> list[str]:
+    """A diff's text. A big one from git is cut between files, as one emoji makes a string four times as large."""
+    pieces, start = [], 0
+    while data.startswith(b"diff --git ") and (end := data.find(b"\ndiff --git ", start + limits.MIB) + 1):
+        pieces.append(decode_text(data[start:end], lenient=True))
+        start = end
+    return [*pieces, decode_text(data[start:], lenient=True)]
+
+
+def parse_pieces(pieces: Iterable[str], name: str | Path) -> Diff:
+    """Parse a diff whose text was cut between files."""
+    files, texts, first_line = [], [], 1
+    for piece in pieces:
+        text, without_messages = _unwrap(piece, name)
+        files += parse_files(without_messages, name, first_line)
+        texts.append(text)
+        first_line += text.count("\n")
+    if not files:
+        raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
+    return Diff(tuple(files), str(name), pieces=tuple(texts))
+
+
+def _unwrap(text: str, name: str | Path) -> tuple[str, str]:
+    """The text without colour and Markdown, and the same with the messages of mailed patches masked."""
     if "\0" in text and "@\0@\0" in text:
         raise InputError("part of the diff is in UTF-16, and part is not", file=name, hint=_HOW_TO_MAKE_ONE)
     if text.startswith("\x1b[") or "\n\x1b[" in text:  # no line of a plain diff starts so
@@ -51,15 +86,12 @@ def parse_diff(text: str, name: str | Path) -> Diff:
     if not text.endswith("\n"):
         text = text.removesuffix("\r") + "\n"
     is_mail = has_preamble and (text.startswith("Subject: ") or "\nSubject: " in text)
-    files = parse_files(mask_messages("\n" + text)[1:] if is_mail else text, name)
-    if not files:
-        raise InputError("there is no unified diff in it", file=name, hint=_HOW_TO_MAKE_ONE)
-    return Diff(tuple(files), str(name), text=text)
+    return text, mask_messages("\n" + text)[1:] if is_mail else text
 
 
-def parse_files(text: str, name: str | Path) -> list[FileDiff]:
+def parse_files(text: str, name: str | Path, first_line: int = 1) -> list[FileDiff]:
     """Parse a bare diff that ends with a newline. It may have no files."""
-    return _Parser(text, name).parse()
+    return _Parser(text, name, first_line).parse()
 
 
 class _Section:
@@ -82,8 +114,8 @@ class _Section:
 
 
 class _Parser:
-    def __init__(self, text: str, name: str | Path) -> None:
-        self._text, self._name = text, name
+    def __init__(self, text: str, name: str | Path, first_line: int) -> None:
+        self._text, self._name, self._first_line = text, name, first_line
         self._files: list[FileDiff] = []
         self._section = _Section(0)
 
@@ -102,7 +134,7 @@ class _Parser:
             elif kind == "renamed" and section.git_line and not (section.new or section.renamed_to):
                 section.renamed_to = header["renamed"]
             elif kind == "binary" and (section.new or not section.git_line):  # from plain `diff -r`
-                old, new = paths_of_binary_line(header["binary"])
+                old, new = _paths_of_binary_line(header["binary"])
                 if new == section.new.partition("\t")[0]:  # some tools write `---` and `+++` above it
                     section.is_declared_empty = True
                 section = self._start_file(header.start())
@@ -129,7 +161,7 @@ class _Parser:
             is_binary = bool(re.search(r"\n(?:Binary files? |GIT binary patch\b)", header))
             self._refuse_lost_lines(header, is_binary)
         compares_folders = not section.git_line and self._is_from_recursive_diff()
-        path = changed_path(section.git_line, section.old, section.new, section.renamed_to, compares_folders)
+        path = _changed_path(section.git_line, section.old, section.new, section.renamed_to, compares_folders)
         if not path:
             raise InputError("a file in the diff has no name", file=self._name, hint=_HOW_TO_MAKE_ONE)
         fate = "renamed" if section.renamed_to else "deleted" if section.new.startswith("/dev/null") else ""
@@ -192,7 +224,7 @@ class _Parser:
             raise self._error(header.start(), "this is a word diff", "make the diff again, without --word-diff")
 
     def _error(self, at: int, cause: str, hint: str) -> InputError:
-        line = self._text.count("\n", 0, at) + 1
+        line = self._first_line + self._text.count("\n", 0, at)
         return InputError(cause, file=self._name, place=f"line {line}", hint=hint)
 
 
@@ -246,3 +278,107 @@ def _promises_lines(header: str) -> bool:
 
 def _has_no_lines(short_id: str) -> bool:
     return any(whole_id.startswith(short_id) for whole_id in _IDS_WITHOUT_LINES)
+
+
+def _changed_path(git_line: str, old: str, new: str, renamed_to: str, compares_folders: bool) -> str:
+    """The new path, or the old one of a deleted file.
+
+    The texts are what follows `diff --git`, `---`, `+++` and `rename to`. Each is empty if the header lacks that line.
+    """
+    if renamed_to:  # git writes this one without a prefix
+        return _read_path(renamed_to)
+    if git_line == f"a{new[1:]} {new}" and new.startswith("b/") and "\\" not in new:  # the lines agree: no guessing
+        return new[2:]
+    old, new = _from_marker(old), _from_marker(new)
+    if not (old and new):
+        git_old, git_new = _from_git_line(git_line)
+        # A hand-typed git line may disagree with the markers, and then it says nothing about their prefix.
+        if git_new and (old or new) in ("", git_old, git_new):
+            old, new = git_old, git_new
+    if not (old and new):
+        return new.removeprefix("b/") or old.removeprefix("a/")
+    return _without_prefix(old, new, bool(git_line), compares_folders).removeprefix("./")
+
+
+def _paths_of_binary_line(text: str) -> tuple[str, str]:
+    """The two paths in "Binary files A and B differ". An "and" in the file's name is in both."""
+    parts = text.split(" and ")
+    middle = max(len(parts) // 2, 1)
+    return " and ".join(parts[:middle]), " and ".join(parts[middle:])
+
+
+def renames_in(diff_text: str) -> list[tuple[str, str]]:
+    """The old and new path of each file that git says was renamed."""
+    found = re.findall(r"\nrename from (.+)\nrename to (.+)", diff_text)
+    return [(_read_path(old), _read_path(new)) for old, new in found]
+
+
+def unquote(path: str) -> str:
+    """Undo the C-style quotes that git puts around a path with unusual characters."""
+    if not path.startswith('"'):
+        return path
+    return escape_decode(path[1:-1].encode(errors="surrogateescape"))[0].decode(errors="surrogateescape")
+
+
+def _without_prefix(old: str, new: str, is_from_git: bool, compares_folders: bool) -> str:
+    """The new path, less the folders that only tell the two sides apart."""
+    (old_prefix, _, old_rest), (new_prefix, _, new_rest) = old.partition("/"), new.partition("/")
+    if old == new or not (old_rest and new_rest):
+        return new
+    if old_rest == new_rest:
+        return new_rest
+    has_git_prefixes = old_prefix != new_prefix and old.startswith(_GIT_PREFIXES) and new.startswith(_GIT_PREFIXES)
+    if has_git_prefixes and not compares_folders:
+        return new_rest
+    # Git would have announced a rename, and `diff -r` knows none. Other paths may be a file and a copy kept elsewhere.
+    look_like_two_trees = old_prefix != new_prefix and old_prefix != "" and old.count("/") == new.count("/")
+    if is_from_git or compares_folders or look_like_two_trees:
+        return _shared_ending(old, new) or new
+    return new
+
+
+def _shared_ending(old: str, new: str) -> str:
+    """The file name and the folders above it that both paths end in."""
+    shared = []
+    for old_part, new_part in zip(reversed(old.split("/")), reversed(new.split("/")), strict=False):
+        if old_part != new_part:
+            break
+        shared.append(new_part)
+    return "/".join(reversed(shared))
+
+
+def _from_marker(text: str) -> str:
+    """The path of a `---` or `+++` line."""
+    path, tab, _ = text.partition("\t")
+    if not tab:
+        path = re.sub(r" \d{4}-\d\d-\d\d \d\d:\d\d.*", "", path).strip() if ":" in path else path.strip()
+    return "" if path in _NO_FILE else _read_path(path)
+
+
+def _from_git_line(text: str) -> tuple[str, str]:
+    """The two paths after `diff --git`. Spaces in them are not quoted, so look for two equal halves."""
+    if '"' in text and (quoted := re.fullmatch(rf'({_QUOTED}|[^"]+) ({_QUOTED}|[^"]+)', text)):
+        return _read_path(quoted[1]), _read_path(quoted[2])
+    for old, new in _splits(text):
+        if old == new or old.partition("/")[2] == new.partition("/")[2] != "":
+            return _read_path(old), _read_path(new)
+    old, new = max(_splits(text), key=lambda paths: len(_shared_ending(*paths)), default=("", ""))
+    if _shared_ending(old, new):  # after prefixes of several folders
+        return _read_path(old), _read_path(new)
+    old, separator, new = text.partition(" b/")
+    if separator:
+        return _read_path(old), _read_path("b/" + new)
+    old, _, new = text.rpartition(" ")
+    return _read_path(old), _read_path(new)
+
+
+def _splits(text: str) -> Iterator[tuple[str, str]]:
+    return ((text[: space.start()], text[space.end() :]) for space in re.finditer(" ", text[:10_000]))
+
+
+def _read_path(path: str) -> str:
+    if not (path.startswith('"') and re.fullmatch(_QUOTED, path)):
+        return path.strip('"').replace("\\", "/")  # git quotes a real backslash, so this one is from Windows
+    if re.search(_ESCAPED_BYTE, path):  # it was out of reach when the rest of the diff was decoded and normalized
+        return nfc(unquote(path).encode(errors="surrogateescape").decode(errors="replace"))
+    return unquote(path)

@@ -1,16 +1,27 @@
-"""Private repositories, in which a tool can do no harm to the user's: checkouts, and those made from fixtures."""
+"""Copies of a repository, in which a tool can do no harm to the user's.
+
+They are private checkouts, repositories made from fixtures, exported files, and cached clones of URLs.
+"""
 
 import os
+import posixpath
 import re
+import sys
 import tempfile
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from riverceval.git.commits import git_path, read_commit, resolve, shallow_edges
+from riverceval.errors import InputError
+from riverceval.git.commits import git_path, has_commit, read_commit, resolve, shallow_edges
+from riverceval.git.diffs import read_texts
 from riverceval.git.process import WITHOUT_USER_SETTINGS, run, run_for_text
 from riverceval.model.case import Repository
+from riverceval.text import slug
 
 _CONNECTION_KEY = r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)"
+_PULL_ADDRESS = r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?"
+_LINK, _SUBMODULE = b"120000", b"160000"
 _TOO_MANY_COMMITS_TO_INDEX = 50_000  # the index would cost more than it saves
 
 # The same folders give the same commits, on any machine.
@@ -172,3 +183,139 @@ def build_fixture(fixture: Path, target: Path) -> Repository:
         commits.append(call("rev-parse", "HEAD"))
     call("reset", "--quiet", "--hard")
     return Repository(path=target, base=commits[0], head=commits[1])
+
+
+def export(repository: Path, commit: str, paths: Iterable[str], target: Path) -> None:
+    """Copy a commit's text files at or under `paths` to `target`, with the files that their links lead to.
+
+    A link that leaves the repository still leads to the same place.
+    """
+    tree = dict(_entries(repository, commit))
+    link_ids = {blob for mode, blob in tree.values() if mode == _LINK}
+    targets = {blob: os.fsdecode(text) for blob, text in read_texts(repository, link_ids)}
+    waiting, seen = list(paths), set()
+    files: dict[bytes, list[str]] = defaultdict(list)
+    links = {}
+    while waiting:
+        wanted = waiting.pop()
+        for path, (mode, blob) in tree.items():
+            leads_there = f"{wanted}/".startswith(f"{path}/")
+            if path in seen or not (leads_there or wanted == "." or path.startswith(f"{wanted}/")):
+                continue
+            seen.add(path)
+            if mode == _SUBMODULE and wanted != ".":
+                raise InputError(f"{path} is a submodule, whose files git does not hold here", hint="run inside it")
+            if mode == _LINK:
+                links[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), targets.get(blob, "")))
+                waiting.append(links[path])
+            elif mode != _SUBMODULE:
+                files[blob].append(path)
+    for blob, text in read_texts(repository, files):
+        for path in files[blob]:
+            _make_parent(target / path).write_bytes(text)
+    for path, destination in links.items():  # last, so that nothing is ever written through one
+        is_outside = destination.startswith(("../", "/"))
+        _make_parent(target / path).symlink_to((repository if is_outside else target) / destination)
+
+
+def _entries(repository: Path, commit: str) -> Iterator[tuple[str, tuple[bytes, bytes]]]:
+    """The path, mode and blob id of each file in a commit."""
+    for entry in run(repository, "ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
+        about, _, path = entry.partition(b"\t")
+        mode, _, blob = about.split()
+        if b".." not in path.split(b"/"):
+            yield os.fsdecode(path), (mode, blob)
+
+
+def _make_parent(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:", text))
+
+
+def cache_folder(url: str) -> Path:
+    default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    without_login = re.sub(r"^(\w+://)?([^/@]*@)?", "", url)
+    return (
+        Path(os.environ.get("XDG_CACHE_HOME") or default).absolute() / "riverceval/repositories" / slug(without_login)
+    )
+
+
+def fetch(repository: Repository) -> Path:
+    """The cached clone of `repository.url`. The network is used only for what the clone lacks."""
+    folder = cache_folder(repository.url)
+    if not folder.exists():
+        _clone(repository.url, folder)
+    refs = [ref for ref in (repository.base, repository.head, repository.commit) if ref and not ref.startswith("-")]
+    pull = f"refs/pull/{repository.pull}/head"
+    if repository.pull and not has_commit(folder, pull):
+        run(folder, "fetch", "--quiet", "origin", f"+{pull}:{pull}")
+    if not all(has_commit(folder, ref) for ref in refs):
+        _fetch_branches(folder)
+    for ref in refs:
+        if re.fullmatch(r"[0-9a-f]{40,64}", ref) and not has_commit(folder, ref):
+            run(folder, "fetch", "--quiet", "origin", f"{ref}:refs/fetched/{ref}")
+    return folder
+
+
+def _clone(url: str, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Renamed into place when whole, so that an interrupted clone is never trusted.
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        clone = Path(scratch, "clone")
+        run(folder.parent, "clone", "--quiet", "--origin=origin", "--", url, str(clone))
+        if has_commit(clone, "HEAD"):
+            run(clone, "checkout", "--quiet", "--detach")
+        _fetch_branches(clone)
+        try:
+            clone.rename(folder)
+        except OSError:
+            if not folder.exists():  # else another run was quicker
+                raise
+
+
+def _fetch_branches(folder: Path) -> None:
+    """Local branches too, so that refs work as the suite wrote them."""
+    run(folder, "fetch", "--quiet", "--tags", "--update-head-ok", "origin", "+refs/heads/*:refs/heads/*")
+
+
+def fetch_pull_request(address: str, refs: Repository | None) -> Repository:
+    """Fetch a pull request or commit by its web address. `refs` are the commits that the suite gives, if any."""
+    parts = re.fullmatch(_PULL_ADDRESS, address)
+    if not parts:
+        raise InputError(f'"{address}" is not the address of a pull request', hint="use --reviewer saved:PATH")
+    url, pull = parts["url"], int(parts["pull"]) if parts["pull"] else None
+    repository = (refs or Repository(Path(), commit=parts["commit"] or "")).replace(
+        path=cache_folder(url), url=url, pull=pull
+    )
+    folder = fetch(repository)
+    if refs or not pull:
+        return repository
+    head = resolve(folder, f"refs/pull/{pull}/head")
+    return repository.replace(base=_base_of(folder, pull, head), head=head)
+
+
+def _base_of(folder: Path, pull: int, head: str) -> str:
+    """The tip of the branch that the pull request asks to join. Once it is merged, that branch as it was before."""
+    base = f"refs/bases/{pull}"  # kept, so that a later run needs no network and gets the same change
+    if not has_commit(folder, base):
+        merge = f"refs/pull/{pull}/merge"  # an open pull request has a trial merge, whose first parent is its base
+        try:
+            run(folder, "fetch", "--quiet", "origin", f"+{merge}:{merge}")
+            commit = resolve(folder, f"{merge}^1")
+        except InputError:
+            commit = _default_branch_before(folder, head)
+        run(folder, "update-ref", base, commit)
+    return resolve(folder, base)
+
+
+def _default_branch_before(folder: Path, head: str) -> str:
+    """The default branch just before it merged `head`, or its tip if it has not."""
+    tip = resolve(folder, "origin/HEAD")
+    since = set(run_for_text(folder, "rev-list", "--ancestry-path", f"{head}..{tip}").split())
+    on_the_branch = run_for_text(folder, "rev-list", "--first-parent", f"{head}..{tip}").split()
+    merges = [commit for commit in on_the_branch if commit in since]
+    return resolve(folder, f"{merges[-1]}^1") if merges else tip

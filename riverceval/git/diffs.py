@@ -1,16 +1,18 @@
-"""Asks git for the diff of a commit, a range or the staged change, with no text file hidden as binary."""
+"""Reads diffs and files from git's object store. Content alone tells text from binary."""
 
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
+from riverceval import limits
 from riverceval.errors import InputError
-from riverceval.git.blobs import read_texts
+from riverceval.files import encoding_of
 from riverceval.git.commits import resolve
 from riverceval.git.process import WITHOUT_USER_SETTINGS, check_size, exact_text, run, run_for_text, stream
 from riverceval.model.case import Repository
@@ -28,6 +30,10 @@ _BINARY_FILE = (
     rb"Binary files (?P<labels>.*) differ\n"
 )
 _NO_FILE = b"/dev/null"
+
+_START_BYTES = 8_000  # how far git looks for a NUL
+# Without white space, escape and the DOS end-of-file mark, which text does have.
+_CONTROL_CODE = rb"[\x00-\x08\x0e-\x19\x1c-\x1f]"
 
 _BlobPair = tuple[bytes, bytes]
 
@@ -105,7 +111,9 @@ def _reveal_text(folder: Path, diff: bytes) -> bytes:
     """
     if b"\nBinary files " not in diff:
         return diff
-    hunks = _compare(folder, {(file["old"], file["new"]) for file in re.finditer(_BINARY_FILE, diff)})
+    pairs = {(file["old"], file["new"]) for file in re.finditer(_BINARY_FILE, diff)}
+    with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
+        hunks = _compare(folder, pairs, Path(scratch).resolve())
     size = len(diff)
 
     def with_lines(file: re.Match[bytes]) -> bytes:
@@ -122,37 +130,28 @@ def _reveal_text(folder: Path, diff: bytes) -> bytes:
     return re.sub(_BINARY_FILE, with_lines, diff)
 
 
-def _compare(folder: Path, pairs: set[_BlobPair]) -> dict[_BlobPair, bytes]:
-    """The hunks of each pair that is text on both sides."""
+def _compare(folder: Path, pairs: set[_BlobPair], scratch: Path) -> dict[_BlobPair, bytes]:
+    """The hunks of each pair that is text on both sides. They are laid out as two folders, for one call of git."""
     blob_ids = {blob_id for pair in pairs for blob_id in pair}
-    with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
-        scratch = Path(name).resolve()
-        texts = {blob_id: scratch / blob_id.decode() for blob_id in blob_ids if _is_absent(blob_id)}
-        for path in texts.values():
-            path.touch()
-        for blob_id, text in read_texts(folder, blob_ids - texts.keys()):
-            texts[blob_id] = scratch / blob_id.decode()
-            texts[blob_id].write_bytes(text)
-        text_pairs = [(old, new) for old, new in pairs if old in texts and new in texts]
-        hunks = _hunks_between(scratch, [(texts[old], texts[new]) for old, new in text_pairs])
-    return dict(zip(text_pairs, hunks, strict=True))
-
-
-def _hunks_between(scratch: Path, pairs: list[tuple[Path, Path]]) -> list[bytes]:
-    """The hunks of each pair of files. They are laid out as two folders, so that one call compares them all."""
-    if not pairs:
-        return []
+    absent = dict.fromkeys(filter(_is_absent, blob_ids), b"")
+    texts = {}
+    for blob_id, text in chain(absent.items(), read_texts(folder, blob_ids - absent.keys())):
+        texts[blob_id] = scratch / blob_id.decode()
+        texts[blob_id].write_bytes(text)
+    text_pairs = [pair for pair in pairs if all(blob_id in texts for blob_id in pair)]
+    if not text_pairs:
+        return {}
     (scratch / "old").mkdir()
     (scratch / "new").mkdir()
-    for number, (old, new) in enumerate(pairs):
-        shutil.copyfile(old, scratch / f"old/{number}")
-        shutil.copyfile(new, scratch / f"new/{number}")
+    for number, (old, new) in enumerate(text_pairs):
+        shutil.copyfile(texts[old], scratch / f"old/{number}")
+        shutil.copyfile(texts[new], scratch / f"new/{number}")
     outside_any_repository = {**WITHOUT_USER_SETTINGS, "GIT_CEILING_DIRECTORIES": str(scratch.parent)}
     command = (*_DIFF_COMMAND, "--no-index", "--text", "old", "new")
     output = run(scratch, *command, env=outside_any_repository, success_codes=(0, 1))
     _, *parts = re.split(rb"(?m)^diff --git a/old/(\d+) .*\nindex .*\n--- .*\n\+\+\+ .*\n", output)
     hunks = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
-    return [hunks.get(number, b"") for number in range(len(pairs))]
+    return {pair: hunks.get(number, b"") for number, pair in enumerate(text_pairs)}
 
 
 def _markers(file: re.Match[bytes]) -> bytes:
@@ -175,3 +174,42 @@ def _labels(file: re.Match[bytes]) -> tuple[bytes, bytes]:
 def _is_absent(blob_id: bytes) -> bool:
     """Whether this is the id of zeros, which stands for the missing side of a new or deleted file."""
     return not blob_id.strip(b"0")
+
+
+def read_texts(folder: Path, blob_ids: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """The id and content of each blob that is text. UTF-16 and UTF-32 come as UTF-8."""
+    wanted = list(blob_ids)
+    with stream(folder, "cat-file", "--batch", stdin=b"".join(each + b"\n" for each in wanted)) as output:
+        for blob_id in wanted:
+            header = re.fullmatch(rb"\w+ blob (\d+)\n", output.readline())
+            if not header:
+                raise InputError(f"git cannot read the object {blob_id.decode()}", file=folder, hint="run `git fsck`")
+            text = _read_text(output, int(header[1]))
+            output.readline()  # the newline that follows each blob
+            if text is not None:
+                yield blob_id, text
+
+
+def _read_text(output: IO[bytes], size: int) -> bytes | None:
+    """The next `size` bytes, if they are text."""
+    start = output.read(min(size, _START_BYTES))
+    rest = size - len(start)
+    encoding = encoding_of(start)
+    # Binary data has many NULs too, so UTF-16 and UTF-32 must show a byte-order mark or a line end.
+    if not (start.startswith("\ufeff".encode(encoding)) or "\n".encode(encoding) in start):
+        encoding = "utf-8"
+    is_wide = encoding != "utf-8"
+    if size > limits.DIFF_BYTES or (b"\0" in start and not is_wide):
+        while piece := output.read(min(rest, limits.MIB)):  # skipped in pieces, as it may be huge
+            rest -= len(piece)
+        return None
+    content = start + output.read(rest)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        # Text in an older encoding, or a binary format that has no NUL near its start, such as PDF.
+        return None if is_wide or re.search(_CONTROL_CODE, content) else content
+    if not is_wide:
+        return content
+    content = text.removeprefix("\ufeff").encode()
+    return None if re.search(_CONTROL_CODE, content) else content

@@ -52,11 +52,9 @@ def run(
 ) -> bytes:
     """Git's whole output, which may be no larger than the limit for a diff."""
     with stream(folder, *arguments, stdin=stdin, env=env, success_codes=success_codes) as output:
-        whole = bytearray()
-        while piece := output.read(2**16):
-            whole += piece
-            check_size(len(whole))
-    return bytes(whole)
+        whole = output.read(limits.DIFF_BYTES + 1)
+        check_size(len(whole))
+    return whole
 
 
 def run_for_text(folder: Path, *arguments: str, stdin: bytes = b"") -> str:

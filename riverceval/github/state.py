@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from riverceval.diffs.paths import renames_in
+from riverceval.diffs.parser import renames_in
 from riverceval.errors import InputError
 from riverceval.model.diff import Diff
 from riverceval.model.finding import LABEL, Finding, weight_of

@@ -13,10 +13,10 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from riverceval import limits
-from riverceval.diffs.parser import parse_diff
+from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
 from riverceval.errors import InputError
-from riverceval.files import beside, decode_text, read_stream, read_text, respell
-from riverceval.git.clones import cache_folder, fetch, fetch_pull_request, is_url
+from riverceval.files import beside, decode_text, read_bytes, read_stream, respell
+from riverceval.git.checkouts import cache_folder, fetch, fetch_pull_request, is_url
 from riverceval.git.commits import find_commits, first_parents, resolve, top_level
 from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index
 from riverceval.git.process import in_parallel
@@ -37,37 +37,37 @@ class EmptyChangeError(InputError):
 
 def diff_of(repository: Repository) -> Diff:
     """The change of a commit or a range, read from git."""
-    text = decode_text(diff_of_change(repository), lenient=True)
-    if not text:
+    pieces = decode_in_pieces(diff_of_change(repository))
+    if not any(pieces):
         raise EmptyChangeError(
             "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
         )
     head = resolve(repository.path, repository.commit or repository.head)
-    return parse_diff(text, repository.path).replace(head=head)
+    return parse_pieces(pieces, repository.path).replace(head=head)
 
 
 def staged_diff(folder: Path) -> Diff:
-    text = decode_text(diff_of_index(folder), lenient=True)
-    if not text:
+    pieces = decode_in_pieces(diff_of_index(folder))
+    if not any(pieces):
         raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
-    return parse_diff(text, folder)
+    return parse_pieces(pieces, folder)
 
 
 def load_diff(path: str | Path) -> Diff:
-    return parse_diff(read_text(path, limits.DIFF_BYTES, lenient=True), path)
+    return parse_pieces(decode_in_pieces(read_bytes(path, limits.DIFF_BYTES)), path)
 
 
 def diff_from(path: Path) -> Diff:
     """The diff in a file, or on stdin for `-`."""
     if str(path) == "-":
-        name, text = "stdin", decode_text(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES), lenient=True)
+        name, pieces = "stdin", decode_in_pieces(read_stream(sys.stdin.fileno(), "stdin", limits.DIFF_BYTES))
     else:
-        name, text = str(path), read_text(path, limits.DIFF_BYTES, lenient=True)
-    if not text or text.isspace():
+        name, pieces = str(path), decode_in_pieces(read_bytes(path, limits.DIFF_BYTES))
+    if not any(piece.strip() for piece in pieces):
         raise EmptyChangeError(
             "it is empty, so there is no unified diff in it", file=name, hint="check the command that wrote it"
         )
-    return parse_diff(text, name)
+    return parse_pieces(pieces, name)
 
 
 def with_change(case: ReviewCase) -> ReviewCase:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from riverceval.errors import InputError, raise_all
-from riverceval.git.blobs import export
+from riverceval.git.checkouts import export
 from riverceval.git.commits import resolve, top_level
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import OWN_PLACE, USUAL_PLACES

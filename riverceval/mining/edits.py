@@ -5,13 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from riverceval.diffs.parser import parse_files
-from riverceval.diffs.paths import renames_in
+from riverceval.diffs.parser import parse_files, renames_in
 from riverceval.git.diffs import short_diff_between
 from riverceval.model.diff import Hunk
 from riverceval.model.record import Record
-from riverceval.rules.scanner import indent, without_comments
-from riverceval.rules.syntax import Language, language_of
+from riverceval.rules.scanner import Language, indent, language_of, without_comments
 
 _NOT_CODE = r"""(?x)
       (^|/)(?i:tests?|__tests__|testsuite|testdata|e2e|__snapshots__|docs?|documentation|man)/

@@ -11,7 +11,7 @@ from riverceval.errors import InputError
 from riverceval.files import check_writable, decode_text, read_text, write_all
 from riverceval.loader.suites.editing import append_cases, append_defects, editing
 from riverceval.loader.suites.reading import is_yaml
-from riverceval.mining.summaries import summary_of, title_of
+from riverceval.mining.messages import summary_of, title_of
 from riverceval.mining.tracing import TOLERANCE, Defect, Harvest
 from riverceval.model.record import Json, Record
 

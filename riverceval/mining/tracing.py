@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Literal
 
 from riverceval.errors import InputError
-from riverceval.git.blame import Origin, blame, ignored_commits
 from riverceval.git.checkouts import history_to_read
 from riverceval.git.commits import (
     Commit,
+    Origin,
     author_names,
+    blame,
     find_commits,
     has_commit,
+    ignored_commits,
     is_ancestor,
     read_commit,
     resolve,
@@ -25,20 +27,24 @@ from riverceval.git.commits import (
 from riverceval.git.diffs import changed_lines
 from riverceval.git.process import in_parallel
 from riverceval.mining.edits import Edit, Line, edits_between, is_code_file, is_import
-from riverceval.mining.fixes import Reason, is_fix, is_revert, named_as_reverted, named_by_trailers, reason_to_pass_over
+from riverceval.mining.messages import (
+    Reason,
+    is_fix,
+    is_revert,
+    named_as_reverted,
+    named_by_trailers,
+    reason_to_pass_over,
+)
 from riverceval.model.record import Record
 from riverceval.options import Options
 
 _MAX_DIFF_LINES_OF_A_FIX = 50_000
 _MAX_FILES_OF_A_REVERT = 3
-
+_COMMITS_READ_FOR_NAMES = 10_000
+TOLERANCE = 3
 
 Basis = Literal["trailer", "revert", "blame", "neighbour"]
 """How the faulty commit was found. docs/mining.md explains each."""
-
-TOLERANCE = 3
-
-_COMMITS_READ_FOR_NAMES = 10_000
 
 
 class Place(Record):
@@ -134,7 +140,7 @@ class Tracer(Record):
 
     def _defect_by_blame(self, fix: Commit, edits: Sequence[Edit]) -> Defect:
         basis: Basis = "blame" if any(edit.removed for edit in edits) else "neighbour"
-        origins = self._origins(fix.parents[0], edits, _removed if basis == "blame" else _neighbours)
+        origins = self._origins(fix.parents[0], edits, basis)
         commits = {origin.commit for origin in origins}
         if len(commits) != 1:
             raise _PassOver(Reason.SEVERAL_COMMITS if commits else Reason.NO_LINES)
@@ -146,8 +152,8 @@ class Tracer(Record):
     def _place_in(self, faulty: Commit, changed: dict[str, int], fix: Commit, edits: Sequence[Edit]) -> Place:
         """For a commit that is known to be at fault: its lines if they can be found, or else its file."""
         since_then = f"{faulty.parents[0]}..{fix.parents[0]}"  # which spares blame the older history
-        for lines_of in _removed, _neighbours:
-            origins = self._origins(since_then, edits, lines_of)
+        for basis in "blame", "neighbour":
+            origins = self._origins(since_then, edits, basis)
             if own := {origin: line for origin, line in origins.items() if origin.commit == faulty.id}:
                 return _place_of(own)
         paths = [path for path, _ in Counter(edit.path for edit in edits).most_common()]
@@ -162,13 +168,11 @@ class Tracer(Record):
             raise _PassOver(Reason.ELSEWHERE)
         return place
 
-    def _origins(
-        self, commits: str, edits: Iterable[Edit], lines_of: Callable[[Edit], Sequence[Line]]
-    ) -> dict[Origin, Line]:
-        """Blame the lines that `lines_of` picks from each edit."""
+    def _origins(self, commits: str, edits: Iterable[Edit], basis: str) -> dict[Origin, Line]:
+        """Blame the lines that the edits removed, or for the basis `neighbour` those around them."""
         by_path: dict[str, dict[int, Line]] = defaultdict(dict)
         for edit in edits:
-            for line in lines_of(edit):
+            for line in edit.removed if basis == "blame" else edit.neighbours:
                 by_path[edit.path][line.number] = line
         return {
             origin: lines[number]
@@ -177,23 +181,12 @@ class Tracer(Record):
         }
 
 
-def _removed(edit: Edit) -> Sequence[Line]:
-    return edit.removed
-
-
-def _neighbours(edit: Edit) -> Sequence[Line]:
-    return edit.neighbours
-
-
 def _place_of(origins: dict[Origin, Line]) -> Place:
-    """The place of these lines, leaving out imports: a fix often changes one, and the defect is seldom there."""
-    return _main_place([origin for origin, line in origins.items() if not is_import(line.text)] or origins)
-
-
-def _main_place(origins: Iterable[Origin]) -> Place:
-    """The largest group of lines that lie close together. Of equal ones, the first."""
+    """The largest group of these lines that lie close together. Of equal ones, the first."""
+    # A fix often changes an import, and the defect is seldom there.
+    lines = [origin for origin, line in origins.items() if not is_import(line.text)] or list(origins)
     groups: list[list[Origin]] = []
-    for origin in sorted(set(origins)):
+    for origin in sorted(lines):
         if groups and groups[-1][-1].path == origin.path and origin.line - groups[-1][-1].line <= TOLERANCE:
             groups[-1].append(origin)
         else:
@@ -226,7 +219,9 @@ class Harvest(Record):
 def search(repository: Path, options: Options, progress: Callable[[int, int], None]) -> Harvest:
     """Trace the history's fixes, newest first, until there are enough cases."""
     named = list(dict.fromkeys(resolve(repository, ref) for ref in options.mine.fix))
-    tip = named[0] if named else _tip(repository, options.change.to)
+    if not (named or options.change.to or has_commit(repository, "HEAD")):
+        raise InputError("HEAD has no commits", file=repository, hint="name a branch that has some with --to")
+    tip = named[0] if named else resolve(repository, options.change.to or "HEAD")
     selection = ["--no-merges", tip]
     if options.change.from_:
         selection.append(f"^{resolve(repository, options.change.from_)}")
@@ -244,12 +239,6 @@ def search(repository: Path, options: Options, progress: Callable[[int, int], No
             defects, passed_over, reached_limit = _gather(outcomes, options.suite.limit or 0, progress)
         authors = author_names(folder, tip, _COMMITS_READ_FOR_NAMES)
     return Harvest(defects, passed_over, reached_limit, bool(edges), authors)
-
-
-def _tip(repository: Path, ref: str) -> str:
-    if not ref and not has_commit(repository, "HEAD"):
-        raise InputError("HEAD has no commits", file=repository, hint="name a branch that has some with --to")
-    return resolve(repository, ref or "HEAD")
 
 
 def _fixes(folder: Path, selection: list[str], pattern: str) -> Generator[Commit, None, None]:

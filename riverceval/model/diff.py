@@ -56,11 +56,16 @@ class Diff(Record):
     """The file or repository that it was read from."""
     head: str = ""
     """The id of the commit that it leads to, when it was read from git."""
-    text: str = ""
+    pieces: tuple[str, ...] = ()
+    """Its text. That of a big diff stays in pieces, because one emoji makes a string four times as large."""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces)
 
     @property
     def size(self) -> int:
-        return len(self.text)
+        return sum(map(len, self.pieces))
 
     @property
     def paths(self) -> list[str]:

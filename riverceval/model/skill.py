@@ -4,15 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import regex
 
 from riverceval import limits
 from riverceval.globs import Globs
 from riverceval.model.record import Record
 from riverceval.text import digest, suggest
-
-if TYPE_CHECKING:
-    import regex
 
 SKILL_FILE = "skill.md"
 PROMPT_FOLDERS = ("references", "prompt", "prompts")
@@ -26,6 +24,9 @@ SAFE_LENGTH = 300
 Translations = Mapping[str, str]
 SkillFolders = tuple[str | Path, ...]
 """Folders, or `builtin`. With none, the loader looks in the usual place."""
+
+compiled = cache(regex.compile)
+"""A rule's pattern, compiled when it is first used."""
 
 
 class Rule(Record):
@@ -174,10 +175,3 @@ class Catalogue:
         if unknown not in self._hints:
             self._hints[unknown] = suggest(unknown, self._by_name) or "`riverceval skills list` shows the ids"
         return self._hints[unknown]
-
-
-@cache
-def compiled(pattern: str) -> "regex.Pattern[str]":
-    import regex  # slow to load, and the planner runs no pattern
-
-    return regex.compile(pattern)

@@ -11,8 +11,7 @@ from riverceval.calls.inputs import CommandInputs, folder_digest
 from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode_text
-from riverceval.git.checkouts import build_fixture, checkout, checkout_without_future
-from riverceval.git.clones import fetch
+from riverceval.git.checkouts import build_fixture, checkout, checkout_without_future, fetch
 from riverceval.git.commits import resolve
 from riverceval.git.process import without_repository_variables
 from riverceval.loader.skills import read_skill_text

@@ -1,9 +1,9 @@
 """Finds the lines of a change on which a rule's pattern and all of its conditions hold."""
 
+import math
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence, Set
-from functools import cached_property
 
 import regex
 
@@ -11,8 +11,7 @@ from riverceval import limits
 from riverceval.model.diff import FileDiff, Hunk
 from riverceval.model.record import Record
 from riverceval.model.skill import Rule, compiled
-from riverceval.rules.evidence import Span, secret_span
-from riverceval.rules.scanner import Piece, ScannedLines, scan_alone
+from riverceval.rules.scanner import Kind, Language, Piece, ScannedLines, language_of, scan_alone
 from riverceval.rules.structure import (
     DIRECTIVE,
     block_after,
@@ -20,11 +19,12 @@ from riverceval.rules.structure import (
     comments_on_statement,
     ignored_names,
 )
-from riverceval.rules.syntax import Kind, language_of
 from riverceval.text import searchable
 
 _NEAR_LINES = 3
 _VISIBLE = re.compile(r"\S")
+
+Span = tuple[int, int]
 
 
 class Hit(Record):
@@ -35,15 +35,16 @@ class Hit(Record):
     quoted: str
     """The line that matched. For a block, that is its opening line, which may lie above `line`."""
     span: Span
-    ignored_names: Set[str]
-    """The rules that a comment asks to ignore here."""
+    is_ignored: bool
+    """Whether a comment asks to ignore the rule here."""
 
 
-class Passage:
-    """The new side of one hunk. Each line keeps its `+` or space in front."""
+class Passage(ScannedLines):
+    """The new side of one hunk."""
 
-    def __init__(self, path: str, hunk: Hunk) -> None:
-        self.path, self.first_line, self.lines = path, hunk.new_start, hunk.new_side()
+    def __init__(self, language: Language, hunk: Hunk) -> None:
+        super().__init__(language, hunk.new_side(), starts_the_file=hunk.new_start == 1)
+        self.first_line = hunk.new_start
         self._lowered = searchable("\n".join(self.lines))
         self.has_directives = DIRECTIVE in self._lowered
 
@@ -65,25 +66,19 @@ class Passage:
     def lines_near(self, index: int) -> list[str]:
         return [line[1:] for line in self.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]]
 
-    @cached_property
-    def scanned(self) -> ScannedLines:
-        return ScannedLines(language_of(self.path), self.lines, starts_the_file=self.first_line == 1)
+
+def passages_of(file: FileDiff) -> list[Passage]:
+    language = language_of(file.path)
+    return [Passage(language, hunk) for hunk in file.hunks]
 
 
-class SourceFile:
-    """A changed file, which is split into lines only if a rule's keywords are in it."""
+def lines_of(passages: Iterable[Passage]) -> Iterator[str]:
+    return (line[1:] for passage in passages for line in passage.lines)
 
-    def __init__(self, file: FileDiff) -> None:
-        self.path, self._hunks = file.path, file.hunks
-        self.lowered = searchable("\n".join(hunk.body for hunk in file.hunks))
 
-    @cached_property
-    def passages(self) -> list[Passage]:
-        return [Passage(self.path, hunk) for hunk in self._hunks]
-
-    def lines(self) -> Iterator[str]:
-        """The text of its added and context lines."""
-        return (line[1:] for passage in self.passages for line in passage.lines)
+def secret_span(match: "regex.Match[str]") -> Span:
+    """The group `secret` if it matched, or else the whole match."""
+    return match.span("secret") if match.groupdict().get("secret") else match.span()
 
 
 class RuleSearch:
@@ -92,46 +87,42 @@ class RuleSearch:
     Its methods raise TimeoutError when the rule's patterns take too long, on one line or on the whole change.
     """
 
-    def __init__(self, rule: Rule, change_size: int) -> None:
+    def __init__(self, rule: Rule, change_size: int, names: Set[str] = frozenset()) -> None:
+        """`names` are what a directive may call the rule."""
         self.hits: list[Hit] = []
-        """In the order of the diff. There may be more than the rule's `maxFindings`."""
-        self._rule = rule
+        self._rule, self._names = rule, names
         self._seconds_left = limits.pattern_seconds(change_size)
-        self._sure_findings = 0
+        self._findings_left = math.inf if rule.max_findings is None else rule.max_findings
 
-    def read(self, file: SourceFile) -> None:
-        """Add this file's hits."""
+    def read(self, path: str, passages: Sequence[Passage]) -> None:
+        """Add one file's hits. Those that are ignored do not count towards the rule's maximum, and are all kept."""
         has_passed = False  # the conditions on the file read all of it, so they wait for its first hit
-        for hit in self._hits_in(file):
-            has_passed = has_passed or self._meets_file_conditions(file)
-            if not has_passed:
-                return
-            self.hits.append(hit)
-            self._sure_findings += not hit.ignored_names
+        for passage in filter(self._wants_more_of, passages):
+            for index in passage.lines_with(self._rule.keywords):
+                if not (hit := self._hit_at(path, passage, index)):
+                    continue
+                has_passed = has_passed or self._meets_file_conditions(passages)
+                if not has_passed:
+                    return
+                if hit.is_ignored or self._findings_left:
+                    self.hits.append(hit)
+                    self._findings_left -= not hit.is_ignored
+                if not self._wants_more_of(passage):
+                    break
 
     def matches_any(self, pattern: str, texts: Iterable[str]) -> bool:
         return any(self._search(pattern, text) for text in texts)
 
-    def _hits_in(self, file: SourceFile) -> Iterator[Hit]:
-        for passage in filter(self._wants_more_of, file.passages):
-            for index in passage.lines_with(self._rule.keywords):
-                if hit := self._hit_at(passage, index):
-                    yield hit
-                    if not self._wants_more_of(passage):
-                        break
-
     def _wants_more_of(self, passage: Passage) -> bool:
-        """Past the rule's maximum, only hits that a directive ignores are of use, as those are all counted."""
-        maximum = self._rule.max_findings
-        return maximum is None or self._sure_findings < maximum or passage.has_directives
+        return self._findings_left > 0 or passage.has_directives
 
-    def _meets_file_conditions(self, file: SourceFile) -> bool:
+    def _meets_file_conditions(self, passages: Sequence[Passage]) -> bool:
         required, forbidden = self._rule.if_file_has, self._rule.unless_file_has
-        if required and not self.matches_any(required, file.lines()):
+        if required and not self.matches_any(required, lines_of(passages)):
             return False
-        return not (forbidden and self.matches_any(forbidden, file.lines()))
+        return not (forbidden and self.matches_any(forbidden, lines_of(passages)))
 
-    def _hit_at(self, passage: Passage, index: int) -> Hit | None:
+    def _hit_at(self, path: str, passage: Passage, index: int) -> Hit | None:
         rule, line = self._rule, passage.lines[index]
         if line[0] != "+" and not rule.block:
             return None
@@ -145,11 +136,11 @@ class RuleSearch:
         reported = self._line_in_block(passage, index, match.end()) if rule.block else index
         if reported is None or self._is_excused(passage, index):
             return None
-        names: set[str] = set()
-        if passage.has_directives:
-            names = ignored_names(passage.scanned, index) | ignored_names(passage.scanned, reported)
+        is_ignored = passage.has_directives and any(
+            self._names & ignored_names(passage, at) for at in {index, reported}
+        )
         span = secret_span(match) if rule.secret else match.span()
-        return Hit(passage.path, passage.first_line + reported, text, span, names)
+        return Hit(path, passage.first_line + reported, text, span, is_ignored)
 
     def _skipped_piece(self, passage: Passage, index: int, match: "regex.Match[str]") -> Piece | None:
         """The comment or string in which the match starts, if the rule passes over those."""
@@ -158,16 +149,16 @@ class RuleSearch:
             return None
         # A pattern may begin with the indentation, which is part of no comment or string.
         column = visible.start() if (visible := _VISIBLE.search(text, match.start())) else len(text)
-        piece = passage.scanned.piece_at(index, column)
+        piece = passage.piece_at(index, column)
         if rule.skip_strings and piece.kind.is_string and match.groupdict().get("inString") is None:
             return piece
-        if rule.skip_comments and piece.kind is Kind.STRING and passage.scanned.starts_in_string(index):
-            piece = scan_alone(passage.scanned.language, text).piece_at(0, column)  # a script in a string has comments
+        if rule.skip_comments and piece.kind is Kind.STRING and passage.starts_in_string(index):
+            piece = scan_alone(passage.language, text).piece_at(0, column)  # a script in a string has comments
         return piece if rule.skip_comments and piece.kind in (Kind.COMMENT, Kind.DOCSTRING) else None
 
     def _line_in_block(self, passage: Passage, opener: int, column: int) -> int | None:
         """The first added line of the block that opens here, if the block meets the rule."""
-        rule, block = self._rule, block_after(language_of(passage.path), passage.lines, opener, column)
+        rule, block = self._rule, block_after(passage.language, passage.lines, opener, column)
         if block is None:
             return None
         if rule.block_only and not all(self._search(rule.block_only, code) for code in block.values()):
@@ -181,9 +172,9 @@ class RuleSearch:
         near, on_it, above = self._rule.unless_near, self._rule.unless_comment, self._rule.unless_comment_above
         if near and self.matches_any(near, passage.lines_near(index)):
             return True
-        if on_it and self.matches_any(on_it, comments_on_statement(passage.scanned, index)):
+        if on_it and self.matches_any(on_it, comments_on_statement(passage, index)):
             return True
-        return bool(above) and self.matches_any(above, comments_above_statement(passage.scanned, index))
+        return bool(above) and self.matches_any(above, comments_above_statement(passage, index))
 
     def _search(self, pattern: str, text: str, start: int = 0) -> "regex.Match[str] | None":
         timeout = self._rule.timeout_for(text)

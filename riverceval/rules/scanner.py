@@ -1,20 +1,151 @@
-"""Tells code from comments and strings in the lines of a hunk."""
+"""How each language writes its comments and strings, and a scanner that tells those from code."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from enum import IntEnum, auto
 from functools import cache
+from itertools import pairwise
+from operator import attrgetter
 
 from riverceval.model.record import Record
-from riverceval.rules.syntax import (
-    ENCLOSURES,
-    OPENER_START,
-    Enclosure,
-    Kind,
-    Language,
-    may_hold_a_comment,
-    may_span_lines,
+
+
+class Language(IntEnum):
+    PYTHON = auto()
+    JAVASCRIPT = auto()
+    GO = auto()
+    WEB_PAGE = auto()
+    """Markup with scripts in it."""
+    MARKUP = auto()
+    C_LIKE = auto()
+    SHELL_LIKE = auto()
+    SQL_LIKE = auto()
+    MIXED = auto()
+    """A comment may start with # or with //."""
+    GENERIC = auto()
+    """Like MIXED, but a # needs a space after it, so that #include is code."""
+
+
+_EXTENSIONS = {
+    Language.PYTHON: "py pyi",
+    Language.JAVASCRIPT: "js jsx mjs cjs ts tsx mts cts",
+    Language.GO: "go",
+    Language.WEB_PAGE: "html htm vue svelte",
+    Language.MARKUP: "md xml",
+    Language.C_LIKE: (
+        "c h cc cpp cxx hh hpp m mm cs java kt kts scala groovy swift rs dart proto css scss less json jsonc json5"
+    ),
+    Language.SHELL_LIKE: "sh bash zsh ps1 rb pl mk yaml yml toml ini cfg conf properties env envrc npmrc dockerfile",
+    Language.SQL_LIKE: "sql lua hs",
+    Language.MIXED: "tf tfvars hcl",
+    Language.GENERIC: "php",
+}
+_BY_EXTENSION = {extension: language for language, listed in _EXTENSIONS.items() for extension in listed.split()}
+_SHELL_LIKE_NAMES = {"dockerfile", "containerfile", "makefile", "gnumakefile", "gemfile", "rakefile", "procfile"}
+
+
+def language_of(path: str, default: Language | None = None) -> Language:
+    """The last known extension decides, so config.env.ts is TypeScript and .env.local is a .env file."""
+    stem, *extensions = path.rpartition("/")[2].lower().split(".")
+    for extension in reversed(extensions):
+        if language := _BY_EXTENSION.get(extension):
+            return language
+    if stem.replace("_", "-").partition("-")[0] in _SHELL_LIKE_NAMES:
+        return Language.SHELL_LIKE
+    # Scripts and dotfiles have no extension to go by.
+    return default or (Language.C_LIKE if stem and extensions else Language.MIXED)
+
+
+class Kind(IntEnum):
+    """What a piece of a line is."""
+
+    CODE = auto()
+    COMMENT = auto()
+    STRING = auto()
+    DOCSTRING = auto()
+
+    @property
+    def is_string(self) -> bool:
+        return self in (Kind.STRING, Kind.DOCSTRING)
+
+
+class Enclosure(Record):
+    """A comment or a string, or code inside a string. Its patterns must not have capturing groups."""
+
+    kind: Kind
+    opener: str
+    closer: str = ""
+    """Empty when the opener takes all of it."""
+    escape: str = ""
+    interpolation: str = ""
+    """What starts code inside it. A `}` ends that code."""
+    multiline: bool = False
+
+
+def _short_string(quote: str, prefix: str = "", escape: str = r"\\.", interpolation: str = "") -> Enclosure:
+    # A quote that its line never closes, or one that follows a letter, is an apostrophe in some text.
+    closes = rf"(?=[^{quote}\\]*(?:\\.[^{quote}\\]*)*(?:{quote}|\\$))"
+    return Enclosure(Kind.STRING, rf"(?<![\w\\]){prefix}{quote}{closes}", quote, escape, interpolation)
+
+
+def _python_strings(prefix: str, escape: str, interpolation: str = "") -> list[Enclosure]:
+    return [
+        Enclosure(Kind.STRING, prefix + '"""', '"""', escape, interpolation, multiline=True),
+        Enclosure(Kind.STRING, prefix + "'''", "'''", escape, interpolation, multiline=True),
+        _short_string('"', prefix, escape, interpolation),
+        _short_string("'", prefix, escape, interpolation),
+    ]
+
+
+_QUOTES = (_short_string('"'), _short_string("'"))
+_ALL_QUOTES = (*_QUOTES, _short_string("`"))
+_HASH_COMMENT = Enclosure(Kind.COMMENT, r"(?<!\S)#.*")
+_MARKUP_COMMENT = Enclosure(Kind.COMMENT, "<!--", "-->", multiline=True)
+# After a name, as in src/*, it may be a glob, and must not swallow the lines that follow.
+_BLOCK_COMMENT = Enclosure(Kind.COMMENT, r"(?<![^\s;({])/\*", r"\*/", multiline=True)
+_SLASH_COMMENTS = (
+    Enclosure(Kind.COMMENT, r"(?<![:\\])//.*"),
+    _BLOCK_COMMENT,
+    Enclosure(Kind.COMMENT, r"/\*", r"\*/"),
+    # The inside of a /* */ comment whose start is out of sight.
+    Enclosure(Kind.COMMENT, r"^\s*\*(?:\s.*|/|$)"),
 )
+_PYTHON = (
+    Enclosure(Kind.COMMENT, r"(?<![:<>^])#.*"),  # but not in a format such as {mask:#x}
+    *_python_strings(r"\b(?i:r?[ft]|[ft]r)", escape=r"\\[^{]|\{\{", interpolation=r"\{"),
+    *_python_strings(r"(?:\b(?i:r?b|br|r|u))?", escape=r"\\."),
+)
+_REGEX_LITERAL = Enclosure(
+    Kind.STRING,
+    r"(?:(?<=[(,=:\[!])|(?<=[(,=:&|?>] )|(?<=return ))/(?![/*>])(?:\\.|\[(?:\\.|[^]\\]){0,80}\]|[^/\\\[]){1,200}/",
+)
+_JAVASCRIPT = (
+    *_SLASH_COMMENTS,
+    *_QUOTES,
+    Enclosure(Kind.STRING, r"(?<!\\)`", "`", escape=r"\\.", interpolation=r"\$\{", multiline=True),
+    _REGEX_LITERAL,
+)
+# An attribute such as onclick="run()" holds code, for all its quotes.
+_ATTRIBUTE = Enclosure(Kind.CODE, r"""(?<=[\w\])])=(?:"[^"]*"|'[^']*')""")
+
+# Where two could start at one column, the first wins.
+ENCLOSURES: dict[Language, tuple[Enclosure, ...]] = {
+    Language.PYTHON: _PYTHON,
+    Language.JAVASCRIPT: _JAVASCRIPT,
+    Language.GO: (*_SLASH_COMMENTS, *_QUOTES, Enclosure(Kind.STRING, "`", "`", multiline=True)),
+    Language.WEB_PAGE: (_MARKUP_COMMENT, _ATTRIBUTE, *_JAVASCRIPT),
+    Language.MARKUP: (_MARKUP_COMMENT, *_ALL_QUOTES),
+    Language.C_LIKE: (*_SLASH_COMMENTS, *_ALL_QUOTES),
+    Language.SHELL_LIKE: (_HASH_COMMENT, *_ALL_QUOTES),
+    Language.SQL_LIKE: (Enclosure(Kind.COMMENT, "--.*"), _BLOCK_COMMENT, *_ALL_QUOTES),
+    Language.MIXED: (_HASH_COMMENT, *_SLASH_COMMENTS, *_ALL_QUOTES),
+    Language.GENERIC: (Enclosure(Kind.COMMENT, r"(?<!\S)#(?!\S).*"), *_SLASH_COMMENTS, *_ALL_QUOTES),
+}
+
+OPENER_START = r"""(?=[-#"'`/<=bfrtuBFRTU]|^)"""
+"""Holds wherever an opener above can start. Testing it first spares trying them all at each column."""
+
 
 _INTERPOLATION = Enclosure(Kind.CODE, r"\{", r"\}", multiline=True)
 _DEEPEST = 50
@@ -45,25 +176,22 @@ class ScannedLines:
 
     def __init__(self, language: Language, lines: Sequence[str], *, starts_the_file: bool = False) -> None:
         """Each line has the `+` or space of a diff in front. Columns do not count it."""
-        self.language, self._lines, self._starts_the_file = language, lines, starts_the_file
+        self.language, self.lines, self._starts_the_file = language, lines, starts_the_file
         self._pieces: dict[int, list[Piece]] = {}
         self._open_at: dict[int, tuple[Enclosure, ...]] = {}
         """What is still open at the start of a line, outermost first."""
         self._followed = 0
 
-    def __len__(self) -> int:
-        return len(self._lines)
-
     def text(self, index: int) -> str:
-        return self._lines[index][1:]
+        return self.lines[index][1:]
 
     def piece_at(self, index: int, column: int) -> Piece:
         pieces = self.pieces(index)
-        return pieces[bisect_right(pieces, column, key=lambda piece: piece.start) - 1]
+        return pieces[bisect_right(pieces, column, key=attrgetter("start")) - 1]
 
     def comments(self, index: int) -> list[str]:
         self._follow_to(index)
-        if index not in self._open_at and not may_hold_a_comment(self._lines[index]):
+        if index not in self._open_at and not _may_hold_a_comment(self.lines[index]):
             return []
         return [piece.text for piece in self.pieces(index) if piece.kind is Kind.COMMENT]
 
@@ -89,12 +217,10 @@ class ScannedLines:
 
     def _follow_to(self, index: int) -> None:
         """Finds out what the lines above leave open."""
-        if index <= self._followed:
-            return
         for above in range(self._followed, index):
-            if above not in self._pieces and (above in self._open_at or may_span_lines(self._lines[above])):
+            if above not in self._pieces and (above in self._open_at or _may_span_lines(self.lines[above])):
                 self._scan(above)
-        self._followed = index
+        self._followed = max(self._followed, index)
 
     def _scan(self, index: int) -> None:
         text, stack = self.text(index), list(self._open_at.get(index, ()))
@@ -115,9 +241,9 @@ class ScannedLines:
                     stack.append(enclosure)
                 else:
                     starts.append((Kind.CODE, column))
-        ends = [start for _, start in starts[1:]] + [len(text)]
-        self._pieces[index] = [Piece(kind, at, text[at:end]) for (kind, at), end in zip(starts, ends, strict=True)]
-        if still_open := _left_open(stack, text):
+        starts.append((Kind.CODE, len(text)))
+        self._pieces[index] = [Piece(kind, at, text[at:end]) for (kind, at), (_, end) in pairwise(starts)]
+        if stack and (still_open := _left_open(stack, text)):
             self._open_at[index + 1] = still_open
 
     def _opened_by(self, token: re.Match[str], index: int) -> Enclosure | None:
@@ -165,11 +291,21 @@ def scan_alone(language: Language, text: str) -> ScannedLines:
 
 def without_comments(language: Language, line: str) -> str:
     """The code and strings of one line, stripped."""
-    return scan_alone(language, line).without_comments(0)
+    return scan_alone(language, line).without_comments(0) if _may_hold_a_comment(line) else line.strip()
 
 
 def indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _may_hold_a_comment(line: str) -> bool:
+    """False if no language could find a comment in it, which spares scanning most lines."""
+    return "#" in line or "//" in line or "*" in line or "--" in line
+
+
+def _may_span_lines(line: str) -> bool:
+    """False if no language could open something in it that reaches into the next line."""
+    return "`" in line or '"""' in line or "'''" in line or "/*" in line or "<!--" in line or "\\" in line
 
 
 def _left_open(stack: Sequence[Enclosure], line: str) -> tuple[Enclosure, ...]:

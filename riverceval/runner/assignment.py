@@ -7,7 +7,7 @@ from riverceval.errors import InputError, raise_all
 from riverceval.model.case import ReviewCase
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
-from riverceval.planning.selection import Selector, Situation, reasons_to_skip
+from riverceval.planning import Selector, Situation, reasons_to_skip
 from riverceval.reviewers.variants import Variant
 from riverceval.text import clip, plural
 

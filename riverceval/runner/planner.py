@@ -20,7 +20,7 @@ from riverceval.options import DEFAULT_MIN_TOP1, Options
 from riverceval.parsers.json_text import without_fences
 from riverceval.parsers.reading import unreadable
 from riverceval.parsers.reasoning import strip_reasoning
-from riverceval.planning.selection import Selector, Situation, excluded_by, reasons_to_skip
+from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.rankers import PlanRequest, ids_in, ranker_for
 from riverceval.runner.task import Task, Trial

@@ -13,8 +13,7 @@ from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import CallOptions, PlannerOptions
 from riverceval.parsers.json_text import json_values
 from riverceval.parsers.reading import unreadable
-from riverceval.planning.impact import impact_tags
-from riverceval.planning.ranking import make_ranker
+from riverceval.planning import impact_tags, make_ranker
 from riverceval.secrets import hide_in_log
 from riverceval.text import clip
 

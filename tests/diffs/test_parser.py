@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.diffs.parser import parse_diff
+from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
 from riverceval.errors import InputError
 from riverceval.files import decode_text
 
@@ -157,3 +157,13 @@ def test_any_text_gives_a_diff_or_an_input_error(lines):
     else:
         assert all(file.path for file in diff.files)
         assert all(line[0] in "+- " for file in diff.files for hunk in file.hunks for _, line in hunk.numbered())
+
+
+def test_a_big_diff_is_kept_in_pieces_and_reads_as_it_does_whole():
+    file = "diff --git a/f{0} b/f{0}\n--- a/f{0}\n+++ b/f{0}\n@@ -0,0 +1 @@\n+{1}\n"
+    text = "".join(file.format(number, "x" * 600_000) for number in range(4)) + file.format(4, "🎉")
+    diff = parse_pieces(decode_in_pieces(text.encode()), "a.diff")
+    assert [piece.isascii() for piece in diff.pieces] == [True, True, False]
+    assert (diff.files, diff.text, diff.size) == (parse_diff(text, "a.diff").files, text, len(text))
+    with pytest.raises(InputError, match=r"line 26\b"):
+        parse_pieces(decode_in_pieces(f"{text}diff --cc f\n".encode()), "a.diff")

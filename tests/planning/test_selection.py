@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.diffs.parser import parse_diff
-from riverceval.planning.impact import impact_tags
+from riverceval.planning import impact_tags
 
 from support import added
 

@@ -9,6 +9,7 @@ from riverceval.loader.skills import load_catalogue
 from riverceval.model.diff import Hunk
 from riverceval.rules.engine import apply_rules
 from riverceval.rules.matching import Passage
+from riverceval.rules.scanner import Language
 from riverceval.text import searchable
 
 from support import added
@@ -45,4 +46,4 @@ def test_the_lines_with_a_keyword_are_those_that_a_plain_look_finds():
         keywords = [searchable(each) for each in chance.sample(["a", "ab", "b ", "é", "aa"], 2)]
         kept = [searchable(line) for line in lines if line[0] != "-"]
         plain = [index for index, line in enumerate(kept) if any(keyword in line for keyword in keywords)]
-        assert Passage("a", Hunk(1, 1, "\n".join(lines))).lines_with(keywords) == plain
+        assert Passage(Language.PYTHON, Hunk(1, 1, "\n".join(lines))).lines_with(keywords) == plain

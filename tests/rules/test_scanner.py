@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riverceval.rules.scanner import ScannedLines
-from riverceval.rules.syntax import ENCLOSURES, OPENER_START, Kind, language_of
+from riverceval.rules.scanner import ENCLOSURES, OPENER_START, Kind, Language, ScannedLines, language_of
 
 SAMPLES = {
     Kind.CODE: [
@@ -96,3 +95,21 @@ def test_lone_quotes_at_the_top_of_a_file_start_a_string():
 def test_every_opener_passes_the_test_of_its_first_character(line):
     for opener in {each.opener for enclosures in ENCLOSURES.values() for each in enclosures}:
         assert re.findall(f"{OPENER_START}(?:{opener})", line) == re.findall(opener, line)
+
+
+PATHS = {
+    Language.JAVASCRIPT: ["src/app.environment.ts", "config.env.ts", ".env.js", ".env/a.js", "x.py/a.js", "APP.TS"],
+    Language.PYTHON: ["a.py", "A.PY", "lib.js/a.pyi", "dockerfile.py"],
+    Language.GO: ["Dockerfile.go", "profile.go"],
+    Language.SHELL_LIKE: [
+        *(".env", ".env.local", "prod.env", "app.env.example", ".npmrc", "nginx.conf", "ci.YML"),
+        *("Dockerfile", "Dockerfile.dev", "Dockerfile-dev", "api.Dockerfile", "src/Makefile"),
+    ],
+    Language.C_LIKE: ["user.profile", "app.environment", "Config.env.java", "py.zig"],
+    Language.MIXED: ["profile", "x.py/run", ".env/activate", "py", ".env-local", "Jenkinsfile", "main.tf"],
+}
+
+
+@pytest.mark.parametrize(("path", "language"), [(path, key) for key, paths in PATHS.items() for path in paths])
+def test_the_files_own_name_and_extension_decide(path, language):
+    assert language_of(path) is language

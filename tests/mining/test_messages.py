@@ -1,8 +1,7 @@
 import pytest
 
 from riverceval.git.commits import Commit
-from riverceval.mining.fixes import Reason, is_fix, reason_to_pass_over
-from riverceval.mining.summaries import summary_of
+from riverceval.mining.messages import Reason, is_fix, reason_to_pass_over, summary_of
 
 
 def commit(message):

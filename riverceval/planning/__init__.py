@@ -1,1 +1,0 @@
-"""Which skills apply to a change, and in what order."""
