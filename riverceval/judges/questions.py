@@ -13,8 +13,7 @@ from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import Ruling
-from riverceval.parsers.json_text import json_values, without_fences
-from riverceval.parsers.reasoning import strip_reasoning
+from riverceval.parsers.extraction import json_values, strip_reasoning, without_fences
 from riverceval.scoring.matching import Verdict
 from riverceval.secrets import hide_in_log, hide_in_reply
 from riverceval.text import clip, plural, strip_colour

@@ -9,13 +9,12 @@ from riverceval import limits
 from riverceval.errors import ReviewerError
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
-from riverceval.model.reply import NO_STATS, Reply
+from riverceval.model.reply import Reply
 from riverceval.parsers.agents import agent_answer
 from riverceval.parsers.completion import check_prose, is_gate_failure, raise_if_no_review
+from riverceval.parsers.extraction import json_values, split_json_blocks, starts_with_json, strip_reasoning
 from riverceval.parsers.json_formats import is_log_record, read_json, read_json_lines
-from riverceval.parsers.json_text import json_values, split_json_blocks, starts_with_json
 from riverceval.parsers.reading import Reading, Review, check_count, unreadable
-from riverceval.parsers.reasoning import strip_reasoning
 from riverceval.parsers.text_formats import has_text_findings, read_text
 from riverceval.secrets import hide_in_log
 from riverceval.text import clip, nfc, strip_colour
@@ -30,23 +29,18 @@ def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "", *, acc
     `diff` is the change that was reviewed. With `author`, only that login's GitHub comments count.
     With `accepts_prose`, text in no known format is a review without findings.
     """
-    reading = Reading(diff, author, reply.folders, accepts_prose)
+    reading = Reading(diff, author, reply.folders, accepts_prose=accepts_prose)
     try:
         review = _read(reply, reading)
     except ReviewerError as error:
         message = "; ".join(filter(None, (hide_in_log(str(error)), reply.ending)))
         raise ReviewerError(message, error.code, {**reading.usage, **reply.stats}, reply.exit_code) from None
     return Review(
-        tuple(_with_resolved_path(finding, reading) for finding in review.findings),
-        {**review.stats, **reading.usage, **reply.stats} or NO_STATS,
+        tuple(finding.replace(file=reading.resolve_path(finding.file)) for finding in review.findings),
+        {**review.stats, **reading.usage, **reply.stats},
         tuple(map(hide_in_log, reading.warnings)),
         reading.answer,
     )
-
-
-def _with_resolved_path(finding: Finding, reading: Reading) -> Finding:
-    path = reading.paths.resolve(finding.file)
-    return finding if path == finding.file else finding.replace(file=path)
 
 
 def _read(reply: Reply, reading: Reading) -> Review:

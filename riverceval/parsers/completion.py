@@ -39,7 +39,6 @@ _CUT_SHORT_STATUS = f"{_REVIEW}?(?:{_CUT_SHORT})"
 _RUNNING = ("pending", "queued", "running", "inprogress", "started")
 _STOPPED_EARLY = ("length", "maxtokens", "maxoutputtokens", "contentfilter", "refusal", "safety")
 
-_NAMES_THE_REVIEW = _REVIEW
 # A bare "status" is the review's in objects such as these. In "cache" or "tests" it is something else's.
 _ABOUT_THE_REVIEW = (
     f"{_REVIEW}?(?:{_REVIEW}|data|meta(?:data)?|summary|stat(?:s|istics|us|e)|results?|report|run|execution|info"
@@ -141,7 +140,7 @@ def _review_fields(value: Any, *, is_about_the_review: bool) -> Iterator[tuple[s
         if key in FINDING_LISTS:
             continue
         name = normalize_key(key)
-        if is_about_the_review or re.search(_NAMES_THE_REVIEW, name):
+        if is_about_the_review or re.search(_REVIEW, name):
             yield key, field
         if isinstance(field, dict | list):
             is_still_about_it = is_about_the_review and bool(re.fullmatch(_ABOUT_THE_REVIEW, name))

@@ -1,9 +1,7 @@
 """Reads one finding: its keys, its file and lines, and its severity, in the many ways that reviewers write them."""
 
 import re
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from riverceval.model.finding import (
@@ -15,7 +13,7 @@ from riverceval.model.finding import (
     line_range,
     severity_of,
 )
-from riverceval.parsers.reading import Reading, dig, normalize_key, quoted_names, unreadable
+from riverceval.parsers.reading import Reading, dig, if_text, normalize_key, quoted_names, unreadable
 from riverceval.text import clip
 
 # For each part of a finding, its keys, best first. Letter case, `_` and `-` do not matter.
@@ -95,84 +93,81 @@ class _Fields:
     """An object's fields that are not empty, by the part of a finding that they give."""
 
     def __init__(self, item: dict[str, Any]) -> None:
-        self.keys: dict[str, list[str]] = {}
-        """For each part, its keys, best first."""
-        self.best: dict[str, Any] = {}
-        """For each part, the value of its best key."""
-        for part, key in _ranked_keys(tuple(item)):
+        self._parts: dict[str, dict[str, Any]] = {}
+        ranked = ((_PART_AND_RANK.get(normalize_key(key), ("unknown", 0)), key) for key in item)
+        for (part, _), key in sorted(ranked):
             if item[key] not in (None, ""):
-                self.keys.setdefault(part, []).append(key)
-                self.best.setdefault(part, item[key])
+                self._parts.setdefault(part, {})[key] = item[key]
+
+    def of(self, part: str) -> dict[str, Any]:
+        """The fields that give this part, the best first."""
+        return self._parts.get(part, {})
+
+    def best(self, part: str) -> Any:
+        return next(iter(self.of(part).values()), None)
+
+    def texts(self) -> list[str]:
+        fields = self.of("text")
+        left_out = _ONLY_WITHOUT_A_MESSAGE if fields.get("message") else ()
+        return [text for key in fields if key not in left_out and (text := _text(fields[key]))]
+
+    def place(self) -> tuple[Any, list[int], list[str]]:
+        """The file, the lines, and the keys that were not understood."""
+        file, line = self.best("file"), self.best("line")
+        lines = [*required_lines(self.best("first") or line), *required_lines(self.best("last") or line)]
+        if isinstance(file, str) and (":" in file or "#" in file):
+            file, lines_after_file = split_place(file)
+            lines = lines or lines_after_file
+        not_understood = list(self.of("unknown"))
+        if file and lines:
+            return file, lines, not_understood
+        for key, written in self.of("place").items():
+            inner_file, inner_lines = _inner_place(written)
+            file, lines = file or inner_file, lines or inner_lines
+            if not inner_file and not inner_lines and _lines_in(written) is None:
+                not_understood.append(key)
+            elif isinstance(written, dict):
+                not_understood += _Fields(written).of("unknown")
+        lines = lines or [*_inner_place(self.best("start"))[1], *_inner_place(self.best("end"))[1]]
+        return file, lines, not_understood
 
 
 def read_finding(item: dict[str, Any], reading: Reading) -> Finding:
     """From a JSON object. Keys that are not understood are reported only if the finding lacks a part."""
     fields = _Fields(item)
-    file, lines, not_understood = _read_place(item, fields)
-    texts = _texts(item, fields)
-    if not (file and lines and texts):
-        not_understood += [key for key in fields.keys.get("text", []) if not _text(item[key])]
-        _report_unknown_keys(not_understood, {"file": file, "line": lines, "text": texts}, reading)
+    file, lines, not_understood = fields.place()
+    texts = fields.texts()
+    not_understood += [key for key, written in fields.of("text").items() if not _text(written)]
+    lacking = [part for part, value in {"file": file, "line": lines, "text": texts}.items() if not value]
+    if lacking and not_understood:
+        keys = quoted_names(not_understood)
+        problem = f"a finding has no {' and no '.join(lacking)}, and these keys were not understood: {keys}"
+        if not (file or texts):
+            raise unreadable(problem)
+        reading.warn(problem)
     return make_finding(
         reading,
         file,
-        lines[0] if lines else None,
-        lines[-1] if lines else None,
+        lines,
         texts,
-        severities=[_stated_severity(key, item[key]) for key in fields.keys.get("severity", [])],
-        confidence=fields.best.get("confidence"),
-        rule=fields.best.get("rule"),
-        skill=fields.best.get("skill"),
+        severities=[_stated_severity(key, written) for key, written in fields.of("severity").items()],
+        confidence=fields.best("confidence"),
+        rule=fields.best("rule"),
+        skill=fields.best("skill"),
     )
 
 
 def finding_texts(item: dict[str, Any]) -> list[str]:
     """The texts that make up its message, such as a title and a description."""
-    return _texts(item, _Fields(item))
+    return _Fields(item).texts()
 
 
 def file_and_lines(item: dict[str, Any]) -> tuple[Any, list[int]]:
     """The file and lines that an object names. An object whose line cannot be read names neither."""
     fields = _Fields(item)
-    if any(_lines_in(fields.best.get(part)) is None for part in ("first", "line", "last")):
+    if any(_lines_in(fields.best(part)) is None for part in ("first", "line", "last")):
         return None, []
-    file, lines, _ = _read_place(item, fields)
-    return file, lines
-
-
-@lru_cache(maxsize=256)  # the findings of a reply nearly always have the same keys
-def _ranked_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each key with the part that it gives, the best key of a part first."""
-    ranked = sorted((_PART_AND_RANK.get(normalize_key(key), ("unknown", 0)), key) for key in keys)
-    return [(part, key) for (part, _), key in ranked]
-
-
-def _texts(item: dict[str, Any], fields: _Fields) -> list[str]:
-    keys = fields.keys.get("text", [])
-    if len(keys) > 1 and item.get("message"):
-        keys = [key for key in keys if key not in _ONLY_WITHOUT_A_MESSAGE]
-    return [text for key in keys if (text := _text(item[key]))]
-
-
-def _read_place(item: dict[str, Any], fields: _Fields) -> tuple[Any, list[int], list[str]]:
-    """The file, the lines, and the keys that were not understood."""
-    file, line = fields.best.get("file"), fields.best.get("line")
-    lines = [*required_lines(fields.best.get("first") or line), *required_lines(fields.best.get("last") or line)]
-    if isinstance(file, str) and (":" in file or "#" in file):
-        file, lines_after_file = split_place(file)
-        lines = lines or lines_after_file
-    not_understood = fields.keys.get("unknown", [])
-    if file and lines:
-        return file, lines, not_understood
-    for key in fields.keys.get("place", []):
-        inner_file, inner_lines = _inner_place(item[key])
-        file, lines = file or inner_file, lines or inner_lines
-        if not inner_file and not inner_lines and _lines_in(item[key]) is None:
-            not_understood.append(key)
-        elif isinstance(item[key], dict):
-            not_understood += _Fields(item[key]).keys.get("unknown", [])
-    lines = lines or [*_inner_place(fields.best.get("start"))[1], *_inner_place(fields.best.get("end"))[1]]
-    return file, lines, not_understood
+    return fields.place()[:2]
 
 
 def _inner_place(written: Any) -> tuple[str | None, list[int]]:
@@ -181,7 +176,7 @@ def _inner_place(written: Any) -> tuple[str | None, list[int]]:
         written = written[0]
     if isinstance(written, dict):
         file, numbers = file_and_lines(written)
-        return file if isinstance(file, str) else None, numbers
+        return if_text(file), numbers
     if (lines := _lines_in(written)) is not None:
         return None, lines
     if isinstance(written, str):
@@ -205,21 +200,10 @@ def _stated_severity(key: str, written: Any) -> Any:
     return f"P{written}" if key.lower() == "priority" and str(written).isdigit() else written
 
 
-def _report_unknown_keys(keys: list[str], parts: dict[str, Any], reading: Reading) -> None:
-    if not keys:
-        return
-    lacking = " and no ".join(part for part, value in parts.items() if not value)
-    problem = f"a finding has no {lacking}, and these keys were not understood: {quoted_names(keys)}"
-    if not (parts["file"] or parts["text"]):
-        raise unreadable(problem)
-    reading.warn(problem)
-
-
 def make_finding(
     reading: Reading,
     file: Any,
-    first: Any,
-    last: Any,
+    lines: Sequence[Any],
     texts: Sequence[Any],
     *,
     severities: Sequence[Any] = (),
@@ -227,21 +211,19 @@ def make_finding(
     rule: Any = None,
     skill: Any = None,
 ) -> Finding:
-    """From values of any type. A severity or confidence that has no field of its own is taken from the texts."""
+    """From values of any type. It spans the first to the last of `lines`. The texts may supply missing ratings."""
     parts = list({part: None for text in texts if isinstance(text, str) and (part := text.strip())})
     message = "\n".join(parts)
     if not (file is None or isinstance(file, str)):
         raise unreadable("a finding's file is not a path")
     if not (file or message):
         raise unreadable("a finding has no file and no text")
-    lines = [*required_lines(first), *(required_lines(last) if last is not first else ())] or [0]
-    line, end_line = line_range(lines[0], lines[-1])
-    labels = labels_of(message) if ":" in message else {}
-    severity = _read_severity([*severities, labels.get("Severity")], parts, reading.warn)
+    numbers = [number for written in lines for number in required_lines(written)] or [0]
+    line, end_line = line_range(numbers[0], numbers[-1])
+    labels = labels_of(message)
+    severity = _read_severity([*severities, labels.get("Severity")], parts, reading)
     confidence = _confidence(confidence) or _confidence(labels.get("Confidence"))
-    skill, rule = skill if isinstance(skill, str) else None, rule if isinstance(rule, str) else None
-    # A big run has many findings in each file, which can share its path.
-    return Finding(sys.intern(file or ""), line, end_line, severity, confidence, message, skill, rule)
+    return Finding(file or "", line, end_line, severity, confidence, message, if_text(skill), if_text(rule))
 
 
 def _confidence(written: Any) -> str | None:
@@ -277,15 +259,14 @@ def split_place(written: str) -> tuple[str, list[int]]:
     return (place["file"], _lines_in(place["lines"]) or []) if place else (written, [])
 
 
-def _read_severity(stated: Sequence[object], texts: Sequence[str], warn: Callable[[str], None]) -> str | None:
+def _read_severity(stated: Sequence[object], texts: Sequence[str], reading: Reading) -> str | None:
     """The first severity that is known: among those `stated` in fields and labels, then at the head of `texts`."""
-    if stated and isinstance(stated[0], str) and stated[0] in SEVERITY_WORDS:  # as it nearly always is
-        return SEVERITY_WORDS[stated[0]]
     for written in _severity_candidates(stated, texts):
         if level := severity_of(written) or severity_of(_stated_word(written)):
             return level
         shown = clip(written.strip().partition("\n")[0].partition(" Confidence:")[0], 40)
-        warn(f'the severity "{shown}" is unknown, and counts as unrated; use critical, high, medium, low or info')
+        advice = "use critical, high, medium, low or info"
+        reading.warn(f'the severity "{shown}" is unknown, and counts as unrated; {advice}')
     return None
 
 
@@ -299,7 +280,7 @@ def _severity_candidates(stated: Sequence[object], texts: Sequence[str]) -> Iter
         if badge := _badge(text[:_HEAD_CHARACTERS]):
             yield badge
     for text in texts:
-        if ":" in text and (label := re.search(_OWN_LINE_LABEL, text.partition("```")[0])):  # code has such keys too
+        if label := re.search(_OWN_LINE_LABEL, text.partition("```")[0]):  # code has such keys too
             yield label[1][:_HEAD_CHARACTERS]
 
 
@@ -310,7 +291,7 @@ def _stated_word(written: str) -> str:
 
 def _badge(head: str) -> str:
     """The severity that a text starts with, as in "[P1]" or "**High**". Empty if there is none."""
-    if not re.search(_MAY_HOLD_A_BADGE, head.lower()):
+    if not re.search(_MAY_HOLD_A_BADGE, head.lower()):  # most texts have none, and the patterns are slow to compile
         return ""
     lines = [line for each in _without_markup(head).split("\n") if (line := re.sub(_LIST_MARK, "", each).rstrip())]
     if not lines:

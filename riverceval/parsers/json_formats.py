@@ -153,15 +153,15 @@ def read_comment(comment: dict[str, Any], reading: Reading) -> Finding:
         first, last = comment.get("original_start_line"), comment["original_line"]
     elif last is None:
         first, last = first_of(comment, "original_start_line", "start_line"), comment.get("original_line")
-    path, side = comment["path"], comment.get("side")
-    return make_finding(
-        reading,
-        path,
-        _on_the_new_side(path, first, comment.get("start_side") or side, reading),
-        _on_the_new_side(path, last, side, reading),
-        finding_texts(comment),
-        severities=[comment.get("severity")],
-    )
+    path = comment["path"]
+    lines: list[Any] = []
+    for line, side in (first, comment.get("start_side") or comment.get("side")), (last, comment.get("side")):
+        if str(side).upper() == "LEFT":
+            file = reading.resolve_path(str(path))
+            lines.append([reading.new_line_numbers.get((file, old)) for old in required_lines(line)])
+        else:
+            lines.append(line)
+    return make_finding(reading, path, lines, finding_texts(comment), severities=[comment.get("severity")])
 
 
 def _looks_like_a_comment(value: Any) -> bool:
@@ -184,13 +184,6 @@ def _normalize_login(login: str) -> str:
 def _was_made_on(comment: dict[str, Any], head: str) -> bool:
     commit = str(comment.get("original_commit_id")).lower()
     return len(commit) >= _SHORTEST_COMMIT_ID and head.startswith(commit)
-
-
-def _on_the_new_side(path: Any, line: Any, side: Any, reading: Reading) -> Any:
-    if str(side).upper() != "LEFT":
-        return line
-    file = reading.paths.resolve(str(path))
-    return [reading.old_lines.new_line(file, number) for number in required_lines(line)]
 
 
 def _read_reviewdog(value: Any, reading: Reading) -> Review | None:

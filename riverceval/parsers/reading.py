@@ -18,7 +18,6 @@ FINDING_LISTS = ("findings", "issues", "comments", "diagnostics", "runs")
 """The keys under which the JSON formats list their findings."""
 
 _MOST_NAMES_SHOWN = 8
-
 _MOST_WARNINGS = 20
 _MOST_COPIED_TEXT = 2 * limits.OUTPUT_BYTES
 
@@ -79,6 +78,10 @@ def first_of(item: dict[str, Any], *keys: str) -> Any:
     return None
 
 
+def if_text(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
 @lru_cache(maxsize=1024)
 def normalize_key(written: str) -> str:
     """One spelling for file_path, filePath and "File Path"."""
@@ -105,13 +108,15 @@ def check_count(findings: int) -> None:
 class Reading:
     """The context in which one reply is read, and the warnings, errors and usage that are noted on the way."""
 
-    def __init__(self, diff: Diff | None, author: str, folders: Sequence[str], accepts_prose: bool = False) -> None:
-        self.accepts_prose = accepts_prose
-        self.answer = ""
-        self.author = author
+    def __init__(
+        self, diff: Diff | None, author: str = "", folders: Sequence[str] = (), *, accepts_prose: bool = False
+    ) -> None:
+        self.author, self.accepts_prose = author, accepts_prose
         self.head = diff.head if diff else ""
-        self.paths = Paths(diff, folders)
-        self.old_lines = OldLines(diff)
+        self._files = diff.files if diff else ()
+        self._changed = {file.path for file in self._files}
+        self._folders = [nfc(clean_path(folder)).rstrip("/") + "/" for folder in folders]
+        self.answer = ""
         self.warnings: list[str] = []
         self.reported_error = ""
         self.usage: dict[str, float] = {}
@@ -138,16 +143,8 @@ class Reading:
         if self._copied_text > _MOST_COPIED_TEXT:
             raise ReviewerError(f"its findings are past the limit of {_MOST_COPIED_TEXT // limits.MIB} MiB", "limit")
 
-
-class Paths:
-    """Turns the path that a reviewer wrote into a path from the repository's root."""
-
-    def __init__(self, diff: Diff | None, folders: Sequence[str]) -> None:
-        self._changed = {file.path for file in diff.files} if diff else set()
-        self._folders = folders
-
-    def resolve(self, written: str) -> str:
-        """The path inside the reviewer's folder, or the one changed file that it can mean. Else it stays."""
+    def resolve_path(self, written: str) -> str:
+        """The path from the repository's root: inside the reviewer's folder, or the one changed file it can mean."""
         if written in self._changed:
             return written
         path = clean_path(re.sub(_BEFORE_THE_PATH, "", written))
@@ -164,22 +161,18 @@ class Paths:
             return path[2:]
         return self._by_tail.get(path) or path
 
-    def is_known(self, absolute: str, tail: str) -> bool:
+    def is_known_path(self, absolute: str, tail: str) -> bool:
         """Whether the path lies in the reviewer's folder, or ends in a changed file that is no shorter than `tail`."""
         path = clean_path(re.sub(_BEFORE_THE_PATH, "", absolute))
         return self._inside_folders(path) != path or len(self._changed_tail(path)) >= len(clean_path(tail))
 
     def _inside_folders(self, path: str) -> str:
-        for prefix in self._prefixes:
-            path = path.removeprefix(prefix)
+        for folder in self._folders:
+            path = path.removeprefix(folder)
         return path
 
     def _changed_tail(self, path: str) -> str:
-        return next((tail for tail in _tails(path) if tail in self._changed), "") if self._changed else ""
-
-    @cached_property
-    def _prefixes(self) -> list[str]:
-        return [nfc(clean_path(folder)).rstrip("/") + "/" for folder in self._folders]
+        return next((tail for tail in _tails(path) if tail in self._changed), "")
 
     @cached_property
     def _by_tail(self) -> dict[str, str | None]:
@@ -190,35 +183,22 @@ class Paths:
                 files[tail] = None if tail in files else path
         return files
 
+    @cached_property
+    def new_line_numbers(self) -> dict[tuple[str, int], int]:
+        """By file and old line, the new line that takes its place. Only for lines that the diff shows."""
+        return {
+            (file.path, old): new
+            for file in self._files
+            if file.fate != "deleted"
+            for hunk in file.hunks
+            for old, new in _old_and_new_lines(hunk)
+        }
+
 
 def _tails(path: str) -> list[str]:
     """For a/b/c, that is b/c and c."""
     segments = path.rsplit("/", _MOST_SEGMENTS)
     return ["/".join(segments[start:]) for start in range(1, len(segments))]
-
-
-class OldLines:
-    """Maps a line of the old file to the new line that takes its place."""
-
-    def __init__(self, diff: Diff | None) -> None:
-        self._diff = diff
-        self._mapped: dict[str, dict[int, int]] = {}
-
-    def new_line(self, path: str, old_line: int) -> int | None:
-        """None for a line that the diff does not show, and in a deleted file."""
-        if path not in self._mapped:
-            self._mapped[path] = {
-                old: new for hunk in self._hunks.get(path, ()) for old, new in _old_and_new_lines(hunk)
-            }
-        return self._mapped[path].get(old_line)
-
-    @cached_property
-    def _hunks(self) -> dict[str, list[Hunk]]:
-        hunks: dict[str, list[Hunk]] = {}
-        for file in self._diff.files if self._diff else ():
-            if file.fate != "deleted":
-                hunks.setdefault(file.path, []).extend(file.hunks)
-        return hunks
 
 
 def _old_and_new_lines(hunk: Hunk) -> Iterator[tuple[int, int]]:

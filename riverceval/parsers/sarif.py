@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,7 +10,7 @@ from riverceval.errors import ReviewerError
 from riverceval.model.finding import Finding
 from riverceval.model.record import Record
 from riverceval.parsers.findings import make_finding
-from riverceval.parsers.reading import Reading, Review, check_count, dig, require_objects, unreadable
+from riverceval.parsers.reading import Reading, Review, check_count, dig, if_text, require_objects, unreadable
 from riverceval.text import nfc
 
 _NOTIFICATIONS = ("toolExecutionNotifications", "toolConfigurationNotifications")
@@ -35,59 +36,6 @@ def read_sarif(value: Any, reading: Reading) -> Review | None:
     return Review(tuple(findings))
 
 
-class _Run:
-    def __init__(self, run: dict[str, Any], reading: Reading) -> None:
-        self.run, self.reading = run, reading
-        self.invocations = require_objects(run.get("invocations") or [], "invocations")
-        self.rules = _Rules(run, self.invocations)
-        self.is_ours = dig(run, "tool", "driver", "name") == "riverceval"
-
-    def findings(self) -> Iterator[Finding]:
-        if any(invocation.get("executionSuccessful") is False for invocation in self.invocations):
-            raise ReviewerError("the SARIF log says that the tool's execution failed")
-        # SARIF leaves out "results" to say that the tool did not get as far as looking.
-        yield from map(self._finding, filter(_is_a_problem, require_objects(self.run.get("results"), "results")))
-        for notification in self._notifications():
-            if self.is_ours:  # this is how we write a finding that has no file
-                yield self._finding(notification)
-            elif self.rules.notification_level(notification) == "error":
-                strings = [dig(self.run, "tool", "driver", "globalMessageStrings")]
-                text = _message_text(notification.get("message"), strings, self.reading, is_ours=False)
-                self.reading.note_error(f"an error: {text or 'no details'}")
-
-    def _notifications(self) -> Iterator[dict[str, Any]]:
-        for invocation in self.invocations:
-            for key in _NOTIFICATIONS:
-                yield from require_objects(invocation.get(key) or [], key)
-
-    def _finding(self, result: dict[str, Any]) -> Finding:
-        rule = self.rules.of_result(result)
-        location = dig(result, "locations", 0, "physicalLocation")
-        text = _message_text(result.get("message"), rule.message_strings, self.reading, is_ours=self.is_ours)
-        file = _file_of(dig(location, "artifactLocation"), self.run, self.reading)
-        self.reading.count_copied_text(len(rule.id or ""))
-        # Our own logs keep the finer level, which SARIF's four cannot hold.
-        own_level = dig(result, "properties", "riverceval", "severity")
-        return make_finding(
-            self.reading,
-            file,
-            dig(location, "region", "startLine"),
-            dig(location, "region", "endLine"),
-            [text or rule.id],
-            severities=[own_level or self.rules.result_level(result, rule)],
-            rule=rule.id,
-        )
-
-
-def _is_a_problem(result: dict[str, Any]) -> bool:
-    suppressions = require_objects(result.get("suppressions") or [], "suppressions")
-    return (
-        result.get("kind") not in ("pass", "notApplicable")
-        and result.get("baselineState") != "absent"
-        and not any(each.get("status", "accepted") == "accepted" for each in suppressions)
-    )
-
-
 class _Rule(Record):
     id: str | None
     descriptor: Any
@@ -98,6 +46,15 @@ class _Rule(Record):
         """Where a message's id is looked up, in order (§3.11.7)."""
         return [dig(self.descriptor, "messageStrings"), dig(self.component, "globalMessageStrings")]
 
+    @property
+    def identity(self) -> object:
+        """Two components may each have a rule with the same id."""
+        return id(self.descriptor) if self.descriptor else self.id
+
+    @property
+    def default_level(self) -> Any:
+        return dig(self.descriptor, "defaultConfiguration", "level") or "warning"
+
 
 class _Component:
     """The driver or an extension."""
@@ -107,7 +64,7 @@ class _Component:
         self._by_name = {
             (kind, each[key]): each
             for kind in ("rules", "notifications")
-            for each in require_objects(dig(component, kind) or [], kind)
+            for each in _objects(component, kind)
             for key in ("id", "guid")
             if isinstance(each.get(key), str)
         }
@@ -122,34 +79,62 @@ class _Component:
         return by_id or by_index or by_guid or by_parent
 
 
-class _Rules:
-    """Finds the rule that a result refers to, and its level."""
+class _Run:
+    """One run of a tool, with all that its results may refer to: rules, messages, artifacts and base paths."""
 
-    def __init__(self, run: dict[str, Any], invocations: list[dict[str, Any]]) -> None:
+    def __init__(self, run: dict[str, Any], reading: Reading) -> None:
+        self._run, self._reading = run, reading
+        self._is_ours = dig(run, "tool", "driver", "name") == "riverceval"
+        self._invocations = _objects(run, "invocations")
         self._driver = _Component(dig(run, "tool", "driver"))
-        self._extensions = [
-            _Component(each) for each in require_objects(dig(run, "tool", "extensions") or [], "extensions")
-        ]
-        self._by_label = {
-            label: component
-            for component in (*self._extensions, self._driver)
-            for label in (dig(component.json, "name"), dig(component.json, "guid"))
-            if isinstance(label, str)
-        }
-        self._by_rule_id = {
-            str(rule.get("id")): component
-            for component in (*self._extensions, self._driver)
-            for rule in dig(component.json, "rules") or []
-        }
-        self._overrides = [self._overridden_levels(invocation) for invocation in invocations]
+        self._extensions = [_Component(each) for each in _objects(run.get("tool"), "extensions")]
+        components = [*self._extensions, self._driver]
+        self._by_label = {if_text(dig(each.json, key)): each for each in components for key in ("name", "guid")}
+        self._by_rule_id = {str(rule.get("id")): each for each in components for rule in _objects(each.json, "rules")}
+        self._overrides = [self._overridden_levels(invocation) for invocation in self._invocations]
 
-    def of_result(self, result: dict[str, Any]) -> _Rule:
+    def findings(self) -> Iterator[Finding]:
+        if any(invocation.get("executionSuccessful") is False for invocation in self._invocations):
+            raise ReviewerError("the SARIF log says that the tool's execution failed")
+        # SARIF leaves out "results" to say that the tool did not get as far as looking.
+        yield from map(self._finding, filter(_is_a_problem, require_objects(self._run.get("results"), "results")))
+        for invocation, key in product(self._invocations, _NOTIFICATIONS):
+            for notification in _objects(invocation, key):
+                rule = self._rule(notification.get("descriptor"), "notifications")
+                if self._is_ours:  # this is how we write a finding that has no file
+                    yield self._finding(notification)
+                elif (notification.get("level") or rule.default_level) == "error":
+                    text = self._text(notification.get("message"), [dig(self._driver.json, "globalMessageStrings")])
+                    self._reading.note_error(f"an error: {text or 'no details'}")
+
+    def _finding(self, result: dict[str, Any]) -> Finding:
         reference = {"id": result.get("ruleId"), "index": result.get("ruleIndex")}
         if isinstance(result.get("rule"), dict):
             reference |= {key: value for key, value in result["rule"].items() if value is not None}
-        return self._find(reference, "rules")
+        rule = self._rule(reference, "rules")
+        self._reading.count_copied_text(len(rule.id or ""))
+        text = self._text(result.get("message"), rule.message_strings)
+        location = dig(result, "locations", 0, "physicalLocation")
+        file = self._file(dig(location, "artifactLocation"))
+        lines = [dig(location, "region", "startLine"), dig(location, "region", "endLine")]
+        # Our own logs keep the finer level, which SARIF's four cannot hold.
+        level = dig(result, "properties", "riverceval", "severity") or self._level(result, rule)
+        return make_finding(self._reading, file, lines, [text or rule.id], severities=[level], rule=rule.id)
 
-    def result_level(self, result: dict[str, Any], rule: _Rule) -> Any:
+    def _rule(self, reference: Any, kind: str) -> _Rule:
+        id, tool = if_text(dig(reference, "id")), dig(reference, "toolComponent")
+        # §3.54.2 has only the index and the guid, but tools also rely on a name, or on the rule's id.
+        component = (
+            dig(self._extensions, dig(tool, "index"))
+            or dig(self._by_label, dig(tool, "guid"))
+            or dig(self._by_label, dig(tool, "name"))
+            or dig(self._by_rule_id, id)
+            or self._driver
+        )
+        descriptor = component.descriptor(kind, id, dig(reference, "index"), dig(reference, "guid"))
+        return _Rule(id or if_text(dig(descriptor, "id")), descriptor, component.json)
+
+    def _level(self, result: dict[str, Any], rule: _Rule) -> Any:
         """As §3.27.10 lays down."""
         if result.get("level"):
             return result["level"]
@@ -159,113 +144,81 @@ class _Rules:
         if invocation is None and len(self._overrides) == 1:
             invocation = 0
         overrides = dig(self._overrides, invocation) or {}
-        return overrides.get(_identity(rule)) or _default_level(rule)
-
-    def notification_level(self, notification: dict[str, Any]) -> Any:
-        return notification.get("level") or _default_level(self._find(notification.get("descriptor"), "notifications"))
-
-    def _find(self, reference: Any, kind: str) -> _Rule:
-        id = _string(dig(reference, "id"))
-        component = self._component(dig(reference, "toolComponent"), id)
-        descriptor = component.descriptor(kind, id, dig(reference, "index"), dig(reference, "guid"))
-        return _Rule(id or _string(dig(descriptor, "id")), descriptor, component.json)
-
-    def _component(self, reference: Any, rule_id: str | None) -> _Component:
-        """§3.54.2 has only the index and the guid, but tools also rely on a name, or on the rule's id."""
-        component: _Component | None = (
-            dig(self._extensions, dig(reference, "index"))
-            or dig(self._by_label, dig(reference, "guid"))
-            or dig(self._by_label, dig(reference, "name"))
-            or dig(self._by_rule_id, rule_id)
-        )
-        return component or self._driver
+        return overrides.get(rule.identity) or rule.default_level
 
     def _overridden_levels(self, invocation: dict[str, Any]) -> dict[object, Any]:
-        overrides = require_objects(invocation.get("ruleConfigurationOverrides") or [], "ruleConfigurationOverrides")
         return {
-            _identity(self._find(override.get("descriptor"), "rules")): level
-            for override in overrides
+            self._rule(override.get("descriptor"), "rules").identity: level
+            for override in _objects(invocation, "ruleConfigurationOverrides")
             if (level := dig(override, "configuration", "level"))
         }
 
+    def _text(self, message: Any, message_strings: Sequence[Any]) -> str:
+        """The text of a message: looked up by its id, with its arguments in place (§3.11)."""
+        sources = [message, *(dig(strings, dig(message, "id")) for strings in message_strings)]
+        texts = (if_text(dig(source, key)) for source in sources for key in ("text", "markdown"))
+        text, arguments = next(filter(None, texts), ""), dig(message, "arguments")
+        self._reading.count_copied_text(len(text))
+        if self._is_ours and "\\](" in text:  # escaped so as not to be a link
+            text = re.sub(r"\\([\\\[\]])", r"\1", text)
+        if not text and isinstance(arguments, list):
+            return " ".join(map(str, arguments))  # the id leads nowhere, and this is all there is
+        # Every tool should double its braces (§3.11.5), but many quote code as it is.
+        quotes_a_template = not self._is_ours and re.search(_TEMPLATE_EXPRESSION, text)
+        if not arguments and (quotes_a_template or not re.fullmatch(_ALL_BRACES_DOUBLED, text)):
+            return text
 
-def _identity(rule: _Rule) -> object:
-    """Two components may each have a rule with the same id."""
-    return id(rule.descriptor) if rule.descriptor else rule.id
+        def filled(braces: re.Match[str]) -> str:
+            if braces[1] is None:
+                return braces[0][0]
+            argument = dig(arguments, int(braces[1]))
+            replacement = braces[0] if argument is None else str(argument)
+            self._reading.count_copied_text(len(replacement))
+            return replacement
 
+        return re.sub(_BRACES, filled, text)
 
-def _default_level(rule: _Rule) -> Any:
-    return dig(rule.descriptor, "defaultConfiguration", "level") or "warning"
+    def _file(self, location: Any) -> Any:
+        """The file that an artifact location names (§3.4)."""
+        if not dig(location, "uri"):
+            location = dig(self._run, "artifacts", dig(location, "index"), "location")
+        uri = dig(location, "uri")
+        if not isinstance(uri, str):
+            return uri
+        root, folders = ("", "") if re.match(_ABSOLUTE, uri) else self._base(dig(location, "uriBaseId"))
+        self._reading.count_copied_text(len(uri))
+        relative = _path(folders + uri)
+        # A root on another machine says nothing here. It is most likely the repository's.
+        absolute = _path(root) + relative
+        return absolute if root and self._reading.is_known_path(absolute, relative) else relative
 
-
-def _string(value: Any) -> str | None:
-    return value if isinstance(value, str) else None
-
-
-def _message_text(message: Any, message_strings: Sequence[Any], reading: Reading, *, is_ours: bool) -> str:
-    """The text of a message: looked up by its id, with its arguments in place (§3.11)."""
-    sources = [message, *(dig(strings, dig(message, "id")) for strings in message_strings)]
-    texts = (dig(source, key) for source in sources for key in ("text", "markdown"))
-    text = next((text for text in texts if text and isinstance(text, str)), "")
-    arguments = dig(message, "arguments")
-    reading.count_copied_text(len(text))
-    if is_ours and "\\](" in text:  # escaped so as not to be a link
-        text = re.sub(r"\\([\\\[\]])", r"\1", text)
-    if not text and isinstance(arguments, list):
-        return " ".join(map(str, arguments))  # the id leads nowhere, and this is all there is
-    if not (arguments or _doubles_its_braces(text, is_ours)):
-        return text
-
-    def filled(braces: re.Match[str]) -> str:
-        if braces[1] is None:
-            return braces[0][0]
-        argument = dig(arguments, int(braces[1]))
-        replacement = braces[0] if argument is None else str(argument)
-        reading.count_copied_text(len(replacement))
-        return replacement
-
-    return re.sub(_BRACES, filled, text)
-
-
-def _doubles_its_braces(text: str, is_ours: bool) -> bool:
-    """Every tool should (§3.11.5), but many quote code as it is."""
-    return bool(re.fullmatch(_ALL_BRACES_DOUBLED, text)) and (is_ours or not re.search(_TEMPLATE_EXPRESSION, text))
-
-
-def _file_of(location: Any, run: dict[str, Any], reading: Reading) -> Any:
-    """The file that an artifact location names (§3.4)."""
-    if not dig(location, "uri"):
-        location = dig(run, "artifacts", dig(location, "index"), "location")
-    uri = dig(location, "uri")
-    if not isinstance(uri, str):
-        return uri
-    root, folders = ("", "") if re.match(_ABSOLUTE, uri) else _base(dig(location, "uriBaseId"), run, reading)
-    reading.count_copied_text(len(uri))
-    relative = _path(folders + uri)
-    if not root:
-        return relative
-    # A root on another machine says nothing here. It is most likely the repository's.
-    absolute = _path(root) + relative
-    return absolute if reading.paths.is_known(absolute, relative) else relative
+    def _base(self, name: Any) -> tuple[str, str]:
+        """The absolute root that a chain of base ids ends in, if it has one, and the folders below that root."""
+        folders = ""
+        for _ in range(_LONGEST_CHAIN):
+            base = dig(self._run, "originalUriBaseIds", name)
+            if base is None:  # such as %SRCROOT%, which is left to the reader
+                return "", folders
+            if uri := if_text(dig(base, "uri")):
+                self._reading.count_copied_text(len(uri))
+                uri = uri.removesuffix("/") + "/"
+                if re.match(_ABSOLUTE, uri):
+                    return uri, folders
+                folders = uri + folders
+            name = dig(base, "uriBaseId")
+        self._reading.warn("its SARIF has a uriBaseId that is defined in a circle, which was ignored")
+        return "", ""
 
 
-def _base(name: Any, run: dict[str, Any], reading: Reading) -> tuple[str, str]:
-    """The absolute root that a chain of base ids ends in, if it has one, and the folders below that root."""
-    folders = ""
-    for _ in range(_LONGEST_CHAIN):
-        base = dig(run, "originalUriBaseIds", name)
-        if base is None:  # such as %SRCROOT%, which is left to the reader
-            return "", folders
-        uri = dig(base, "uri")
-        if isinstance(uri, str) and uri:
-            reading.count_copied_text(len(uri))
-            uri = uri.removesuffix("/") + "/"
-            if re.match(_ABSOLUTE, uri):
-                return uri, folders
-            folders = uri + folders
-        name = dig(base, "uriBaseId")
-    reading.warn("its SARIF has a uriBaseId that is defined in a circle, which was ignored")
-    return "", ""
+def _objects(holder: Any, key: str) -> list[dict[str, Any]]:
+    """A list that may be left out."""
+    return require_objects(dig(holder, key) or [], key)
+
+
+def _is_a_problem(result: dict[str, Any]) -> bool:
+    is_suppressed = any(each.get("status", "accepted") == "accepted" for each in _objects(result, "suppressions"))
+    is_gone = result.get("baselineState") == "absent"
+    return not (is_suppressed or is_gone or result.get("kind") in ("pass", "notApplicable"))
 
 
 def _path(uri: str) -> str:

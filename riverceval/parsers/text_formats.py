@@ -17,7 +17,6 @@ _PLACE = _BULLET + _FILE_AND_LINES
 _RATED_PLACE = _BULLET + _LEVEL + _FILE_AND_LINES
 _LABEL = r"[\s*_-]{0,12}" + LABEL.pattern
 
-_CODEX_DASH = " — "
 _CODEX_LIST_START = r"(?m)^(?:(?:Full review comments|Review comment):\s*+^(?=- )|(?=- \[P[0-9]\] ))"
 _CODEX_ITEM = r"(?m)^- (?P<head>.*+)(?P<body>(?:\n++[ \t].*+)*+)"
 
@@ -85,7 +84,7 @@ def _read_finding_lines(text: str, reading: Reading) -> Review | None:
     if not entries and re.search(r"\w\.[A-Za-z]\w{0,9}:\d+\s", text):
         return None  # it names a place in some other way, so it is not clean
     findings = (
-        make_finding(reading, place["file"], place["first"], place["last"], ["\n".join(lines)])
+        make_finding(reading, place["file"], place.group("first", "last"), ["\n".join(lines)])
         for place, lines in entries
     )
     return Review(tuple(findings)) if entries or is_clean else None
@@ -105,7 +104,7 @@ def _ends_in_a_colon(line: str) -> bool:
 
 
 def _leading_place(line: str) -> re.Match[str] | None:
-    if ":" not in line or re.match(_LABEL, line):
+    if re.match(_LABEL, line):
         return None
     place = re.match(_RATED_PLACE, line)
     if not (place and severity_of(_level_in(place))):
@@ -133,19 +132,19 @@ def _read_codex_text(text: str, reading: Reading) -> Review | None:
         if not lines:
             raise unreadable(f'the comment "{clip(item["head"], 80)}" does not end in a file and its lines')
         body = item["body"].replace("\n  ", "\n")
-        findings.append(make_finding(reading, file, lines[0], lines[-1], [title, body]))
+        findings.append(make_finding(reading, file, lines, [title, body]))
         check_count(len(findings))
     return Review(tuple(dict.fromkeys(findings)))  # Codex may print its last message twice
 
 
 def _codex_list_start(text: str) -> int | None:
-    start = re.search(_CODEX_LIST_START, text) if _CODEX_DASH in text else None
+    start = re.search(_CODEX_LIST_START, text)
     first = re.compile(_CODEX_ITEM).match(text, start.end()) if start else None
     return first.start() if first and _split_codex_head(first["head"])[2] else None
 
 
 def _split_codex_head(head: str) -> tuple[str, str, list[int]]:
-    title, dash, place = head.rpartition(_CODEX_DASH)
+    title, dash, place = head.rpartition(" — ")
     file, lines = split_place(place.strip())
     return title, file, lines if dash else []
 

@@ -78,7 +78,7 @@ class Hosted(Reviewer):
         diff = request.diff
         if not diff and any("LEFT" in (each.get("side"), each.get("start_side")) for each in comments):
             diff = read_change(client, pull)[1]  # to turn old lines into new ones
-        reading = Reading(diff, "", ())
+        reading = Reading(diff)
         reading.head = request.diff.head if request.diff else _pinned_head(request.repository)
         findings = [read_comment({"path": "", "line": None, **each}, reading).to_json() for each in comments]
         if any(each.get("line") is None and each.get("original_line") for each in comments) and not reading.head:

@@ -17,9 +17,8 @@ from riverceval.model.results import Gate, Location, PlanResult, Problem, Skippe
 from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import DEFAULT_MIN_TOP1, Options
-from riverceval.parsers.json_text import without_fences
+from riverceval.parsers.extraction import strip_reasoning, without_fences
 from riverceval.parsers.reading import unreadable
-from riverceval.parsers.reasoning import strip_reasoning
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.rankers import PlanRequest, ids_in, ranker_for

@@ -11,7 +11,7 @@ from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import CallOptions, PlannerOptions
-from riverceval.parsers.json_text import json_values
+from riverceval.parsers.extraction import json_values
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import impact_tags, make_ranker
 from riverceval.secrets import hide_in_log

@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.diffs.parser import parse_diff
-from riverceval.parsers.reading import Paths
+from riverceval.parsers.reading import Reading
 
 CHANGED = ("src/pay.py", "src/util.py", "tests/util.py", "b/real.py", "real.py", "README.md", "docs/README.md")
 DIFF = parse_diff("".join(f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1 @@\n+x\n" for path in CHANGED), "change.diff")
@@ -23,14 +23,14 @@ DIFF = parse_diff("".join(f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1 @@\n+x\n" for
     ],
 )
 def test_a_path_resolves_to_the_one_file_that_it_can_mean(written, resolved):
-    assert Paths(DIFF, ["/checkout"]).resolve(written) == resolved
+    assert Reading(DIFF, folders=["/checkout"]).resolve_path(written) == resolved
 
 
 @pytest.mark.parametrize(
     "written", ["b/real.py", "README.md", "util.py", "ay.py", "lib/pay.py", "vendor/src/pay.py", "/runner/pay.py", ""]
 )
 def test_a_changed_ambiguous_or_unrelated_path_stays(written):
-    assert Paths(DIFF, ["/checkout"]).resolve(written) == written
+    assert Reading(DIFF, folders=["/checkout"]).resolve_path(written) == written
 
 
 def test_findings_are_resolved_only_when_there_is_a_diff(places):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riverceval.errors import ReviewerError
-from riverceval.parsers.reasoning import strip_reasoning
+from riverceval.parsers.extraction import strip_reasoning
 
 DRAFT = json.dumps({"findings": [{"file": "draft.py", "line": 1, "message": "m"}]})
 ANSWER = json.dumps({"findings": [{"file": "a.py", "line": 2, "message": "m"}]})

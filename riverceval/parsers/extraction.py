@@ -1,4 +1,4 @@
-"""Finds the JSON in output that may also hold prose, log lines and Markdown."""
+"""Takes the answer out of what a model wrote around it: its reasoning, prose, log lines and Markdown."""
 
 import json
 import re
@@ -7,7 +7,6 @@ from typing import Any
 
 from riverceval.fences import split_loose_blocks, without_opening_fences
 from riverceval.loader.documents import normalize, syntax_error, unique_keys
-from riverceval.model.record import Record
 from riverceval.parsers.reading import check_count, unreadable
 
 # `[INFO] …` and `[1/3] …` start log lines, not arrays.
@@ -34,6 +33,23 @@ _VALID_STRING = rf"(?:[^\\]++|{_VALID_ESCAPE})*+"
 # A writer who forgets to escape means a regex's \b rather than a backspace, and in a path \n starts a name.
 _BACKSLASH_IN_TEXT = r'(\\(?:["\\/nrt]|u[0-9a-fA-F]{4}))|\\'
 _BACKSLASH_IN_A_WORD = r'(\\["\\/])|\\'
+
+_REASONING_TAGS = "(?:seed:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)"
+_TAG = rf"(?i:<(?P<slash>/?)(?P<name>{_REASONING_TAGS})(?: [^<>\n]{{0,100}})?>)|\[(?P<bracket_slash>/?)THINK\]"
+
+_LABEL = r"[ \t*_-]{0,12}(?:Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:"
+_TEXT_FINDING = r"(?:[^\s:\"{<][^:\n\"{<]{0,300}:[0-9][0-9:-]{0,30}[`*]{0,3}:(?![0-9])|- \[P[0-9]\] )"
+# Where a tag is only quoted.
+_QUOTATIONS = (
+    # a JSON string, even one that breaks off
+    r'[:\[,]\s*+"(?:[^"\\]++|\\[\s\S]?)*+(?:"(?=\s*+(?:[,}\]]|\Z))|\Z)',
+    # a finding or a label, with the paragraph that its colon leads to, or else its indented lines
+    rf"^(?:{_TEXT_FINDING}|{_LABEL}).*+(?:(?:(?<=:)|(?<=:\*\*))(?:\n.++)*+|(?:\n[ \t].*+)*+)",
+    r"`[^`\n]{1,200}+`",
+)
+_FENCE = r"^[ \t]*+(?:```|~~~)[`~]*+|(?<!`)```++(?=[ \t]*+(?:\w*+\n|\Z))"
+_REASONING_TOKEN = "|".join((_TAG, f"(?P<fence>{_FENCE})", *_QUOTATIONS))
+_ANSWER_START = r"\s{0,20}(?:[{\[]|```|NO_ISSUES|[^\s:]{1,300}:[0-9]+)"
 
 
 def json_values(text: str, warn: Callable[[str], None] | None = None) -> list[Any]:
@@ -93,44 +109,29 @@ def _may_be_a_review(block: str) -> bool:
 
 
 def _decode_repaired(text: str, start: int, warn: Callable[[str], None]) -> tuple[Any, int] | None:
-    """The value at `start` and its end, if its only mistakes are trailing commas and lone backslashes."""
-    repair = _repair(text, start)
-    if repair is None:
-        return None
-    try:
-        value = _DECODER.decode(repair.text)
-    except ValueError:
-        return None
-    for mistake in repair.mistakes:
-        warn(f"its JSON has {mistake}, which was repaired")
-    return value, repair.end
-
-
-class _Repair(Record):
-    text: str
-    end: int
-    """Where the value ends in the original."""
-    mistakes: tuple[str, ...]
-
-
-def _repair(text: str, start: int) -> _Repair | None:
-    """The array or object at `start`, repaired. None if it breaks off: nothing is ever closed or completed."""
+    """The array or object at `start` and its end, if its only mistakes are trailing commas and lone backslashes."""
     pieces: list[str] = []
     mistakes: set[str] = set()
     depth, copied = 0, start
     for token in re.compile(_JSON_TOKEN).finditer(text, start):
         kind = token.lastgroup
-        if kind == "opening":
-            depth += 1
-        elif kind == "closing":
-            depth -= 1
+        if kind in ("opening", "closing"):
+            depth += 1 if kind == "opening" else -1
             if depth == 0:
-                return _Repair("".join([*pieces, text[copied : token.end()]]), token.end(), tuple(sorted(mistakes)))
+                break
         elif kind == "comma" or not re.fullmatch(_VALID_STRING, token[0]):
             mistakes.add("a trailing comma" if kind == "comma" else "a lone backslash")
             pieces += [text[copied : token.start()], "" if kind == "comma" else _escape_lone_backslashes(token[0])]
             copied = token.end()
-    return None
+    else:
+        return None  # it breaks off, and nothing is ever closed or completed
+    try:
+        value = _DECODER.decode("".join(pieces) + text[copied : token.end()])
+    except ValueError:
+        return None
+    for mistake in sorted(mistakes):
+        warn(f"its JSON has {mistake}, which was repaired")
+    return value, token.end()
 
 
 def _escape_lone_backslashes(string: str) -> str:
@@ -145,3 +146,73 @@ def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_object_with_unique_keys, parse_constant=str, strict=False)
+
+
+def strip_reasoning(text: str) -> str:
+    """The text without its <think> blocks and their kin. Raises ReviewerError if it ends before its answer."""
+    if not re.search(_TAG, text):
+        return text
+    tokens = re.compile(_REASONING_TOKEN, re.MULTILINE)
+    kept: list[str] = []
+    kept_from = at = tags = 0
+    in_fence = False
+    while token := tokens.search(text, at):
+        at = token.end()
+        if token["fence"]:
+            in_fence = not in_fence
+        if in_fence or not re.fullmatch(_TAG, token[0]):
+            continue
+        tags += 1
+        check_count(tags)
+        if not _is_closing(token):
+            if _opens_reasoning(token):
+                kept.append(text[kept_from : token.start()])
+                kept_from = at = _end_of_block(token)
+            elif closing := re.search(_TAG, text[at : at + 200].partition("\n")[0]):
+                at += closing.end()  # a sentence that mentions both tags
+        elif _closes_reasoning(token):
+            # Some chat templates put the opening tag in the prompt, so all that came before was reasoning.
+            is_stray = bool(kept) and not re.compile(r"\s*+\S").match(text, at)
+            kept = [*kept, text[kept_from : token.start()]] if is_stray else []
+            kept_from = at
+    answer = "\n".join(part.lstrip(" \t") for part in (*kept, text[kept_from:]))
+    if not answer.strip():
+        raise unreadable("it holds reasoning, and no answer")
+    return answer
+
+
+def _is_closing(tag: re.Match[str]) -> bool:
+    return bool(tag["slash"] or tag["bracket_slash"])
+
+
+def _around(tag: re.Match[str]) -> tuple[str, str]:
+    """The nearest text before the tag on its line, and after it."""
+    before = tag.string[max(tag.start() - 40, 0) : tag.start()].rpartition("\n")[2]
+    return before, tag.string[tag.end() : tag.end() + 400]
+
+
+def _opens_reasoning(tag: re.Match[str]) -> bool:
+    """False for a tag in the middle of a sentence."""
+    before, after = _around(tag)
+    return not before.strip() or before.rstrip().endswith((":", ".", "]", "}", ">")) or after.startswith("\n")
+
+
+def _closes_reasoning(tag: re.Match[str]) -> bool:
+    """False for a tag in the middle of a sentence, or of a finding."""
+    before, after = _around(tag)
+    if re.match(r"\s*" + _LABEL, after) or before.strip() in ("+", "-", ">"):
+        return False
+    if not before.strip() or re.match(_ANSWER_START, after):
+        return True
+    sentence_goes_on = re.match(r" ?[a-z,.;)'\"]", after)
+    return not sentence_goes_on and not re.search(r"[\w,:] $", before)
+
+
+def _end_of_block(opening: re.Match[str]) -> int:
+    text, name = opening.string, (opening["name"] or "").lower()
+    for tag in re.compile(_TAG).finditer(text, opening.end()):
+        before, after = text[tag.start() - 1], text[tag.end() : tag.end() + 1]
+        is_quoted = before == after and before in "`'\""
+        if _is_closing(tag) and (tag["name"] or "").lower() == name and not is_quoted:
+            return tag.end()
+    raise unreadable(f"it breaks off inside its reasoning: {opening[0]} is never closed")

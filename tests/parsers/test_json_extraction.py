@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riverceval.errors import ReviewerError
-from riverceval.parsers.json_text import json_values
+from riverceval.parsers.extraction import json_values
 
 TRICKY = st.lists(st.sampled_from([",]", ", }", "\\", "\\d", '"', "\n[]", "</think>", "\nNO_ISSUES\n", "```", "x"]))
 
