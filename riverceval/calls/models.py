@@ -5,7 +5,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +17,7 @@ from riverceval.model.reply import Reply
 from riverceval.secrets import HIDDEN, hide_in_log
 from riverceval.text import clip
 
+_SDKS = {"openai": ("AsyncOpenAI", "OPENAI_API_KEY"), "anthropic": ("AsyncAnthropic", "ANTHROPIC_API_KEY")}
 _LONGEST_WAIT = 60.0
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -32,20 +33,6 @@ class _Answer(Record):
     output_tokens: int | None
 
 
-class _Provider(Record):
-    """What differs between the model APIs."""
-
-    client_class: str
-    key_variable: str
-    send: Callable[[Any, Json], Awaitable[Any]]
-    read: Callable[[Json], _Answer]
-    """May raise whatever looking into a body of another shape raises."""
-
-
-def _send_to_openai(client: Any, request: Json) -> Awaitable[Any]:
-    return client.chat.completions.create(**request)  # type: ignore[no-any-return]
-
-
 def _read_openai(body: Json) -> _Answer:
     choice, usage = body["choices"][0], body.get("usage") or {}
     return _Answer(
@@ -55,13 +42,6 @@ def _read_openai(body: Json) -> _Answer:
         input_tokens=_sum(usage, "prompt_tokens"),
         output_tokens=_sum(usage, "completion_tokens"),
     )
-
-
-def _send_to_anthropic(client: Any, request: Json) -> Awaitable[Any]:
-    # The SDK has no argument for the temperature, which the API and compatible servers still take.
-    named = {key: value for key, value in request.items() if key != "temperature"}
-    rest = {key: value for key, value in request.items() if key not in named}
-    return client.messages.create(**named, extra_body=rest)  # type: ignore[no-any-return]
 
 
 def _read_anthropic(body: Json) -> _Answer:
@@ -88,12 +68,6 @@ def _sum(usage: Json, *keys: str) -> int | None:
     return sum(counts) if counts else None
 
 
-_PROVIDERS = {
-    "openai": _Provider("AsyncOpenAI", "OPENAI_API_KEY", _send_to_openai, _read_openai),
-    "anthropic": _Provider("AsyncAnthropic", "ANTHROPIC_API_KEY", _send_to_anthropic, _read_anthropic),
-}
-
-
 class _ServerError(RetryableError):
     """The server gave an error in place of an answer, or could not be reached."""
 
@@ -107,6 +81,11 @@ class _ServerError(RetryableError):
         if advice in ("true", "false"):
             return advice == "true"
         return self.status in _RETRYABLE_STATUSES or self.status >= 500
+
+    @property
+    def refuses_max_tokens(self) -> bool:
+        is_unsupported = "max_tokens" in str(self) and bool(re.search(_NOT_SUPPORTED, str(self)))
+        return self.status in (400, 422) and (is_unsupported or "max_completion_tokens" in str(self))
 
 
 class ModelClient:
@@ -160,22 +139,23 @@ class ModelClient:
         return Reply(text=self._without_key(answer.text), stats=stats)
 
     def _sdk_client(self) -> Any:
-        provider = _PROVIDERS[self.provider]
+        client_class, key_variable = _SDKS[self.provider]
         try:
             sdk = import_module(self.provider)
         except ImportError:
             raise missing_extra("llm", self.spec) from None
-        hint = f"set {self.api_key_env or provider.key_variable} (to anything, for a local server), or use --replay"
+        hint = f"set {self.api_key_env or key_variable} (to anything, for a local server), or use --replay"
         key = self._own_key()
         if self.api_key_env and not key:  # the SDK would fall back on its usual key, and send that to this server
             raise InputError(f"{self.spec} has no key", hint=hint)
         try:
             # Retries are ours, because anthropic's would sleep through a Retry-After of an hour.
-            client = getattr(sdk, provider.client_class)(
+            client = getattr(sdk, client_class)(
                 max_retries=0, timeout=self.timeout, api_key=key or None, base_url=self.base_url or None
             )
         except Exception as error:  # each SDK has errors of its own for keys, URLs and proxies
-            raise InputError(f"{self.spec} cannot start: {self._without_secrets(str(error))}", hint=hint) from None
+            why = hide_in_log(self._without_key(str(error)))
+            raise InputError(f"{self.spec} cannot start: {why}", hint=hint) from None
         if not any(getattr(client, name, None) for name in ("api_key", "auth_token", "credentials")):
             raise InputError(f"{self.spec} has no key", hint=hint)
         return client
@@ -207,11 +187,12 @@ class ModelClient:
             await asyncio.gather(attempt, return_exceptions=True)
 
     async def _attempt(self, client: Any, prompt: str) -> _Answer:
-        request = {"model": self.model, "messages": [{"role": "user", "content": prompt}]} | self._settings()
+        limit_key = self._limit_key  # another thread may change it meanwhile
+        request = {"model": self.model, "messages": [{"role": "user", "content": prompt}], limit_key: self.max_tokens}
         try:
             return await self._send(client, request)
         except _ServerError as error:
-            if self.provider == "openai" and "max_tokens" in request and _refuses_max_tokens(error):
+            if self.provider == "openai" and limit_key == "max_tokens" and error.refuses_max_tokens:
                 self._limit_key = "max_completion_tokens"
                 return await self._attempt(client, prompt)
             if error.is_retryable:
@@ -219,18 +200,17 @@ class ModelClient:
             raise ReviewerError(self._describe(error)) from None
 
     def _describe(self, error: _ServerError) -> str:
-        return clip(self._without_secrets(str(error)), 330)
-
-    def _settings(self) -> Json:
-        settings: Json = {self._limit_key: self.max_tokens}
-        return settings if self.temperature is None else {**settings, "temperature": self.temperature}
+        return clip(hide_in_log(self._without_key(str(error))), 330)
 
     async def _send(self, client: Any, request: Json) -> _Answer:
-        sdk, provider = import_module(self.provider), _PROVIDERS[self.provider]
+        sdk, is_openai = import_module(self.provider), self.provider == "openai"
+        endpoint, read = (client.chat.completions, _read_openai) if is_openai else (client.messages, _read_anthropic)
+        # Anthropic's SDK has no argument for the temperature, which its API and compatible servers still take.
+        extra = {} if self.temperature is None else {"temperature": self.temperature}
         try:
-            body = (await provider.send(client, request)).to_dict(warnings=False)
+            body = (await endpoint.create(**request, extra_body=extra)).to_dict(warnings=False)
             _raise_error_in(body)
-            return provider.read(body)
+            return read(body)
         except sdk.APIStatusError as error:
             cause = f"the server answered {error.status_code}: {error.response.text}"
             raise _ServerError(cause, error.status_code, error.response.headers) from None
@@ -246,17 +226,6 @@ class ModelClient:
         """The variable may have any name, so the general search for credentials may not know it."""
         key = self._own_key()
         return text.replace(key, HIDDEN) if len(key) >= 8 and not key.isalpha() else text
-
-    def _without_secrets(self, message: str) -> str:
-        return hide_in_log(self._without_key(message))
-
-
-def _refuses_max_tokens(error: _ServerError) -> bool:
-    message = str(error)
-    names_the_other = "max_completion_tokens" in message
-    return error.status in (400, 422) and (
-        names_the_other or ("max_tokens" in message and bool(re.search(_NOT_SUPPORTED, message)))
-    )
 
 
 def _raise_error_in(body: Json) -> None:

@@ -24,7 +24,7 @@ from riverceval.reports.views import report_of
 from riverceval.text import plural
 
 if TYPE_CHECKING:
-    from riverceval.github.report_comment import Posted
+    from riverceval.github.posting import Posted
 
 _BASELINE_KINDS = {"fixtures": "suite", "eval": "suite", "planner": "planner"}
 _TOO_LARGE = f"this run is past the limit of {limits.RUN_BYTES // limits.MIB} MiB for reading it back"
@@ -81,9 +81,9 @@ def check_report_paths(options: Options, files_read: Callable[[], Iterable[str |
     A folder among `files_read` stands for all that is in it.
     """
     if options.github.comment and not options.calls.dry_run:
-        from riverceval.github.report_comment import check_access  # httpx2 is slow to load
+        from riverceval.github.posting import check_can_comment
 
-        check_access(options.github)
+        check_can_comment(options.github)
     if not options.output.files:
         return
     taken = set(map(_real, (*SETTINGS_FILES, *_named_in_the_settings(options), *files_read())))
@@ -119,7 +119,7 @@ def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: K
     finished = _write_files(finished.replace(report=report), options.output.files, kept)
     if not options.github.comment:
         return finished
-    from riverceval.github.report_comment import post_report  # httpx2 is slow to load
+    from riverceval.github.posting import post_report
 
     return finished.after_posting(post_report(report, options, suites or [report.subject]))
 

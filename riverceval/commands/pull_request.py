@@ -7,8 +7,7 @@ from riverceval.errors import InputError
 from riverceval.git.commits import has_commit, top_level
 from riverceval.github.client import Client, Revision, read_change
 from riverceval.github.markdown import Outcome
-from riverceval.github.posting import Posting
-from riverceval.github.report_comment import not_posted
+from riverceval.github.posting import Posting, not_posted
 from riverceval.github.state import State, lost
 from riverceval.judges.judge import Judge
 from riverceval.model.case import Repository

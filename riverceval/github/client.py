@@ -1,13 +1,16 @@
-"""GitHub's REST API: requests, which send the token to one host only, and reading a pull request."""
+"""GitHub's REST API: its address and token, requests that send the token nowhere else, and reading a pull request."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Self
+from typing import Self, TypeVar
+from urllib.parse import urlsplit
 
 import httpx2
+import msgspec
 
 from riverceval import __version__, limits
 from riverceval.calls.processes import TICK_SECONDS
@@ -15,14 +18,20 @@ from riverceval.calls.retries import RetryableError, seconds_to_wait, sleep, wit
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.files import decode_text
-from riverceval.github import access
 from riverceval.model.case import NO_CHANGE
 from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record
 from riverceval.options.values import PullRequest
-from riverceval.secrets import HIDDEN, hide_in_log
+from riverceval.secrets import GITHUB_TOKENS, HIDDEN, hide_in_log
 from riverceval.text import clip, plural
 
+T = TypeVar("T")
+
+_PUBLIC_API = "https://api.github.com"
+_HOW_TO_GET_A_TOKEN = (
+    'set GITHUB_TOKEN or GH_TOKEN, as in export GH_TOKEN="$(gh auth token)"; '
+    "in a workflow, add GITHUB_TOKEN: ${{ github.token }} under env"
+)
 _JSON = "application/vnd.github+json"
 _MOST_REDIRECTS = 5
 _MOST_WAITS = 20
@@ -39,6 +48,39 @@ _HINTS = {
 _TOO_LARGE = 406
 _READS = 3
 _USE_A_CLONE = "review it in a clone, with --from BASE --to HEAD"
+
+
+def api_url() -> str:
+    url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or _PUBLIC_API
+    if not re.fullmatch(r"(?ai)https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/[\w./~-]*)?", url):
+        # It is not quoted, because it may hold a password.
+        raise InputError("GITHUB_API_URL is not an address", hint="write it as https://HOST/api/v3, or unset it")
+    return url
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def check_access(pull: PullRequest) -> None:
+    """Raises InputError without a token, or if the pull request is on another server than the API in use."""
+    url = api_url()
+    own = urlsplit(url).netloc.lower()
+    site = os.environ.get("GITHUB_SERVER_URL", "").lower().partition("://")[2].rstrip("/")
+    if pull.host not in ("", own, own.removeprefix("api."), site, "github.com" if _is_local(url) else ""):
+        likely = _PUBLIC_API if pull.host == "github.com" else f"https://{pull.host}/api/v3"
+        hint = f"if that is a GitHub server, set GITHUB_API_URL to its API, such as {likely}"
+        raise InputError(f"{pull} is on {pull.host}, but the API in use is {url}", hint=hint)
+    token()
+
+
+def token() -> str:
+    for name in GITHUB_TOKENS:
+        if value := os.environ.get(name, "").strip():
+            if not re.fullmatch(r"[!-~]+", value):
+                raise InputError(f"{name} has a space or another character that no token has", hint="copy it again")
+            return value
+    raise InputError("there is no token for GitHub", hint=_HOW_TO_GET_A_TOKEN)
 
 
 class GitHubError(InputError):
@@ -59,6 +101,11 @@ class _Response(Record):
     content: bytes
     next_page: str = ""
 
+    def parsed(self, kind: type[T], path: str) -> T:
+        with suppress(ValueError, msgspec.ValidationError, RecursionError):
+            return msgspec.convert(json.loads(self.content), kind)
+        raise unexpected_response(path)
+
     @property
     def message(self) -> str:
         with suppress(ValueError, AttributeError, TypeError, RecursionError):
@@ -71,15 +118,15 @@ class _Response(Record):
 class Client:
     def __init__(self, timeout: float) -> None:
         """`timeout` is for each request, with its waits and retries."""
-        self.api, self._token, self._timeout = access.api(), access.token(), timeout
+        self._url, self._token, self._timeout = api_url(), token(), timeout
         headers = {
             "Authorization": f"Bearer {self._token}",
             "User-Agent": f"riverceval/{__version__}",
             "X-GitHub-Api-Version": "2022-11-28",
         }
         try:
-            self._base = httpx2.URL(self.api.url)
-            self._http = httpx2.Client(headers=headers, trust_env=not self.api.is_local)  # no proxy for loopback
+            self._base = httpx2.URL(self._url)
+            self._http = httpx2.Client(headers=headers, trust_env=not _is_local(self._url))  # no proxy for loopback
         except (httpx2.InvalidURL, ValueError, ImportError) as error:
             hint = "check GITHUB_API_URL and the proxy variables"
             raise InputError(f"GitHub cannot be called: {hide_in_log(str(error))}", hint=hint) from None
@@ -91,24 +138,21 @@ class Client:
         self._http.close()
 
     def get(self, path: str) -> Json:
-        return self._object(self._get(self.api.url + path), path)
+        return self._get(self._url + path).parsed(Json, path)
 
     def get_as(self, media_type: str, path: str) -> bytes:
-        return self._get(self.api.url + path, accept=media_type).content
+        return self._get(self._url + path, accept=media_type).content
 
     def get_all(self, path: str) -> list[Json]:
         """The items of all pages."""
         items: list[Json] = []
-        url, seen = f"{self.api.url}{path}?per_page=100", set[str]()
+        url, seen = f"{self._url}{path}?per_page=100", set[str]()
         while url:
             if url in seen or len(seen) == limits.GITHUB_PAGES:
                 raise GitHubError(f"the pages of {path} do not end")
             seen.add(url)
             response = self._get(url)
-            page = _parsed(response)
-            if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
-                raise unexpected_response(path)
-            items += page
+            items += response.parsed(list[Json], path)
             url = response.next_page and self._same_host_url(url, response.next_page)
         return items
 
@@ -119,11 +163,11 @@ class Client:
     def post(self, path: str, body: Json, find_result: Callable[[], Json | None]) -> Json:
         """`find_result` looks for what a request that failed may have created, before it is sent again."""
         created = self._write("POST", path, body, find_result)
-        return self._object(created, path) if isinstance(created, _Response) else created
+        return created.parsed(Json, path) if isinstance(created, _Response) else created
 
     def delete(self, path: str) -> None:
         try:
-            self._request("DELETE", self.api.url + path, self._deadline())
+            self._request("DELETE", self._url + path, self._deadline())
         except GitHubError as error:
             if error.status != 404:  # another run was quicker
                 raise
@@ -140,7 +184,7 @@ class Client:
 
     def _write(self, method: str, path: str, body: Json, find_result: Callable[[], Json | None]) -> _Response | Json:
         def send() -> _Response | Json:
-            return self._request(method, self.api.url + path, self._deadline(), body)
+            return self._request(method, self._url + path, self._deadline(), body)
 
         return with_retries(send, can_wait=lambda seconds: True, find_result=find_result)
 
@@ -187,36 +231,23 @@ class Client:
             target, base = httpx2.URL(url).join(link), self._base
             if (target.scheme, target.host, target.port, target.userinfo) == (base.scheme, base.host, base.port, b""):
                 return str(target)
-        cause = f"{self.api.url} points to another host, and the token is not sent there"
+        cause = f"{self._url} points to another host, and the token is not sent there"
         raise GitHubError(cause, hint="set GITHUB_API_URL to the address that the server goes by")
 
     def _error_for(self, method: str, url: str, response: _Response) -> GitHubError:
-        request = f"{method} {url.removeprefix(self.api.url).partition('?')[0]}"
-        what = f"GitHub answered {response.status} to" if response.status else f"{self.api.url} did not answer"
-        cause = hide_in_log(
-            ": ".join(filter(None, (f"{what} {request}", response.message))).replace(self._token, HIDDEN)
-        )
+        request = f"{method} {url.removeprefix(self._url).partition('?')[0]}"
+        what = f"GitHub answered {response.status} to" if response.status else f"{self._url} did not answer"
+        cause = ": ".join(filter(None, (f"{what} {request}", response.message))).replace(self._token, HIDDEN)
         hint = _HINTS.get(response.status, "try again later" if response.status in _UNCERTAIN else "")
         kind = _UncertainError if response.status in _UNCERTAIN else GitHubError
-        error = kind(clip(cause, 600), response.status, hint=hint, is_write=method != "GET")
+        error = kind(clip(hide_in_log(cause), 600), response.status, hint=hint, is_write=method != "GET")
         if isinstance(error, _UncertainError) and method == "GET":  # a write has no deadline to bound a Retry-After
             error.headers = response.headers
         return error
 
-    def _object(self, response: _Response, path: str) -> Json:
-        if not isinstance(document := _parsed(response), dict):
-            raise unexpected_response(path)
-        return document
-
 
 def unexpected_response(path: str) -> GitHubError:
     return GitHubError(f"the answer to {path} is not what GitHub's API gives", hint="check GITHUB_API_URL")
-
-
-def _parsed(response: _Response) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(response.content)
-    return None
 
 
 def _rate_limit_wait(response: _Response, earlier_waits: int) -> float | None:
@@ -228,11 +259,7 @@ def _rate_limit_wait(response: _Response, earlier_waits: int) -> float | None:
     is_used_up = response.headers.get("x-ratelimit-remaining") == "0"
     if is_used_up and (reset := response.headers.get("x-ratelimit-reset", "")).isdecimal():
         return max(float(reset) - time.time(), 0) + 1  # the reset is rounded to a second
-    if (
-        is_used_up
-        or response.status == 429
-        or any(sign in response.message.lower() for sign in ("rate limit", "abuse"))
-    ):
+    if is_used_up or response.status == 429 or re.search("rate limit|abuse", response.message.lower()):
         return 60 * 2.0**earlier_waits
     return None
 
@@ -266,7 +293,7 @@ def revision_of(client: Client, pull: PullRequest) -> Revision:
 
 def read_change(client: Client, pull: PullRequest) -> tuple[Revision, Diff]:
     """The pull request and its whole diff. A diff does not name its head, so the head is read before and after."""
-    client.api.check_serves(pull)
+    check_access(pull)
     after = revision_of(client, pull)
     for _ in range(_READS):
         before, text = after, _diff_text(client, pull, after)

@@ -158,6 +158,7 @@ class InlineComments:
 
     def __init__(self, client: Client, pull: PullRequest, login: str) -> None:
         self._client, self._pull, self._login = client, pull, login
+        self._list = f"{path_of(pull)}/comments"
         self.created = 0
         self.refusal = ""
         """Why GitHub did not take some."""
@@ -166,7 +167,7 @@ class InlineComments:
 
     def post(self, comments: dict[str, Json], head: str) -> set[str]:
         """Returns the ids of all findings that now have a comment."""
-        posted = {finding for finding, _ in self._ours(self._listed())}
+        posted = self._posted()
         batches = deque([[finding for finding in comments if finding not in posted]])
         if not batches[0]:
             return posted
@@ -188,7 +189,7 @@ class InlineComments:
 
     def remove_duplicates(self) -> None:
         """Removes the copies that concurrent runs have left, unless somebody has answered them."""
-        listed, seen = self._listed(), set()
+        listed, seen = self._client.get_all(self._list), set()
         answered = {each.get("in_reply_to_id") for each in listed}
         for finding, comment in sorted(self._ours(listed), key=lambda pair: pair[1]):
             if finding in seen and comment not in answered:
@@ -198,7 +199,7 @@ class InlineComments:
 
     def _review(self, comments: dict[str, Json], head: str) -> bool:
         def find_result() -> Json | None:
-            posted = {finding for finding, _ in self._ours(self._listed())}
+            posted = self._posted()
             review["comments"] = [comment for finding, comment in comments.items() if finding not in posted]
             return None if review["comments"] else {}
 
@@ -213,8 +214,8 @@ class InlineComments:
             return False
         return True
 
-    def _listed(self) -> list[Json]:
-        return self._client.get_all(f"{path_of(self._pull)}/comments")
+    def _posted(self) -> set[str]:
+        return {finding for finding, _ in self._ours(self._client.get_all(self._list))}
 
     def _ours(self, listed: Sequence[Json]) -> Iterator[tuple[str, int]]:
         """The id of each finding, and that of its comment."""

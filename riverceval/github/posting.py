@@ -1,21 +1,32 @@
-"""Puts a review on its pull request, in an order that can stop at any point and be run again."""
+"""Puts results on a pull request: a review for `--post`, and a suite's latest report for `--comment`."""
 
+import json
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
-from riverceval.github.client import Client, Revision, revision_of
-from riverceval.github.comments import Comment, InlineComments, KeptComment, comments_for
-from riverceval.github.markdown import Outcome, sanitize, summary_text
-from riverceval.github.state import DamagedStateError, State, decode_state, lost, shrink_to_fit, track
+from riverceval.errors import InputError
+from riverceval.git.commits import current_root
+from riverceval.github.client import Client, GitHubError, Revision, check_access, revision_of
+from riverceval.github.comments import InlineComments, KeptComment, comments_for
+from riverceval.github.markdown import Outcome, sanitize, summary_text, without_secrets
+from riverceval.github.state import State, decode_state, lost, shrink_to_fit, track
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
-from riverceval.model.record import Json
+from riverceval.model.record import Json, Record
+from riverceval.options import GitHubOptions, Options, values
 from riverceval.options.values import PullRequest
-from riverceval.text import plural
+from riverceval.reports.formats import markdown
+from riverceval.reports.report import Report
+from riverceval.text import digest, plural
 
 _DAMAGED = "the summary's hidden state was damaged, so its lists start again from this review"
+_HOW_TO_ALLOW = "it needs `pull-requests: write`, which a workflow does not get for a fork"
 
 
 class Posting:
+    """Posts a review, in an order that can stop at any point and be run again."""
+
     def __init__(self, client: Client, pull: PullRequest, revision: Revision, diff: Diff) -> None:
         self._client, self._pull, self._revision, self._diff = client, pull, revision, diff
         self._summary = KeptComment(client, pull, "review")
@@ -24,7 +35,8 @@ class Posting:
 
     def earlier_review(self) -> State | None:
         """The review of this same head, if one was posted completely."""
-        state = _state_of(self._summary.find())
+        known = self._summary.find()
+        state = decode_state(known.text) if known else None
         if not (state and state.is_complete and self._is_of_this_head(state)):
             return None
         self._summary.remove_duplicates()
@@ -35,7 +47,7 @@ class Posting:
         if not self._is_still_current("nothing is posted"):
             return
         known = self._summary.find()  # again, because another run may have written while the reviewers worked
-        earlier = _state_of(known)
+        earlier = decode_state(known.text) if known else None
         if known and not earlier:
             self.notes.append(("warning", _DAMAGED))
             outcome = outcome.replace(remarks=[_DAMAGED, *outcome.remarks])
@@ -55,7 +67,7 @@ class Posting:
         if comments:
             state = self._with_comments(state, inline, comments)
             latest = self._summary.find()
-            if latest and self._is_of_this_head(_state_of(latest) or state):  # else a later push has taken over
+            if latest and self._is_of_this_head(decode_state(latest.text) or state):  # else a later push has taken over
                 self._summary.write(summary_text(state, outcome), latest)
         inline.remove_duplicates()
         resolved = sum(each.status == "resolved" for each in state.findings)
@@ -99,8 +111,88 @@ class Posting:
         return (state.head, state.base_branch) == (self._revision.head, self._revision.base_branch)
 
 
-def _state_of(comment: Comment | None) -> State | None:
+class Posted(Record):
+    """How an attempt to write on GitHub went."""
+
+    notes: Sequence[tuple[str, str]] = ()
+    """Each a `note` or a `warning`, and its text."""
+    errors: Sequence[InputError] = ()
+    refused: bool = False
+    """The token lacks the permission."""
+
+
+def check_can_comment(options: GitHubOptions) -> None:
+    """Before the run, so that a missing token costs no call."""
+    if pull := _pull_request(options):
+        check_access(pull)
+
+
+def post_report(report: Report, options: Options, suites: Sequence[str]) -> Posted:
+    pull = _pull_request(options.github)
+    if not pull:
+        why = "there is no pull request event of GitHub Actions; --comment OWNER/NAME#N names a pull request"
+        is_expected = "GITHUB_EVENT_PATH" in os.environ  # one workflow may serve pushes too
+        return Posted([("note" if is_expected else "warning", f"no comment is posted, because {why}")])
+    text = _report_text(report, options)
     try:
-        return decode_state(comment.text) if comment else None
-    except DamagedStateError:
+        with Client(options.calls.timeout) as client:
+            kept = KeptComment(client, pull, f"report-{_report_id(options, suites)}")
+            if rival := kept.write(text, kept.find()):
+                kept.write(text, rival)
+            kept.remove_duplicates()
+    except InputError as error:
+        return not_posted(error, f"the report cannot be posted on {pull}")
+    return Posted([("note", f"the report is posted on {pull}")])
+
+
+def not_posted(error: InputError, what: str) -> Posted:
+    """A fork is not at fault for its token. Any other failure counts as a report that cannot be written."""
+    if isinstance(error, GitHubError) and error.lacks_permission:
+        return Posted([("warning", f"{what}, because the token lacks the permission; {_HOW_TO_ALLOW}")], refused=True)
+    return Posted(errors=[InputError(f"{what}: {error.cause}", hint=error.hint)])
+
+
+def _pull_request(options: GitHubOptions) -> PullRequest | None:
+    """The one that `--comment` names, or else that of the workflow's event. A push has none."""
+    if isinstance(options.comment, PullRequest):
+        return options.comment
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    if not path:
         return None
+    try:
+        event = json.loads(Path(path).read_bytes())
+        issue = event.get("issue") or {}
+        pull = event.get("pull_request") or (issue if "pull_request" in issue else None)
+        if not pull:
+            return None
+        repository = (event.get("repository") or {}).get("full_name") or os.environ["GITHUB_REPOSITORY"]
+        return values.pull_request(f"{repository}#{pull.get('number') or event['number']}")
+    except (OSError, ValueError, AttributeError, KeyError, TypeError, InputError):
+        hint = "name the pull request, as in --comment octo/app#12"
+        raise InputError("is not an event of GitHub Actions (GITHUB_EVENT_PATH)", file=path, hint=hint) from None
+
+
+def _report_id(options: Options, suites: Sequence[str]) -> str:
+    """Comments are found by this, so its recipe must stay. A part of a suite never replaces the whole one's result."""
+    root = (current_root() or Path(os.environ.get("GITHUB_WORKSPACE") or ".")).resolve()
+    paths = sorted(_from(root, suite) for suite in suites)
+    return digest(ascii((options.command, paths, options.history.label, options.suite.k, options.suite.limit)))
+
+
+def _from(root: Path, suite: str) -> str:
+    """The same from any folder of the repository, and different for two packages' suites of one name."""
+    path = Path(suite).resolve()
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else suite
+
+
+def _report_text(report: Report, options: Options) -> str:
+    only = [f"-k {options.suite.k[:100]}"] if options.suite.k else []
+    only += [f"--limit {options.suite.limit}"] if options.suite.limit else []
+    titles = [options.history.label[:100], f"Only some cases: {' '.join(only)}" if only else ""]
+    heading = "".join(f"**{markdown.escape(title)}**\n\n" for title in titles if title)
+    room = markdown.COMMENT_BYTES
+    while True:
+        text = heading + without_secrets(markdown.render(report, room))
+        if len(text.encode()) <= markdown.COMMENT_BYTES:
+            return text
+        room = room * 9 // 10  # the heading takes some, and so does hiding a short secret

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Annotated, Literal
 
 import msgspec
@@ -95,10 +96,6 @@ class _StoredState(Record, array_like=True, forbid_unknown_fields=True):
     forgotten: int
 
 
-class DamagedStateError(Exception):
-    pass
-
-
 def by_urgency(tracked: Tracked) -> tuple[int, int]:
     """A sort key. The gate needs the worst open finding, so that one comes first, and is the last to be dropped."""
     return ("open", "unchecked", "resolved").index(tracked.status), -weight_of(tracked.finding)
@@ -123,18 +120,18 @@ def encode_state(state: State) -> str:
     return f"<!-- state {_VERSION} {packed.decode()} -->"
 
 
-def decode_state(text: str) -> State:
-    """The state in a comment's text. Raises DamagedStateError if it is missing or cannot be read."""
+def decode_state(text: str) -> State | None:
+    """The state in a comment's text. None if it is missing or damaged."""
     found = re.search(_HIDDEN, text)
     if not found:
-        raise DamagedStateError
+        return None
     if int(found[1]) > _VERSION:
         raise InputError("the summary on the pull request is from a later riverceval", hint="upgrade, or delete it")
     try:
         fields = json.loads(zlib.decompressobj().decompress(base64.b64decode(found[2]), _MOST_UNPACKED))
         return msgspec.convert(msgspec.convert(fields, _StoredState), State, from_attributes=True)
     except (ValueError, msgspec.ValidationError, zlib.error, RecursionError):
-        raise DamagedStateError from None
+        return None
 
 
 def _shrinking(state: State) -> Iterator[State]:
@@ -252,15 +249,13 @@ def _pair_up(
 
     def pair_by(key: Callable[[Tracked], Hashable], fits: Callable[[Tracked, Tracked], bool]) -> None:
         alike: dict[Hashable, deque[Tracked]] = defaultdict(deque)
-        for old in left.values():
-            alike[key(old)].append(old)
+        for each in left.values():
+            alike[key(each)].append(each)
         for index, new in enumerate(current):
-            candidates = () if index in pairs else alike.get(key(new), ())
-            for _, old in zip(range(_MOST_COMPARED), candidates, strict=False):
-                if fits(old, new):
-                    pairs[index] = left.pop(old.id)
-                    alike[key(old)].remove(old)
-                    break
+            candidates = () if index in pairs else islice(alike[key(new)], _MOST_COMPARED)
+            if old := next((each for each in candidates if fits(each, new)), None):
+                pairs[index] = left.pop(old.id)
+                alike[key(new)].remove(old)
 
     def is_beside_its_code(old: Tracked, new: Tracked) -> bool:
         offsets = range(-NEAR_LINES, NEAR_LINES + 1)

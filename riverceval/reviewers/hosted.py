@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError, raise_all
-from riverceval.github import access
-from riverceval.github.client import Client, path_of, read_change
+from riverceval.github.client import Client, check_access, path_of, read_change
 from riverceval.github.comments import author_of
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.record import Json
@@ -55,8 +54,7 @@ class Hosted(Reviewer):
 
     def prepare(self) -> None:
         for pull in self._pulls:
-            access.api().check_serves(pull)
-        access.token()
+            check_access(pull)
 
     def lock(self, request: Request) -> Hashable:
         return "GitHub"  # which asks for one request at a time

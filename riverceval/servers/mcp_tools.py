@@ -1,28 +1,36 @@
-"""The tools that an agent gets: what their arguments may be, and how they run.
+"""The tools that an agent gets: what their arguments may be, how they run, and what they answer.
 
 None of them can name a command, a model or an address. Those come from the project's settings alone.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from msgspec import UNSET
 
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.dispatch import perform
 from riverceval.commands.history import find_run, show_run
 from riverceval.errors import InputError
-from riverceval.model.finding import SEVERITIES
+from riverceval.history.rows import figures_of
+from riverceval.model.finding import SEVERITIES, Finding, weight_of
 from riverceval.model.record import Json, Record
+from riverceval.model.run import PlannerRun, ReviewRun
 from riverceval.options import OPTIONS, Options, values
 from riverceval.options.assembly import options_from
 from riverceval.options.commands import COMMANDS
 from riverceval.options.sources import TOP, read_settings
 from riverceval.reports.escaping import printable
-from riverceval.servers.mcp_results import short_result
+from riverceval.reports.report import Entry, Report
 from riverceval.text import clip, relative, suggest_or_list
 
 _ERROR_CHARACTERS = 4_000
+_MOST_ITEMS = 25
+_MOST_REASONS = 5
+_MOST_CHARACTERS = 1_000
 
 
 class Tool(Record):
@@ -178,7 +186,7 @@ def answer(name: str, given: Mapping[str, Any], progress: Progress = no_progress
         finished = perform(options.replace(output=output, history=history), progress)
     assert finished.report
     notes = [*finished.notes, *(("warning", error.headline) for error in finished.unwritten)]
-    return short_result(finished.report, finished.run_id, notes, arguments.get("offset", 0))
+    return _short_result(finished.report, finished.run_id, notes, arguments.get("offset", 0))
 
 
 def answer_or_error(name: str, given: Mapping[str, Any], progress: Progress) -> Json | str:
@@ -187,3 +195,54 @@ def answer_or_error(name: str, given: Mapping[str, Any], progress: Progress) -> 
         return answer(name, given, progress)
     except (InputError, OSError) as error:
         return printable(clip(str(error), _ERROR_CHARACTERS))
+
+
+def _short_result(report: Report, id: str, notes: Sequence[tuple[str, str]], offset: int) -> Json:
+    """One page of a run, in few words, because an agent pays for each. Held-out cases stay unnamed."""
+    run = report.run
+    assert isinstance(run, ReviewRun | PlannerRun)
+    result: Json = {"id": id or None, "status": report.status, "summary": report.summary_line}
+    if report.answer:
+        result["answer"] = " ".join([report.answer, *report.caveats])
+    findings = sorted(report.findings, key=weight_of, reverse=True)
+    failures = sorted(report.failures_to_show(), key=lambda entry: entry.status != "error")
+    page = slice(offset, offset + _MOST_ITEMS)
+    if isinstance(run, ReviewRun) and run.meta.command == "review":
+        result["findings"] = [_finding(each, report.findings_folder) for each in findings[page]]
+    result["failures"] = [_failure(entry, report) for entry in failures[page]]
+    if (more := max(len(findings), len(failures)) - page.stop) > 0:
+        how = f"review_get with offset {page.stop} gives the next" if id else "narrow the run to see them"
+        result["more"] = f"{more:,} more; {how}"
+    if run.comparison:
+        held_out = {each.name for results in run.results.values() for each in results if each.held_out}
+        for change in ("regressed", "improved"):
+            result[change] = [name for name in run.comparison.names(change) if name not in held_out][:_MOST_ITEMS]
+    result["stats"] = {each.pop("name"): _without_nulls(each) for each in figures_of(run)}
+    if warnings := [*(text for kind, text in notes if kind == "warning"), *report.warnings]:
+        result["warnings"] = warnings[:_MOST_ITEMS]
+    return dict(_shortened(result))
+
+
+def _finding(finding: Finding, folder: str) -> Json:
+    return _without_nulls(finding.replace(file=finding.file and folder + finding.file, id=UNSET).to_json())
+
+
+def _failure(entry: Entry, report: Report) -> Json:
+    where = entry.source and f"{entry.source.file}:{entry.source.line}"
+    reasons = list(islice(report.details(entry), _MOST_REASONS))
+    return _without_nulls({"case": report.label(entry), "status": entry.status, "source": where, "why": reasons})
+
+
+def _without_nulls(values: Json) -> Json:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _shortened(value: Any) -> Any:
+    """JSON with its texts clipped and made printable, and its shares rounded."""
+    if isinstance(value, dict):
+        return {_shortened(key): _shortened(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_shortened, value))
+    if isinstance(value, float):
+        return float(f"{value:.4g}") if value < 1 - 1e-4 else value  # never up to 1, which would claim too much
+    return printable(clip(value, _MOST_CHARACTERS)) if isinstance(value, str) else value

@@ -22,7 +22,7 @@ from starlette.routing import Route
 from riverceval import limits
 from riverceval.commands.review import check_reviewers
 from riverceval.errors import InputError, raise_all
-from riverceval.github import access
+from riverceval.github.client import api_url, token
 from riverceval.options import Options
 from riverceval.options.values import PullRequest
 from riverceval.servers.review_queue import ReviewQueue, WorkerPool, log_unfinished
@@ -84,7 +84,7 @@ def _check_setup(allowed: list[str], secret: str) -> None:
     if not secret:
         hint = "set it to a long random text, such as that of `openssl rand -hex 32`, and give the webhook the same"
         errors.append(InputError(f"serve needs {_SECRET}", hint=hint))
-    for read in access.api, access.token:
+    for read in api_url, token:
         try:
             read()
         except InputError as error:

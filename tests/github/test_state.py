@@ -3,7 +3,7 @@ import zlib
 
 import pytest
 
-from riverceval.github.state import DamagedStateError, State, Tracked, decode_state, encode_state
+from riverceval.github.state import State, Tracked, decode_state, encode_state
 from riverceval.model.finding import Finding
 
 # Written by a released version. Comments like it are on pull requests today.
@@ -35,5 +35,4 @@ def test_the_state_of_a_released_version_is_read_and_written_unchanged():
 )
 def test_a_state_with_a_wrong_value_is_damaged(sound, damaged):
     packed = base64.b64encode(zlib.compress(unpacked(RELEASED).replace(sound, damaged).encode())).decode()
-    with pytest.raises(DamagedStateError):
-        decode_state(f"<!-- state 1 {packed} -->")
+    assert decode_state(f"<!-- state 1 {packed} -->") is None
