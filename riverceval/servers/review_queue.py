@@ -21,9 +21,10 @@ class ReviewQueue:
 
     def __init__(self) -> None:
         self._waiting: dict[PullRequest, None] = {}
-        self._running: set[PullRequest] = set()
+        self._running: dict[PullRequest, Worker[list[str]]] = {}
+        self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()
-        self._is_closed = False
+        self._is_stopping = False
 
     def add(self, pull: PullRequest) -> bool:
         """False when there is no room. A review reads the head when it starts, so one serves many deliveries."""
@@ -38,95 +39,72 @@ class ReviewQueue:
         with self._changed:
             self._waiting.pop(pull, None)
 
-    def take(self) -> PullRequest | None:
-        """Waits for the next one. None once the queue is closed."""
+    def start(self, options: Options) -> None:
+        """From now on, reviews up to `--jobs` pull requests at once."""
+        for _ in range(options.calls.jobs or DEFAULT_JOBS):
+            self._threads.append(threading.Thread(target=self._work, args=[options], daemon=True))
+            self._threads[-1].start()
+
+    def stop(self) -> bool:
+        """Interrupts the reviews that are under way, and waits for them. Returns whether all had been finished."""
         with self._changed:
-            while not self._is_closed:
-                if pull := next((each for each in self._waiting if each not in self._running), None):
-                    del self._waiting[pull]
-                    self._running.add(pull)
-                    return pull
-                self._changed.wait()
-            return None
-
-    def done(self, pull: PullRequest) -> None:
-        with self._changed:
-            self._running.remove(pull)
-            self._changed.notify()
-
-    def close(self) -> list[PullRequest]:
-        """Returns those that are being reviewed, and those that wait."""
-        with self._changed:
-            self._is_closed = True
-            self._changed.notify_all()
-            return list(dict.fromkeys([*sorted(self._running), *self._waiting]))
-
-
-def log_unfinished(pull: PullRequest, why: str) -> None:
-    log.warning("%s: not finished, because %s; redeliver it, or run: riverceval review --pr %s --post", pull, why, pull)
-
-
-class WorkerPool:
-    """Takes pull requests from the queue, and reviews up to `--jobs` of them at once."""
-
-    def __init__(self, options: Options, queue: ReviewQueue) -> None:
-        self._queue = queue
-        self._running: set[Worker[list[str]]] = set()
-        self._lock, self._is_stopping = threading.Lock(), False
-        self._options = options.replace(
-            command="review",
-            github=options.github.replace(post=True),
-            change=options.change.replace(empty_ok=True),
-            calls=options.calls.replace(jobs=None),
-        )
-        self._threads = [
-            threading.Thread(target=self._work, daemon=True) for _ in range(options.calls.jobs or DEFAULT_JOBS)
-        ]
-        for thread in self._threads:
-            thread.start()
-
-    def stop(self) -> None:
-        """Interrupts the reviews that are under way, and waits for them. The queue must be closed first."""
-        with self._lock:
             self._is_stopping = True
-            running = list(self._running)
-        for worker in running:
+            self._changed.notify_all()
+            workers, unfinished = list(self._running.values()), [*sorted(self._running), *self._waiting]
+        for pull in dict.fromkeys(unfinished):
+            _log_unfinished(pull, "the server is stopping")
+        for worker in workers:
             worker.interrupt()
-        for worker in running:
+        for worker in workers:
             worker.stop()
         for thread in self._threads:
             thread.join()
+        return not unfinished
 
-    def _work(self) -> None:
-        while pull := self._queue.take():
+    def _work(self, options: Options) -> None:
+        while pull := self._start_next(options):
             try:
-                for line in self._run_worker(pull):
+                for line in self._running[pull].result():
                     log.info("%s: %s", pull, one_line(line))
             except WorkerDiedError as error:
                 if not self._is_stopping:
-                    log_unfinished(pull, str(error))
-            except OSError as error:
-                log_unfinished(pull, f"its process could not start ({error})")
+                    _log_unfinished(pull, str(error))
             finally:
-                self._queue.done(pull)
+                with self._changed:
+                    del self._running[pull]
+                    self._changed.notify()
 
-    def _run_worker(self, pull: PullRequest) -> list[str]:
-        with self._lock:  # so that `stop` misses no worker
-            if self._is_stopping:
-                return []
-            worker = Worker(partial(_review, pull, self._options))
-            self._running.add(worker)
-        try:
-            return worker.result()
-        finally:
-            with self._lock:
-                self._running.remove(worker)
+    def _start_next(self, options: Options) -> PullRequest | None:
+        """Waits for a pull request, and starts its worker. None once the server is stopping."""
+        with self._changed:
+            while not self._is_stopping:
+                pull = next((each for each in self._waiting if each not in self._running), None)
+                if not pull:
+                    self._changed.wait()
+                    continue
+                del self._waiting[pull]
+                try:
+                    self._running[pull] = Worker(partial(_review, pull, options))
+                    return pull
+                except OSError as error:
+                    _log_unfinished(pull, f"its process could not start ({error})")
+            return None
+
+
+def _log_unfinished(pull: PullRequest, why: str) -> None:
+    log.warning("%s: not finished, because %s; redeliver it, or run: riverceval review --pr %s --post", pull, why, pull)
 
 
 def _review(pull: PullRequest, options: Options, progress: Progress) -> list[str]:
     """The task of a worker. Returns the lines for the server's log."""
+    options = options.replace(
+        command="review",
+        github=options.github.replace(post=True),
+        change=options.change.replace(pr=pull, empty_ok=True),
+        calls=options.calls.replace(jobs=None),
+    )
     try:
-        finished = perform(options.replace(change=options.change.replace(pr=pull)), progress)
+        finished = perform(options, progress)
     except InputError as error:
         return [f"error: {error}"]
     report = finished.report

@@ -25,7 +25,7 @@ from riverceval.errors import InputError, raise_all
 from riverceval.github.client import api_url, token
 from riverceval.options import Options
 from riverceval.options.values import PullRequest
-from riverceval.servers.review_queue import ReviewQueue, WorkerPool, log_unfinished
+from riverceval.servers.review_queue import ReviewQueue
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,6 @@ _NO_LONGER_WANTED = ("closed", "converted_to_draft")
 _BYTES_IN_MEMORY = 2**16
 _SECONDS_TO_ARRIVE = 30
 _TOO_LARGE = 413, f"the delivery is past the limit of {limits.DELIVERY_BYTES // limits.MIB} MiB"
-_BAD_SIGNATURE = 401, "X-Hub-Signature-256 does not fit RIVERCEVAL_WEBHOOK_SECRET"
 
 _Reply = tuple[int, str]
 """An HTTP status, and the text that goes with it and into the log."""
@@ -62,19 +61,16 @@ def serve(options: Options) -> bool:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     logging.getLogger("riverceval").setLevel(logging.INFO)
     with _listen(options.serve.host, options.serve.port) as listener:
-        workers = WorkerPool(options, queue)
+        queue.start(options)
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again, once it has stopped
             for warning in warnings:
                 log.warning("warning: %s", warning)
             host = f"[{options.serve.host}]" if ":" in options.serve.host else options.serve.host
             log.info("listening on http://%s:%d/webhook for %s", host, listener.getsockname()[1], ", ".join(allowed))
             uvicorn.Server(settings).run([listener])
-    unfinished = queue.close()
-    for pull in unfinished:
-        log_unfinished(pull, "the server is stopping")
-    workers.stop()
+    has_finished = queue.stop()
     log.info("stopped")
-    return not unfinished
+    return has_finished
 
 
 def _check_setup(allowed: list[str], secret: str) -> None:
@@ -99,9 +95,8 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=limits.CONNECTIONS)
     except (OSError, TypeError, UnicodeError) as error:
         why = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise InputError(
-            f"cannot listen on {host}, port {port}: {why}", hint="choose another --host or --port"
-        ) from None
+        hint = "choose another --host or --port"
+        raise InputError(f"cannot listen on {host}, port {port}: {why}", hint=hint) from None
 
 
 class _Routes:
@@ -132,7 +127,7 @@ class _Routes:
                 signature.update(piece)
             claimed = request.headers.get("x-hub-signature-256", "").encode("latin-1")
             if not hmac.compare_digest(claimed, f"sha256={signature.hexdigest()}".encode()):
-                return _BAD_SIGNATURE
+                return 401, f"X-Hub-Signature-256 does not fit {_SECRET}"
             body.seek(0)
             try:
                 return self._handle_event(request.headers.get("x-github-event", ""), _payload(body.read()))
