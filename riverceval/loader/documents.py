@@ -59,7 +59,8 @@ def normalize(value: Any, depth: int = 0) -> Any:
     if depth >= limits.NESTING:
         raise RecursionError
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        value[key] = normalize(item, depth + 1)
+        if not (isinstance(item, str) and item.isascii()):  # most are, and need nothing
+            value[key] = normalize(item, depth + 1)
     return value
 
 
@@ -93,13 +94,14 @@ def json_item_lines(text: str, name_key: str) -> list[int]:
             key, at = scan(text, skip_gap(scan(text, skip_gap(at))[1]))
         at = skip_gap(at)
     lines: list[int] = []
-    line, counted = 1, 0
-    while text[start := skip_gap(at + (not lines))] != "]":
-        at = scan(text, start)[1]
-        named = max(start, text.find(f'"{name_key}"', start, at))
+    line, counted, quoted_key = 1, 0, f'"{name_key}"'
+    start = skip_gap(at + 1)
+    while text[start] != "]":
+        end = scan(text, start)[1]
+        named = max(start, text.find(quoted_key, start, end))
         line += text.count("\n", counted, named)
-        counted = named
         lines.append(line)
+        counted, start = named, skip_gap(end)
     return lines
 
 
@@ -155,7 +157,6 @@ def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
 
 def yaml_item_lines(text: str, under: str = "") -> list[int]:
     """The first line of each item in the list at the top, or under that key, or under `cases`."""
-
     node = next(each for each in yaml.compose_all(text, _YamlParser) if not isinstance(each, yaml.ScalarNode))
     if isinstance(node, yaml.MappingNode):
         node = next(value for key, value in node.value if key.value == (under or "cases"))
@@ -256,7 +257,7 @@ def _yaml_error(problem: str, event: Any) -> yaml.MarkedYAMLError:
 
 
 def parse_toml(text: str, file: str) -> dict[str, Any]:
-    import tomllib
+    import tomllib  # slow to load, and many projects have no settings
 
     try:
         values: dict[str, Any] = normalize(tomllib.loads(text + "\n"))

@@ -6,7 +6,6 @@ The errors of all of them are reported at once.
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Generic
 
@@ -19,21 +18,20 @@ from riverceval.loader.skills.places import (
     has_cases,
     markdown_fixtures,
     new_case_file,
-    promptfoo_files,
     skill_files,
+    suite_files,
     unclaimed_case_files,
     usual_places,
 )
 from riverceval.loader.skills.rules import RULES_FILES
-from riverceval.loader.suites import is_a_corpus, load_suite
-from riverceval.loader.suites.labels import with_labels
-from riverceval.loader.suites.promptfoo import read_fixtures
+from riverceval.loader.suites import is_a_corpus, load_fixtures, load_suite
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file, json_files_in
 from riverceval.model.case import ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.skill import SKILL_FILE, Catalogue, Skill, SkillFolders
 from riverceval.text import clip, plural, relative, suggest
 
+_NO_DEFAULT_SUITE = "there is no suite in the default place"
 INIT_HINT = "name your own suite, or run `riverceval init` for a working example"
 
 
@@ -67,20 +65,20 @@ class Inputs(Record, Generic[Case]):
         """Every file and folder that a run of these suites reads, whichever cases it picks."""
         for suite in self.suites:
             yield from suite.files()
-        yield from files_of_skills(self.catalogues.values())
+        for catalogue in self.catalogues.values():
+            for skill in catalogue.skills:
+                yield from _files_of(skill)
 
 
-def files_of_skills(catalogues: Iterable[Catalogue]) -> Iterator[Path]:
-    """Every file and folder that belongs to these skills, or would if it existed."""
-    for catalogue in catalogues:
-        for skill in catalogue.skills:
-            yield from (skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders, *case_files(skill))
+def _files_of(skill: Skill) -> list[Path]:
+    """Every file and folder that belongs to the skill, or would if it existed."""
+    return [skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders, *case_files(skill)]
 
 
 def or_default(paths: Sequence[Path], default: Path) -> Sequence[Path]:
     """The paths that were given, or else the default one, which must exist."""
     if not paths and not default.exists():
-        raise InputError("there is no suite in the default place", file=default, hint=INIT_HINT)
+        raise InputError(_NO_DEFAULT_SUITE, file=default, hint=INIT_HINT)
     return paths or [default]
 
 
@@ -107,7 +105,7 @@ def _read_suites(
     suites: list[Suite[Case]] = []
     for path in {os.path.realpath(cases_file(path)): path for path in paths}.values():
         try:
-            suites.append(load(path, case_filter.after(sum(len(suite.cases) for suite in suites))))
+            suites.append(load(path, case_filter.after(suites)))
             errors += suites[-1].errors
         except InputError as error:
             errors.append(error)
@@ -159,6 +157,9 @@ def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
     return [case.replace(name=names[suite.path, case.name]) for suite in suites for case in suite.cases]
 
 
+# Cases beside skills
+
+
 def load_review_inputs(
     paths: Sequence[Path], default: Path, skill_sets: Sequence[SkillFolders], case_filter: CaseFilter = EVERY_CASE
 ) -> Inputs[ReviewCase]:
@@ -166,20 +167,20 @@ def load_review_inputs(
     if not paths and default.exists():
         inputs = load_inputs(load_suite, [default], skill_sets, case_filter)
         return inputs.replace(warnings=_left_out_warnings(inputs.catalogues[skill_sets[0]]))
-    if paths and not any(map(may_name_skills, paths)):
+    if paths and not any(map(_may_name_skills, paths)):
         return load_inputs(load_suite, paths, skill_sets, case_filter)
     folders = skill_sets[0] or tuple(default_folders(look_around=True))
     if not paths and not skill_sets[0] and folders == ("builtin",):
-        raise InputError("there is no suite in the default place", file=default, hint=INIT_HINT)
+        raise InputError(_NO_DEFAULT_SUITE, file=default, hint=INIT_HINT)
     catalogue = load_catalogue(folders)
-    named = {path: owners_of(path, catalogue) for path in paths}
+    named = {path: _owners_of(path, catalogue) for path in paths}
     central = [path for path in paths if not named[path]]
     if paths and len(central) == len(paths):
         return load_inputs(load_suite, paths, skill_sets, case_filter)
     owners = [each for path in paths for each in named[path]] or [(skill, None) for skill in catalogue.skills]
     errors: list[InputError] = []
     suites = _suites_of(owners, _read_suites(load_suite, central, case_filter, errors), case_filter, errors)
-    warnings = check_unclaimed_cases(owners, named, catalogue, errors)
+    warnings = _check_unclaimed_cases(owners, named, catalogue, errors)
     if not any(suite.names for suite in suites):
         raise_all(errors)
         raise _no_cases_error([skill for skill, _ in owners], suites, named_one=bool(paths), default=default)
@@ -226,8 +227,7 @@ def _suites_of(
     """The central suites, and then those beside each owner."""
     suites = {os.path.realpath(suite.path): suite for suite in central}
     for skill, only in dict.fromkeys(owners):
-        chosen = sum(len(suite.cases) for suite in suites.values())
-        for suite in suites_beside(skill, case_filter.after(chosen), errors, only):
+        for suite in suites_beside(skill, case_filter.after(suites.values()), errors, only):
             suites.setdefault(f"{os.path.realpath(suite.path)} of {skill.id}", suite)
     return list(suites.values())
 
@@ -240,7 +240,7 @@ def _no_cases_error(
     hint = f"write {relative(new_case_file(skills[0]))}, or run `riverceval init` for a start"
     if named_one:
         return InputError(cause, hint=hint)
-    return InputError(f"there is no suite in the default place, and {cause}", file=default, hint=hint)
+    return InputError(f"{_NO_DEFAULT_SUITE}, and {cause}", file=default, hint=hint)
 
 
 def _left_out_warnings(catalogue: Catalogue) -> list[str]:
@@ -252,7 +252,7 @@ def _left_out_warnings(catalogue: Catalogue) -> list[str]:
     ]
 
 
-def may_name_skills(path: Path) -> bool:
+def _may_name_skills(path: Path) -> bool:
     """Whether the path could stand for skills. If not it is a central suite, and no skills need be searched."""
     if path.is_file():
         is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo"
@@ -270,9 +270,9 @@ def _holds_skills(folder: Path) -> bool:
     return any(file.name.lower() == SKILL_FILE for file in files) if json_files_in(folder) else any(files)
 
 
-def owners_of(path: Path, catalogue: Catalogue) -> Owners:
+def _owners_of(path: Path, catalogue: Catalogue) -> Owners:
     """The skills whose cases the path stands for. Empty for a central suite."""
-    if not may_name_skills(path):
+    if not _may_name_skills(path):
         return []
     if str(path) == "builtin" and not path.exists():
         return [(skill, None) for skill in load_catalogue(["builtin"]).skills]
@@ -288,7 +288,7 @@ def owners_of(path: Path, catalogue: Catalogue) -> Owners:
     return [(owner, path)] if owner else []
 
 
-def check_unclaimed_cases(
+def _check_unclaimed_cases(
     owners: Owners, named: Collection[Path], catalogue: Catalogue, errors: list[InputError]
 ) -> list[str]:
     """Warnings about files of cases that lie nearby but would not run. One that has lost its skill goes to `errors`."""
@@ -312,44 +312,46 @@ def suites_beside(
     skill: Skill, case_filter: CaseFilter, errors: list[InputError], only: Path | None = None
 ) -> list[Suite[ReviewCase]]:
     """The suites beside a skill, with the skill applied to each case. `only` picks one of its files."""
+    case_filter = case_filter.replace(prefix=f"{skill.id}: ")
     suites: list[Suite[ReviewCase]] = []
-    for read in [partial(load_suite, only)] if only else _readers(skill, suites):
-        chosen = sum(len(suite.cases) for suite in suites)
-        try:
-            suite = read(case_filter.after(chosen).replace(prefix=f"{skill.id}: "))
-        except InputError as error:
-            errors.append(error)
-            return suites  # which fixtures it uses is unknown
-        cases = [_with_skill(skill, case) for case in suite.cases]
-        suites.append(suite.replace(cases=cases, warnings=[*suite.warnings, *_unreachable_warnings(skill, cases)]))
-        errors += suite.errors
-    return suites
+    try:
+        for path in [only] if only else suite_files(skill):
+            suites.append(load_suite(path, case_filter.after(suites)))
+            errors += suites[-1].errors
+        if not only and (pages := _unused_fixtures(skill, suites)):
+            suites.append(load_fixtures(pages, case_filter.after(suites)))
+            errors += suites[-1].errors
+    except InputError as error:  # which fixtures that suite uses is unknown, so nothing more is read
+        errors.append(error)
+    return [_with_skill(skill, suite) for suite in suites]
 
 
 def _owner_of_file(path: Path, catalogue: Catalogue) -> Skill | None:
     real = os.path.realpath(path)
     for skill in catalogue.skills:
-        if real in map(os.path.realpath, (*case_files(skill), *promptfoo_files(skill))):
+        if real in map(os.path.realpath, suite_files(skill)):
             return skill
     return None
 
 
-def _readers(skill: Skill, read: Sequence[Suite[ReviewCase]]) -> Iterator[Callable[[CaseFilter], Suite[ReviewCase]]]:
-    """A function to read each suite of the skill. The caller adds to `read`, which tells what fixtures are in use."""
-    yield from (partial(load_suite, path) for path in (*case_files(skill), *promptfoo_files(skill)))
-    if fixtures := markdown_fixtures(skill):
-        used = {os.path.realpath(path) for suite in read for path in suite.files()}
-        if unused := [path for path in fixtures if os.path.realpath(path) not in used]:
-            yield lambda case_filter: with_labels(read_fixtures(unused, case_filter), case_filter)
+def _unused_fixtures(skill: Skill, suites: Sequence[Suite[ReviewCase]]) -> list[Path]:
+    """The skill's Markdown fixtures that none of its suites reads. Each is a case of its own."""
+    pages = markdown_fixtures(skill)
+    used = {os.path.realpath(path) for suite in suites for path in suite.files()} if pages else set()
+    return [page for page in pages if os.path.realpath(page) not in used]
 
 
-def _with_skill(skill: Skill, case: ReviewCase) -> ReviewCase:
-    return case.replace(
-        own_skill=skill.id,
-        plan_skills=tuple(dict.fromkeys((skill.id, *(case.plan_skills or ())))),
-        phase=case.phase if case.phase in skill.phases or not skill.phases else skill.phases[0],
-        format_check=bool(case.format_check),
-    )
+def _with_skill(skill: Skill, suite: Suite[ReviewCase]) -> Suite[ReviewCase]:
+    cases = [
+        case.replace(
+            own_skill=skill.id,
+            plan_skills=tuple(dict.fromkeys((skill.id, *(case.plan_skills or ())))),
+            phase=case.phase if case.phase in skill.phases or not skill.phases else skill.phases[0],
+            format_check=bool(case.format_check),
+        )
+        for case in suite.cases
+    ]
+    return suite.replace(cases=cases, warnings=[*suite.warnings, *_unreachable_warnings(skill, cases)])
 
 
 def _unreachable_warnings(skill: Skill, cases: Sequence[ReviewCase]) -> Iterator[str]:

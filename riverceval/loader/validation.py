@@ -8,7 +8,6 @@ scripts/generate_schemas.py, which publishes those schemas for editors.
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 Schema = dict[str, Any]
 _Decoded = TypeVar("_Decoded")
 
+_REFUSALS = (msgspec.ValidationError, UnicodeEncodeError)  # the latter for a lone surrogate in a key
 _USERS_OWN_KEY = "^([$_]|x-)"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TYPE_NAMES = {
@@ -69,17 +69,18 @@ def one_of(words: Iterable[str]) -> Meta:
     return Meta(pattern=rf"^(?:{'|'.join(choices)})\Z", extra_json_schema={"enum": choices})
 
 
-def decode(value: object, kind: type[_Decoded], file: str | Path = "", place: str = "") -> _Decoded:
+def decode(value: object, kind: type[_Decoded], file: str | Path = "") -> _Decoded:
     """The value as a `kind`. Raises every error in it at once."""
-    with suppress(msgspec.ValidationError, UnicodeEncodeError):  # the latter for a lone surrogate in a key
+    try:
         return msgspec.convert(value, kind)
-    schema = schema_for(cast(Any, kind))  # mypy doubts that a type can be hashed
+    except _REFUSALS:
+        schema = schema_for(cast(Any, kind))  # mypy doubts that a type can be hashed
     value = _mend(value, schema)
     try:
         return msgspec.convert(value, kind)
-    except (msgspec.ValidationError, UnicodeEncodeError) as refusal:
-        raise_all(_explain(value, schema, file, place))
-        raise InputError(str(refusal), file=file, place=place) from None
+    except _REFUSALS as refusal:
+        raise_all(_explain(value, schema, file))
+        raise InputError(str(refusal), file=file) from None
 
 
 @cache
@@ -170,7 +171,7 @@ def _mend_mapping(mapping: dict[str, Any], schema: Schema) -> dict[str, Any]:
     mended = {}
     for key, item in mapping.items():
         if (known := schema["properties"].get(key)) is None:
-            if others is False and not _is_users_own(key, schema):
+            if others is False and not re.search(_USERS_OWN_KEY, key):
                 mended[key] = item
         elif item is not None or key in schema.get("required", ()) or _allows_null(known):
             mended[key] = _mend(item, known)
@@ -194,17 +195,13 @@ def _allows_null(schema: Schema) -> bool:
     return None in schema["enum"] if "enum" in schema else "null" in (_types_in(schema) or ["null"])
 
 
-def _is_users_own(key: str, schema: Schema) -> bool:
-    return any(re.search(pattern, key) for pattern in schema.get("patternProperties", ()))
-
-
-def _explain(value: Any, schema: Schema, file: str | Path, place: str) -> Iterator[InputError]:
+def _explain(value: Any, schema: Schema, file: str | Path) -> Iterator[InputError]:
     """Every error in the value, in a user's words."""
     from jsonschema import Draft7Validator  # slow to load, and needed only for bad input
 
     for error in Draft7Validator(schema).iter_errors(value):
         for cause, hint in _describe(error):
-            yield InputError(cause, file=file, place=place, hint=hint)
+            yield InputError(cause, file=file, hint=hint)
 
 
 def _describe(error: "ValidationError") -> Iterator[tuple[str, str]]:
@@ -250,8 +247,14 @@ def misspelt_keys(mapping: dict[str, Any], known: Collection[str]) -> list[tuple
 
 
 @cache
+def bare_key(key: str) -> str:
+    """The same for `endLine`, `end_line` and `End line`."""
+    return re.sub(r"[\s_-]", "", key.lower())
+
+
+@cache
 def _is_near_miss(key: str, known: str, has_both: bool) -> bool:
-    written, meant = (re.sub(r"[\s_-]", "", word.lower()) for word in (key, known))
+    written, meant = bare_key(key), bare_key(known)
     if sorted(written) == sorted(meant):
         return True
     if abs(len(written) - len(meant)) > 3 or len(set(written) ^ set(meant)) > 4:
@@ -276,7 +279,8 @@ def read_globs(written: str | Iterable[str], file: str | Path = "") -> Globs:
             cause = f"a glob is past the limit of {limits.GLOB_CHARACTERS:,} characters or {limits.NESTING} groups"
             raise InputError(cause, file=file, hint="split it into several")
         try:
-            expand_braces(glob)  # refuses a glob that expands too far
+            if "{" in glob:
+                expand_braces(glob)  # refuses a glob that expands too far
         except InputError as error:
             raise error.within(file) from None
     return globs

@@ -13,7 +13,7 @@ from riverceval.calls.inputs import LocalInputs
 from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import read_text
-from riverceval.loader.suites.benchmarks import load_candidates
+from riverceval.loader.suites import load_candidates
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
 from riverceval.model.reply import Reply

@@ -3,6 +3,8 @@
 import pytest
 
 from riverceval import InputError, run_eval
+from riverceval.loader.changes import with_change
+from riverceval.loader.suites import load_suite
 
 from support import cases_of, git, summary_of
 
@@ -32,7 +34,7 @@ def test_saved_tools_and_our_own_saved_output_stand_side_by_side_offline(here, m
     here.write("tools.json", {URL: {"alpha": [claim], "beta": []}, URL + "0": {"alpha": [claim, claim]}})
     here.write("mine/forge.invalid_acme_shop_pull_7.txt", f"a.py:1: {STALL}")
     run = run_eval("golden", reviewers=["saved:tools.json", "mine=saved:mine"])
-    scores = [(each.name, each.counts.matched, each.counts.false_positives) for each in run.reviewers]
+    scores = [(each.name, each.summary.matched, each.summary.false_positives) for each in run.reviewers]
     assert scores == [("alpha", 2, 1), ("beta", 0, 0), ("mine", 1, 0)]
     assert run.warnings == ("tools.json lacks 1 review, each taken as saying nothing: beta 1",)
     first, second = cases_of(run, 2)
@@ -75,7 +77,8 @@ def test_a_pull_request_is_fetched_for_a_reviewer_that_needs_it(here, forge, sta
         git(forge, "commit", "-qm", "another history")
     here.write("golden.json", golden())
     run = run_eval("golden.json", reviewers="heuristic")
-    assert (run.reviewers[0].results[0].case.diff.paths, summary_of(run)["matched"]) == (["src/job.py"], 1)
+    [case] = load_suite(here.root / "golden.json").cases
+    assert (with_change(case).diff.paths, summary_of(run)["matched"]) == (["src/job.py"], 1)
 
 
 def test_aacr_bench_is_the_same_case_fetched_or_not(here, forge):

@@ -13,7 +13,7 @@ CASE = {"name": "007", "diff": "--- a\n+++ b\n \n+\tx # y\n", "expected": [{"fil
 def append(path, *cases):
     with editing(path) as old:
         append_cases(path, old, cases)
-    return read_document(path)[0]
+    return read_document(path).content
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from msgspec import UNSET
 
 from riverceval.errors import InputError
+from riverceval.loader.skills.rules import RuleEntry
 from riverceval.loader.validation import decode
 from riverceval.model.record import Record, Unset
 
@@ -41,14 +42,20 @@ def test_null_is_the_default_only_where_it_is_no_value_of_its_own():
 
 def test_every_error_is_reported_with_its_path():
     with pytest.raises(InputError) as raised:
-        decode({"parts": [{"status": "pas"}], "count": 1.5, "first": {"name": [], "level": "hi"}}, Whole, "f", "here")
+        decode({"parts": [{"status": "pas"}], "count": 1.5, "first": {"name": [], "level": "hi"}}, Whole, "f")
     assert [(error.headline, error.hint) for error in raised.value.errors] == [
-        ('f, here: missing key "name" in "parts", item 1', "add it"),
-        ('f, here: "parts", item 1, "status" cannot be "pas"', 'did you mean "pass"?'),
-        ('f, here: "count" must be a whole number, not 1.5', ""),
-        ('f, here: "first", "name" must be text, not []', ""),
-        ('f, here: "first", "level" cannot be "hi"', 'did you mean "high"?'),
+        ('f: missing key "name" in "parts", item 1', "add it"),
+        ('f: "parts", item 1, "status" cannot be "pas"', 'did you mean "pass"?'),
+        ('f: "count" must be a whole number, not 1.5', ""),
+        ('f: "first", "name" must be text, not []', ""),
+        ('f: "first", "level" cannot be "hi"', 'did you mean "high"?'),
     ]
+
+
+def test_a_rule_without_its_messages_is_told_to_add_them():
+    with pytest.raises(InputError) as raised:
+        decode({"id": "a", "pattern": "b", "severity": "low", "confidence": "low"}, RuleEntry)
+    assert str(raised.value) == 'missing key "finding"\n  add it\nmissing key "fix"\n  add it'
 
 
 def test_the_published_schemas_are_those_of_the_types():

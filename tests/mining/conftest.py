@@ -22,4 +22,4 @@ def run_mine(history):
 @pytest.fixture
 def mined(run_mine):
     """Mines, and gives the cases of the suite."""
-    return lambda **options: read_document(Path(run_mine(**options).suite))[0]
+    return lambda **options: read_document(Path(run_mine(**options).suite)).content

@@ -21,6 +21,7 @@ from riverceval.loader.documents import parse_yaml
 from riverceval.loader.skills.places import (
     OWN_PLACE,
     case_files,
+    file_identity,
     has_cases,
     is_in_a_usual_place,
     is_rule_file,
@@ -43,6 +44,7 @@ from riverceval.text import relative
 BUILT_IN = Path(__file__).parents[2] / "skills"
 
 
+_NO_SKILLS_HINT = "a skill is NAME/SKILL.md; or use --skills builtin"
 _GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
 _OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
@@ -111,19 +113,19 @@ def load_catalogue(
             is_optional = may_be_empty or (len(folders) > 1 and Path(folder) in usual_places())
             if not (found or is_optional or len(errors) > errors_before):
                 cause = "holds no skills" if os.path.exists(folder) else "no such folder"
-                errors.append(InputError(cause, file=folder, hint="a skill is NAME/SKILL.md; or use --skills builtin"))
+                errors.append(InputError(cause, file=folder, hint=_NO_SKILLS_HINT))
         for skill in found:
-            _keep_one(skills, _file_identity(skill.path), skill)
+            _keep_one(skills, file_identity(skill.path), skill)
     distinct = _without_copies(list(skills.values()))
     raise_all([*errors, *_repeated_names(distinct)])
     if not (distinct or may_be_empty):
-        raise InputError("holds no skills", file=folders[0], hint="a skill is NAME/SKILL.md; or use --skills builtin")
+        raise InputError("holds no skills", file=folders[0], hint=_NO_SKILLS_HINT)
     return Catalogue(distinct, built_in, dict.fromkeys(warnings), folders)
 
 
 @cache
 def _built_in_skills() -> list[Skill]:
-    skills = (read_skill(path, BUILT_IN, []) for path in skill_files(BUILT_IN, []))
+    skills = (_read_skill(path, BUILT_IN, []) for path in skill_files(BUILT_IN, []))
     return [skill.replace(home="builtin") for skill in skills if skill]
 
 
@@ -138,7 +140,7 @@ def _skills_in(
             # At the top of a project, most loose files are its own settings and pages.
             is_doubtful = bool(places) and folder == root and not _is_meant_as_a_skill(path, root)
             try:
-                skill = read_skill(path, folder, [] if is_doubtful else warnings)
+                skill = _read_skill(path, folder, [] if is_doubtful else warnings)
                 if skill and not (is_doubtful and not (skill.description and (skill.name or skill.id != path.stem))):
                     yield _with_files_beside(skill.replace(home=home), built_in, warnings)
             except InputError as error:
@@ -158,11 +160,6 @@ def _with_files_beside(skill: Skill, built_in: dict[str, Skill], warnings: list[
             skill = skill.replace(references=references)
     lender = next((built_in[name] for name in (skill.id, *skill.aliases) if name in built_in), None)
     return with_rules(skill, lender, built_in=True) if lender and not skill.rules_text else skill
-
-
-def _file_identity(path: Path) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_dev, status.st_ino
 
 
 def _keep_one(skills: dict[object, Skill], key: object, skill: Skill) -> None:
@@ -212,11 +209,14 @@ def _repeated_names(skills: list[Skill]) -> Iterator[InputError]:
                 )
 
 
+# One skill file
+
+
 def read_skill_text(path: Path) -> str:
     return read_text(path, limits.SKILL_BYTES).replace("\r", "\n")
 
 
-def read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
+def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
     """The skill in a file under the folder `root`, or None if the file turns out to be something else."""
     is_skill_md, is_markdown = path.name.lower() == SKILL_FILE, path.suffix.lower() in (".md", ".mdc")
     may_be_a_page = is_markdown and not (is_skill_md or path == root or is_rule_file(path))
@@ -260,6 +260,8 @@ def _decode_front_matter(data: Any, path: Path, warnings: list[str]) -> FrontMat
     """A key under `trigger` counts as if it stood at the top, unless it does too."""
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if (key, type(value)) not in _OTHER_TOOLS_SHAPES}
+        if isinstance(data.get("phase"), str):  # most skills have this, and `decode` is slow to mend it
+            data["phase"] = data["phase"].split(",")
     matter = decode(data, FrontMatter, path)
     typos = misspelt_keys(data, FrontMatter.attributes())
     warnings += [f'{path}: "{key}" is ignored; did you mean "{meant}"?' for key, meant in typos]

@@ -46,14 +46,8 @@ def skill_files(root: Path, warnings: list[str]) -> Iterator[Path]:
     """Each file under the folder that may be a skill, or `root` itself if it is a file."""
     if root.is_file():
         yield root
-    visited = set()
     owned: set[str] = set()  # folders at or under a SKILL.md
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        status = os.stat(folder)
-        if (status.st_dev, status.st_ino) in visited:  # a link back to where we have been
-            subfolders.clear()
-            continue
-        visited.add((status.st_dev, status.st_ino))
+    for folder, subfolders, names in _walk(root):
         lowered = {name.lower(): name for name in sorted(names) if name[0] not in "._"}
         if SKILL_FILE in lowered or os.path.dirname(folder) in owned:
             owned.add(folder)
@@ -64,6 +58,23 @@ def skill_files(root: Path, warnings: list[str]) -> Iterator[Path]:
             if lowered.keys() & RULES_FILES:
                 warnings.append(f"{folder}: its rules file is not used, because no SKILL.md lies beside it")
             yield from (Path(folder, name) for name in sorted(names) if _may_be_a_skill(name.lower()))
+
+
+def file_identity(path: str | Path) -> tuple[int, int]:
+    """The same for every path that leads to one file or folder."""
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
+def _walk(root: str | Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """`os.walk` that follows links, but enters no folder twice."""
+    visited = set()
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        if (identity := file_identity(folder)) in visited:
+            subfolders.clear()
+        else:
+            visited.add(identity)
+            yield folder, subfolders, names
 
 
 def _may_hold_skills(folder: str, name: str, is_owned: bool) -> bool:
@@ -111,9 +122,10 @@ def new_case_file(skill: Skill) -> Path:
     return skill.path.with_name("cases.yaml" if skill.has_a_folder else f"{skill.path.stem}.cases.yaml")
 
 
-def promptfoo_files(skill: Skill) -> list[Path]:
-    paths = (skill.path.parent / "eval" / f"promptfoo.{ending}" for ending in ("yaml", "yml"))
-    return [path for path in paths if skill.has_a_folder and path.exists()]
+def suite_files(skill: Skill) -> list[Path]:
+    """The skill's files of cases, in our own format and in promptfoo's."""
+    promptfoo = (skill.path.parent / "eval" / f"promptfoo.{ending}" for ending in ("yaml", "yml"))
+    return case_files(skill) + [path for path in promptfoo if skill.has_a_folder and path.exists()]
 
 
 def markdown_fixtures(skill: Skill) -> list[Path]:
@@ -122,12 +134,12 @@ def markdown_fixtures(skill: Skill) -> list[Path]:
 
 
 def has_cases(skill: Skill) -> bool:
-    return bool(case_files(skill) or promptfoo_files(skill) or markdown_fixtures(skill))
+    return bool(suite_files(skill) or markdown_fixtures(skill))
 
 
 def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path]:
     """Files under the folder that look like cases, and that none of the skills would run."""
-    claimed = (path for skill in skills for path in (*case_files(skill), *promptfoo_files(skill)))
+    claimed = (path for skill in skills for path in suite_files(skill))
     texts = {path.read_bytes() for path in claimed if path.is_file()}  # by content, as a skill's copy has the same
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = sorted(name for name in subfolders if name[0] not in "._" and name not in _NOT_SEARCHED)
@@ -141,12 +153,10 @@ def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path
 
 def _reference_files(root: str) -> Iterator[Path]:
     """The files under a folder, less those that hold answers, other skills or editors' backups."""
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        if os.path.realpath(folder) in visited or SKILL_FILE in map(str.lower, names):
+    for folder, subfolders, names in _walk(root):
+        if SKILL_FILE in map(str.lower, names):
             subfolders.clear()
             continue
-        visited.add(os.path.realpath(folder))
         subfolders[:] = sorted((name for name in subfolders if name[0] != "." and name not in _ANSWERS), key=nfc)
         for name in sorted(names, key=nfc):
             path = Path(folder, name)

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import regex
 from msgspec import Meta, to_builtins
 
 from riverceval import limits
@@ -181,7 +180,7 @@ def fault_in_pattern(pattern: str) -> tuple[str, str] | None:
         return f"is past the limit of {limits.PATTERN_REPEATS:,} counted repeats", "use + or * in place of a count"
     try:
         compiled(pattern)
-    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+    except Exception as error:  # besides its own error, regex lets out several of Python's
         return f"is not a valid pattern: {error}", "put a backslash before a literal ( ) [ ] { } . * + ? or |"
     return None
 

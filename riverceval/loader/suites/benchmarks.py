@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.cases import DefectEntry
-from riverceval.loader.suites.reading import CaseFilter, CaseList, Suite, json_files_in
+from riverceval.loader.suites.reading import CaseFilter, CaseList, Document, Suite, json_files_in, read_document
 from riverceval.loader.validation import Count, Format, Text, decode
 from riverceval.model.case import Expected, Repository, ReviewCase, Source
 from riverceval.model.record import Json
@@ -74,46 +75,38 @@ class AacrEntry(Format, rename=None):
     comments: Annotated[tuple[_AacrComment, ...], Meta(description="the known defects")]
 
 
-def read_martian(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_martian(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def build(entry: MartianEntry, source: Source) -> ReviewCase:
-        expected = tuple(comment.to_expected() for comment in entry.comments)
-        return _case(source, expected, _without(items[source.position], "url", "comments"))
+        return _case(source, entry.comments, _without(document.content[source.position], "url", "comments"))
 
-    cases = CaseList(items, text, path, case_filter, "url")
-    entries = cases.check(lambda item: decode(item, MartianEntry))
-    lack_a_file = any(entry.comments for entry in entries.values())
-    return cases.build(entries, build).replace(some_defects_lack_a_file=lack_a_file)
+    cases = CaseList(document, case_filter, "url", lambda item: decode(item, MartianEntry))
+    return cases.build(build, lacks_a_file=lambda entry: bool(entry.comments))
 
 
 def read_martian_folder(folder: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     files = json_files_in(folder)
-    names: list[str] = []
-    cases: list[ReviewCase] = []
-    errors: list[InputError] = []
+    whole: Suite[ReviewCase] = Suite(folder, [], [], [], lambda: files, some_defects_lack_a_file=True)
     for file in files:
         try:
-            text = read_text(file, limits.SUITE_BYTES)
-            if not isinstance(items := parse_json(text, file), list):
+            document = read_document(file)
+            if not isinstance(document.content, list):
                 raise InputError("is not a file of golden comments", file=file, hint="keep only those in the folder")
-            part = read_martian(items, text, file, case_filter.after(len(cases)))
+            part = read_martian(document, case_filter.after([whole]))
         except InputError as error:
-            errors.append(error)
+            whole.errors.append(error)
             continue
         for case in part.cases:
-            source = case.source.replace(position=len(names) + case.source.position, suite=relative(folder))
-            cases.append(case.replace(source=source))
-        names += dict.fromkeys(part.names)
-        errors += part.errors
-    errors += (
-        InputError(f'"{name}" is in {count} of its files', file=folder, hint="keep one")
-        for name, count in Counter(names).items()
-        if name and count > 1
-    )
-    return Suite(folder, names, cases, errors, lambda: files, some_defects_lack_a_file=True)
+            source = case.source.replace(position=len(whole.names) + case.source.position, suite=relative(folder))
+            whole.cases.append(case.replace(source=source))
+        whole.names.extend(dict.fromkeys(part.names))
+        whole.errors.extend(part.errors)
+    for name, count in Counter(whole.names).items():
+        if name and count > 1:
+            whole.errors.append(InputError(f'"{name}" is in {count} of its files', file=folder, hint="keep one"))
+    return whole
 
 
-def load_candidates(path: Path) -> dict[str, dict[str, str]]:
-    """For each tool in Martian's candidates.json, its review of each address, as a reviewer would print it."""
+def read_candidates(path: Path) -> dict[str, dict[str, str]]:
     reviews: dict[str, dict[str, str]] = {}
     for url, tools in decode(parse_json(read_text(path, limits.RUN_BYTES), path), MartianCandidates, path).items():
         for tool, candidates in tools.items():
@@ -122,19 +115,16 @@ def load_candidates(path: Path) -> dict[str, dict[str, str]]:
     return reviews
 
 
-def read_aacr(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_aacr(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def build(entry: AacrEntry, source: Source) -> ReviewCase:
-        expected = tuple(comment.to_expected() for comment in entry.comments)
-        labels = _without(items[source.position], "githubPrUrl", "comments", "expected")
+        labels = _without(document.content[source.position], "githubPrUrl", "comments", "expected")
         labels.update(source_commit=entry.source_commit, target_commit=entry.target_commit)
         # The folder is known once the repository is fetched.
         refs = Repository(path=Path(), base=entry.source_commit.strip(), head=entry.target_commit.strip())
-        return _case(source, expected, labels).replace(repository=refs)
+        return _case(source, entry.comments, labels).replace(repository=refs)
 
-    cases = CaseList(items, text, path, case_filter, "githubPrUrl")
-    entries = cases.check(_aacr_entry)
-    lack_a_file = not all(comment.path.strip() for entry in entries.values() for comment in entry.comments)
-    return cases.build(entries, build).replace(some_defects_lack_a_file=lack_a_file)
+    cases = CaseList(document, case_filter, "githubPrUrl", _aacr_entry)
+    return cases.build(build, lacks_a_file=lambda entry: not all(each.path.strip() for each in entry.comments))
 
 
 def _aacr_entry(item: object) -> AacrEntry:
@@ -144,11 +134,10 @@ def _aacr_entry(item: object) -> AacrEntry:
     return entry
 
 
-def _case(source: Source, expected: tuple[Expected, ...], labels: Json) -> ReviewCase:
+def _case(source: Source, comments: Sequence[_GoldenComment | _AacrComment], labels: Json) -> ReviewCase:
     """It is named by its address, from which the change is fetched when a reviewer needs it."""
-    return ReviewCase(
-        name=source.name, source=source, diff=None, expected=expected, labels=labels, pull_request=source.name
-    )
+    expected = tuple(comment.to_expected() for comment in comments)
+    return ReviewCase(source.name, source, diff=None, expected=expected, labels=labels, pull_request=source.name)
 
 
 def _without(item: Json, *keys: str) -> Json:

@@ -16,7 +16,15 @@ from riverceval.errors import InputError, raise_all
 from riverceval.files import beside
 from riverceval.loader.changes import CaseEntry, read_commits
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS, fault_in_pattern
-from riverceval.loader.suites.reading import EVERY_CASE, CaseFilter, CaseList, Suite, cases_file, read_document
+from riverceval.loader.suites.reading import (
+    EVERY_CASE,
+    CaseFilter,
+    CaseList,
+    Document,
+    Suite,
+    cases_file,
+    read_document,
+)
 from riverceval.loader.validation import Count, Format, LineNumber, Text, Texts, decode, one_of, read_words
 from riverceval.model.case import (
     DEFAULT_CONTEXTS,
@@ -113,19 +121,17 @@ class ReviewEntry(CaseEntry):
     expected: Annotated[tuple[DefectEntry, ...], KNOWN_DEFECTS] | None = None
     silent_on: Annotated[tuple[AnchorEntry, ...], Meta(description="lines that must not be flagged")] = ()
     rubric: Annotated[Texts, Meta(min_length=1, description="sentences that must be true of the review")] = ()
-    partial: Annotated[
-        bool,
-        Meta(description="true when the change may hold defects besides the expected ones"),
-    ] = False
+    partial: Annotated[bool, Meta(description="true when the change may hold defects besides the expected ones")] = (
+        False
+    )
     held_out: Annotated[bool, Meta(description="true puts the case in the held-out slice")] = False
     known_failure: Annotated[Text, Meta(description="why the case fails for now")] = ""
     format_check: Annotated[bool, Meta(description="whether each finding needs its five labels")] | None = None
     description: Any = None
     tags: Any = None
 
-    @property
     def has_unplaced_defects(self) -> bool:
-        return not all(defect.file or defect.at for defect in self.expected or ())
+        return self.expected is not None and not all(defect.file or defect.at for defect in self.expected)
 
     def bounds(self) -> tuple[int, int | None]:
         """The fewest and the most findings that pass."""
@@ -143,9 +149,11 @@ class ReviewEntry(CaseEntry):
         self, source: Source, diff: Diff | None, repository: Repository | None, labels: Mapping[str, object]
     ) -> ReviewCase:
         least, most = self.bounds()
-        defects = tuple(_located(each, diff or NO_CHANGE).to_expected() for each in self.expected or ())
-        if repository and any(defect.fixed_by for defect in self.expected or ()):
-            repository = repository.replace(holds_the_fix=True)
+        defects: tuple[Expected, ...] | None = () if self.partial else None
+        if self.expected is not None:
+            defects = tuple(_located(each, diff or NO_CHANGE).to_expected() for each in self.expected)
+            if repository and any(defect.fixed_by for defect in self.expected):
+                repository = repository.replace(holds_the_fix=True)
         return ReviewCase(
             name=source.name,
             source=source,
@@ -160,7 +168,7 @@ class ReviewEntry(CaseEntry):
             must_match=tuple(pattern.rstrip("\n") for pattern in self.must_match),
             min_findings=least,
             max_findings=most,
-            expected=defects if self.expected is not None or self.partial else None,
+            expected=defects,
             silent_on=tuple(_located(each, diff or NO_CHANGE).to_anchor() for each in self.silent_on),
             rubric=self.rubric,
             partial=self.partial,
@@ -261,34 +269,32 @@ class PlannerEntry(CaseEntry, kw_only=True):
     tags: Any = None
 
 
-def read_river(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    cases, folder = CaseList(items, text, path, case_filter, "name"), os.path.dirname(path)
-    entries = cases.check(_review_entry)
-    commits = read_commits((entry for index, entry in entries.items() if index in cases.chosen), folder)
+def read_review_cases(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
+    cases, folder = CaseList(document, case_filter, "name", _review_entry), os.path.dirname(document.path)
+    commits = read_commits(cases.chosen.values(), folder)
 
     def build(entry: ReviewEntry, source: Source) -> ReviewCase:
         diff, repository = commits.get((entry.repo, entry.commit)) or entry.read_change(folder)
         labels = {"description": entry.description, "tags": entry.tags}
         return entry.to_case(source, diff, repository, {key: each for key, each in labels.items() if each is not None})
 
-    suite = cases.build(entries, build, partial(_diff_file, folder))
-    return suite.replace(some_defects_lack_a_file=any(entry.has_unplaced_defects for entry in entries.values()))
+    return cases.build(build, partial(_diff_file, folder), ReviewEntry.has_unplaced_defects)
 
 
 def is_dataset(path: Path) -> bool:
     """Whether the file has a key that only planner cases have, even misspelt. `x-company` is the user's own key."""
-    items = read_document(path)[0] if path.is_file() else None
+    items = read_document(path).content if path.is_file() else None
     cases = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
     return any(re.fullmatch(r"(?i)expect\w*[ _-]?(any|top1|none)", key) for case in cases for key in case)
 
 
 def load_dataset(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[PlannerCase]:
     path = cases_file(path)
-    items, text = read_document(path)
-    if not isinstance(items, list):
+    document = read_document(path)
+    if not isinstance(document.content, list):
         raise InputError("is not a planner dataset", file=path, hint="it should be a list of cases, in YAML or JSON")
-    cases, folder = CaseList(items, text, path, case_filter, "name"), os.path.dirname(path)
-    return cases.build(cases.check(_planner_entry), partial(_planner_case, folder), partial(_diff_file, folder))
+    cases, folder = CaseList(document, case_filter, "name", _planner_entry), os.path.dirname(path)
+    return cases.build(partial(_planner_case, folder), partial(_diff_file, folder))
 
 
 def _review_entry(item: object) -> ReviewEntry:

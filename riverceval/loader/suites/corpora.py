@@ -6,20 +6,17 @@ miss of a real key is refused, and a check from another format is honoured.
 """
 
 import os
-import re
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta, field
 
-from riverceval import limits
 from riverceval.errors import InputError, raise_all
-from riverceval.files import read_text, respell
+from riverceval.files import respell
 from riverceval.git.checkouts import build_fixture
 from riverceval.loader.changes import CaseEntry, cloned, diff_of, find_repository, load_diff
-from riverceval.loader.documents import parse_json
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS
 from riverceval.loader.suites.cases import (
     KNOWN_DEFECTS,
@@ -29,21 +26,24 @@ from riverceval.loader.suites.cases import (
     NewLine,
     ReviewEntry,
 )
-from riverceval.loader.suites.reading import CaseFilter, CaseList, Suite
-from riverceval.loader.validation import Count, Format, Text, decode, misspelt_keys, one_of, schema_for
+from riverceval.loader.suites.reading import CaseFilter, CaseList, Document, Suite, read_document
+from riverceval.loader.validation import Count, Format, Text, bare_key, decode, misspelt_keys, one_of, schema_for
 from riverceval.model.case import ReviewCase, Source
 from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record
 from riverceval.text import clean_path, nfc, relative
 
 _DEFAULT_TOLERANCE = 3
-_FILES = ("input.diff", "expected.json", "mock_response.json")
+_COMMITBRIEF_FILES = ("input.diff", "expected.json", "mock_response.json")
 
 
 _Theirs = TypeVar("_Theirs", bound=Format)
 _Ours = TypeVar("_Ours", ReviewEntry, DefectEntry)
 
 _OTHER_SPELLINGS = {"muststaysilenton": "silentOn", "linetol": "tolerance"}
+
+
+# miucr
 
 
 class _MiucrDefect(Format, rename=None):
@@ -79,28 +79,26 @@ class _Translation(Record):
     labels: Json
 
 
-def read_miucr(items: list[Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
+def read_miucr(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def fixture_folder(item: Json) -> list[Path]:
         return [path.parent / "fixtures" / clean_path(str(item["fixture"]))] if item.get("fixture") else []
 
+    path = document.path
     warnings: list[str] = []
-    cases = CaseList(items, text, path, case_filter, "id")
-    valid = cases.check(lambda item: _translate(item, path, warnings))
-    suite = cases.build(
-        valid, lambda each, source: _miucr_case(each, source, path, case_filter.may_clone), fixture_folder
-    )
-    lack_a_file = any(each.checks.has_unplaced_defects for each in valid.values())
-    return suite.replace(warnings=warnings, some_defects_lack_a_file=lack_a_file)
+    cases = CaseList(document, case_filter, "id", lambda item: _translate(item, path, warnings))
+    build = partial(_miucr_case, path, case_filter.may_clone)
+    suite = cases.build(build, fixture_folder, lambda each: each.checks.has_unplaced_defects())
+    return suite.replace(warnings=warnings)
 
 
 def _translate(item: Any, path: Path, warnings: list[str]) -> _Translation:
-    entry = decode_without_typos(item, MiucrEntry)
+    entry = _decode_without_typos(item, MiucrEntry)
     labels = {key: value for key, value in item.items() if key not in MiucrEntry.attributes() and value != ""}
-    checks = with_borrowed_checks(ReviewEntry(name=entry.id, min_findings=0), item, MiucrEntry, path, warnings)
+    checks = _with_borrowed_checks(ReviewEntry(name=entry.id, min_findings=0), item, MiucrEntry, path, warnings)
     if entry.expected is not None:
         pairs = list(zip(entry.expected, item["expected"], strict=True))
         defects = tuple(
-            with_borrowed_checks(each.translate(), raw, _MiucrDefect, path, warnings) for each, raw in pairs
+            _with_borrowed_checks(each.translate(), raw, _MiucrDefect, path, warnings) for each, raw in pairs
         )
         checks = checks.replace(expected=defects)
         if any(each.line is None and raw.keys() & {"start_line", "lines"} for each, raw in pairs):
@@ -126,7 +124,7 @@ def _check_refs(entry: MiucrEntry) -> None:
         raise InputError('it has refs but no "repo"', hint='add "repo": a folder, a git URL or owner/name')
 
 
-def _miucr_case(translation: _Translation, source: Source, suite: Path, may_clone: bool) -> ReviewCase:
+def _miucr_case(suite: Path, may_clone: bool, translation: _Translation, source: Source) -> ReviewCase:
     entry, checks = translation.entry, translation.checks
     diff, repository, fixture, address = None, None, None, ""
     if entry.repo and not (entry.fixture and may_clone):
@@ -162,6 +160,9 @@ def _find_fixture(name: str, folder: Path) -> Path:
 def _fixture_diff(fixture: Path) -> Diff:
     with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
         return diff_of(build_fixture(fixture, Path(scratch)))
+
+
+# CommitBrief
 
 
 class _CommitBriefDefect(Format, rename=None):
@@ -214,7 +215,7 @@ def read_commitbrief(path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     names = [nfc(folder.name) for folder in folders]
     cases, errors = [], []
     warnings: list[str] = []
-    for index in sorted(case_filter.choose(names, path)):
+    for index in case_filter.choose(names, path):
         try:
             cases.append(_commitbrief_case(folders[index], index, warnings))
         except InputError as error:
@@ -222,7 +223,7 @@ def read_commitbrief(path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
     lack_a_file = any(case.has_unplaced_defects for case in cases)
     if len(cases) < len(folders):
         lack_a_file = any(map(_has_unplaced_defects, folders))
-    files = [folder / name for folder in folders for name in _FILES]
+    files = [folder / name for folder in folders for name in _COMMITBRIEF_FILES]
     return Suite(path, names, cases, errors, lambda: files, warnings, some_defects_lack_a_file=lack_a_file)
 
 
@@ -236,28 +237,28 @@ def _commitbrief_case(folder: Path, index: int, warnings: list[str]) -> ReviewCa
 
 def _has_unplaced_defects(folder: Path) -> bool:
     try:
-        return _read_answer_key(folder / "expected.json", [])[0].has_unplaced_defects
+        return _read_answer_key(folder / "expected.json", [])[0].has_unplaced_defects()
     except InputError:
         return False
 
 
 def _read_answer_key(file: Path, warnings: list[str]) -> tuple[ReviewEntry, Json]:
     """The case in our own format, and its labels."""
-    item = parse_json(read_text(file, limits.SUITE_BYTES), file)
-    answers = decode_without_typos(item, AnswerKey, file)
+    item = read_document(file).content
+    answers = _decode_without_typos(item, AnswerKey, file)
     written = {key: value for key, value in item.items() if value is not None or key not in AnswerKey.attributes()}
     anchors = tuple(
         AnchorEntry(file=each.file, line=each.line, reason=each.reason) for each in answers.must_stay_silent_on
     )
     entry = ReviewEntry(name=file.parent.name, min_findings=0, held_out=answers.held_out, silent_on=anchors)
-    entry = with_borrowed_checks(entry, item, AnswerKey, file, warnings)
+    entry = _with_borrowed_checks(entry, item, AnswerKey, file, warnings)
     has_answers = answers.expected_findings is not None or entry.expect_no_findings is not None
     if not has_answers and (not written or any(key.startswith(("expect", "finding")) for key in written)):
         raise InputError('missing key "expected_findings"', file=file, hint="use [] for a clean case")
     defects = zip(answers.expected_findings or (), written.get("expected_findings", ()), strict=True)
     entry = entry.replace(
         expected=tuple(
-            with_borrowed_checks(each.translate(), raw, _CommitBriefDefect, file, warnings) for each, raw in defects
+            _with_borrowed_checks(each.translate(), raw, _CommitBriefDefect, file, warnings) for each, raw in defects
         )
     )
     try:
@@ -268,7 +269,10 @@ def _read_answer_key(file: Path, warnings: list[str]) -> tuple[ReviewEntry, Json
     return entry, labels | ({"language": answers.language} if answers.language else {})
 
 
-def decode_without_typos(item: object, kind: type[_Theirs], file: str | Path = "") -> _Theirs:
+# Keys of the user's own
+
+
+def _decode_without_typos(item: object, kind: type[_Theirs], file: str | Path = "") -> _Theirs:
     """Like `decode`, but first refuses misspelt keys, in the item and in the objects of its lists."""
     if isinstance(item, dict):
         known = schema_for(kind)["properties"]
@@ -285,7 +289,7 @@ def decode_without_typos(item: object, kind: type[_Theirs], file: str | Path = "
     return decode(item, kind, file)
 
 
-def with_borrowed_checks(entry: _Ours, item: Json, kind: type[Format], file: Path, warnings: list[str]) -> _Ours:
+def _with_borrowed_checks(entry: _Ours, item: Json, kind: type[Format], file: Path, warnings: list[str]) -> _Ours:
     """Adds to `entry`, which translates an `item` of this `kind`, the checks that the item has from other formats."""
     checks = _checks_of(type(entry))
     written = {key: value for key, value in item.items() if value is not None}
@@ -315,7 +319,7 @@ def _checks_of(kind: type[Format]) -> list[str]:
 def _our_spelling(key: str) -> str:
     """How our format spells this check of a case or of a defect. Empty if it is no check."""
     known = {each.lower(): each for each in (*_checks_of(ReviewEntry), *_checks_of(DefectEntry))} | _OTHER_SPELLINGS
-    return known.get(re.sub(r"[\s_-]", "", key.lower()), "")
+    return known.get(bare_key(key), "")
 
 
 def _is_from_another_format(key: str) -> bool:

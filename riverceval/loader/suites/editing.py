@@ -15,7 +15,7 @@ from riverceval.files import check_writable, decode_text, encoding_of, locked, r
 from riverceval.loader.documents import normalize, parse_json, parse_yaml
 from riverceval.loader.skills.places import case_files, new_case_file
 from riverceval.loader.suites.cases import ReviewEntry
-from riverceval.loader.suites.reading import is_yaml, read_document
+from riverceval.loader.suites.reading import is_yaml, name_of, read_document
 from riverceval.loader.validation import decode
 from riverceval.model.case import case_place
 from riverceval.model.diff import Diff
@@ -40,7 +40,7 @@ def editing(path: Path) -> Iterator[list[Any]]:
     """Lock the file's folder against other edits, and give the cases that the file has now."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with locked(path.parent):
-        cases = read_document(path)[0] if path.exists() and path.stat().st_size else []
+        cases = read_document(path).content if path.exists() and path.stat().st_size else []
         if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
             raise InputError("is not a list of cases, so it is left as it was", file=path, hint="mend it first")
         yield cases
@@ -104,8 +104,7 @@ def _edits_for_cases(text: str, new: Sequence[Json], *, has_cases: bool, as_yaml
         dash = re.search(r"(?m)^( *)-\s", text.lstrip("\ufeff"))
         indent = dash[1] if dash else ""
         is_spaced = re.search(rf"\n\r?\n{indent}-\s", text) and not text.endswith(("\n\n", "\n\r\n"))
-        for blocks in True, False:
-            lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml_lines(list(new), blocks))
+        for lines in _yaml_texts(new, indent):
             if is_spaced:
                 yield start, f"\n{lines}", ""
             yield start, lines, ""
@@ -132,9 +131,14 @@ def _edits_for_defects(text: str, new: Sequence[Json], position: int) -> Iterato
             whole = text if text.endswith("\n") else text + _line_end(text)
             own_lines = re.compile(rf".*\n(?:(?: *(?:#.*)?\r?\n)*{indent}[ -].*\n)*").match(whole, key.end())
             end = own_lines.end() if own_lines else len(whole)
-            for blocks in True, False:
-                lines = "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml_lines(list(new), blocks))
+            for lines in _yaml_texts(new, indent):
                 yield whole[:end], lines, whole[end:]
+
+
+def _yaml_texts(items: Sequence[Json], indent: str) -> Iterator[str]:
+    """The items as a YAML list: first with long texts as blocks, and then with them in quotes."""
+    for blocks in True, False:
+        yield "".join(f"{indent}{line}\n" if line else "\n" for line in _yaml_lines(list(items), blocks))
 
 
 def _yaml_lines(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
@@ -181,9 +185,9 @@ def add_case(skill: Skill, diff: Diff, defects: Sequence[Defect], name: str = ""
     name = _on_one_line(name)
     with editing(path) as old:
         taken: dict[str, Path] = {}
-        for file, cases in [(path, old), *((other, read_document(other)[0]) for other in others)]:
+        for file, cases in [(path, old), *((other, read_document(other).content) for other in others)]:
             for index, case in enumerate(cases if isinstance(cases, list) else ()):
-                its_name = str(case.get("name", "")).strip() if isinstance(case, dict) else ""
+                its_name = name_of(case)
                 taken[its_name] = file
                 if _has_change(case, file, diff):
                     place, hint = case_place(index, its_name), "edit that case, if it expects the wrong review"

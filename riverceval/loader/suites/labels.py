@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from riverceval import limits
-from riverceval.files import locked, read_text, write_all
-from riverceval.loader.documents import parse_json, refuse_other_version
-from riverceval.loader.suites.reading import CaseFilter, Suite, labels_file
+from riverceval.files import locked, write_all
+from riverceval.loader.documents import refuse_other_version
+from riverceval.loader.suites.reading import CaseFilter, Suite, labels_file, read_document
 from riverceval.loader.validation import Format, LineNumber, decode
 from riverceval.model.case import LABEL_TOLERANCE, Expected, Label, ReviewCase
 from riverceval.model.finding import Finding, line_range, same_finding
@@ -48,7 +47,7 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
     if not path.exists():
         return suite
     by_case = defaultdict(list)
-    for label in _labels_in(_read_document(path), path):
+    for label in _labels_in(_read_labels_file(path), path):
         by_case[case_filter.prefix + label.case].append(label)
     stale = [(name, "is gone") for name in by_case.keys() - set(suite.names)]
     cases = []
@@ -86,7 +85,7 @@ def save_label(path: Path, label: Label) -> None:
     )
     with locked(path.parent):
         empty: Json = {"formatVersion": LABELS_VERSION, "kind": "labels", "labels": []}
-        document = _read_document(path) if path.exists() else empty
+        document = _read_labels_file(path) if path.exists() else empty
         for old, written in zip(_labels_in(document, path), document["labels"], strict=True):
             if (old.case, old.change) == (label.case, label.change) and same_finding(old.finding, finding):
                 written.update(msgspec.to_builtins(entry))
@@ -97,8 +96,8 @@ def save_label(path: Path, label: Label) -> None:
         write_all({path: json.dumps(document, indent=1, ensure_ascii=False) + "\n"})
 
 
-def _read_document(path: Path) -> Any:
-    document = parse_json(read_text(path, limits.SUITE_BYTES), path)
+def _read_labels_file(path: Path) -> Any:
+    document = read_document(path).content
     refuse_other_version(document, LABELS_VERSION, path)
     return document
 

@@ -19,7 +19,7 @@ from riverceval.files import beside, read_text
 from riverceval.loader.changes import diff_of_texts
 from riverceval.loader.documents import yaml_item_lines
 from riverceval.loader.skills.rules import fault_in_pattern
-from riverceval.loader.suites.reading import CaseFilter, Suite
+from riverceval.loader.suites.reading import CaseFilter, Document, Suite
 from riverceval.loader.validation import read_words
 from riverceval.model.case import ReplyCheck, ReviewCase, Source, case_place
 from riverceval.model.diff import Diff
@@ -46,7 +46,7 @@ _REVEALS_THE_ANSWER = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rati
 _DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
 
 
-class Page(Record):
+class _Page(Record):
     """The parts of a fixture."""
 
     diff: str
@@ -56,16 +56,16 @@ class Page(Record):
     """All its sections and code, less those that tell the answer."""
 
 
-def read_promptfoo(document: dict[str, Any], text: str, path: Path, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    tests = document.get("tests")
+def read_promptfoo(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
+    path, tests, default = document.path, document.content.get("tests"), document.content.get("defaultTest")
     if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
         raise InputError('its "tests" are not a list of tests', file=path, hint="write each test in this file")
-    default = document["defaultTest"] if isinstance(document.get("defaultTest"), dict) else {}
+    default = default if isinstance(default, dict) else {}
     written = _names(tests)
     names = [case_filter.prefix + name for name in written]
-    chosen, lines = case_filter.choose(names, path), yaml_item_lines(text, "tests")
+    chosen, lines = case_filter.choose(names, path), yaml_item_lines(document.text, "tests")
     cases, errors = [], []
-    for index in sorted(chosen):
+    for index in chosen:
         source = Source(relative(path), lines[index], index, relative(path), names[index])
         try:
             cases.append(_test_case(tests[index], default, source, path))
@@ -98,8 +98,7 @@ def _test_case(test: dict[str, Any], default: dict[str, Any], source: Source, pa
     assertions = [*_part(default, "assert", list), *_part(test, "assert", list)]
     if not assertions:
         raise InputError('it has no "assert", so any reply would pass', hint="add one")
-    if any("transform" in each for each in (_part(test, "options", dict), _part(default, "options", dict))):
-        raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
+    _refuse_transform(_part(test, "options", dict) | _part(default, "options", dict))
     checks = [_check(assertion, texts, path) for assertion in assertions]
     # A rubric may also quote the input, which is no answer.
     used = {name for name in _VARIABLE.findall(str(assertions)) if _NAMES_AN_ANSWER.search(name)}
@@ -124,6 +123,11 @@ def _part(test: dict[str, Any], key: str, kind: type) -> Any:
     return value
 
 
+def _refuse_transform(options: dict[str, Any]) -> None:
+    if "transform" in options:
+        raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
+
+
 def _text_of(value: Any, suite: Path, what: str) -> str:
     """A value as text, read from its file if it names one. `what` names it in an error."""
     if value is None or isinstance(value, dict | list):
@@ -139,8 +143,7 @@ def _check(assertion: Any, variables: dict[str, str], suite: Path) -> ReplyCheck
     check = _REPLY_CHECKS.get(kind.removeprefix("not-"))
     if not isinstance(assertion, dict) or not (check or kind in ("llm-rubric", "similar")):
         raise InputError(f'the assertion type "{kind}" is not supported', hint=_SUPPORTED_TYPES)
-    if "transform" in assertion:
-        raise InputError('"transform" runs code, which riverceval does not', hint="remove it")
+    _refuse_transform(assertion)
     value, takes_a_list = assertion.get("value"), kind.endswith(("-any", "-all"))
     if takes_a_list and isinstance(value, str):
         value = list(read_words(value))
@@ -161,10 +164,10 @@ def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
     """The change to review, from one variable, and the context, which is every other variable."""
     if not any(map(str.strip, texts.values())):
         raise InputError("it has no variable to review", hint='give it "vars" with a diff')
-    pages = {name: read_page(text) for name, text in texts.items()}
+    pages = {name: _read_page(text) for name, text in texts.items()}
     # A fixture's page holds its answer too.
     texts = {name: pages[name].harmless if pages[name].expected else text for name, text in texts.items()}
-    diffs = {name: pages[name].diff or (text if _is_a_diff(text) else "") for name, text in texts.items()}
+    diffs = {name: pages[name].diff or (text if _BARE_DIFF.search(text) else "") for name, text in texts.items()}
     name = next(filter(diffs.get, texts), None) or max(texts, key=lambda each: len(texts[each]))
     others = [f"{other}:\n{text.strip()}" for other, text in texts.items() if other != name and text.strip()]
     if diffs[name]:
@@ -175,18 +178,17 @@ def _change(texts: dict[str, str], written: dict[str, Any]) -> tuple[Diff, str]:
     return diff_of_texts({file: texts[name]}, {}), "\n\n".join(others)
 
 
-def _is_a_diff(text: str) -> bool:
-    return bool(_BARE_DIFF.search(text))
+# Fixtures in Markdown
 
 
 def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[ReviewCase]:
     folder = paths[0].parent
-    pages = {path: read_page(read_text(path, limits.SUITE_BYTES, lenient=True)) for path in paths}
+    pages = {path: _read_page(read_text(path, limits.SUITE_BYTES, lenient=True)) for path in paths}
     warnings = [f"{relative(path)}: is not run, because it has no diff" for path in paths if not pages[path].diff]
     with_diffs = [path for path in paths if pages[path].diff]
     names = [case_filter.prefix + nfc(path.stem) for path in with_diffs]
     cases, errors = [], []
-    for index in sorted(case_filter.choose(names, folder) if names else ()):
+    for index in case_filter.choose(names, folder) if names else ():
         path = with_diffs[index]
         try:
             cases.append(_fixture_case(pages[path], Source(relative(path), 1, index, relative(folder), names[index])))
@@ -195,7 +197,7 @@ def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[Revie
     return Suite(folder, names, cases, errors, lambda: paths, warnings)
 
 
-def read_page(text: str) -> Page:
+def _read_page(text: str) -> _Page:
     """Split a fixture. Its title and description give the answer away, so they are in none of the parts."""
     before, expected = _split_at_expected(text)
     blocks = list(split_blocks(before, max_indent=0))
@@ -209,7 +211,7 @@ def read_page(text: str) -> Page:
             diffs.append(block.code)
         elif is_input and has_an_input_section and not _INPUT.match(block.text):
             context.append(block.text)
-    return Page("".join(diffs), "".join(context).strip(), expected.strip(), "".join(_harmless(blocks)).strip())
+    return _Page("".join(diffs), "".join(context).strip(), expected.strip(), "".join(_harmless(blocks)).strip())
 
 
 def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
@@ -220,7 +222,7 @@ def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
             yield block.text
 
 
-def _fixture_case(page: Page, source: Source) -> ReviewCase:
+def _fixture_case(page: _Page, source: Source) -> ReviewCase:
     if not page.expected:
         hint = 'say under "## Expected Behavior" what a review must do'
         raise InputError("has a diff, but expects nothing", file=source.file, hint=hint)

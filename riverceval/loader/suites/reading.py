@@ -23,10 +23,17 @@ def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def read_document(path: Path) -> tuple[Any, str]:
-    """A suite file's parsed content, and its text."""
+class Document(Record):
+    """A parsed suite file."""
+
+    path: Path
+    text: str
+    content: Any
+
+
+def read_document(path: Path) -> Document:
     text = read_text(path, limits.SUITE_BYTES)
-    return (parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path)), text
+    return Document(path, text, parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path))
 
 
 def cases_file(path: Path) -> Path:
@@ -58,15 +65,18 @@ class CaseFilter(Record):
     may_clone: bool = True
     """False leaves a pull request on its server, for a run in which nobody reads the change."""
 
-    def after(self, chosen: int) -> "CaseFilter":
-        """The filter for the next suite, once so many cases have been chosen."""
-        return self if self.limit is None else self.replace(limit=self.limit - chosen)
+    def after(self, earlier: Iterable["Suite[Any]"]) -> "CaseFilter":
+        """The filter for the suite that follows these."""
+        if self.limit is None:
+            return self
+        return self.replace(limit=self.limit - sum(len(suite.cases) for suite in earlier))
 
-    def choose(self, names: Sequence[str], file: Path) -> set[int]:
+    def choose(self, names: Sequence[str], file: Path) -> list[int]:
         """The indexes of the names that pass."""
         if not names:
             raise InputError("the suite has no cases", file=file, hint="add one: an empty suite would prove nothing")
-        return set([index for index, name in enumerate(names) if nfc(self.keyword) in name][: self.limit])
+        keyword = nfc(self.keyword)
+        return [index for index, name in enumerate(names) if keyword in name][: self.limit]
 
 
 EVERY_CASE = CaseFilter()
@@ -76,7 +86,7 @@ class Suite(Record, Generic[Case]):
     """The cases of one file or folder, in any format."""
 
     path: Path
-    names: Sequence[str]
+    names: list[str]
     """The names of all its cases, chosen or not."""
     cases: list[Case]
     """The cases that were chosen, and could be read."""
@@ -88,50 +98,51 @@ class Suite(Record, Generic[Case]):
     """In any of its cases, so that the default judge is the same whichever are chosen."""
 
 
-class CaseList:
+class CaseList(Generic[_Entry]):
     """Reads a file that lists cases, in two steps, and keeps each error with its case.
 
-    Every item is checked, but only the chosen ones are built, because that reads diffs and may clone.
+    Every item is checked at once. Only the chosen ones are then built, because that reads diffs and may clone.
     """
 
-    def __init__(self, items: list[Any], text: str, path: Path, case_filter: CaseFilter, name_key: str) -> None:
-        self.items, self.text, self.path = items, text, path
-        self.written_names = [str(item.get(name_key, "")).strip() if isinstance(item, dict) else "" for item in items]
+    def __init__(
+        self, document: Document, case_filter: CaseFilter, name_key: str, check_item: Callable[[Any], _Entry]
+    ) -> None:
+        self.path, self.text = document.path, document.text
+        self.items = document.content if isinstance(document.content, list) else document.content["cases"]
+        self.written_names = [name_of(item, name_key) for item in self.items]
         self.names = [case_filter.prefix + name for name in self.written_names]
-        self.chosen = case_filter.choose(self.names, path)
-        self.lines = yaml_item_lines(text) if is_yaml(path) else json_item_lines(text, name_key)
-        self.errors_name_a_line = is_yaml(path) or bool(case_filter.prefix)
+        chosen = case_filter.choose(self.names, self.path)
+        self.lines = yaml_item_lines(self.text) if is_yaml(self.path) else json_item_lines(self.text, name_key)
+        self.errors_name_a_line = is_yaml(self.path) or bool(case_filter.prefix)
         self.errors = list(_repeated_names(self.written_names, name_key))
-
-    def check(self, check_item: Callable[[Any], _Entry]) -> dict[int, _Entry]:
-        """The valid entries, by their index."""
-        entries = {}
+        self.valid: dict[int, _Entry] = {}
         for index, item in enumerate(self.items):
             try:
-                entries[index] = check_item(item)
+                self.valid[index] = check_item(item)
             except InputError as error:
                 self.errors.append((index, error))
-        return entries
+        self.chosen = {index: self.valid[index] for index in chosen if index in self.valid}
 
     def build(
         self,
-        entries: dict[int, _Entry],
         build_case: Callable[[_Entry, Source], Case],
         files_of: Callable[[Json], Iterable[str | Path]] = lambda item: (),
+        lacks_a_file: Callable[[_Entry], bool] = lambda entry: False,
     ) -> Suite[Case]:
-        """`files_of` gets each item as it is written, valid or not."""
+        """`files_of` gets each item as it is written, valid or not. `lacks_a_file` asks about an entry's defects."""
         cases, file = [], relative(self.path)
-        for index in sorted(self.chosen.intersection(entries)):
+        for index, entry in self.chosen.items():
             source = Source(file=file, line=self.lines[index], position=index, suite=file, name=self.names[index])
             try:
-                cases.append(build_case(entries[index], source))
+                cases.append(build_case(entry, source))
             except InputError as error:
                 self.errors.append((index, error))
 
         def files() -> list[str | Path]:
             return [self.path, *(each for item in self.items if isinstance(item, dict) for each in files_of(item))]
 
-        return Suite(self.path, self.names, cases, list(self._placed_errors()), files)
+        errors, lack_a_file = list(self._placed_errors()), any(map(lacks_a_file, self.valid.values()))
+        return Suite(self.path, self.names, cases, errors, files, some_defects_lack_a_file=lack_a_file)
 
     def _placed_errors(self) -> Iterator[InputError]:
         text_lines = self.text.split("\n") if self.errors else []
@@ -150,6 +161,11 @@ class CaseList:
         with_all = (number for number, line in own if quoted and all(word in line for word in quoted))
         with_key = (number for number, line in own for key in quoted[:1] if re.search(rf'\b{re.escape(key)}"?:', line))
         return next(with_all, None) or next(with_key, start)
+
+
+def name_of(item: object, name_key: str = "name") -> str:
+    """The name of a case that may not be valid."""
+    return str(item.get(name_key, "")).strip() if isinstance(item, dict) else ""
 
 
 def _repeated_names(names: Sequence[str], name_key: str) -> Iterator[tuple[int, InputError]]:
