@@ -7,8 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
 from riverceval.errors import InputError
-from riverceval.reports.escaping import one_line, without_commands
-from riverceval.reports.formats import json
+from riverceval.reports.escaping import one_line, printable_json, without_commands
 
 _MOST_ERRORS_SHOWN = 1_000
 
@@ -36,7 +35,7 @@ def say_lines(lines: Iterable[str]) -> None:
 
 
 def say_json(value: object) -> None:
-    say(json.dump(value), encoding="utf-8")
+    say(printable_json(value), encoding="utf-8")
 
 
 def tell(kind: str, message: str, hint: str = "") -> None:

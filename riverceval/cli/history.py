@@ -23,8 +23,7 @@ from riverceval.history.trend_page import draw_trend
 from riverceval.options import Options
 from riverceval.options.assembly import assemble
 from riverceval.options.sources import Layer, read_settings
-from riverceval.reports.escaping import one_line, without_commands
-from riverceval.reports.formats.json import dump
+from riverceval.reports.escaping import one_line, printable_json, without_commands
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
 from riverceval.terminal import say, tell
@@ -109,7 +108,7 @@ def _prune(options: Options) -> None:
 def _show(options: Options, id: str) -> None:
     row = find_run(id)
     if options.output.stdout == "json" and not options.output.files:
-        say(dump(document_of(row)), encoding="utf-8")
+        say(printable_json(document_of(row)), encoding="utf-8")
         return
     finished = show_run(row, options)
     about = [f"the run {row.id} of {row.local_time}"]
@@ -136,7 +135,7 @@ def _render(format: str, rows: Sequence[Row], options: Options) -> str:
 
 
 def _as_json(rows: Sequence[Row], **further_keys: object) -> str:
-    return dump({"kind": "history", **further_keys, "runs": [row.to_json() for row in rows]})
+    return printable_json({"kind": "history", **further_keys, "runs": [row.to_json() for row in rows]})
 
 
 def _as_text(rows: Sequence[Row], *, with_project: bool, colour: bool = False) -> str:

@@ -8,8 +8,8 @@ from riverceval.colour import wants_colour
 from riverceval.commands.finishing import Finished
 from riverceval.model.run import Forecast, ShownPrompt
 from riverceval.options import Options
-from riverceval.reports.escaping import printable, without_commands
-from riverceval.reports.formats import FORMATS, json, markdown, render, text
+from riverceval.reports.escaping import printable, printable_json, without_commands
+from riverceval.reports.formats import FORMATS, render, text
 from riverceval.reports.report import Report
 from riverceval.reports.views.usage import forecast_lines
 from riverceval.terminal import say, say_json, say_lines, tell, warn
@@ -21,7 +21,7 @@ _JOB_SUMMARY_BYTES = 2**20 - 50_000  # GitHub's limit, less some room for the re
 def show(finished: Finished, options: Options) -> None:
     run, stdout = finished.run, options.output.stdout or "text"
     if isinstance(run, ShownPrompt):
-        say(json.dump(run) if stdout == "json" else _as_sent(run.prompt), encoding="utf-8")
+        say(printable_json(run) if stdout == "json" else _as_sent(run.prompt), encoding="utf-8")
     elif isinstance(run, Forecast):
         warn(run.warnings)
         if stdout == "json":
@@ -72,6 +72,6 @@ def _append_job_summary(report: Report) -> None:
             with open(path, "ab") as summary:
                 room = _JOB_SUMMARY_BYTES - summary.tell()
                 if room > 1_000:
-                    summary.write(("\n" + markdown.render(report, room)).encode(errors="replace"))
+                    summary.write(("\n" + render("markdown", report, most_bytes=room)).encode(errors="replace"))
         except OSError as error:
             tell("warning", f"the job summary {path} cannot be written: {error.strerror}")

@@ -73,10 +73,10 @@ def unpack(id: str, contents: Contents) -> StoredRun:
     try:
         if version1.is_version_1(contents):
             contents = version1.migrate(contents)
-        stored = msgspec.json.decode(contents.attachments, type=_StoredAttachments)
+        stored = msgspec.convert(json.loads(contents.attachments), _StoredAttachments)
         run = read_run(json.loads(contents.document), id)
         baseline = read_run(json.loads(contents.parts[stored.baseline]), id) if stored.baseline else None
-        diffs = {name: msgspec.json.decode(contents.parts[part], type=Diff) for name, part in stored.diffs.items()}
+        diffs = {name: msgspec.convert(json.loads(contents.parts[part]), Diff) for name, part in stored.diffs.items()}
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"the run {id} is damaged, or was saved by a newer riverceval ({type(error).__name__}: {error})"
         raise InputError(cause, hint=f"`riverceval history show {id} --json` may still give it") from None

@@ -23,9 +23,11 @@ class Record(msgspec.Struct, frozen=True, rename="camel"):
         return document
 
 
-def encode_json(value: object) -> bytes:
-    """Records and plain data as compact JSON in UTF-8."""
+def encode_json(value: object, indent: int | None = None) -> bytes:
+    """Records and plain data as JSON in UTF-8. A file name that is not Unicode keeps its `\\udcff` escapes."""
     try:
-        return msgspec.json.encode(value)
-    except UnicodeEncodeError:  # a file name that is not Unicode holds lone surrogates, which msgspec refuses
-        return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # msgspec neither writes nor reads those escapes
+        text = json.dumps(msgspec.to_builtins(value), indent=indent, ensure_ascii=False)
+        return text.encode(errors="backslashreplace")
+    return msgspec.json.format(data, indent=indent) if indent else data

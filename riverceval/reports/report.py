@@ -2,21 +2,18 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from riverceval.model.case import Anchor, Expected
 from riverceval.model.comparison import CompareRun
-from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
+from riverceval.model.metrics import Interval
 from riverceval.model.record import Record
-from riverceval.model.reply import NO_STATS, Stats
-from riverceval.model.results import WORST_FIRST, CaseStatus, Gate, Location, Problem, Status
+from riverceval.model.results import WORST_FIRST, Gate, PlanResult, Problem, Result, Status
 from riverceval.model.run import AuditRun, SuiteRun
+from riverceval.reports.entries import Entry, Remark, entries_by_case, remarks_of
 from riverceval.text import clip, plural
 
-UNCOMPARED = "not compared"
-"""The outcome of a case that a comparison left out."""
 _MOST_EXAMPLES = 3
 _MOST_REVIEWERS_NAMED = 3
 
@@ -26,7 +23,7 @@ class Cell(Record):
 
     text: str
     value: float | None
-    interval: tuple[float, float] | None = None
+    interval: Interval | None = None
     best: Literal["high", "low"] | None = None
     """Which end is the good one, if either is."""
 
@@ -58,95 +55,9 @@ class PlotPoint(Record):
 
     name: str
     recall: float
-    precision: tuple[float, float]
-    """Its lowest and highest, which differ while findings are unlabelled."""
+    precision: Interval
+    """Its ends differ while findings are unlabelled."""
     role: Literal["leader", "reviewer", "floor"]
-
-
-class Defect(Record):
-    """A known defect, and whether a review found it."""
-
-    expected: Expected
-    outcome: Literal["found", "near", "missed", "unjudged"]
-    why: str = ""
-
-
-RemarkKind = Literal["matched", "near", "duplicate", "wrong", "unlabelled", "unjudged"]
-
-
-class Remark(Record):
-    """A finding, and how it was judged."""
-
-    finding: Finding
-    kind: RemarkKind
-    defect: int | None = None
-    """The position of the defect that it matched, or nearly matched."""
-    why: str = ""
-    advice: str = ""
-    triage_id: str = ""
-    """Set when `triage` could settle whether it is right."""
-    differs: bool = False
-    """The other side of a comparison has no such finding."""
-
-
-class Marks(Record):
-    """One review, marked against the answers of its case."""
-
-    defects: Sequence[Defect] = ()
-    remarks: Sequence[Remark] = ()
-    anchors: Sequence[Anchor] = ()
-
-
-class ShownSide(Record):
-    """A case in one of two compared runs."""
-
-    title: str
-    result: str
-    usage: str
-    remarks: Sequence[Remark] = ()
-    skills: Sequence[str] | None = None
-    """What a planner selected."""
-
-
-class Entry(Record):
-    """One reviewer on one case, or anything else that passes or fails by itself, such as a mutant.
-
-    The fields that are functions are worked out on demand, because most entries are never shown in full.
-    """
-
-    name: str
-    status: CaseStatus
-    reviewer: str = ""
-    source: Location | None = None
-    problems: Sequence[Problem] = ()
-    notes: Sequence[tuple[str, str]] = ()
-    """Each a label and its text."""
-    said: Callable[[], Sequence[str]] = tuple
-    """The findings that bear on the outcome, in words."""
-    marks: Callable[[], Marks] = Marks
-    diff: Diff | None = None
-    unlabelled: int = 0
-    duration_ms: int | None = None
-    stats: Stats = NO_STATS
-    ranking: Sequence[tuple[str, str]] = ()
-    """The skills that a planner selected, in order, each with its reason."""
-    left_out: Callable[[], Sequence[tuple[str, str]]] = tuple
-    """Each skill that is not in the ranking, and why."""
-    outcome: str = ""
-    """In a comparison: "broke", "fixed", "still failing", "still passing" or UNCOMPARED."""
-    drift: Literal["", "worse", "better"] = ""
-    sides: Callable[[], Sequence[ShownSide]] = tuple
-    side_label: str = ""
-    """Set for a further review of the case, such as "at main"."""
-    weight: int = 1
-    """How many mutants it sums up."""
-    stands_for: Sequence["Entry"] = ()
-    """The held-out cases that it sums up."""
-
-    @property
-    def state(self) -> str:
-        """Its outcome in a comparison, and else its status."""
-        return self.outcome or self.status
 
 
 class Report(Record):
@@ -155,7 +66,6 @@ class Report(Record):
     title: str
     subject: str
     """The suite or file that it is about."""
-    status: Status
     summary: str
     answer: str = ""
     """What the reader came for, in one plain sentence."""
@@ -163,7 +73,6 @@ class Report(Record):
     """Further sentences, on how far the answer can be trusted."""
     spending: str = ""
     """Who judged, what was replayed, and what it cost."""
-    gates: Sequence[Gate] = ()
     facts: Sequence[tuple[str, str]] = ()
     scorecard: Table | None = None
     points: Sequence[PlotPoint] = ()
@@ -186,6 +95,10 @@ class Report(Record):
     """The file or history id under which `triage` finds the run."""
 
     @property
+    def status(self) -> Status:
+        return self.run.status
+
+    @property
     def heading(self) -> str:
         """What follows the title."""
         if self.skills_from in ("", self.subject):
@@ -195,21 +108,23 @@ class Report(Record):
     @property
     def verdict(self) -> str:
         """PASS, FAIL or ERROR. A run without gates has not passed anything, and is only DONE."""
-        return "DONE" if self.status == "pass" and not self.gates else self.status.upper()
+        return "DONE" if self.status == "pass" and not self.run.gates else self.status.upper()
 
     @property
     def summary_line(self) -> str:
         """The last line of a report, without the verdict."""
         # A comparison is mentioned even when it holds, because it may have left cases out.
         gates = (
-            gate for gate in self.gates if not gate.passed or gate.name in ("--compare", "--against", "--significant")
+            gate
+            for gate in self.run.gates
+            if not gate.passed or gate.name in ("--compare", "--against", "--significant")
         )
         messages = [gate.message for gate in gates if gate.message not in self.summary]
         return "; ".join(filter(None, [self.summary, *messages, self.spending]))
 
     @property
     def failed_gates(self) -> list[Gate]:
-        return [gate for gate in self.gates if not gate.passed]
+        return [gate for gate in self.run.gates if not gate.passed]
 
     @property
     def triage_command(self) -> str:
@@ -239,9 +154,8 @@ class Report(Record):
 
     def label(self, entry: Entry) -> str:
         """An entry's name, with its reviewer's where there are several."""
-        name = f"{entry.name} ({entry.side_label})" if entry.side_label else entry.name
         has_several = entry.reviewer and self.entries[0].reviewer != self.entries[-1].reviewer
-        return f"[{entry.reviewer}] {name}" if has_several else name
+        return f"[{entry.reviewer}] {entry.title}" if has_several else entry.title
 
     def word(self, entry: Entry) -> str:
         """An entry's state, as this report words it."""
@@ -255,11 +169,12 @@ class Report(Record):
             if problem.hint:
                 yield problem.advice
         if entry.drift:
-            yield from (f"{side.title}: {line}" for side in entry.sides() for line in _differences(side))
-        else:
+            for title, case, remarks in entry.sides():
+                yield from (f"{title}: {line}" for line in _differences(case.worst, remarks))
+        elif not self.findings:  # which are shown by themselves
             yield from (f"said: {text}" for text in entry.said())
         yield from (f"{label}: {text}" for label, text in entry.notes)
-        for remark in entry.marks().remarks if entry.unlabelled else ():
+        for remark in remarks_of(entry.review) if entry.unlabelled else ():
             if remark.kind == "unlabelled":
                 command = f"{self.triage_command} --accept {remark.triage_id} (or --reject)"
                 yield f"unlabelled: {remark.finding.title}; {command}"
@@ -278,20 +193,12 @@ class Report(Record):
         return title, [case[0] if len(case) == 1 else _merged(case, reviewers) for case in worst]
 
 
-def entries_by_case(entries: Iterable[Entry]) -> list[list[Entry]]:
-    """Group the reviewers' entries for each case. One without a reviewer stands alone: two mutants may share a name."""
-    cases: dict[str | int, list[Entry]] = defaultdict(list)
-    for position, entry in enumerate(entries):
-        cases[entry.name if entry.reviewer else position].append(entry)
-    return list(cases.values())
-
-
-def _differences(side: ShownSide) -> Iterator[str]:
-    if side.skills is not None:
-        yield f"selected {', '.join(side.skills) or 'no skill'}"
-    elif not side.remarks:
+def _differences(result: Result, remarks: Sequence[Remark]) -> Iterator[str]:
+    if isinstance(result, PlanResult):
+        yield f"selected {', '.join(result.selected_ids) or 'no skill'}"
+    elif not remarks:
         yield "no findings"
-    for finding in (remark.finding for remark in side.remarks if remark.differs):
+    for finding in (remark.finding for remark in remarks if remark.differs):
         yield clip(f"[{finding.severity}] {finding.in_full}" if finding.severity else finding.in_full, 300)
 
 
@@ -309,7 +216,7 @@ def _badness(case: Sequence[Entry]) -> tuple[bool, bool, bool, int, int, int]:
 
 def _merged(case: Sequence[Entry], reviewers: int) -> Entry:
     """One entry for a case that several reviewers failed: errors first, and then what most of them got wrong."""
-    defects = next(filter(None, (entry.marks().defects for entry in case)), ())
+    defects = next(filter(None, (entry.review.expected for entry in case)), ())
     who: dict[Problem, dict[str, None]] = defaultdict(dict)
     errors, false_positives = set(), Counter[str]()
     for entry in case:
@@ -317,7 +224,7 @@ def _merged(case: Sequence[Entry], reviewers: int) -> Entry:
             aside = entry.side_label
             if problem.expected is not None and defects:
                 aside = aside if problem.finding is None else problem.code  # the kind of near miss
-                problem = Problem("missed", defects[problem.expected].expected.title)
+                problem = Problem("missed", defects[problem.expected].title)
             elif problem.finding is not None and problem.expected is None:
                 false_positives[entry.reviewer] += 1
                 continue

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import ReviewerError
 from riverceval.model.finding import Finding
+from riverceval.model.run import Run
 from riverceval.reports.formats import render
 from riverceval.reports.report import Report
 
@@ -117,7 +118,7 @@ def test_an_error_notification_is_an_error_without_results_and_a_warning_with_th
 
 def written(*findings):
     return render(
-        "sarif", Report(run=None, title="review", subject="change.diff", status="pass", summary="", findings=findings)
+        "sarif", Report(run=Run(kind="review"), title="review", subject="change.diff", summary="", findings=findings)
     )
 
 

@@ -9,7 +9,7 @@ from riverceval.commands.dispatch import perform
 from riverceval.model.results import WORST_FIRST
 from riverceval.options.assembly import options_from
 from riverceval.reports.formats import FORMATS, render
-from riverceval.reports.formats.html.case_list import case_list
+from riverceval.reports.formats.html import states_of
 
 from support import SPOT
 
@@ -66,11 +66,11 @@ def test_every_report_renders_hides_held_out_cases_and_counts_each_case_once(her
         c["name"] for c in results if c["status"] == "error"
     }
     for report in reports:
-        assert sum(count for _, _, count in case_list(report).states) == len(cases)
+        assert sum(count for _, _, count, _ in states_of(report)) == len(cases)
         for name in FORMATS.keys() - {"json", "miucr"}:
             text = render(name, report.replace(verbose=bool(seed % 2)))
             assert [each for each in hidden if each in text] == []
     worst = {}
     for case in (case for reviewer in runs[0].to_json()["reviewers"] for case in reviewer["cases"]):
         worst[case["name"]] = min(case["status"], worst.get(case["name"], "pass"), key=WORST_FIRST.index)
-    assert {state: count for state, _, count in case_list(reports[0]).states if count} == Counter(worst.values())
+    assert {state: count for state, _, count, _ in states_of(reports[0]) if count} == Counter(worst.values())

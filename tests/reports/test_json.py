@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from riverceval.reports.formats.json import dump
+from riverceval.reports.escaping import printable_json
 
 from support import EVAL, SPOT
 
@@ -23,7 +23,7 @@ VALUES = st.recursive(
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(VALUES)
 def test_it_reads_back_as_the_standard_librarys_text_does_and_has_its_lines(value):
-    ours, standard = dump(value).encode(), json.dumps(value, indent=2) + "\n"
+    ours, standard = printable_json(value).encode(), json.dumps(value, indent=2) + "\n"
     assert json.loads(ours) == json.loads(standard)
     assert ours.count(b"\n") == standard.count("\n")
 

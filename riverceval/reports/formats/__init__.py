@@ -1,36 +1,35 @@
 """Turns a Report into text. A format is a function and a row of FORMATS, and never asks which command ran."""
 
-from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from riverceval.model.record import Record
-from riverceval.reports.formats import ci, json, markdown, text
-from riverceval.reports.report import Report
+
+if TYPE_CHECKING:
+    from riverceval.reports.report import Report
 
 
 class Format(Record):
-    render: Callable[[Report], str]
+    renderer: str
+    """As `module:function`, so that a run imports only the formats that it writes."""
     for_people: bool = False
     """On stdout it may share the stream with annotations."""
     needs_reviews: bool = False
 
 
-def _render_html(report: Report) -> str:
-    from riverceval.reports.formats import html  # Jinja is slow to load
-
-    return html.render(report)
-
-
 FORMATS = {
-    "text": Format(text.render, for_people=True),
-    "json": Format(json.render),
-    "miucr": Format(json.render_miucr, needs_reviews=True),
-    "junit": Format(ci.render_junit),
-    "markdown": Format(markdown.render),
-    "github": Format(ci.render_github, for_people=True),
-    "html": Format(_render_html),
-    "sarif": Format(ci.render_sarif),
+    "text": Format("text:render", for_people=True),
+    "json": Format("json:render"),
+    "miucr": Format("json:render_miucr", needs_reviews=True),
+    "junit": Format("ci:render_junit"),
+    "markdown": Format("markdown:render"),
+    "github": Format("ci:render_github", for_people=True),
+    "html": Format("html:render"),
+    "sarif": Format("ci:render_sarif"),
 }
 
 
-def render(name: str, report: Report) -> str:
-    return FORMATS[name].render(report)
+def render(name: str, report: "Report", **options: object) -> str:
+    module, function = FORMATS[name].renderer.split(":")
+    text: str = getattr(import_module(f"{__name__}.{module}"), function)(report, **options)
+    return text

@@ -14,9 +14,9 @@ from riverceval.git.commits import current_root
 from riverceval.model.finding import labels_of
 from riverceval.model.record import Json, Record
 from riverceval.model.results import Problem
-from riverceval.reports.escaping import markup_without_commands, one_line, printable
-from riverceval.reports.formats.json import dump
-from riverceval.reports.report import Entry, Report
+from riverceval.reports.entries import Entry
+from riverceval.reports.escaping import markup_without_commands, one_line, printable, printable_json
+from riverceval.reports.report import Report
 from riverceval.text import clip
 
 Level = Literal["error", "warning", "note"]
@@ -56,8 +56,7 @@ def _junit_totals(entries: list[Entry]) -> dict[str, str]:
 
 
 def _junit_case(report: Report, entry: Entry, suite: str) -> Element:
-    name = report.label(entry.replace(reviewer=""))
-    case = Element("testcase", name=one_line(name), classname=suite, time=_seconds(entry.duration_ms or 0))
+    case = Element("testcase", name=one_line(entry.title), classname=suite, time=_seconds(entry.duration_ms or 0))
     if entry.source:
         case.set("file", one_line(entry.source.file))
     if entry.status in _SKIPPED_IN_JUNIT:
@@ -149,7 +148,9 @@ def render_sarif(report: Report) -> str:
         "invocations": [{"executionSuccessful": report.status != "error", "toolExecutionNotifications": notices}],
         "results": [_sarif_result(each, rule_indexes[each.rule]) for each in results],
     }
-    return dump({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    return printable_json(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    )
 
 
 def _sarif_rule(example: _Annotation) -> Json:

@@ -1,10 +1,6 @@
 """The formats that hold the whole run: our own JSON, and the envelope that scripts around miucr read."""
 
-import json
 import os
-import re
-
-import msgspec
 
 from riverceval.model.case import Expected
 from riverceval.model.comparison import CompareRun
@@ -13,23 +9,14 @@ from riverceval.model.metrics import NEED_EVERY_LABEL, Counts
 from riverceval.model.record import Json
 from riverceval.model.results import CaseResult
 from riverceval.model.run import ReviewerResult, ReviewRun
+from riverceval.reports.escaping import printable_json
 from riverceval.reports.report import Report
 
 _PER_TOOL = ("cases", "expected", "matched", "precision", "recall", "f1", "failed_cases")
 
 
 def render(report: Report) -> str:
-    return dump(report.run.to_json() if isinstance(report.run, CompareRun) else report.run)
-
-
-def dump(value: object) -> str:
-    """Records or plain data as indented JSON, which is safe to print in a CI log or on a terminal."""
-    try:
-        text = msgspec.json.format(msgspec.json.encode(value)).decode()
-    except UnicodeEncodeError:  # msgspec refuses lone surrogates, as in a file name that is not Unicode
-        text = json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False)
-    text = re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda code: f"\\u{ord(code[0]):04x}", text)
-    return text.replace("##[", "#\\u0023[") + "\n"
+    return printable_json(report.run.to_json() if isinstance(report.run, CompareRun) else report.run)
 
 
 def render_miucr(report: Report) -> str:
@@ -49,7 +36,7 @@ def render_miucr(report: Report) -> str:
         "artifacts": [],
         "warnings": run.warnings,
     }
-    return dump(envelope)
+    return printable_json(envelope)
 
 
 def _review(run: ReviewRun) -> tuple[Json, Json]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import one_line
-from riverceval.reports.report import Entry, Report, Table
+from riverceval.reports.report import Report, Table
 from riverceval.text import clip, duration
 
 COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters in a comment

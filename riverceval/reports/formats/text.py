@@ -7,8 +7,9 @@ from unicodedata import category, east_asian_width
 
 from riverceval.colour import paint
 from riverceval.model.finding import Finding, place_of, plain_labels, reaches, split_at_labels
+from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import one_line, without_commands
-from riverceval.reports.report import Entry, Report, Section, Table
+from riverceval.reports.report import Report, Section, Table
 from riverceval.text import clip, plural
 
 _STYLES = {

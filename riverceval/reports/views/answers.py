@@ -15,7 +15,7 @@ from riverceval.model.comparison import (
 )
 from riverceval.model.metrics import metric_name, percent
 from riverceval.model.run import ReviewerResult, ReviewRun
-from riverceval.reports.report import Entry
+from riverceval.reports.entries import Entry
 from riverceval.reports.views.usage import STAT_NAMES, amount_of
 from riverceval.scoring.cases import ROUNDING
 from riverceval.text import dollars, plural
@@ -30,6 +30,11 @@ def listed(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def some_or_all(count: int, total: int, noun: str) -> str:
+    """Such as "2 of 3 cases", or "all 3 cases"."""
+    return f"all {plural(total, noun)}" if count == total > 1 else f"{count:,} of {plural(total, noun)}"
 
 
 # Did every case pass?

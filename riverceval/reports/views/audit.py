@@ -7,7 +7,9 @@ from itertools import groupby
 from riverceval.model.metrics import percent
 from riverceval.model.results import Problem
 from riverceval.model.run import AuditRun, Mutant
-from riverceval.reports.report import Cell, Entry, Report, Section, Table
+from riverceval.reports.entries import Entry
+from riverceval.reports.report import Cell, Report, Section, Table
+from riverceval.reports.views.answers import some_or_all
 from riverceval.reports.views.scorecard import share_cell
 from riverceval.text import clip, plural
 
@@ -31,14 +33,13 @@ def audit_view(run: AuditRun) -> Report:
     if run.warnings:
         sections.append(Section("Suite warnings", run.warnings))
     sections += _not_mutated(run)
+    summary, answer = _summary_and_answer(run)
     return Report(
         run=run,
         title="riverceval audit",
         subject=", ".join(run.meta.suites),
-        status=run.status,
-        summary=f"{_headline(run)}, {plural(len(run.warnings), 'suite warning')}",
-        answer=_answer(run),
-        gates=run.gates,
+        summary=f"{summary}, {plural(len(run.warnings), 'suite warning')}",
+        answer=answer,
         tables=[Table("Blind reviewers", header, rows, note)] if rows else [],
         sections=sections,
         entries=list(_entries(run.mutants)),
@@ -47,27 +48,16 @@ def audit_view(run: AuditRun) -> Report:
     )
 
 
-def _killed(run: AuditRun) -> int:
-    return sum(mutant.killed for mutant in run.mutants)
-
-
-def _answer(run: AuditRun) -> str:
-    killed, total = _killed(run), len(run.mutants)
-    if not total:
-        headline = _headline(run)
-        return f"There is {headline}." if run.blind_reviewers else f"{headline.capitalize()}."
-    share_of = "all" if killed == total > 1 else f"{killed:,} of"
-    return f"The cases notice {share_of} {plural(total, 'mutant')}, each a deliberate fault in a skill."
-
-
-def _headline(run: AuditRun) -> str:
-    killed, total = _killed(run), len(run.mutants)
+def _summary_and_answer(run: AuditRun) -> tuple[str, str]:
+    killed, total = sum(mutant.killed for mutant in run.mutants), len(run.mutants)
     if total:
-        return f"{killed:,} of {plural(total, 'mutant')} killed ({percent(run.score)})"
+        answer = f"The cases notice {some_or_all(killed, total, 'mutant')}, each a deliberate fault in a skill."
+        return f"{killed:,} of {plural(total, 'mutant')} killed ({percent(run.score)})", answer
     if not run.blind_reviewers:
-        return "the dataset has no skill to mutate"
+        return "the dataset has no skill to mutate", "The dataset has no skill to mutate."
     fooled = len({name for blind in run.blind_reviewers for name in blind.undeserved})
-    return f"no rule to mutate; a blind reviewer passes {plural(fooled, 'case')} that should need a real finding"
+    summary = f"no rule to mutate; a blind reviewer passes {plural(fooled, 'case')} that should need a real finding"
+    return summary, f"There is {summary}."
 
 
 def _not_mutated(run: AuditRun) -> Iterator[Section]:

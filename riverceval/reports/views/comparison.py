@@ -1,10 +1,7 @@
 """A comparison in a report: the view of `compare`, and what `--compare` and `--against` add to the other views."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence, Set
-from functools import partial
-
-from msgspec import UNSET
+from collections.abc import Iterator, Sequence, Set
 
 from riverceval.model.case import Expected
 from riverceval.model.comparison import (
@@ -22,8 +19,9 @@ from riverceval.model.comparison import (
     Rival,
 )
 from riverceval.model.metrics import metric_name, percent
-from riverceval.model.results import CaseResult, CaseStatus, Problem
-from riverceval.reports.report import UNCOMPARED, Entry, Remark, Report, Section, ShownSide, Table
+from riverceval.model.results import CaseStatus, Problem
+from riverceval.reports.entries import UNCOMPARED, Entry, passed_or_failed
+from riverceval.reports.report import Report, Section, Table
 from riverceval.reports.views.answers import (
     cases_needed,
     comparison_caveats,
@@ -34,10 +32,9 @@ from riverceval.reports.views.answers import (
     ranking_caveats,
     what_changed,
 )
-from riverceval.reports.views.entries import remarks_of
-from riverceval.reports.views.held_out import held_out_line
+from riverceval.reports.views.held_out import ViewInput, held_out_line
 from riverceval.reports.views.scorecard import ranking_table
-from riverceval.reports.views.usage import STAT_NAMES, amount_of, amount_with_unit
+from riverceval.reports.views.usage import STAT_NAMES, amount_of
 from riverceval.scoring.cases import CaseScore, Flaw
 from riverceval.scoring.comparison import Sides
 from riverceval.text import clip, plural
@@ -67,11 +64,13 @@ _AMOUNT_NAMES = {
 """The kinds of flaw that are always shown with their amounts. A repeat either has one of the others or does not."""
 
 
-def with_comparison(report: Report, comparison: Comparison, every_side: Sequence[Sides], held_out: Set[str]) -> Report:
+def with_comparison(report: Report, comparison: Comparison, shown: ViewInput) -> Report:
     """Add a comparison to a report. Its answer takes the place of the report's own, unless that tells of errors."""
+    tables, sections = [], list(report.sections)
     if comparison.agreement:
         words = how_judges_agree(comparison.agreement)
         answer = f"{words[0].upper()}{words[1:]}."
+        sections += _disputes(comparison.agreement, shown.held_out)
     else:
         answer = what_changed(comparison, comparison.against or os.path.basename(comparison.baseline))
     caveats = list(comparison_caveats(comparison))
@@ -82,42 +81,36 @@ def with_comparison(report: Report, comparison: Comparison, every_side: Sequence
         answer, caveats = report.answer, [f"Apart from that: {answer}", *caveats]
     elif report.answer and (report.scorecard or report.failures()):
         caveats.append(report.answer)
-    tables, sections, entries = [], list(report.sections), report.entries
-    if comparison.agreement:
-        sections += _disputes(comparison.agreement, held_out)
-    for pair, sides in zip(comparison.pairs, every_side, strict=True):
+    for pair, sides in zip(comparison.pairs, shown.sides, strict=True):
         tables += [] if is_unchanged(pair) else [_metrics_table(comparison, pair, sides)]
-        sections += _moved_cases(comparison, pair, sides, held_out)
+        sections += _moved_cases(comparison, pair, sides, shown.held_out)
     return report.replace(
         answer=answer,
         caveats=[*caveats, *report.caveats],
         tables=[*tables, *report.tables],
         sections=sections,
-        entries=list(_with_outcomes(entries, comparison, every_side)),
+        entries=list(_with_outcomes(report.entries, comparison, shown.sides)),
     )
 
 
 # The view of `compare`
 
 
-def compare_view(run: CompareRun, every_side: Sequence[Sides], held_out: Set[str]) -> Report:
+def compare_view(run: CompareRun, shown: ViewInput) -> Report:
     comparison = run.comparison
     code = "worse" if comparison.of_rivals else "regressed"
-    entries = (
-        entry for pair, sides in zip(comparison.pairs, every_side, strict=True) for entry in _entries(pair, sides, code)
-    )
+    pairs = zip(comparison.pairs, shown.sides, strict=True)
+    entries = (entry for pair, sides in pairs for entry in _entries(pair, sides, code))
     report = Report(
         run=run,
         title="riverceval compare",
         subject=run.subject,
-        status=run.status,
         summary=_summary(comparison, with_verdict=all(gate.name != "--significant" for gate in run.gates)),
-        gates=run.gates,
         entries=[entry for entry in entries if entry.problems or not comparison.agreement],
         examples_of="did worse or had an error" if comparison.errored else "did worse",
         warnings=comparison.warnings,
     )
-    report = with_comparison(report, comparison, every_side, held_out)
+    report = with_comparison(report, comparison, shown)
     return _as_rivals(report, run) if comparison.of_rivals and not comparison.agreement else report
 
 
@@ -252,10 +245,8 @@ def _moved_cases(comparison: Comparison, pair: Pair, sides: Sides, held_out: Set
 
 def _groups(pair: Pair, sides: Sides, *, of_rivals: bool) -> Iterator[tuple[str, Sequence[str]]]:
     """Titles, each with its cases. The worst come last, where the eye lands on a terminal."""
-    yield (
-        f"Not compared: {_WHY_NOT_COMPARED['errored']}",
-        [name for name in pair.errored if not sides.after[name].error],
-    )
+    errored_before = [name for name in pair.errored if not sides.after[name].error]
+    yield f"Not compared: {_WHY_NOT_COMPARED['errored']}", errored_before
     for change in ("changed", "removed", "added"):
         yield f"Not compared: {_WHY_NOT_COMPARED[change]}", pair.names(change)
     if of_rivals:
@@ -291,7 +282,7 @@ def _what_got_worse(old: CaseScore, new: CaseScore) -> str:
         if flaw.kind not in left_out
     ]
     if "failures" in kinds and (not parts or len(new.repeats) > 1):
-        parts.append(f"it {_result_in_words(old)}, and now {_result_in_words(new)}")
+        parts.append(f"it {passed_or_failed(old)}, and now {passed_or_failed(new)}")
     return ", ".join(parts)
 
 
@@ -329,13 +320,7 @@ def _flaw_in_words(flaw: Flaw, case: CaseScore) -> str:
     return f'unmet: expected no finding to say "{flaw.subject}"' if problem.reason else f"unmet: {problem.message}"
 
 
-def _result_in_words(case: CaseScore) -> str:
-    if len(case.repeats) == 1:
-        return "passed" if case.passes else "failed"
-    return f"passed {case.passed} of {len(case.repeats)} repeats"
-
-
-# The outcome of each entry, with what was said before and after
+# The outcome of each entry
 
 
 def _with_outcomes(entries: Sequence[Entry], comparison: Comparison, every_side: Sequence[Sides]) -> Iterator[Entry]:
@@ -354,42 +339,8 @@ def _with_outcomes(entries: Sequence[Entry], comparison: Comparison, every_side:
             yield entry.replace(
                 outcome=outcomes[entry.name].replace("_", " "),
                 drift=_DRIFTS.get(change, ""),
-                sides=partial(_shown_sides, titles, sides.before[entry.name], sides.after[entry.name]),
+                compared=[(titles[0], sides.before[entry.name]), (titles[1], sides.after[entry.name])],
             )
         else:
             why = [(UNCOMPARED, _WHY_NOT_COMPARED[change])] if change and entry.status != "error" else []
             yield entry.replace(outcome=UNCOMPARED, notes=[*entry.notes, *why])
-
-
-def _shown_sides(titles: tuple[str, str], old: CaseScore, new: CaseScore) -> list[ShownSide]:
-    before, after = _shown_side(titles[0], old), _shown_side(titles[1], new)
-    # A model words everything anew, which is news only when nothing else has changed.
-    identity = _wording if set(map(_gist, before.remarks)) == set(map(_gist, after.remarks)) else _gist
-    return [_with_differences(before, after, identity), _with_differences(after, before, identity)]
-
-
-def _shown_side(title: str, case: CaseScore) -> ShownSide:
-    usage = (amount_with_unit(key, amount) for key in STAT_NAMES if (amount := case.mean_stat(key)) is not None)
-    side = ShownSide(title, _result_in_words(case), ", ".join(usage))
-    if not isinstance(case.worst, CaseResult):
-        return side.replace(skills=case.worst.selected_ids)
-    return side.replace(remarks=list(map(_without_advice, remarks_of(case.worst))))
-
-
-def _without_advice(remark: Remark) -> Remark:
-    """What to do about a finding is said once, beside the diff."""
-    return remark.replace(why="" if remark.kind == "near" else remark.why, advice="", triage_id="")
-
-
-def _with_differences(side: ShownSide, other: ShownSide, identity: Callable[[Remark], object]) -> ShownSide:
-    theirs = set(map(identity, other.remarks))
-    return side.replace(remarks=[each.replace(differs=identity(each) not in theirs) for each in side.remarks])
-
-
-def _gist(remark: Remark) -> object:
-    return remark.defect if remark.kind == "matched" else (remark.kind, remark.finding.title)
-
-
-def _wording(remark: Remark) -> object:
-    """All of the finding that a side shows."""
-    return remark.finding.replace(confidence=None, id=UNSET)

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Mapping, Sequence, Set
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from msgspec import UNSET
 
@@ -13,21 +13,21 @@ from riverceval.model.diff import Diff
 from riverceval.model.record import Record
 from riverceval.model.results import WORST_FIRST, CaseResult, Location, Problem
 from riverceval.model.run import ReviewerResult, ReviewRun, SuiteRun
-from riverceval.reports.report import Entry, Report
+from riverceval.reports.entries import Entry
+from riverceval.reports.report import Report
 from riverceval.scoring.cases import CaseScore
 from riverceval.scoring.comparison import Cases, Sides
 from riverceval.text import plural
 
 _IT_FAILED = Problem("held-out", "it failed; --show-held-out says why")
 
-AnySuiteRun = TypeVar("AnySuiteRun", bound=SuiteRun)
 AnyPair = TypeVar("AnyPair", bound=Pair)
 
 
-class ViewInput(Record, Generic[AnySuiteRun]):
+class ViewInput(Record):
     """All that a view may read."""
 
-    run: AnySuiteRun
+    run: SuiteRun
     sides: Sequence[Sides] = ()
     """The cases behind each pair of the run's comparison."""
     diffs: Mapping[str, Diff] = {}
@@ -35,7 +35,7 @@ class ViewInput(Record, Generic[AnySuiteRun]):
     """The names of the cases that may only be counted."""
 
 
-def without_held_out(given: ViewInput[AnySuiteRun], *, in_either_run: bool = False) -> ViewInput[AnySuiteRun]:
+def without_held_out(given: ViewInput, *, in_either_run: bool = False) -> ViewInput:
     """Take the names, answers, findings and diffs of held-out cases out of a run and of what it was compared with.
 
     Their statuses and counts stay. So do the name and the cause of an error, which someone has to mend.

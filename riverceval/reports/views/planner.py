@@ -10,51 +10,47 @@ from riverceval.model.metrics import percent
 from riverceval.model.reply import NO_STATS, Usage
 from riverceval.model.results import PlanResult, by_case, worst_repeat
 from riverceval.model.run import PlannerRun, planner_ratios
-from riverceval.reports.report import Cell, Entry, Report, Table
-from riverceval.reports.views.comparison import with_comparison
-from riverceval.reports.views.entries import repeats_passed
-from riverceval.reports.views.held_out import ViewInput
+from riverceval.reports.entries import Entry, repeats_passed
+from riverceval.reports.report import Cell, Report, Table
+from riverceval.reports.views.answers import some_or_all
 from riverceval.reports.views.usage import spending
 from riverceval.text import clip, plural
 
 
-def planner_view(shown: ViewInput[PlannerRun], left_out: Callable[[str], Sequence[tuple[str, str]]]) -> Report:
+def planner_view(
+    run: PlannerRun, diffs: Mapping[str, Diff], left_out: Callable[[str], Sequence[tuple[str, str]]]
+) -> Report:
     """`left_out` gives the skills that a case did not select, and why."""
-    run, figures = shown.run, shown.run.summary
+    figures = run.summary
     cases = plural(figures.cases, "case") + (f" with {run.meta.repeats} repeats" if run.meta.repeats > 1 else "")
     summary = [cases, f"coverage {percent(figures.coverage)}", f"top1Match {percent(figures.top1_match)}"]
     entries = [
-        _entry(repeats, shown.diffs).replace(left_out=partial(left_out, name))
-        for name, repeats in by_case(run.cases).items()
+        _entry(repeats, diffs).replace(left_out=partial(left_out, name)) for name, repeats in by_case(run.cases).items()
     ]
     if run.side and (errors := by_case(run.side.errors.get(run.meta.ranker, ()))):
         summary.append(f"{plural(len(errors), 'error')} {run.side.label}")
-        entries += (_entry(repeats[-1:], shown.diffs).replace(side_label=run.side.label) for repeats in errors.values())
+        entries += (_entry(repeats[-1:], diffs).replace(side_label=run.side.label) for repeats in errors.values())
     if figures.errors:
         summary.append(plural(figures.errors, "error"))
-    report = Report(
+    return Report(
         run=run,
         title="riverceval planner",
         subject=run.meta.suite,
-        status=run.status,
         summary=", ".join(summary),
         answer=_answer(entries),
         spending=", ".join(spending(run.usage or Usage(), run.meta)),
-        gates=run.gates,
         facts=list(_facts(run, cases)),
         tables=[_first_skills(run)],
         entries=entries,
         warnings=run.warnings,
     )
-    return with_comparison(report, run.comparison, shown.sides, shown.held_out) if run.comparison else report
 
 
 def _answer(entries: Sequence[Entry]) -> str:
     if errors := {entry.name for entry in entries if entry.status == "error"}:
         return f"The planner gave no usable answer in {plural(len(errors), 'case')}."
     passed = sum(entry.status == "pass" for entry in entries)
-    share = "all" if passed == len(entries) > 1 else f"{passed:,} of"
-    return f"The right skills are selected in {share} {plural(len(entries), 'case')}."
+    return f"The right skills are selected in {some_or_all(passed, len(entries), 'case')}."
 
 
 def _facts(run: PlannerRun, cases: str) -> Iterator[tuple[str, str]]:

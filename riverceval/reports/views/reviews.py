@@ -10,6 +10,7 @@ from riverceval.model.metrics import Counts, percent
 from riverceval.model.reply import stat_totals
 from riverceval.model.results import CaseResult, by_case, worst_repeat
 from riverceval.model.run import Ablated, ReviewerResult, ReviewRun
+from riverceval.reports.entries import Entry, repeats_passed
 from riverceval.reports.report import Report, Section, Table
 from riverceval.reports.views.answers import (
     how_many_errors,
@@ -19,37 +20,37 @@ from riverceval.reports.views.answers import (
     scorecard_caveats,
     who_never_ran,
 )
-from riverceval.reports.views.comparison import with_comparison
-from riverceval.reports.views.entries import case_entry, entries_of, repeats_passed
 from riverceval.reports.views.held_out import ViewInput, held_out_line
 from riverceval.reports.views.scorecard import best_first, breakdowns, plot_points, scorecard
 from riverceval.reports.views.usage import review_spending, usage_tables
 from riverceval.text import plural
 
+_WHY_SKIPPED = {"only-a-rubric": "it has only a rubric", "no-rules": "its skill has no rules to run"}
 
-def fixtures_view(shown: ViewInput[ReviewRun]) -> Report:
-    reviewers = shown.run.reviewers
+
+def fixtures_view(run: ReviewRun, shown: ViewInput) -> Report:
+    reviewers = run.reviewers
     summaries = [
         (f"{each.name}: " if len(reviewers) > 1 else "") + ", ".join([_passes(each), *_other_counts([each])])
         for each in reviewers
     ]
-    report = _suite_view(shown, reviewers, summaries)
-    return _compared(report.replace(answer=how_many_failed(report.entries)), shown)
+    report = _suite_view(run, shown, reviewers, summaries)
+    return report.replace(answer=how_many_failed(report.entries))
 
 
-def eval_view(shown: ViewInput[ReviewRun]) -> Report:
-    run, never_ran = shown.run, who_never_ran(shown.run)
+def eval_view(run: ReviewRun, shown: ViewInput) -> Report:
+    never_ran = who_never_ran(run)
     if run.ranking:
         answer = never_ran or lead_of(run.ranking)
         summaries = [answer, ", ".join(_other_counts(run.reviewers))]
     else:
         answer = never_ran or score_of(run.reviewers[0])
         summaries = [", ".join([_score(run.reviewers[0]), *_other_counts(run.reviewers)])]
-    report = _suite_view(shown, best_first(run), summaries)
+    report = _suite_view(run, shown, best_first(run), summaries)
     sentences = [f"{answer}.", *scorecard_caveats(run)]
     if run.comparison and run.status == "error" and not never_ran:
         sentences.insert(0, how_many_errors(report.entries))  # the comparison says what holds apart from that
-    report = report.replace(
+    return report.replace(
         answer=sentences[0],
         caveats=sentences[1:],
         scorecard=scorecard(run),
@@ -57,10 +58,9 @@ def eval_view(shown: ViewInput[ReviewRun]) -> Report:
         points=plot_points(run),
         tables=[*breakdowns(run), *report.tables],
     )
-    return _compared(report, shown)
 
 
-def review_view(run: ReviewRun, diffs: Mapping[str, Diff]) -> Report:
+def review_view(run: ReviewRun, shown: ViewInput) -> Report:
     """The run has one case, which is the change, and the findings are the result."""
     results = {reviewer.name: reviewer.cases[0] for reviewer in run.reviewers}
     findings = [finding for result in results.values() for finding in result.findings]
@@ -68,9 +68,9 @@ def review_view(run: ReviewRun, diffs: Mapping[str, Diff]) -> Report:
     files = plural(run.meta.changed_files or 0, "changed file")
     entries = []
     for name, result in results.items():
-        entry = case_entry(name, [result], diffs.get(result.name))
+        entry = _entry(name, [result], shown.diffs.get(result.name))
         notes = [*entry.notes, ("skills", ", ".join(result.skills) or "none")]
-        entries.append(entry.replace(source=None, said=tuple, notes=notes))
+        entries.append(entry.replace(source=None, notes=notes))
     found = f"{plural(len(findings), 'finding')} in {files}, from {plural(len(skills), 'skill')}"
     gates = [gate.message for gate in run.gates if findings and (run.status == "pass" or not gate.passed)]
     folder = run.meta.findings_folder or "."
@@ -78,11 +78,9 @@ def review_view(run: ReviewRun, diffs: Mapping[str, Diff]) -> Report:
         run=run,
         title="riverceval review",
         subject=entries[0].name,
-        status=run.status,
         summary="; ".join([", ".join([found, *_other_counts(run.reviewers)]), *gates]),
         answer="The review did not finish." if run.status == "error" else _what_was_found(findings, files),
         spending=review_spending(run),
-        gates=run.gates,
         tables=usage_tables(run, run.reviewers),
         entries=entries,
         findings=findings,
@@ -99,9 +97,9 @@ def _what_was_found(findings: Sequence[Finding], files: str) -> str:
     return f"{plural(len(findings), 'finding')} in {files}{of_them}."
 
 
-def _suite_view(shown: ViewInput[ReviewRun], reviewers: Sequence[ReviewerResult], summaries: list[str]) -> Report:
+def _suite_view(run: ReviewRun, shown: ViewInput, reviewers: Sequence[ReviewerResult], summaries: list[str]) -> Report:
     """What the reports of `fixtures` and `eval` share."""
-    run, meta = shown.run, shown.run.meta
+    meta = run.meta
     sections = [
         *(_known_failures(reviewer, shown.held_out) for reviewer in reviewers),
         *(_flaky_cases(reviewer, shown.held_out) for reviewer in reviewers if reviewer.summary.flaky),
@@ -110,21 +108,57 @@ def _suite_view(shown: ViewInput[ReviewRun], reviewers: Sequence[ReviewerResult]
         run=run,
         title=f"riverceval {meta.command}",
         subject=meta.suite,
-        status=run.status,
         summary="; ".join([*filter(None, summaries), *_skipped_rubrics(run), *_untested(run), *_further_calls(run)]),
         facts=[("judge", f"{meta.judge} (because {meta.judge_reason})")] if meta.judge_reason else [],
         spending=review_spending(run),
-        gates=run.gates,
         tables=[*([] if run.ablation is UNSET else [_ablation_table(run.ablation)]), *usage_tables(run, reviewers)],
         sections=[section for section in sections if section.lines],
-        entries=[entry for reviewer in reviewers for entry in entries_of(reviewer, run, shown.diffs)],
+        entries=[entry for reviewer in reviewers for entry in _entries(reviewer, run, shown.diffs)],
         warnings=run.warnings,
     )
 
 
-def _compared(report: Report, shown: ViewInput[ReviewRun]) -> Report:
-    comparison = shown.run.comparison
-    return with_comparison(report, comparison, shown.sides, shown.held_out) if comparison else report
+def _entries(reviewer: ReviewerResult, run: ReviewRun, diffs: Mapping[str, Diff]) -> list[Entry]:
+    """An entry for each case, and then one for each error in the further calls of `--against` or `--ablate`."""
+    entries = [_entry(reviewer.name, repeats, diffs.get(name)) for name, repeats in by_case(reviewer.cases).items()]
+    if side := run.side:
+        for name, (*_, last) in by_case(side.errors.get(reviewer.name, ())).items():
+            entries.append(
+                Entry(name, "error", reviewer.name, last.source or None, last.problems, side_label=side.label)
+            )
+    return entries
+
+
+def _entry(reviewer: str, repeats: Sequence[CaseResult], diff: Diff | None) -> Entry:
+    """A case is shown by its worst repeat."""
+    result = worst_repeat(repeats)
+    return Entry(
+        name=result.name,
+        status=result.status,
+        reviewer=reviewer,
+        source=result.source or None,
+        problems=result.problems,
+        notes=tuple(_notes(result, repeats)),
+        review=result,
+        diff=diff,
+        unlabelled=result.counts.unlabelled,
+        duration_ms=result.duration_ms,
+        stats=result.stats,
+    )
+
+
+def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[str, str]]:
+    if len(repeats) > 1:
+        yield "repeats", repeats_passed(repeats)
+    if result.skipped_for:
+        yield "skipped", _WHY_SKIPPED[result.skipped_for]
+    if result.status == "known-failure":
+        yield "known failure", result.known_failure or ""
+    for ruling in result.rubric or ():
+        if ruling.holds:
+            yield "rubric holds", f"{ruling.text} ({ruling.reason})" if ruling.reason else ruling.text
+    if result.ending:
+        yield "ended", result.ending
 
 
 # The parts of the summary line

@@ -20,10 +20,8 @@ def best_first(run: ReviewRun) -> list[ReviewerResult]:
 def share_cell(
     value: float | None, interval: Interval | None = None, best: Literal["high", "low"] | None = "high"
 ) -> Cell:
-    if not interval:
-        return Cell(percent(value), value, best=best)
-    text = f"{percent(value)} ({interval.low * 100:.0f}-{interval.high * 100:.0f})"
-    return Cell(text, value, (interval.low, interval.high), best)
+    span = f" ({interval.low * 100:.0f}-{interval.high * 100:.0f})" if interval else ""
+    return Cell(percent(value) + span, value, interval, best)
 
 
 def scorecard(run: ReviewRun) -> Table:
@@ -59,9 +57,9 @@ def plot_points(run: ReviewRun) -> list[PlotPoint]:
     if run.floor:
         scored.append((f"floor: {run.floor.name}", run.floor.summary, "floor"))
     return [
-        PlotPoint(name, scores.recall, (precision.low, precision.high), role)
+        PlotPoint(name, scores.recall, scores.precision_range, role)
         for name, scores, role in scored
-        if scores.recall is not None and (precision := scores.precision_range)
+        if scores.recall is not None and scores.precision_range
     ]
 
 

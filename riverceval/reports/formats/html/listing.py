@@ -11,7 +11,7 @@ from riverceval.model.diff import Diff, FileDiff
 from riverceval.model.finding import Finding, plain_labels, split_at_labels
 from riverceval.model.record import Record
 from riverceval.redaction import hidden_by_rules
-from riverceval.reports.report import Defect, Entry, Marks, Remark
+from riverceval.reports.entries import Entry, Remark, defect_outcomes, remarks_of
 from riverceval.secrets import HIDDEN, hide_in_code
 from riverceval.text import clean_path, clip
 
@@ -32,8 +32,8 @@ class ShownFinding(Record):
 
 class ShownDefect(Record):
     expected: Expected
-    outcomes: list[tuple[str, Defect]]
-    """For each reviewer."""
+    outcomes: list[tuple[str, str, str]] = field(default_factory=list)
+    """Each reviewer, what it made of the defect, and why."""
     findings: list[ShownFinding] = field(default_factory=list)
     """Those about it that have no other line to stand at."""
 
@@ -70,29 +70,32 @@ _SafeLines = Mapping[tuple[str, int | None], str]
 
 def listing_of(entries: Sequence[Entry]) -> Listing:
     """The listing of one case, from the entries of all its reviewers."""
-    reviews = [(entry.reviewer, entry.marks()) for entry in entries if not entry.side_label]
+    reviews = {entry.reviewer: entry.review for entry in entries if not entry.side_label}
     diff = next((entry.diff for entry in entries if entry.diff), None)
-    lines = _ShownLines(diff)
+    hunks = {path: sorted(spans) for path, spans in diff.shown_lines().items()} if diff else {}
     notes: dict[_Place, LineNotes] = defaultdict(LineNotes)
-    defects = list(_shown_defects(reviews))
-    defect_places = [lines.first_of(each.expected) for each in defects]
+    expected = next((review.expected for review in reviews.values() if review.expected), ())
+    defects = list(map(ShownDefect, expected))
+    defect_places = [_first_shown_line(hunks, each.expected) for each in defects]
     for place, defect in zip(defect_places, defects, strict=True):
         notes[place].defects.append(defect)
     findings_left_out = 0
-    for who, marks in reviews:
-        remarks = _remarks_to_show(marks)
-        findings_left_out += len(marks.remarks) - len(remarks)
+    for who, review in reviews.items():
+        for defect, (outcome, why) in zip(defects, defect_outcomes(review), strict=False):
+            defect.outcomes.append((who, outcome, why))
+        remarks = _remarks_to_show(list(remarks_of(review)))
+        findings_left_out += len(review.findings) - len(remarks)
         for remark in remarks:
-            place = lines.first_of(remark.finding)
+            place = _first_shown_line(hunks, remark.finding)
             if remark.defect is None:
                 notes[place].findings.append(ShownFinding(who, remark))
             elif place in (None, defect_places[remark.defect]):
                 defects[remark.defect].findings.append(ShownFinding(who, remark))
             else:
                 notes[place].findings.append(ShownFinding(who, remark, about=defects[remark.defect].expected.title))
-    for anchor in reviews[0][1].anchors if reviews else ():
-        notes[lines.first_of(Expected(anchor.file, anchor.line))].anchors.append(anchor)
-    safe_lines = hidden_by_rules(remark.finding for _, marks in reviews for remark in marks.remarks)
+    for anchor in entries[0].review.silent_on or ():
+        notes[_first_shown_line(hunks, Expected(anchor.file, anchor.line))].anchors.append(anchor)
+    safe_lines = hidden_by_rules(finding for review in reviews.values() for finding in review.findings)
     files = list(_files(diff, notes, safe_lines))
     return Listing(files, len(diff.files) - len(files) if diff else 0, notes[None], findings_left_out)
 
@@ -103,33 +106,21 @@ def in_lines(message: str) -> str:
     return message if "\n" in message else "\n".join(split_at_labels(message))
 
 
-class _ShownLines:
-    """The lines of the new files that a diff shows."""
-
-    def __init__(self, diff: Diff | None) -> None:
-        self._hunks = {path: sorted(spans) for path, spans in diff.shown_lines().items()} if diff else {}
-
-    def first_of(self, item: Expected | Finding) -> _Place:
-        """The first of its lines that is shown."""
-        if not (item.file and item.line):
-            return None
-        path = clean_path(item.file)
-        hunks = self._hunks.get(path, [])
-        for first, last in hunks[bisect_left(hunks, item.line, key=lambda span: span[1]) :]:
-            if first <= last:  # else it only removes lines
-                return (path, max(first, item.line)) if first <= (item.end_line or item.line) else None
+def _first_shown_line(hunks: Mapping[str, Sequence[tuple[int, int]]], item: Expected | Finding) -> _Place:
+    """`hunks` has the first and last new line of each hunk, in order, by file."""
+    if not (item.file and item.line):
         return None
+    path = clean_path(item.file)
+    spans = hunks.get(path, [])
+    for first, last in spans[bisect_left(spans, item.line, key=lambda span: span[1]) :]:
+        if first <= last:  # else it only removes lines
+            return (path, max(first, item.line)) if first <= (item.end_line or item.line) else None
+    return None
 
 
-def _shown_defects(reviews: Sequence[tuple[str, Marks]]) -> Iterator[ShownDefect]:
-    by_reviewer = [[(who, defect) for defect in marks.defects] for who, marks in reviews if marks.defects]
-    for outcomes in zip(*by_reviewer, strict=True):
-        yield ShownDefect(outcomes[0][1].expected, list(outcomes))
-
-
-def _remarks_to_show(marks: Marks) -> list[Remark]:
-    others = [each for each in marks.remarks if each.defect is None]
-    return [*(each for each in marks.remarks if each.defect is not None), *others[:_MOST_FINDINGS]]
+def _remarks_to_show(remarks: Sequence[Remark]) -> list[Remark]:
+    others = [each for each in remarks if each.defect is None]
+    return [*(each for each in remarks if each.defect is not None), *others[:_MOST_FINDINGS]]
 
 
 def _files(

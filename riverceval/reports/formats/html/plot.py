@@ -39,41 +39,48 @@ class Dot(Record):
     """Where a line to a label that stands apart ends."""
 
 
-class Plot(Record):
-    size: tuple[int, int]
-    frame: Box
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
-    curves: list[tuple[str, str]]
-    """Each an F1, and the points of the line along which it holds."""
-    dots: list[Dot]
+class Plot:
+    """Both axes start at 0, and end where the points do."""
 
+    size = WIDTH, HEIGHT
+    frame = Box(_LEFT, _TOP, _RIGHT, _BOTTOM)
 
-class _Axes(Record):
-    """Both start at 0, and end where the points do."""
+    def __init__(self, points: Sequence[PlotPoint]) -> None:
+        self._points = points
+        self._most_recall = _end(max(each.recall for each in points))
+        self._most_precision = _end(max(each.precision.high for each in points))
 
-    most_recall: float
-    most_precision: float
+    def x_ticks(self) -> list[tuple[float, str]]:
+        return [(self._x(share), f"{share:.0%}") for share in _ticks(self._most_recall)]
 
-    def x(self, recall: float) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * recall / self.most_recall, 1)
+    def y_ticks(self) -> list[tuple[float, str]]:
+        return [(self._y(share), f"{share:.0%}") for share in _ticks(self._most_precision)]
 
-    def y(self, precision: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * precision / self.most_precision, 1)
+    def curves(self) -> Iterator[tuple[str, str]]:
+        """Each an F1, and the points of the line along which it holds."""
+        for f1 in (0.2, 0.4, 0.6, 0.8):
+            if 2 * self._most_precision > f1 and (start := _partner(self._most_precision, f1)) < self._most_recall:
+                recalls = (start + (self._most_recall - start) * (step / 30) ** 2 for step in range(31))
+                yield f"{f1:.0%}", " ".join(f"{self._x(each)},{self._y(_partner(each, f1))}" for each in recalls)
 
+    def dots(self) -> Iterator[Dot]:
+        centres = [(self._x(each.recall), self._y(each.precision.low)) for each in self._points]
+        taken = [Box(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in centres]
+        for point, (x, y) in zip(self._points, centres, strict=True):
+            name, low, high = _short(point.name), point.precision.low, point.precision.high
+            # The nearest place that covers nothing, or else the one that covers least.
+            distance, label = min(_places(x, y, name), key=lambda place: sum(map(place[1].overlap, taken)))
+            taken.append(label)
+            nearest = (min(max(x, label.left), label.right), min(max(y, label.top), label.bottom))
+            precision = percent(low) if low == high else f"{percent(low)} to {percent(high)}"
+            title = f"{point.name}: precision {precision}, recall {percent(point.recall)}"
+            yield Dot(point.role, title, x, y, self._y(high), name, label, nearest if distance > 8 else None)
 
-def plot_of(points: Sequence[PlotPoint]) -> Plot | None:
-    if len(points) < 2:
-        return None
-    axes = _Axes(_end(max(each.recall for each in points)), _end(max(each.precision[1] for each in points)))
-    return Plot(
-        size=(WIDTH, HEIGHT),
-        frame=Box(_LEFT, _TOP, _RIGHT, _BOTTOM),
-        x_ticks=[(axes.x(share), f"{share:.0%}") for share in _ticks(axes.most_recall)],
-        y_ticks=[(axes.y(share), f"{share:.0%}") for share in _ticks(axes.most_precision)],
-        curves=[(f"{f1:.0%}", line) for f1 in (0.2, 0.4, 0.6, 0.8) if (line := _curve(f1, axes))],
-        dots=list(_dots(points, axes)),
-    )
+    def _x(self, recall: float) -> float:
+        return round(_LEFT + (_RIGHT - _LEFT) * recall / self._most_recall, 1)
+
+    def _y(self, precision: float) -> float:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * precision / self._most_precision, 1)
 
 
 def _end(largest: float) -> float:
@@ -84,28 +91,9 @@ def _ticks(end: float) -> list[float]:
     return [step / 5 for step in range(round(end * 5) + 1)]
 
 
-def _curve(f1: float, axes: _Axes) -> str:
-    def partner(share: float) -> float:
-        return f1 * share / (2 * share - f1)
-
-    if 2 * axes.most_precision <= f1 or (start := partner(axes.most_precision)) >= axes.most_recall:
-        return ""
-    recalls = (start + (axes.most_recall - start) * (step / 30) ** 2 for step in range(31))
-    return " ".join(f"{axes.x(recall)},{axes.y(partner(recall))}" for recall in recalls)
-
-
-def _dots(points: Sequence[PlotPoint], axes: _Axes) -> Iterator[Dot]:
-    centres = [(axes.x(each.recall), axes.y(each.precision[0])) for each in points]
-    taken = [Box(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in centres]
-    for point, (x, y) in zip(points, centres, strict=True):
-        name = _short(point.name)
-        # The nearest place that covers nothing, or else the one that covers least.
-        distance, label = min(_places(x, y, name), key=lambda place: sum(map(place[1].overlap, taken)))
-        taken.append(label)
-        nearest = (min(max(x, label.left), label.right), min(max(y, label.top), label.bottom))
-        precision = " to ".join(map(percent, dict.fromkeys(point.precision)))
-        title = f"{point.name}: precision {precision}, recall {percent(point.recall)}"
-        yield Dot(point.role, title, x, y, axes.y(point.precision[1]), name, label, nearest if distance > 8 else None)
+def _partner(share: float, f1: float) -> float:
+    """The precision that gives this F1 together with a recall, or the other way round."""
+    return f1 * share / (2 * share - f1)
 
 
 def _short(name: str) -> str:
