@@ -23,14 +23,11 @@ _Secrets = Mapping[str, Collection[str]]
 """By the name of their case."""
 
 
-def hide_secrets(
-    run: SuiteRun, attachments: Attachments, excerpts: Mapping[str, Diff] | None = None
-) -> tuple[SuiteRun, Attachments]:
+def hide_secrets(run: SuiteRun, attachments: Attachments, excerpts: Mapping[str, Diff]) -> tuple[SuiteRun, Attachments]:
     """Copies of both, with `[hidden]` in place of each secret.
 
     `excerpts` stand in for the diffs that are too large to search whole, by the name of their case.
     """
-    excerpts = excerpts or {}
     diffs = {**attachments.diffs, **excerpts}
     secrets, safe_lines = _find_secrets(run, attachments, excerpts)
     safe_names = {name: _hide(name, secrets[name]) for name in (*diffs, *attachments.contexts)}

@@ -225,7 +225,8 @@ def _file_text(key: Key, inputs: InputDigests, reply: Reply, outputs: Collection
     ).to_json()
     normalize(document["reply"])  # as reading will, or the checksum could differ
     document["checksum"] = _checksum([document["inputs"], document["reply"]])
-    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+    text = json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace").decode()  # an input's file name need not be Unicode
 
 
 def _read(path: Path) -> Recording:

@@ -8,7 +8,6 @@ from riverceval.cli.printing import show
 from riverceval.colour import paint, wants_colour
 from riverceval.commands.history import (
     check_list_paths,
-    document_of,
     find_run,
     formats_wanted,
     list_runs,
@@ -19,6 +18,7 @@ from riverceval.commands.history import (
 from riverceval.errors import InputError
 from riverceval.files import write_all
 from riverceval.history.rows import Row
+from riverceval.history.store import Store
 from riverceval.history.trend_page import draw_trend
 from riverceval.options import Options
 from riverceval.options.assembly import assemble
@@ -26,7 +26,7 @@ from riverceval.options.sources import Layer, read_settings
 from riverceval.reports.escaping import one_line, printable_json, without_commands
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table
-from riverceval.terminal import say, tell
+from riverceval.terminal import say, say_json, tell
 from riverceval.text import clip, dollars, plural, suggest
 
 _ON_A_SCREEN = 20
@@ -108,7 +108,7 @@ def _prune(options: Options) -> None:
 def _show(options: Options, id: str) -> None:
     row = find_run(id)
     if options.output.stdout == "json" and not options.output.files:
-        say(printable_json(document_of(row)), encoding="utf-8")
+        say_json(Store().document(row.id))
         return
     finished = show_run(row, options)
     about = [f"the run {row.id} of {row.local_time}"]

@@ -10,11 +10,11 @@ from pathlib import Path
 from riverceval import limits
 from riverceval.commands.finishing import Finished, check_report_paths, write_reports
 from riverceval.errors import InputError
-from riverceval.history.contents import StoredRun, pack, parse_document, unpack
+from riverceval.history.contents import StoredRun, pack, unpack
 from riverceval.history.rows import Row, current_project, row_of, timestamp
 from riverceval.history.store import Store, store_path
 from riverceval.loader.runs import load_run, read_run
-from riverceval.model.record import Json, Record
+from riverceval.model.record import Record
 from riverceval.model.run import PlannerRun, ReviewRun, SuiteRun
 from riverceval.options import Options
 from riverceval.reports.formats import FORMATS
@@ -97,14 +97,9 @@ def load_file_or_id(path: Path) -> tuple[str, SuiteRun]:
 
 def run_of(row: Row) -> SuiteRun:
     """The row's run, with the paths of its suites starting from the current folder."""
-    run, project = read_run(document_of(row), row.id), current_project()
+    run, project = read_run(Store().document(row.id), row.id), current_project()
     folder = (project.root if row.project == project.home else Path(row.project)) / row.folder
     return run.replace(meta=run.meta.replace(suites=tuple(relative(folder / suite) for suite in run.meta.suites)))
-
-
-def document_of(row: Row) -> Json:
-    """The JSON that the run printed."""
-    return parse_document(row.id, Store().document(row.id))
 
 
 def show_run(row: Row, options: Options) -> Finished:

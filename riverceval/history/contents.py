@@ -14,7 +14,7 @@ from riverceval.history import version1
 from riverceval.history.store import Contents
 from riverceval.loader.runs import read_run
 from riverceval.model.diff import Diff
-from riverceval.model.record import Json, Record, encode_json
+from riverceval.model.record import Record, encode_json
 from riverceval.model.run import Attachments, PlannerRun, ReviewRun, SuiteRun
 from riverceval.redaction import hide_secrets
 from riverceval.text import digest
@@ -89,15 +89,6 @@ def unpack(id: str, contents: Contents) -> StoredRun:
         skill_files=list(map(Path, stored.skill_files)),
     )
     return StoredRun(run, attachments, stored.diffs_cut)
-
-
-def parse_document(id: str, data: bytes) -> Json:
-    """A stored run's JSON, which has the same form in every version."""
-    try:
-        document: Json = json.loads(data)
-    except ValueError as error:
-        raise InputError(f"the run {id} is damaged ({error})", hint="`riverceval history` lists the others") from None
-    return document
 
 
 def _without_empty_reviewers(baseline: SuiteRun | None) -> SuiteRun | None:

@@ -1,5 +1,6 @@
 """The SQLite file that holds the history. Every failure of it leaves here as an InputError."""
 
+import json
 import os
 import sqlite3
 import zlib
@@ -12,7 +13,7 @@ from platformdirs import user_state_path
 
 from riverceval.errors import InputError
 from riverceval.history.rows import Row
-from riverceval.model.record import Record
+from riverceval.model.record import Json, Record
 
 SCHEMA_VERSION = 1
 """Of the tables. Each run has a version of its own, so that projects with different releases can share the file."""
@@ -36,6 +37,7 @@ _SCHEMA = (
 )
 _COLUMNS = ", ".join(Row.__struct_fields__)
 _IS_DAMAGED = "(datetime(started_at) IS NULL OR NOT json_valid(reviewers))"
+_HOW_TO_GO_ON = "`riverceval history` lists the others"
 _HOW_TO_START_AGAIN = "move it away, and a new history starts"
 
 
@@ -61,29 +63,18 @@ class Store:
         self.path = path or store_path()
 
     def add(self, row: Row, contents: Contents) -> None:
+        # Compressed before the lock is taken, so that other runs wait only for the writing.
+        document, attachments = _compress(contents.document), _compress(contents.attachments)
+        parts = {digest: _compress(data) for digest, data in contents.parts.items()}
         with self._open(create=True) as database:
-
-            def new_parts() -> list[str]:
-                query = "SELECT 1 FROM parts WHERE digest = ?"
-                return [digest for digest in contents.parts if not database.execute(query, [digest]).fetchone()]
-
-            database.execute("BEGIN")
-            digests = new_parts()
-            database.execute("COMMIT")
-            # Compressed before the lock is taken, so that other runs wait only for the writing.
-            document, attachments = _compress(contents.document), _compress(contents.attachments)
-            compressed = {digest: _compress(contents.parts[digest]) for digest in digests}
-
             database.execute("BEGIN IMMEDIATE")
             values = astuple(row)
             insert = f"INSERT INTO runs ({_COLUMNS}) VALUES ({', '.join('?' * len(values))})"
             run = database.execute(insert, values).lastrowid
             database.execute("INSERT INTO contents VALUES (?, ?, ?)", (run, document, attachments))
-            for digest in new_parts():  # again, because another process may have added or pruned some
-                data = compressed.get(digest) or _compress(contents.parts[digest])
-                database.execute("INSERT INTO parts (digest, data) VALUES (?, ?)", (digest, data))
+            database.executemany("INSERT OR IGNORE INTO parts (digest, data) VALUES (?, ?)", parts.items())
             insert = "INSERT INTO uses SELECT ?, number FROM parts WHERE digest = ?"
-            database.executemany(insert, ((run, digest) for digest in contents.parts))
+            database.executemany(insert, ((run, digest) for digest in parts))
             database.execute("COMMIT")
 
     def rows(self, project: str | None, since: str = "") -> list[Row]:
@@ -95,10 +86,15 @@ class Store:
     def starting_with(self, prefix: str) -> list[Row]:
         return self._select("id >= ? AND id < ?", prefix, prefix + "~")
 
-    def document(self, id: str) -> bytes:
+    def document(self, id: str) -> Json:
+        """The JSON that the run printed, which has the same form in every version."""
         with self._open() as database:
-            (document,) = _select_contents(database, "document", id)
-            return _decompress(document)
+            (data,) = _select_contents(database, "document", id)
+            try:
+                document: Json = json.loads(_decompress(data))
+            except ValueError as error:
+                raise InputError(f"the run {id} is damaged ({error})", hint=_HOW_TO_GO_ON) from None
+            return document
 
     def contents(self, id: str) -> Contents:
         with self._open() as database:
@@ -196,7 +192,7 @@ def _select_contents(database: sqlite3.Connection, columns: str, id: str) -> Seq
     query = f"SELECT {columns} FROM contents JOIN runs ON run = number WHERE id = ?"
     found: Sequence[bytes] | None = database.execute(query, [id]).fetchone()
     if not found:
-        raise InputError(f"the run {id} has just been deleted", hint="`riverceval history` lists the others")
+        raise InputError(f"the run {id} has just been deleted", hint=_HOW_TO_GO_ON)
     return found
 
 

@@ -32,5 +32,6 @@ def markup_without_commands(markup: str) -> str:
 def printable_json(value: object) -> str:
     """Indented JSON, in which such text is escaped and still reads back as it was."""
     text = encode_json(value, indent=2).decode()
-    text = re.sub("[\x7f-\x9f\u2028\u2029]", lambda code: f"\\u{ord(code[0]):04x}", text)
+    if not text.isascii() or "\x7f" in text:  # the search would take longer than the encoding
+        text = re.sub("[\x7f-\x9f\u2028\u2029]", lambda code: f"\\u{ord(code[0]):04x}", text)
     return text.replace("##[", "#\\u0023[") + "\n"

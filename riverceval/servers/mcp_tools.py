@@ -23,8 +23,9 @@ from riverceval.options import OPTIONS, Options, values
 from riverceval.options.assembly import options_from
 from riverceval.options.commands import COMMANDS
 from riverceval.options.sources import TOP, read_settings
+from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import printable
-from riverceval.reports.report import Entry, Report
+from riverceval.reports.report import Report
 from riverceval.text import clip, relative, suggest_or_list
 
 _ERROR_CHARACTERS = 4_000

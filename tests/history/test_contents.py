@@ -45,7 +45,7 @@ def test_a_run_comes_back_whole(here, store):
     judge = """echo '{"matches": [], "rubric": [{"index": 0, "pass": true, "reason": "It is."}]}'"""
     live = run_eval("cases.json", tools={**TOOLS, "ends badly": says(2) + "; exit 1"}, judge_command=judge, save=True)
     (row,) = store.rows(None)
-    assert json.loads(store.document(row.id)) == live.to_json()
+    assert store.document(row.id) == live.to_json()
     assert any(each.rubric for each in live.reviewers[0].cases) and any(
         each.unlabelled for each in live.reviewers[1].cases
     )
@@ -112,3 +112,16 @@ def test_no_credential_is_stored_from_a_baseline_or_from_a_line_that_was_cut(her
     run_eval("cases.json", reviewers=["heuristic", saved], compare="base.json", save=True)
     assert [secret for secret in secrets if secret in everything_in(store)] == []
     assert all(secret in here.read("base.json") for secret in secrets)
+
+
+def test_a_file_name_that_is_not_unicode_comes_back_as_it_was(here, store):
+    here.cases({"expected": [SPOT]})
+    finished = perform(options_from("eval", {"cases": "cases.json", "reviewers": "heuristic", "save": True}))
+    name = "caf\udce9.diff"
+    run = finished.run.replace(meta=finished.run.meta.replace(suite=name))
+    attachments = finished.attachments.replace(
+        diffs={"c0": finished.attachments.diffs["c0"].replace(origin=name)}, skill_files=[name]
+    )
+    stored = contents.unpack("id", contents.pack(run, attachments))
+    assert stored.run.meta.suite == stored.attachments.diffs["c0"].origin == name
+    assert list(map(str, stored.attachments.skill_files)) == [name]
