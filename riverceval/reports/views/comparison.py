@@ -23,6 +23,8 @@ from riverceval.model.results import CaseStatus, Problem
 from riverceval.reports.entries import UNCOMPARED, Entry, passed_or_failed
 from riverceval.reports.report import Report, Section, Table
 from riverceval.reports.views.answers import (
+    STAT_NAMES,
+    amount_of,
     cases_needed,
     comparison_caveats,
     how_judges_agree,
@@ -34,7 +36,6 @@ from riverceval.reports.views.answers import (
 )
 from riverceval.reports.views.held_out import ViewInput, held_out_line
 from riverceval.reports.views.scorecard import ranking_table
-from riverceval.reports.views.usage import STAT_NAMES, amount_of
 from riverceval.scoring.cases import CaseScore, Flaw
 from riverceval.scoring.comparison import Sides
 from riverceval.text import clip, plural

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping, Sequence, Set
+from itertools import groupby
 from typing import TypeVar
 
 from msgspec import UNSET
@@ -143,18 +144,14 @@ def with_held_out_totals(report: Report, held_out: Set[str], suite: str) -> Repo
     """Each reviewer's held-out cases become one entry after its others. A case with an error keeps its own."""
     if not held_out:
         return report
-    errored = {entry.name for entry in report.entries if entry.status == "error"}
-    listed: dict[str, list[Entry]] = {entry.reviewer: [] for entry in report.entries}
-    counted: dict[str, list[Entry]] = {reviewer: [] for reviewer in listed}
-    for entry in report.entries:
-        if entry.name not in held_out:
-            listed[entry.reviewer].append(entry)
-        else:
-            (listed if entry.name in errored else counted)[entry.reviewer].append(_only_outcome(entry))
-    for reviewer, entries in counted.items():
-        if entries:
-            listed[reviewer].append(_total(entries, Location(suite)))
-    return report.replace(entries=[entry for entries in listed.values() for entry in entries])
+    unnamed = held_out - {entry.name for entry in report.entries if entry.status == "error"}
+    entries: list[Entry] = []
+    for _, group in groupby(report.entries, key=lambda entry: entry.reviewer):
+        own = [_only_outcome(entry) if entry.name in held_out else entry for entry in group]
+        entries += (entry for entry in own if entry.name not in unnamed)
+        if counted := [entry for entry in own if entry.name in unnamed]:
+            entries.append(_total(counted, Location(suite)))
+    return report.replace(entries=entries)
 
 
 def _only_outcome(entry: Entry) -> Entry:

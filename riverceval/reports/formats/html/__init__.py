@@ -13,7 +13,7 @@ from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.listing import in_lines, listing_of
 from riverceval.reports.formats.html.plot import Plot
 from riverceval.reports.report import Cell, Report
-from riverceval.reports.views.usage import STAT_NAMES, amount_with_unit
+from riverceval.reports.views.answers import STAT_NAMES, amount_with_unit
 from riverceval.scoring.cases import CaseScore
 from riverceval.text import clip, duration, plural
 

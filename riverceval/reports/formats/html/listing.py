@@ -75,7 +75,7 @@ def listing_of(entries: Sequence[Entry]) -> Listing:
     hunks = {path: sorted(spans) for path, spans in diff.shown_lines().items()} if diff else {}
     notes: dict[_Place, LineNotes] = defaultdict(LineNotes)
     expected = next((review.expected for review in reviews.values() if review.expected), ())
-    defects = list(map(ShownDefect, expected))
+    defects = [ShownDefect(each) for each in expected]
     defect_places = [_first_shown_line(hunks, each.expected) for each in defects]
     for place, defect in zip(defect_places, defects, strict=True):
         notes[place].defects.append(defect)
