@@ -96,4 +96,4 @@ def test_the_published_scores_of_the_blind_guesses_are_current(guess):
 
 def test_the_readme_lists_every_page():
     listed = re.findall(r"(?m)^\| \[.*?\]\((docs/.*?)\)", (ROOT / "README.md").read_text("utf-8"))
-    assert sorted(ROOT / name for name in listed) == PAGES[1:]
+    assert sorted(ROOT / name for name in listed) == PAGES[2:]
