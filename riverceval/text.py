@@ -4,12 +4,13 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
+MOST_LISTED = 4
 CHARACTERS_IN_A_TOKEN = 4
 
 
@@ -32,6 +33,13 @@ def strip_colour(text: str) -> str:
 
 def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "a, b and c", or "a, b, c and 5 more"."""
+    if len(names) > MOST_LISTED:
+        names = [*names[: MOST_LISTED - 1], f"{len(names) - MOST_LISTED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def plural(count: int, noun: str) -> str:

@@ -59,10 +59,10 @@ class Caller:
         """`before_paying` can stop the run before any model or command is called."""
         calls = list(map(_with_inputs, calls))
         answers: dict[int, Answer[Value]] = {}
-        waiting: dict[Hashable, list[int]] = {}  # calls that share a recording are made once
+        waiting: dict[Hashable, list[int]] = {}  # calls that share a recording, or their very question, are made once
         for index, call in enumerate(calls):
             if not call.key:
-                waiting[index] = [index]
+                waiting.setdefault((call.responder, id(call.question)), []).append(index)
             elif recorded := self._look_up(call.key):
                 answers[index] = self._read(call, recorded)
                 if isinstance(recorded, Reply) and not self._options.replay:

@@ -12,6 +12,7 @@ from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_bytes, read_text
 from riverceval.globs import expand_braces
+from riverceval.loader.snapshot import Snapshot
 from riverceval.model.record import Record
 from riverceval.text import digest, nfc
 
@@ -72,6 +73,16 @@ class CommandInputs(LocalInputs):
 
     def __getstate__(self) -> dict[str, Any]:
         return {"words": self.words}  # a cluster worker needs none of the files' texts
+
+    def at(self, command: str, ref: Snapshot) -> tuple[str, "CommandInputs"]:
+        """The command and its inputs in a git ref's checkout. A file that the ref lacks is taken from today."""
+        named = [*(self._listed or ()), *(each.path for each in self._not_written() if os.path.isfile(each.path))]
+        if not all(any(_expanded(ref.same_place(path))) for path in named):
+            ref.lend(self.files())
+        places = {**dict.fromkeys(_spellings(self._project), ref.project), str(ref.repository): ref.folder}
+        there = _any_of(places).sub(lambda found: str(places[found[0]]), command)
+        listed = None if self._listed is None else [str(ref.same_place(path)) for path in self._listed]
+        return there, CommandInputs(there, ref.project, listed)
 
     def texts(self, *, runs_in_project: bool) -> dict[str, str]:
         """By a name such as "the file lint.py", and as they were before the first call."""
@@ -187,12 +198,17 @@ def _text_of(path: Path) -> str | None:
 
 def portable_words(command: str, project: Path) -> list[str]:
     """The command's words, with the project's location taken out."""
-    spellings = {str(project)}
-    logical = os.environ.get("PWD", "")  # which differs below a symbolic link
-    if os.path.isabs(logical) and os.path.realpath(logical) == str(project):
-        spellings.add(logical)
-    here = re.compile(f"(?:{'|'.join(map(re.escape, sorted(spellings, reverse=True)))})(?![\\w.-])")
+    here = _any_of(_spellings(project))
     return [here.sub("$PWD", word) for word in _words(_PROJECT.sub("$PWD", command))]
+
+
+def _spellings(project: Path) -> set[str]:
+    logical = os.environ.get("PWD", "")  # which differs below a symbolic link
+    return {str(project), *([logical] if os.path.isabs(logical) and os.path.realpath(logical) == str(project) else [])}
+
+
+def _any_of(folders: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(map(re.escape, sorted(folders, reverse=True)))})(?![\\w.-])")
 
 
 def mentions(words: list[str], project: Path) -> Iterator[Mention]:

@@ -1,14 +1,16 @@
 """Whoever answers questions: a reviewer, a judge or a ranker, be it a model, a command or built in."""
 
+import copy
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from riverceval.calls import processes
 from riverceval.calls.inputs import CommandInputs, LocalInputs
+from riverceval.loader.snapshot import Snapshot
 from riverceval.model.reply import Reply
 from riverceval.options import CallOptions, VariantOptions
 
@@ -94,6 +96,12 @@ class AsksCommand(Responder[Question]):
     def __init__(self, command: str, timeout: float) -> None:
         self._command, self._timeout, self._project = command, timeout, Path.cwd()
         self.inputs = CommandInputs(command, self._project, None)
+
+    def at(self, ref: Snapshot) -> Self:
+        """The same command, in a git ref's checkout."""
+        other = copy.copy(self)
+        other._project, (other._command, other.inputs) = ref.project, self.inputs.at(self._command, ref)
+        return other
 
     @abstractmethod
     def as_json(self, question: Question) -> Mapping[str, object]: ...

@@ -31,8 +31,7 @@ def perform(options: Options, progress: Progress) -> Finished:
     comparison = compare(before, after, before_name) if len(loaded) == 2 else compare_reviewers(scores, after_name)
     if any(pair.before != pair.after for pair in comparison.pairs):
         comparison = comparison.replace(of_rivals=True)
-    # Two judges are compared for their agreement, which nothing passes or fails.
-    gates = [] if comparison.agreement else [comparison_gate(comparison, significant=options.comparison.significant)]
+    gates = [comparison_gate(comparison, significant=options.comparison.significant)]
     if errors := sum(case.error for cases in scores.values() for case in cases.values()):
         gates.append(Gate("errors", False, f"the reviewer or judge failed on {plural(errors, 'case')}"))
     run = CompareRun(relative(after_name), comparison, tuple(gates), rank(scores) if len(loaded) == 1 else None)

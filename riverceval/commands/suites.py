@@ -21,11 +21,10 @@ from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
-from riverceval.runner.assignment import has_only_a_prompt
+from riverceval.runner.assignment import has_only_prompts
 from riverceval.runner.planner import PlannerTask
 from riverceval.runner.reviews import ReviewTask
-from riverceval.runner.run import forecast, run_plan, shown_prompt
-from riverceval.runner.sides import with_side_trials
+from riverceval.runner.run import forecast, planned, run_plan, shown_prompt
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, plan_trials
 from riverceval.scoring.comparison import compare, no_case_in_common, pair_reviewers
 from riverceval.scoring.gates import comparison_gate, with_comparison
@@ -43,7 +42,7 @@ def perform(options: Options, progress: Progress) -> Finished:
     task = _load_task(options)
     if options.output.show_prompt:
         return Finished(shown_prompt(plan_trials(task).trials, options.output.show_prompt))
-    with with_side_trials(plan_trials(task)) as plan:
+    with planned(task) as plan:
         baseline = _load_baseline(task, options.comparison.baseline) if options.comparison.baseline else None
         check_report_paths(options, task.files_read, baseline.name if baseline else "")
         caller = Caller(options.calls, progress)
@@ -95,7 +94,7 @@ def _load_review_task(options: Options) -> ReviewTask:
     variants = make_variants(options, inputs.catalogues, cases, inputs.case_names)
     lack_a_file = any(suite.some_defects_lack_a_file for suite in inputs.suites)
     judge = make_judge(options.judge, options.calls, some_defects_lack_a_file=lack_a_file)
-    judged = [each for each in cases if not (each.own_skill and all(has_only_a_prompt(each, one) for one in variants))]
+    judged = [each for each in cases if not has_only_prompts(each, variants)]
     errors = [*inputs.errors, *judge.undecidable([] if options.output.show_prompt else judged)]
     reads_diffs = any(variant.responder.kind in (*NEEDS_A_DIFF, Kind.COMMAND) for variant in variants)
     if reads_diffs and any(case.pull_request for case in cases):

@@ -1,27 +1,23 @@
 """Copies of a repository, in which a tool can do no harm to the user's.
 
-They are private checkouts, repositories made from fixtures, exported files, and cached clones of URLs.
+They are private checkouts, repositories made from fixtures, and cached clones of URLs.
 """
 
 import os
-import posixpath
 import re
 import sys
 import tempfile
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from riverceval.errors import InputError
 from riverceval.git.commits import git_path, has_commit, read_commit, resolve, shallow_edges
-from riverceval.git.diffs import read_texts
 from riverceval.git.process import WITHOUT_USER_SETTINGS, run, run_for_text
 from riverceval.model.case import Repository
 from riverceval.text import slug
 
 _CONNECTION_KEY = r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|gitproxy|askpass)"
 _PULL_ADDRESS = r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?"
-_LINK, _SUBMODULE = b"120000", b"160000"
 _TOO_MANY_COMMITS_TO_INDEX = 50_000  # the index would cost more than it saves
 
 # The same folders give the same commits, on any machine.
@@ -183,53 +179,6 @@ def build_fixture(fixture: Path, target: Path) -> Repository:
         commits.append(call("rev-parse", "HEAD"))
     call("reset", "--quiet", "--hard")
     return Repository(path=target, base=commits[0], head=commits[1])
-
-
-def export(repository: Path, commit: str, paths: Iterable[str], target: Path) -> None:
-    """Copy a commit's text files at or under `paths` to `target`, with the files that their links lead to.
-
-    A link that leaves the repository still leads to the same place.
-    """
-    tree = dict(_entries(repository, commit))
-    link_ids = {blob for mode, blob in tree.values() if mode == _LINK}
-    targets = {blob: os.fsdecode(text) for blob, text in read_texts(repository, link_ids)}
-    waiting, seen = list(paths), set()
-    files: dict[bytes, list[str]] = defaultdict(list)
-    links = {}
-    while waiting:
-        wanted = waiting.pop()
-        for path, (mode, blob) in tree.items():
-            leads_there = f"{wanted}/".startswith(f"{path}/")
-            if path in seen or not (leads_there or wanted == "." or path.startswith(f"{wanted}/")):
-                continue
-            seen.add(path)
-            if mode == _SUBMODULE and wanted != ".":
-                raise InputError(f"{path} is a submodule, whose files git does not hold here", hint="run inside it")
-            if mode == _LINK:
-                links[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), targets.get(blob, "")))
-                waiting.append(links[path])
-            elif mode != _SUBMODULE:
-                files[blob].append(path)
-    for blob, text in read_texts(repository, files):
-        for path in files[blob]:
-            _make_parent(target / path).write_bytes(text)
-    for path, destination in links.items():  # last, so that nothing is ever written through one
-        is_outside = destination.startswith(("../", "/"))
-        _make_parent(target / path).symlink_to((repository if is_outside else target) / destination)
-
-
-def _entries(repository: Path, commit: str) -> Iterator[tuple[str, tuple[bytes, bytes]]]:
-    """The path, mode and blob id of each file in a commit."""
-    for entry in run(repository, "ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
-        about, _, path = entry.partition(b"\t")
-        mode, _, blob = about.split()
-        if b".." not in path.split(b"/"):
-            yield os.fsdecode(path), (mode, blob)
-
-
-def _make_parent(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
 
 
 def is_url(text: str) -> bool:

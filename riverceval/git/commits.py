@@ -76,6 +76,13 @@ def is_ancestor(folder: Path, earlier: str, later: str) -> bool:
     return earlier != later and not run_for_text(folder, "rev-list", "--max-count=1", earlier, f"^{later}", "--")
 
 
+def fork_point(folder: Path, tip: str) -> str | None:
+    """The last commit of `tip` that the work in hand has, which may be a merge that is not yet committed."""
+    if not (heads := find_commits(folder, ["HEAD", "MERGE_HEAD"])):
+        return None
+    return run(folder, "merge-base", tip, *heads.values(), success_codes=(0, 1)).decode().strip() or None
+
+
 def author_names(folder: Path, tip: str, max_commits: int) -> frozenset[str]:
     """The authors of the latest commits."""
     with stream(folder, "rev-list", "--encoding=UTF-8", "--format=%an", f"-{max_commits}", tip, "--") as output:

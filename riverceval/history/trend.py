@@ -9,9 +9,8 @@ from riverceval.model.comparison import NOT_COMPARED, Comparison
 from riverceval.model.metrics import metric_name, percent
 from riverceval.model.record import Json, Record
 from riverceval.model.run import PlannerRun, SuiteRun
-from riverceval.reports.views.answers import listed
 from riverceval.scoring.comparison import compare
-from riverceval.text import clip, plural
+from riverceval.text import clip, listed, plural
 
 _MOST_REVIEWERS = 24
 _MOST_STARTS_TRIED = 6

@@ -61,6 +61,11 @@ class Inputs(Record, Generic[Case]):
         """The names of all cases in the suites, chosen or not."""
         return {name for suite in self.suites for name in suite.names}
 
+    @property
+    def skills_named(self) -> set[str]:
+        """When all its cases lie beside skills: the ids of those, and of the ones among them that have none."""
+        return {*(name.partition(": ")[0] for name in self.case_names), *self.skills_without_cases}
+
     def files(self) -> Iterator[str | Path]:
         """Every file and folder that a run of these suites reads, whichever cases it picks."""
         for suite in self.suites:

@@ -1,49 +1,121 @@
-"""The skills, prompt templates and recordings as they are at a git ref."""
+"""The project as it was at a git ref: a private checkout, and the skills and cases in it."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from riverceval.errors import InputError, raise_all
-from riverceval.git.checkouts import export
-from riverceval.git.commits import resolve, top_level
+from riverceval.git.checkouts import checkout
+from riverceval.git.commits import fork_point, resolve, top_level
+from riverceval.git.work_tree import edited_files, ignored_entries, renames_into, submodules
+from riverceval.loader.inputs import Inputs
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.skills.places import OWN_PLACE, USUAL_PLACES
-from riverceval.model.record import Record
-from riverceval.model.skill import Catalogue
+from riverceval.loader.skills.places import OWN_PLACE, usual_places
+from riverceval.loader.suites.reading import Case
+from riverceval.model.skill import Catalogue, SkillFolders
+from riverceval.text import relative
 
-_DEFAULT_PLACES = (OWN_PLACE, *USUAL_PLACES)
+
+@contextmanager
+def snapshot(ref: str) -> Iterator["Snapshot"]:
+    try:
+        repository = top_level(Path())
+    except InputError as error:
+        raise InputError(f"--against needs a git repository: {error.cause}", hint="run it inside one") from None
+    with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
+        yield Snapshot(ref, repository, Path(name).resolve())
 
 
-class Snapshot(Record):
-    ref: str
-    repository: Path
-    folder: Path
+class Snapshot:
+    """It is of the commit at which the work in hand left the ref, so that later commits there are not blamed on it."""
+
+    def __init__(self, ref: str, repository: Path, scratch: Path) -> None:
+        self.ref, self.repository = ref, repository
+        self.warnings: list[str] = []
+        tip = resolve(repository, ref)
+        fork = fork_point(repository, tip)
+        if not fork:
+            self.warnings.append(f"this clone has no commit that HEAD shares with {ref}, so the tip of {ref} is used")
+        self._commit = fork or tip
+        self.folder = scratch.joinpath(*repository.parts[1:])
+        checkout(repository, self._commit, self.folder)
+        self._submodules = submodules(repository, self._commit)
+        self._link_what_git_does_not_hold()
+        self.project = self.folder / Path.cwd().relative_to(repository)
+        """The current folder's counterpart."""
+        self.project.mkdir(parents=True, exist_ok=True)
 
     def holds(self, path: str | Path) -> bool:
-        return path != "builtin" and _in(self.repository, path) is not None
+        return path != "builtin" and self._inside(path) is not None
 
     def locate(self, path: str | Path) -> Path:
-        """What lies outside the repository has no other version."""
-        inside = _in(self.repository, path)
-        return Path(path) if inside is None else self.folder / inside
+        """Where a file or folder of today was at the ref, though it has moved. Outside the repository, it is itself."""
+        inside = self._inside(path)
+        if inside is None:
+            return Path(path)
+        if not os.path.exists(self.folder / inside) and os.path.exists(path):
+            inside = self._moved_from(inside) or inside
+        return self.folder / inside
 
-    def catalogue(self, today: Catalogue) -> Catalogue:
+    def differs_outside(self, known: Iterable[str | Path]) -> bool:
+        """Whether any of the ref's files was edited or deleted, apart from those at or under these paths."""
+        places = set(filter(None, map(self._inside, known)))
+        return any(places.isdisjoint((file, *file.parents)) for file in edited_files(self.repository, self._commit))
+
+    def same_place(self, path: Path) -> Path:
+        inside = self._inside(path)
+        return path if inside is None else self.folder / inside
+
+    def lend(self, files: Iterable[Path]) -> None:
+        """Give the checkout those of today's files that it lacks. One that has only moved comes as it was."""
+        for file in files:
+            if not os.path.lexists(place := self.same_place(file)):
+                old = self.locate(file)
+                place.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(old if old.is_file() else file, place)
+
+    def skill_folders(self, today: Catalogue, *, by_default: bool) -> SkillFolders:
+        """With `by_default`, no folder was named, so one of the usual ones counts though it is gone today."""
+        for folder in filter(None, map(self._inside, filter(self.holds, today.folders))):
+            if module := next((each for each in self._submodules if _overlap(each, folder) and folder.parts), None):
+                raise InputError(f"{module} is a submodule, whose files git does not hold here", hint="run inside it")
         folders = [each if each == "builtin" else self.locate(each) for each in today.folders]
-        if all(str(each) in _DEFAULT_PLACES for each in today.folders) and not any(map(os.path.exists, folders)):
-            folders = list(map(self.locate, _DEFAULT_PLACES))  # they may have moved since
+        if by_default:
+            usual = (self.project / OWN_PLACE, *usual_places(self.project))
+            folders += (each for each in usual if not os.path.exists(self._as_today(each)))
+        return tuple(dict.fromkeys(each for each in folders if each == "builtin" or os.path.exists(each)))
+
+    def catalogue(self, today: Catalogue, *, by_default: bool) -> Catalogue:
+        folders = self.skill_folders(today, by_default=by_default)
         try:
-            there = [each for each in folders if each == "builtin" or os.path.exists(each)]
-            skills = load_catalogue(there, may_be_empty=True).skills if there else []
+            skills = load_catalogue(folders, may_be_empty=True).skills if folders else []
         except InputError as error:
             raise_all(map(self.renamed, error.errors))
             raise
         return Catalogue(skills, folders=today.folders)  # which is what owns the recordings of both
 
+    def inputs(self, load: Callable[[Sequence[Path]], Inputs[Case]], paths: Sequence[Path]) -> Inputs[Case] | None:
+        """The ref's cases, from what `load` makes of the ref's counterparts of today's paths.
+
+        A case that cannot be loaded there did not pass there, so it is left out.
+        """
+        located = [each for each in map(self.locate, paths) if each.exists()]
+        if paths and not located:
+            return None
+        try:
+            inputs = load(located)
+        except InputError:
+            return None
+        if inputs.errors:
+            self.warnings.append(f"not compared: {self.renamed(inputs.errors[0]).headline}")
+        return inputs.replace(cases=list(map(self._named_as_today, inputs.cases)))
+
     def renamed(self, error: InputError) -> InputError:
-        """With its paths as git writes them, since the copies will be gone."""
+        """With its paths as git writes them, since the checkout will be gone."""
         cause, file = (
             str(text).replace(f"{self.folder}{os.sep}", f"{self.ref}:") for text in (error.cause, error.file)
         )
@@ -51,24 +123,51 @@ class Snapshot(Record):
             cause, file=file, place=error.place, hint="name a ref whose skills load, or leave out --against"
         )
 
+    def _named_as_today(self, case: Case) -> Case:
+        source = case.source.replace(file=self._as_today(case.source.file), suite=self._as_today(case.source.suite))
+        shares_its_name = case.name != source.name
+        return case.replace(source=source, name=f"{source.name} ({source.suite})" if shares_its_name else case.name)
 
-@contextmanager
-def snapshot(ref: str, paths: Iterable[str | Path]) -> Iterator[Snapshot]:
-    try:
-        repository = top_level(Path())
-    except InputError as error:
-        raise InputError(f"--against needs a git repository: {error.cause}", hint="run it inside one") from None
-    commit = resolve(repository, ref)
-    inside = (_in(repository, path) for path in (*paths, *_DEFAULT_PLACES) if path != "builtin")
-    with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
-        folder = Path(name).resolve()
-        export(repository, commit, {path.as_posix() for path in inside if path}, folder)
-        yield Snapshot(ref, repository, folder)
+    def _as_today(self, path: str | Path) -> str:
+        whole = Path(os.path.abspath(path))
+        is_in_the_checkout = whole.is_relative_to(self.folder)
+        return relative(self.repository / whole.relative_to(self.folder)) if is_in_the_checkout else str(path)
+
+    def _inside(self, path: str | Path) -> Path | None:
+        """As it is written if that will do, because a link on the way may have led elsewhere at the ref."""
+        for whole in Path(os.path.abspath(path)), Path(os.path.realpath(path)):
+            if whole.is_relative_to(self.repository):
+                return whole.relative_to(self.repository)
+        return None
+
+    def _moved_from(self, path: Path) -> Path | None:
+        """For a folder, that which most of its files came from."""
+        origins = Counter[Path]()
+        for old, new in renames_into(path, self.repository, self.folder):
+            depth = len(new.parts) - len(path.parts)
+            if depth < len(old.parts):
+                origins[Path(*old.parts[: len(old.parts) - depth])] += 1
+        return max(origins, key=origins.__getitem__, default=None)
+
+    def _link_what_git_does_not_hold(self) -> None:
+        """Both sides have the same ignored files, submodules and neighbours: node_modules, say, or ../tools."""
+        for module in self._submodules:
+            with suppress(OSError):
+                (self.folder / module).rmdir()
+        for entry in (*ignored_entries(self.repository), *self._submodules):
+            if "__pycache__" not in entry.parts:
+                _link(self.folder / entry, self.repository / entry)
+        for real, copy in zip(self.repository.parents, self.folder.parents, strict=False):
+            with suppress(OSError):
+                for name in os.listdir(real):
+                    _link(copy / name, real / name)
 
 
-def _in(repository: Path, path: str | Path) -> Path | None:
-    """As it is written if that will do, because a link on the way may have led elsewhere at the ref."""
-    for whole in Path(os.path.abspath(path)), Path(os.path.realpath(path)):
-        if whole.is_relative_to(repository):
-            return whole.relative_to(repository)
-    return None
+def _overlap(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
+
+
+def _link(path: Path, target: Path) -> None:
+    """Unless something is there already, or the system has no links."""
+    with suppress(OSError):
+        path.symlink_to(target)

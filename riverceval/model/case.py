@@ -183,6 +183,16 @@ class ReviewCase(Record):
     def place(self) -> str:
         return self.source.place
 
+    @property
+    def skill_names(self) -> tuple[str, ...]:
+        return *(self.plan_skills or ()), *(defect.skill for defect in self.expected or () if defect.skill)
+
+    def what_it_tests(self) -> str:
+        """The same for two cases that differ only in their names, their places and how they are reported."""
+        reported: dict[str, object] = {"name": "", "source": None, "labels": {}, "held_out": False, "known_failure": ""}
+        of_the_change = {"diff": None, "repository": None, "fixture": None, "mock_response": None}
+        return repr(self.replace(**reported, **of_the_change)) + self.change_digest()
+
     def fingerprint(self) -> str:
         """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""
         answers = [
@@ -230,6 +240,18 @@ class PlannerCase(Record):
     @property
     def place(self) -> str:
         return self.source.place
+
+    @property
+    def skill_names(self) -> tuple[str, ...]:
+        return *self.expected_any, *self.expected_top1, *self.expected_none
+
+    def what_it_tests(self) -> str:
+        return self.fingerprint() + self.change_digest()
+
+    def change_digest(self) -> str:
+        """Of all that a planner is told."""
+        situation = ascii((self.phase, self.contexts, self.dependencies, self.prompt))
+        return digest_of_pieces([situation, *self.diff.essence()])
 
     def fingerprint(self) -> str:
         answers = [sorted(ids) for ids in (self.expected_any, self.expected_top1, self.expected_none)]

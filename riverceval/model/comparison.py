@@ -1,6 +1,6 @@
 """How two runs differ, and how the reviewers of one run rank."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Literal
 
 from msgspec import UNSET
@@ -21,6 +21,7 @@ NOT_COMPARED = {
     "not_run": "not run",
     "skipped": "skipped",
     "rejudged": "under another judge",
+    "accepted": "accepted by --allow-uncompared",
 }
 """The fields of a Pair that list cases which were not compared, each with its words in the closing line."""
 CHANGES = ("regressed", "improved", *NOT_COMPARED)
@@ -72,6 +73,7 @@ class Pair(Evidence, kw_only=True):
     not_run: Names = ()
     skipped: Names = ()
     rejudged: Names = ()
+    accepted: Names = ()
     broke: Names = ()
     fixed: Names = ()
     still_failing: Names = ()
@@ -111,6 +113,25 @@ class Agreement(Record):
     """How many cases have other findings in the two runs."""
 
 
+class Edits(Record):
+    """What has become of a git ref's cases and skills."""
+
+    changed: Set[str]
+    """The names of both versions of each case that was changed."""
+    former: Set[str]
+    """The names under which the ref's own versions of deleted and changed cases run."""
+    untested_skills: Names
+    are_accepted: bool
+
+    def label(self, case: str, change: str | None) -> str | None:
+        """Which of CHANGES a case is under, given what its results alone would say."""
+        if case in self.former:
+            if self.are_accepted and change in ("regressed", "errored"):
+                return "accepted"
+            return "changed" if change == "improved" and case in self.changed else change
+        return "changed" if change in ("improved", None) and case in self.changed else change
+
+
 class Comparison(Pair, kw_only=True):
     """With several reviewers, the lists hold the cases of them all, and the rest is that of the worst verdict."""
 
@@ -119,6 +140,8 @@ class Comparison(Pair, kw_only=True):
     reviewers: tuple[Pair, ...] | Unset = UNSET
     against: str | Unset = UNSET
     """The ref, under `--against`."""
+    untested_skills: Names | Unset = UNSET
+    """Under `--against`, the edited skills that no compared case exercises."""
     agreement: Agreement | Unset = UNSET
     """Only when the two runs had different judges."""
     of_rivals: bool | Unset = UNSET

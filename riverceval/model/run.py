@@ -62,6 +62,8 @@ class Side(Record, Generic[AnyResult]):
     errors: Mapping[str, tuple[AnyResult, ...]]
     """By reviewer. They make the run an error too."""
     usage: Usage
+    cases: Mapping[str, tuple[AnyResult, ...]] | Unset = UNSET
+    """By reviewer, today's results on the ref's own version of each case that was deleted or changed."""
 
 
 # Runs of `fixtures`, `eval` and `review`

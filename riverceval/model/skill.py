@@ -155,6 +155,12 @@ class Catalogue:
         """The folders that its skills were found in, or `builtin`."""
         return tuple(dict.fromkeys(skill.home for skill in self.skills))
 
+    def with_heirs(self, heirs: tuple[tuple[Skill, str], ...]) -> "Catalogue":
+        """A copy in which the names of each skill that is gone lead to the skill with the id beside it."""
+        other = Catalogue(self.skills, folders=self.folders)
+        other._by_name |= {name: self._by_name[id] for gone, id in heirs for name in (gone.id, *gone.aliases)}
+        return other
+
     def find(self, name: str) -> Skill | None:
         return self._by_name.get(name)
 

@@ -291,8 +291,15 @@ class ComparisonOptions(Record):
         ),
     ] = None
     against: Annotated[
-        str, Option("run again with the skills of this git ref, and fail if a case regressed", "REF")
+        str, Option("run again with the skills as they were at this git ref, and fail if a case regressed", "REF")
     ] = ""
+    allow_uncompared: Annotated[
+        bool,
+        Option(
+            "under --against, accept an edit that no case tests, or that breaks a case which it deleted or changed",
+            why_no_setting="every later edit could hide what it breaks",
+        ),
+    ] = False
     no_compare: Annotated[bool, Option("do not compare, though the settings name a baseline or a ref")] = False
     ablate: Annotated[bool, Option("run each case again without each of its skills, to see what they add")] = False
     significant: Annotated[bool, Option("fail a comparison only when its verdict is worse")] = False

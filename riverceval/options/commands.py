@@ -30,7 +30,7 @@ _MODELS = ("prompt", "max-tokens", "temperature", "price")
 _RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
 _OUTPUT = ("verbose", "format", "json", "out")
 _HISTORY = ("save", "label")
-_BASELINE = ("against", "compare", "no-compare", "significant")
+_BASELINE = ("against", "allow-uncompared", "compare", "no-compare", "significant")
 FOR_A_MODEL_RANKER = ("repeat", "max-tokens", "temperature", "price", *_RECORDINGS, "prune")
 
 

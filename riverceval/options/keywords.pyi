@@ -37,6 +37,7 @@ class Fixtures(TypedDict, total=False):
     no_format_check: bool | None
     max_span: int | None
     against: str | None
+    allow_uncompared: bool | None
     compare: str | Path | None
     no_compare: bool | None
     significant: bool | None
@@ -84,6 +85,7 @@ class Eval(TypedDict, total=False):
     max_false_positive_rate: float | None
     max_span: int | None
     against: str | None
+    allow_uncompared: bool | None
     compare: str | Path | None
     no_compare: bool | None
     significant: bool | None
@@ -155,6 +157,7 @@ class Planner(TypedDict, total=False):
     min_coverage: float | None
     min_top1: float | None
     against: str | None
+    allow_uncompared: bool | None
     compare: str | Path | None
     no_compare: bool | None
     significant: bool | None

@@ -72,7 +72,8 @@ class Entry(Record):
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.side_label})" if self.side_label else self.name
+        says_so = self.name.endswith(f"{self.side_label})")  # a ref's own version of a case
+        return f"{self.name} ({self.side_label})" if self.side_label and not says_so else self.name
 
     @property
     def state(self) -> str:

@@ -1,10 +1,12 @@
 """Any shell command as a reviewer."""
 
+import copy
 import os
 import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from riverceval.calls import processes
 from riverceval.calls.inputs import CommandInputs, folder_digest
@@ -15,6 +17,7 @@ from riverceval.git.checkouts import build_fixture, checkout, checkout_without_f
 from riverceval.git.commits import resolve
 from riverceval.git.process import without_repository_variables
 from riverceval.loader.skills import read_skill_text
+from riverceval.loader.snapshot import Snapshot
 from riverceval.model.case import Repository
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Skill
@@ -35,6 +38,12 @@ class Command(Reviewer):
         self.isolate, self.allow_empty = options.isolate, options.allow_empty
         self.project = Path.cwd()
         self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
+
+    def at(self, ref: Snapshot) -> Self:
+        """The same command, in a git ref's checkout."""
+        other = copy.copy(self)
+        other.project, (other.command, other.inputs) = ref.project, self.inputs.at(self.command, ref)
+        return other
 
     def prepare(self) -> None:
         processes.require_process_groups()

@@ -8,6 +8,7 @@ from riverceval import limits
 from riverceval.calls.responders import AsksModel
 from riverceval.errors import InputError
 from riverceval.files import read_text
+from riverceval.loader.snapshot import Snapshot
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill
 from riverceval.reviewers.base import Request, Reviewer
@@ -26,6 +27,16 @@ class Model(AsksModel[Request], Reviewer):
         self.name, self.template_file = client.spec, template_file
         if "skills" not in re.findall(_PLACEHOLDER, self.template):
             self.warnings = [f"{template_file} has no {{{{skills}}}}, so {self.name} sees no skill"]
+
+    def at(self, ref: Snapshot) -> "Model":
+        """With a git ref's prompt template."""
+        if not self.template_file:
+            return self
+        template_file = ref.locate(self.template_file)
+        try:
+            return Model(self.client, template_file if template_file.exists() else None)
+        except InputError as error:
+            raise ref.renamed(error) from None
 
     def identity(self, request: Request) -> dict[str, str]:
         references = {

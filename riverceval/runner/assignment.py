@@ -54,9 +54,14 @@ def has_only_a_prompt(case: ReviewCase, variant: Variant) -> bool:
     return bool(skill and not skill.rules and variant.responder.kind is Kind.BUILT_IN)
 
 
+def has_only_prompts(case: ReviewCase, variants: Sequence[Variant]) -> bool:
+    """No reviewer is asked, so no judge is either."""
+    return bool(case.own_skill) and all(has_only_a_prompt(case, variant) for variant in variants)
+
+
 def unknown_skills(case: ReviewCase, catalogue: Catalogue) -> list[Fault]:
-    names = [*(case.plan_skills or ()), *(defect.skill for defect in case.expected or () if defect.skill)]
-    return [(f'unknown skill "{name}"', catalogue.hint_for(name)) for name in names if not catalogue.find(name)]
+    unknown = (name for name in case.skill_names if not catalogue.find(name))
+    return [(f'unknown skill "{name}"', catalogue.hint_for(name)) for name in unknown]
 
 
 def refuse_idle_cases(

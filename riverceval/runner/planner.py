@@ -1,27 +1,30 @@
 """The task of `planner`: are the right skills selected, and does the right one come first?"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from msgspec import UNSET
 from msgspec.structs import asdict
 
 from riverceval.calls.caller import Answer, Caller
 from riverceval.calls.recordings import owner_of
-from riverceval.calls.responders import Kind
+from riverceval.calls.responders import Kind, Responder
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import Inputs
+from riverceval.loader.inputs import Inputs, load_inputs
+from riverceval.loader.snapshot import Snapshot
+from riverceval.loader.suites.cases import load_dataset
+from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import NO_CHANGE, PlannerCase
 from riverceval.model.reply import Reply, Usage, with_cost
 from riverceval.model.results import Gate, Location, PlanResult, Problem, SkippedSkill, by_case, worst_repeat
 from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import DEFAULT_MIN_TOP1, Options
+from riverceval.options import DEFAULT_DATASET, DEFAULT_MIN_TOP1, Options
 from riverceval.parsers.extraction import strip_reasoning, without_fences
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.reviewers.variants import Variant
-from riverceval.runner.rankers import PlanRequest, ids_in, ranker_for
+from riverceval.runner.rankers import CommandRanker, PlanRequest, ids_in, ranker_for
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.gates import threshold_gate
 from riverceval.secrets import hide_in_reply
@@ -166,13 +169,21 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             skill_files=[skill.path for skill in self.catalogue.skills],
         )
 
-    def needs_a_new_skill(self, case: PlannerCase, then: Catalogue, today: Catalogue) -> bool:
-        names = (*case.expected_any, *case.expected_top1, *case.expected_none)
-        return any(today.find(name) and not then.find(name) for name in names)
+    def inputs_at(self, ref: Snapshot) -> Inputs[PlannerCase] | None:
+        suite = self.options.suite
+        load = partial(load_inputs, load_dataset, skill_sets=[], case_filter=CaseFilter(suite.k, suite.limit))
+        return ref.inputs(load, suite.dataset or [DEFAULT_DATASET])
 
-    def at_ref(self, trial: PlanTrial, old: Variant) -> PlanTrial | None:
-        then = self.trial(old.replace(responder=self._ranker(old.catalogue)), trial.case, trial.repeat)
-        return None if _seen_in(then) == _seen_in(trial) else then
+    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[PlanRequest]:
+        ranker = variant.responder
+        return ranker.at(ref) if isinstance(ranker, CommandRanker) else self._ranker(catalogue)
+
+    def seen_in(self, trial: PlanTrial) -> Hashable:
+        ranker = trial.variant.responder
+        if ranker.kind is Kind.MODEL:
+            return tuple((skill.id, skill.description) for skill in trial.question.skills)
+        scripts = ranker.inputs.texts(runs_in_project=True) if isinstance(ranker, CommandRanker) else {}
+        return *((skill.id, skill.text, skill.phases) for skill in trial.variant.catalogue.skills), *scripts.items()
 
     def recorded_as(self, variant: Variant) -> str:
         return f"planner {variant.name}"
@@ -250,10 +261,3 @@ def refuse_prompts(cases: Sequence[PlannerCase]) -> None:
         hint = "use --ranker content; planner also takes --ranker openai:MODEL, anthropic:MODEL or --planner-command"
         cause = 'it has a "prompt", which the tags ranker cannot read'
         raise InputError(cause, file=case.source.file, place=case.place, hint=hint)
-
-
-def _seen_in(trial: PlanTrial) -> object:
-    """All about the skills that can bear on a trial's answer."""
-    if trial.variant.responder.kind is Kind.MODEL:
-        return {skill.id: skill.description for skill in trial.question.skills}
-    return [(skill.id, skill.text, skill.phases) for skill in trial.variant.catalogue.skills]

@@ -1,6 +1,6 @@
 """The task of `fixtures`, `eval` and `review`: a reviewer's findings, judged and held against each case."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -10,24 +10,29 @@ from msgspec.structs import asdict
 
 from riverceval.calls.caller import Answer, Call, Caller
 from riverceval.calls.recordings import Key, owner_of
-from riverceval.calls.responders import INSTANT, USES_SKILLS
+from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, USES_SKILLS, Responder
 from riverceval.errors import InputError, ReviewerError
-from riverceval.judges.judge import Judge
+from riverceval.judges.judge import Judge, without_rubric
 from riverceval.judges.questions import JUDGE_FAILED, Question
-from riverceval.loader.inputs import Inputs
+from riverceval.loader.changes import with_change
+from riverceval.loader.inputs import Inputs, load_review_inputs
+from riverceval.loader.snapshot import Snapshot
+from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding, finding_id
 from riverceval.model.metrics import Counts
 from riverceval.model.reply import CallInfo, Reply, with_cost
 from riverceval.model.results import CaseResult, CaseStatus, Location, Problem
 from riverceval.model.run import Attachments, JudgeUsage, ReviewMeta, ReviewRun
-from riverceval.model.skill import Catalogue
-from riverceval.options import Options
+from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import DEFAULT_CASES, Options
 from riverceval.parsers import parse_reply
 from riverceval.parsers.reading import Review
 from riverceval.reviewers.base import Request
+from riverceval.reviewers.command import Command
+from riverceval.reviewers.model import Model
 from riverceval.reviewers.variants import Variant, make_reviewers
-from riverceval.runner.assignment import Assigner, has_only_a_prompt, refuse_idle_cases, unknown_skills, weak_cases
+from riverceval.runner.assignment import Assigner, has_only_a_prompt, has_only_prompts, refuse_idle_cases, weak_cases
 from riverceval.runner.summary import review_gates, reviewer_results, with_scorecard
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.checks import Check, Strictness, counts_of_judge_error, counts_of_reviewer_error
@@ -127,17 +132,23 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             skill_files=[skill.path for catalogue in catalogues for skill in catalogue.skills],
         )
 
-    def needs_a_new_skill(self, case: ReviewCase, then: Catalogue, today: Catalogue) -> bool:
-        return bool(unknown_skills(case, then))
+    def inputs_at(self, ref: Snapshot) -> Inputs[ReviewCase] | None:
+        options, by_default = self.options, self.catalogue is self.inputs.catalogues.get(())
+        folders = ref.skill_folders(self.catalogue, by_default=by_default) or ("builtin",)
+        case_filter, default = CaseFilter(options.suite.k, options.suite.limit), ref.project / DEFAULT_CASES
+        paths = [skill.path if (skill := self._skill_named(path)) else path for path in options.suite.cases]
+        inputs = ref.inputs(lambda there: load_review_inputs(there, default, [folders], case_filter), paths)
+        return inputs and inputs.replace(cases=[case for each in inputs.cases if (case := self._ready_to_run(each))])
 
-    def at_ref(self, trial: ReviewTrial, old: Variant) -> ReviewTrial | None:
-        if not (trial.is_asked and old.responder.kind in USES_SKILLS):
-            return None
-        skills = self._assigner(old.catalogue).skills_for(trial.case)
-        same_skills = [each.content for each in skills] == [each.content for each in trial.question.skills]
-        if same_skills and old.responder is trial.variant.responder:
-            return None
-        return trial.replace(variant=old, question=trial.question.replace(skills=skills))
+    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Request]:
+        reviewer = variant.responder
+        return reviewer.at(ref) if isinstance(reviewer, Command | Model) else reviewer
+
+    def seen_in(self, trial: ReviewTrial) -> Hashable:
+        reviewer, request = trial.variant.responder, trial.question
+        if reviewer.kind in INSTANT:
+            return trial.is_asked, *(skill.content for skill in request.skills)
+        return trial.is_asked, *reviewer.identity(request.replace(name="")).items()
 
     def before_paying(self) -> None:
         if self.judge.responder and any(case.needs_a_judge for case in self.inputs.cases):
@@ -165,6 +176,19 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
                     _, review = self.parse(trial, trial.variant.responder.ask(trial.question))
             if review and (call := self._judge_call(trial, review)):
                 yield call
+
+    def _skill_named(self, path: Path) -> Skill | None:
+        return None if path.exists() else self.catalogue.find(str(path))
+
+    def _ready_to_run(self, case: ReviewCase) -> ReviewCase | None:
+        """A git ref's case under this run's options. None if they would have refused it."""
+        case = without_rubric(case) if self.options.judge.skip_rubrics else case
+        if case.pull_request and any(each.responder.kind in USES_SKILLS for each in self.variants):
+            case = with_change(case)
+        lacks_a_diff = not case.diff and any(each.responder.kind in NEEDS_A_DIFF for each in self.variants)
+        if lacks_a_diff or (not has_only_prompts(case, self.variants) and any(self.judge.undecidable([case]))):
+            return None
+        return case.replace(phase=self.options.skills.phase or case.phase)
 
     @cached_property
     def _secrets(self) -> list[str]:

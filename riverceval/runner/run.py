@@ -1,23 +1,43 @@
-"""Runs a plan, or says what running it would call and cost."""
+"""Plans a task's trials, and runs them or says what they would call and cost."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from msgspec import UNSET
+
 from riverceval.calls.caller import Answer, Call, Caller
-from riverceval.calls.responders import INSTANT, AsksModel, Responder
+from riverceval.calls.responders import INSTANT, USES_SKILLS, AsksModel, Responder
 from riverceval.errors import InputError
+from riverceval.loader.snapshot import snapshot
 from riverceval.model.reply import Price, Usage
 from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
+from riverceval.runner.ablation import ablation_of, plan_ablation
+from riverceval.runner.against import plan_against
 from riverceval.runner.reviews import ReviewTask
-from riverceval.runner.sides import ablation_of, results_at_ref
-from riverceval.runner.task import AnyTrial, Plan
+from riverceval.runner.task import AnyTask, AnyTrial, Plan, RefPlan, plan_trials
 from riverceval.scoring.comparison import compare_with_ref
-from riverceval.scoring.gates import with_comparison
+from riverceval.scoring.gates import gates_on_edits, with_comparison
 from riverceval.text import CHARACTERS_IN_A_TOKEN, clip, nfc, tokens_in
 
 _USUAL_REPLY_TOKENS = 500
 _NOT_ASKED: Answer[Any] = Answer()
+
+
+@contextmanager
+def planned(task: AnyTask) -> Iterator[Plan]:
+    """The trials with those of `--against` or `--ablate`. The files of a ref last as long as this context does."""
+    plan, asked = plan_trials(task), task.options.comparison
+    if (asked.against or asked.ablate) and not any(each.responder.kind in USES_SKILLS for each in task.variants):
+        flag = "--against" if asked.against else "--ablate"
+        cause = f"{flag} changes the skills, and {task.variants[0].name} does not use them"
+        raise InputError(cause, hint="use heuristic, a model or a command as the reviewer")
+    if asked.against:
+        with snapshot(asked.against) as ref:
+            yield plan_against(plan, ref)
+    else:
+        yield plan_ablation(plan) if asked.ablate else plan
 
 
 def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
@@ -32,17 +52,32 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     run, attachments = task.conclude(run, side), task.attachments(results)
     if options.comparison.ablate:
         run = _with_side(run, "without a skill", plan.side, side).replace(ablation=ablation_of(plan, own, side))
-    if ref := options.comparison.against:
-        run = _with_side(run, f"at {ref}", plan.side, side)
-        before = task.summarize(_by_variant(*results_at_ref(plan, own, side)))
-        run = with_comparison(run, compare_with_ref(before, run, ref), significant=options.comparison.significant)
-        attachments = attachments.replace(baseline=before)
+    if plan.at_ref:
+        return _compared_with_ref(run, attachments, plan, plan.at_ref, scored)
     return run, attachments
+
+
+def _compared_with_ref(
+    run: SuiteRun, attachments: Attachments, plan: Plan, at_ref: RefPlan, scored: Sequence[CaseResult | PlanResult]
+) -> tuple[SuiteRun, Attachments]:
+    task, asked, edits = plan.task, plan.task.options.comparison, at_ref.edits
+    results = dict(zip(map(id, (*plan.trials, *plan.side)), scored, strict=True))
+    before, former = (
+        _by_variant(trials, [results[id(trial)] for trial in trials]) for trials in (at_ref.before, at_ref.former)
+    )
+    accepted = edits.former if edits.are_accepted else ()
+    run = _with_side(run, f"at {asked.against}", plan.side, scored[len(plan.trials) :], former, accepted)
+    baseline = task.summarize(before)
+    comparison = compare_with_ref(baseline, run, asked.against, edits)
+    run = with_comparison(run, comparison, significant=asked.significant).with_gates(gates_on_edits(comparison, edits))
+    diffs = {trial.case.name: trial.case.diff for trial in at_ref.before if trial.case.diff}
+    return run, attachments.replace(baseline=baseline, diffs={**diffs, **attachments.diffs})
 
 
 def forecast(plan: Plan, caller: Caller) -> Forecast:
     """For `--dry-run`."""
-    task, trials = plan.task, [trial for trial in (*plan.trials, *plan.side) if trial.is_asked]
+    task, asked = plan.task, (trial for trial in (*plan.trials, *plan.side) if trial.is_asked)
+    trials = list({id(trial.question): trial for trial in asked}.values())  # those that share a question share its call
     calls = list(map(task.call, trials))
     recorded = list(map(caller.recorded, calls))
     by_variant = _by_variant(trials, list(zip(calls, recorded, strict=True)))
@@ -85,16 +120,22 @@ def _by_variant(trials: Sequence[AnyTrial], items: Sequence[Any]) -> dict[str, l
 
 
 def _with_side(
-    run: SuiteRun, label: str, trials: Sequence[AnyTrial], results: Sequence[CaseResult | PlanResult]
+    run: SuiteRun,
+    label: str,
+    trials: Sequence[AnyTrial],
+    results: Sequence[CaseResult | PlanResult],
+    former: Mapping[str, Sequence[Any]] | None = None,
+    accepted: Container[str] = (),
 ) -> SuiteRun:
-    """An error on the side is an error of the run."""
+    """An error on the side is an error of the run, unless its case is `accepted`."""
     errors = {
         name: failed
         for name, own in _by_variant(trials, results).items()
-        if (failed := tuple(result for result in own if result.status == "error"))
+        if (failed := tuple(each for each in own if each.status == "error" and each.name not in accepted))
     }
-    calls = [call for result in results if (call := result.call)]
-    return run.replace(side=Side(label, errors, Usage.of(calls)), status="error" if errors else run.status)
+    usage = Usage.of([call for result in results if (call := result.call)])
+    side = Side(label, errors, usage, {name: tuple(own) for name, own in former.items()} if former else UNSET)
+    return run.replace(side=side, status="error" if errors else run.status)
 
 
 def _forecast(

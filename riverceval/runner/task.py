@@ -2,16 +2,19 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from riverceval.calls.caller import Answer, Call, Caller, Value
 from riverceval.calls.recordings import Key, Recordings
+from riverceval.calls.responders import Responder
 from riverceval.git.commits import current_commit
 from riverceval.loader.inputs import Inputs
+from riverceval.loader.snapshot import Snapshot
 from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.comparison import Edits
 from riverceval.model.record import Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import AnyResult
@@ -78,12 +81,20 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
     def attachments(self, results: Mapping[str, Sequence[AnyResult]]) -> Attachments: ...
 
     @abstractmethod
-    def needs_a_new_skill(self, case: Case, then: Catalogue, today: Catalogue) -> bool:
-        """Whether the case names a skill that a git ref lacks."""
+    def inputs_at(self, ref: Snapshot) -> Inputs[Case] | None:
+        """The cases that this task would have run at a git ref, if there were any."""
 
     @abstractmethod
-    def at_ref(self, trial: Trial[Case, Question], old: Variant) -> Trial[Case, Question] | None:
-        """The trial with a git ref's version of its variant, or None if that would get just the same."""
+    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Question]:
+        """The variant's responder as it was at a git ref, which had this catalogue."""
+
+    @abstractmethod
+    def seen_in(self, trial: Trial[Case, Question]) -> Hashable:
+        """Two trials on one change come to the same if this is the same, whatever their cases are called."""
+
+    def variant_at(self, variant: Variant, ref: Snapshot) -> Variant:
+        catalogue = ref.catalogue(variant.catalogue, by_default=variant.catalogue is self.inputs.catalogues.get(()))
+        return variant.replace(catalogue=catalogue, responder=self.responder_at(variant, catalogue, ref))
 
     def recorded_as(self, variant: Variant) -> str:
         return variant.name
@@ -107,15 +118,25 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
 
 
 AnyTask = Task[Any, Any, Any, Any]
+AnyInputs = Inputs[Any]
+
+
+class RefPlan(Record):
+    """What `--against` compares."""
+
+    before: Sequence[AnyTrial]
+    """The ref's run. Where the two sides cannot differ, it has the plan's own trial."""
+    former: Sequence[AnyTrial]
+    """With today's skills, on the ref's version of each case that was deleted or changed."""
+    edits: Edits
 
 
 class Plan(Record):
     task: AnyTask
     trials: Sequence[AnyTrial]
     side: Sequence[AnyTrial] = ()
-    """Made only to be compared with the others: with the skills of a git ref, or without one skill."""
-    new_cases: frozenset[tuple[str, str]] = frozenset()
-    """Under `--against`, each variant and case that needs a skill which the ref lacks."""
+    """Made only to be compared with the others, for `--against` or `--ablate`."""
+    at_ref: RefPlan | None = None
 
 
 def plan_trials(task: AnyTask) -> Plan:

@@ -140,9 +140,12 @@ ScoresByReviewer = dict[str, dict[str, CaseScore]]
 """By reviewer, and then by case."""
 
 
-def case_scores(run: SuiteRun) -> ScoresByReviewer:
+def case_scores(run: SuiteRun, *, with_former: bool = False) -> ScoresByReviewer:
+    """`with_former` adds the cases that `--against` ran in the ref's own version."""
     by_meaning = run.judge_id != "place"
     by_reviewer: Mapping[str, Sequence[CaseResult | PlanResult]] = run.results
+    if with_former and run.side and (former := run.side.cases):
+        by_reviewer = {name: [*results, *former.get(name, ())] for name, results in by_reviewer.items()}
     return {
         reviewer: {name: CaseScore(repeats, by_meaning=by_meaning) for name, repeats in by_case(results).items()}
         for reviewer, results in by_reviewer.items()

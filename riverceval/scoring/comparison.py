@@ -15,6 +15,7 @@ from riverceval.model.comparison import (
     Comparison,
     Delta,
     Dispute,
+    Edits,
     MetricDelta,
     Pair,
     Ranking,
@@ -73,13 +74,14 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
     )
 
 
-def compare_with_ref(before: SuiteRun, after: SuiteRun, ref: str) -> Comparison:
-    """For `--against`. Both runs have the same cases and reviewers, but `before` lacks the cases of new skills."""
-    old, new = case_scores(before), case_scores(after)
+def compare_with_ref(before: SuiteRun, after: SuiteRun, ref: str, edits: Edits) -> Comparison:
+    """For `--against`. Both runs have the same reviewers, but `before` lacks the cases of new skills."""
+    old, new = case_scores(before), case_scores(after, with_former=True)
     every_side = [_sides(old, new, name, name) for name in new]
-    pairs = [_pair(sides, (after.judge_id, after.judge_id)) for sides in every_side]
+    pairs = [_pair(sides, (after.judge_id, after.judge_id), edits=edits) for sides in every_side]
     warnings = [line for each in zip(every_side, pairs, strict=True) for line in _overfitting_warnings(*each)]
-    return _combined(pairs, ref).replace(against=ref, warnings=tuple(warnings))
+    untested = edits.untested_skills or UNSET
+    return _combined(pairs, ref).replace(against=ref, untested_skills=untested, warnings=tuple(warnings))
 
 
 def compare_reviewers(scores: ScoresByReviewer, name_of_run: str) -> Comparison:
@@ -96,7 +98,7 @@ def rivals_of_the_first(scores: ScoresByReviewer) -> tuple[Pair, ...]:
 
 def sides_of(comparison: Comparison, before: SuiteRun, after: SuiteRun) -> list[Sides]:
     """The cases behind each of a comparison's pairs, for its report."""
-    old, new = case_scores(before), case_scores(after)
+    old, new = case_scores(before), case_scores(after, with_former=bool(comparison.against))
     return [_sides(old, new, pair.before, pair.after) for pair in comparison.pairs]
 
 
@@ -162,14 +164,17 @@ def _named_as_in(after: Cases, before: Cases) -> Cases:
     return {name if name in after else new_names.get(identity(name, old), name): old for name, old in before.items()}
 
 
-def _pair(sides: Sides, judges: tuple[str, str], still_in_the_suites: Container[str] = ()) -> Pair:
+def _pair(
+    sides: Sides, judges: tuple[str, str], still_in_the_suites: Container[str] = (), edits: Edits | None = None
+) -> Pair:
     names: dict[str, list[str]] = {field: [] for field in (*CHANGES, *OUTCOMES)}
     for name in sides.before:
         if name not in sides.after:
             names["not_run" if name in still_in_the_suites else "removed"].append(name)
     paired = []
     for name, new in sides.after.items():
-        if change := _change(sides.before.get(name), new, judges):
+        change = _change(sides.before.get(name), new, judges)
+        if change := edits.label(name, change) if edits else change:
             names[change].append(name)
         if change not in NOT_COMPARED:
             paired.append((sides.before[name], new))
@@ -199,7 +204,7 @@ def _change(old: CaseScore | None, new: CaseScore, judges: tuple[str, str]) -> s
     if old is None:
         return "added"
     if old.skipped or new.skipped:
-        return "skipped"
+        return "regressed" if old.passes else "skipped"
     if old.worst.fingerprint and new.worst.fingerprint and old.worst.fingerprint != new.worst.fingerprint:
         return "changed"
     if old.error or new.error:

@@ -1,14 +1,14 @@
 """The conditions that decide the exit code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from riverceval.model.comparison import NOT_COMPARED, Comparison
+from riverceval.model.comparison import Comparison, Edits
 from riverceval.model.finding import SEVERITIES, Finding, weight_of
 from riverceval.model.metrics import Counts, Ratio, metric_name, percent
 from riverceval.model.results import Gate
 from riverceval.model.run import SuiteRun
 from riverceval.scoring.cases import ROUNDING
-from riverceval.text import plural
+from riverceval.text import listed, plural
 
 _WHY_NOT_MEASURED = {
     "precision": "no case with an answer key has a finding",
@@ -59,7 +59,7 @@ def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
         same = bool(comparison.rejudged) and not agreement.other_reviews
         change = f"the baseline's judge is {agreement.judges[0]}, and this run's is {agreement.judges[1]}"
         return Gate(flag, same, f"{change}; the reviews are the same" if same else f"{change}: save a new baseline")
-    if not all(pair.paired for pair in comparison.pairs) and not _has_only_new_cases(comparison):
+    if not all(pair.paired for pair in comparison.pairs) and not comparison.against:  # which has `gates_on_edits`
         whose = " of some reviewers" if any(pair.paired for pair in comparison.pairs) else ""
         return Gate(flag, False, f"no case{whose} could be compared{note}")
     gone = comparison.reviewers_gone or ()
@@ -73,10 +73,18 @@ def comparison_gate(comparison: Comparison, *, significant: bool) -> Gate:
     return Gate(flag, not comparison.regressed, comparison.headline)
 
 
-def _has_only_new_cases(comparison: Comparison) -> bool:
-    """Against a ref, the first pull request of a skill has nothing to be worse than."""
-    other_reasons = (field for field in NOT_COMPARED if field not in ("added", "skipped"))
-    return bool(comparison.against) and not any(map(comparison.names, other_reasons))
+def gates_on_edits(comparison: Comparison, edits: Edits) -> Iterator[Gate]:
+    """Under `--against`, an edit may not hide behind a case that it took away, or behind having none."""
+    flag = "--allow-uncompared"
+    if hidden := sum(name in edits.former for name in comparison.regressed):
+        what = f"the edit breaks {plural(hidden, 'case')} of {comparison.against} that it also deleted or changed"
+        yield Gate(flag, False, f"{what}: mend the skill, or accept that with {flag}")
+    if skills := edits.untested_skills:
+        what = f"no compared case tests the edit to {listed(skills)}"
+        how = "run cases for it with a reviewer that reads it"
+        yield Gate(
+            flag, edits.are_accepted, what if edits.are_accepted else f"{what}: {how}, or accept that with {flag}"
+        )
 
 
 def _of(who: str, message: str) -> str:

@@ -18,19 +18,11 @@ from riverceval.model.reply import Usage
 from riverceval.model.run import Forecast, ReviewerForecast, ReviewerResult, ReviewRun, SuiteMeta
 from riverceval.reports.entries import Entry
 from riverceval.scoring.cases import ROUNDING
-from riverceval.text import dollars, plural
+from riverceval.text import MOST_LISTED, dollars, listed, plural
 
 STAT_NAMES = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}
 _ON_RECALL = "Recall alone counts while findings are unlabelled, and it rewards flagging more."
 _MOST_CASES_NEEDED = 10_000
-_MOST_NAMED = 4
-
-
-def listed(names: Sequence[str]) -> str:
-    """Such as "a, b and c", or "a, b, c and 5 more"."""
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def some_or_all(count: int, total: int, noun: str) -> str:
@@ -116,7 +108,7 @@ def ranking_caveats(ranking: Ranking) -> Iterator[str]:
     close = [rival.name for rival in ranking.leads if rival.paired and rival.verdict != "better"]
     behind = [rival.name for rival in ranking.leads if rival.verdict == "better"]
     if others and behind:
-        who = listed(behind) if len(behind) <= _MOST_NAMED else f"The other {len(behind)}"
+        who = listed(behind) if len(behind) <= MOST_LISTED else f"The other {len(behind)}"
         clearly = f"{who} {'is' if len(behind) == 1 else 'are'} behind by more than chance."
         yield f"{listed(close)} could be as good as {ranking.leader}. {clearly}" if close else clearly
     if ranking.metric == "recall":

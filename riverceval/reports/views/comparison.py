@@ -48,6 +48,7 @@ _WHY_NOT_COMPARED = {
     "not_run": "it was not run this time",
     "skipped": "it was skipped",
     "rejudged": "the runs had different judges",
+    "accepted": "it does worse now or cannot run, and --allow-uncompared accepts that",
 }
 _DRIFTS = {"regressed": "worse", "improved": "better"}
 _NOT_SHARES = ("meanSelected", "meanReciprocalRank")
@@ -85,12 +86,15 @@ def with_comparison(report: Report, comparison: Comparison, shown: ViewInput) ->
     for pair, sides in zip(comparison.pairs, shown.sides, strict=True):
         tables += [] if is_unchanged(pair) else [_metrics_table(comparison, pair, sides)]
         sections += _moved_cases(comparison, pair, sides, shown.held_out)
+    if skills := comparison.untested_skills:
+        sections.append(Section(f"Edited, and tested by no compared case ({len(skills):,})", skills))
+    entries = _with_former_cases(report.entries, comparison, shown)
     return report.replace(
         answer=answer,
         caveats=[*caveats, *report.caveats],
         tables=[*tables, *report.tables],
         sections=sections,
-        entries=list(_with_outcomes(report.entries, comparison, shown.sides)),
+        entries=list(_with_outcomes(entries, comparison, shown.sides)),
     )
 
 
@@ -231,7 +235,7 @@ def _disputes(agreement: Agreement, held_out: Set[str]) -> Iterator[Section]:
 
 def _moved_cases(comparison: Comparison, pair: Pair, sides: Sides, held_out: Set[str]) -> Iterator[Section]:
     whose = f" under {pair.after}" if len(comparison.pairs) > 1 and not comparison.of_rivals else ""
-    regressed = set(pair.regressed)
+    regressed = {*pair.regressed, *(name for name in pair.accepted if not sides.before[name].error)}
     for title, names in _groups(pair, sides, of_rivals=bool(comparison.of_rivals)):
         if not names:
             continue
@@ -248,7 +252,7 @@ def _groups(pair: Pair, sides: Sides, *, of_rivals: bool) -> Iterator[tuple[str,
     """Titles, each with its cases. The worst come last, where the eye lands on a terminal."""
     errored_before = [name for name in pair.errored if not sides.after[name].error]
     yield f"Not compared: {_WHY_NOT_COMPARED['errored']}", errored_before
-    for change in ("changed", "removed", "added"):
+    for change in ("changed", "removed", "added", "accepted"):
         yield f"Not compared: {_WHY_NOT_COMPARED[change]}", pair.names(change)
     if of_rivals:
         yield f"{pair.after} does better than {pair.before}", pair.improved
@@ -265,6 +269,8 @@ def _groups(pair: Pair, sides: Sides, *, of_rivals: bool) -> Iterator[tuple[str,
 
 
 def _what_got_worse(old: CaseScore, new: CaseScore) -> str:
+    if new.skipped or new.error:
+        return f"it {passed_or_failed(old)}, and now {'is skipped' if new.skipped else 'ends in an error'}"
     rises = {flaw: (before, after) for flaw, (before, after) in new.moves_since(old).items() if after > before}
     kinds = {flaw.kind for flaw in rises}
     near_misses = {flaw: code for flaw, code in _near_misses(new) if flaw in rises}
@@ -322,6 +328,21 @@ def _flaw_in_words(flaw: Flaw, case: CaseScore) -> str:
 
 
 # The outcome of each entry
+
+
+def _with_former_cases(entries: Sequence[Entry], comparison: Comparison, shown: ViewInput) -> Sequence[Entry]:
+    """Each reviewer's entries are followed by those of the cases that ran in a git ref's own version."""
+    if not (comparison.against and shown.run.side and shown.run.side.cases):
+        return entries
+    known = {entry.name for entry in entries if not entry.side_label}
+    former = [
+        entry.replace(reviewer=entry.reviewer if entries[0].reviewer else "", diff=shown.diffs.get(entry.name))
+        for pair, sides in zip(comparison.pairs, shown.sides, strict=True)
+        for entry in _entries(pair.replace(removed=()), sides, "regressed")
+        if entry.name not in known and entry.status != "error"  # an error has its entry, unless it is accepted
+    ]
+    order = list(dict.fromkeys(entry.reviewer for entry in entries))
+    return sorted([*entries, *former], key=lambda entry: order.index(entry.reviewer))
 
 
 def _with_outcomes(entries: Sequence[Entry], comparison: Comparison, every_side: Sequence[Sides]) -> Iterator[Entry]:

@@ -77,7 +77,9 @@ class _Hider:
     def in_run(self, run: ReviewRun) -> ReviewRun:
         side = run.side
         if side:
-            side = side.replace(errors={name: self._in_results(results) for name, results in side.errors.items()})
+            side = side.replace(
+                errors=self._by_reviewer(side.errors), cases=side.cases and self._by_reviewer(side.cases)
+            )
         return run.replace(
             reviewers=tuple(map(self._in_reviewer, run.reviewers)),
             side=side,
@@ -96,6 +98,9 @@ class _Hider:
     def _in_reviewer(self, reviewer: ReviewerResult) -> ReviewerResult:
         summary = reviewer.summary.replace(flaky=self._in_names(reviewer.summary.flaky))
         return reviewer.replace(summary=summary, cases=self._in_results(reviewer.cases))
+
+    def _by_reviewer(self, results: Mapping[str, Sequence[CaseResult]]) -> dict[str, tuple[CaseResult, ...]]:
+        return {reviewer: self._in_results(own) for reviewer, own in results.items()}
 
     def _in_results(self, results: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
         return tuple(
