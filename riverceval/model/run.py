@@ -192,6 +192,11 @@ class ReviewRun(Run, kw_only=True):
         return {reviewer.name: reviewer.cases for reviewer in self.reviewers}
 
     @property
+    def former_results(self) -> Mapping[str, tuple[CaseResult, ...]]:
+        """Under `--against`, those on the ref's own version of each case that was deleted or changed."""
+        return (self.side and self.side.cases) or {}
+
+    @property
     def judge_id(self) -> str:
         """Scores compare only between runs that have the same one."""
         return f"{self.meta.judge} {(self.meta.judge_digest or '')[:8]}".strip()
@@ -236,6 +241,10 @@ class PlannerRun(Run, kw_only=True):
     @property
     def results(self) -> dict[str, tuple[PlanResult, ...]]:
         return {PLANNER: self.cases}
+
+    @property
+    def former_results(self) -> Mapping[str, tuple[PlanResult, ...]]:
+        return {PLANNER: self.side.cases[self.meta.ranker]} if self.side and self.side.cases else {}
 
     @property
     def judge_id(self) -> str:

@@ -144,7 +144,7 @@ def case_scores(run: SuiteRun, *, with_former: bool = False) -> ScoresByReviewer
     """`with_former` adds the cases that `--against` ran in the ref's own version."""
     by_meaning = run.judge_id != "place"
     by_reviewer: Mapping[str, Sequence[CaseResult | PlanResult]] = run.results
-    if with_former and run.side and (former := run.side.cases):
+    if with_former and (former := run.former_results):
         by_reviewer = {name: [*results, *former.get(name, ())] for name, results in by_reviewer.items()}
     return {
         reviewer: {name: CaseScore(repeats, by_meaning=by_meaning) for name, repeats in by_case(results).items()}

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from support import CASES, HOME, RULE, SKILL, commit_all, git, heeds
+from support import CASES, HOME, RULE, SKILL, SPOT, commit_all, git, heeds
 
 MODEL = ("fixtures", "--reviewer", "openai:m")
 TAPED = (*MODEL, "--recordings", "tapes")
@@ -77,10 +77,9 @@ def test_eval_fails_on_a_rule_that_got_worse_also_from_a_subfolder(project):
     assert run["comparison"]["metrics"]["recall"]["delta"] == -1
 
 
-def test_a_command_is_handed_the_old_files_or_else_warned_about(edited):
+def test_a_command_is_handed_the_old_files(edited):
     finds = "grep -q sleep\\( && grep -q NEW $RIVERCEVAL_SKILLS && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES"
     assert edited.json("fixtures", "--tool", f"t={finds}", *AGAINST)["comparison"]["improved"]
-    assert "RIVERCEVAL_SKILLS" in edited.run("fixtures", "--tool", "t=echo NO_ISSUES", *AGAINST, code=1).stderr
 
 
 def test_what_cannot_be_compared_is_refused_before_any_call(library, model):
@@ -108,9 +107,9 @@ def test_the_planner_sees_a_skill_that_is_no_longer_selected(project):
 @pytest.mark.parametrize("ranker", ["tags", "content"])
 def test_the_planner_lists_the_cases_of_a_first_skill_as_added(project, ranker):
     project.plans({}, {"expectedAny": []})
-    (project.root / "skills").rename(project.root / "later")
+    shutil.rmtree(project.root / "skills")
     commit_all(project.root)
-    (project.root / "later").rename(project.root / "skills")
+    project.write("skills/no-sleep/SKILL.md", SKILL)
     assert project.json("planner", "plans", "--ranker", ranker, *AGAINST)["comparison"]["added"] == ["p0"]
 
 
@@ -126,6 +125,178 @@ def test_a_model_planner_is_asked_again_only_for_another_description(project, mo
     assert len(model.requests) == 2
 
 
-def test_an_edit_that_comes_with_fewer_cases_is_warned_about(edited, model):
-    edited.write(f"{HOME}/cases.yaml", CASES[CASES.index("- name: waits") :])
-    assert "cases of main are gone: no-sleep: sleeps" in edited.run(*MODEL, *AGAINST, env=model.env).stderr
+# What passed at the ref
+
+GUARD = CASES[CASES.index("- name: waits") :]
+RULES = ("eval", "--cases", "skills", "--reviewer", "heuristic", *AGAINST)
+FORMER = "no-sleep: sleeps (as at main)"
+
+
+@pytest.fixture
+def ruled(project):
+    """A committed skill whose rule passes its two cases."""
+    (project.root / "cases.json").unlink()
+    project.write("skills/no-sleep/cases.yaml", CASES)
+    commit_all(project.root)
+    return project
+
+
+def test_a_deleted_case_that_the_edit_breaks_fails_until_it_is_accepted_and_is_listed_either_way(ruled):
+    ruled.rules({"pattern": "never"})
+    ruled.write("skills/no-sleep/cases.yaml", GUARD)
+    failed = ruled.run(*RULES, "-o", "junit=junit.xml", code=1).stdout
+    assert f"{FORMER}: missed src/job.py:2" in failed
+    assert "or accept that with --allow-uncompared" in failed.splitlines()[-1]
+    assert FORMER in ruled.read("junit.xml")
+    ruled.run(*RULES, "--significant", code=1)
+    assert f"{FORMER}: missed src/job.py:2" in ruled.run(*RULES, "--allow-uncompared").stdout
+    assert ruled.json(*RULES, "--allow-uncompared")["comparison"]["accepted"] == [FORMER]
+
+
+def test_the_flag_accepts_no_break_in_a_case_that_is_still_there_and_cannot_be_a_setting(ruled):
+    ruled.rules({"pattern": "never"})
+    ruled.run(*RULES, "--allow-uncompared", code=1)
+    ruled.write("riverceval.toml", "allow-uncompared = true")
+    assert "could hide what it breaks" in ruled.error(*RULES)
+
+
+def test_a_case_that_is_deleted_apart_from_any_edit_is_only_listed(ruled):
+    ruled.write("skills/no-sleep/cases.yaml", GUARD)
+    assert ruled.json(*RULES)["comparison"]["removed"] == ["no-sleep: sleeps"]
+
+
+def test_a_changed_case_is_never_fixed_and_shares_its_replies_with_the_refs_version(edited, model):
+    edited.write(f"{HOME}/cases.yaml", CASES.replace("at: sleep(5)", "at: sleep(5), tolerance: 1"))
+    comparison = edited.json(*MODEL, *AGAINST, env=model.env)["comparison"]
+    assert (comparison["fixed"], comparison["changed"], len(model.requests)) == ([], ["no-sleep: sleeps", FORMER], 4)
+    assert edited.json(*MODEL, *AGAINST, "--dry-run")["reviewers"][0]["calls"] == 4
+
+
+def test_a_renamed_skill_is_compared_from_the_recordings_of_an_ordinary_run(edited, model):
+    shutil.move(edited.root / HOME, edited.root / ".claude/skills/calm")
+    edited.write(".claude/skills/calm/SKILL.md", SKILL.replace("no-sleep", "calm") + "NEW\n")
+    edited.run(*TAPED, "--prune", env=model.env)
+    comparison = edited.json(*TAPED, *AGAINST, "--replay")["comparison"]
+    assert (comparison["fixed"], comparison["added"]) == ([FORMER], ["calm: sleeps", "calm: waits"])
+
+
+def test_a_deleted_case_that_cannot_run_is_an_error_until_it_is_accepted(edited, model):
+    edited.write(f"{HOME}/cases.yaml", GUARD)
+    edited.run(*TAPED, env=model.env)
+    assert f"ERROR {FORMER}\n" in edited.run(*TAPED, *AGAINST, "--replay", code=3).stdout.replace("  (", "\n")
+    assert edited.json(*TAPED, *AGAINST, "--replay", "--allow-uncompared")["comparison"]["accepted"] == [FORMER]
+
+
+def test_a_deleted_case_that_was_held_out_is_counted_and_not_named(ruled):
+    ruled.write("skills/no-sleep/cases.yaml", CASES.replace("name: sleeps", "name: hush-hush\n  heldOut: true"))
+    commit_all(ruled.root)
+    ruled.rules({"pattern": "never"})
+    ruled.write("skills/no-sleep/cases.yaml", GUARD)
+    shown = ruled.run(*RULES, "--verbose", "-o", "html=page.html", code=1).stdout + ruled.read("page.html")
+    assert ("1 held-out case" in shown, "hush-hush" in shown, "sleep(5)" in shown) == (True, False, False)
+
+
+def test_a_suite_that_moved_is_still_held_to_its_old_cases(project):
+    project.cases(*[{"expected": [SPOT]}] * 2, *[{"diffFile": "waits.diff", "expected": []}] * 3)
+    commit_all(project.root)
+    project.write("guards.json", json.loads(project.read("cases.json"))[2:])
+    (project.root / "cases.json").unlink()
+    project.rules({"pattern": "never"})
+    run = project.json("fixtures", "--cases", "guards.json", *AGAINST, code=1)
+    assert run["comparison"]["broke"] == ["c0 (as at main)", "c1 (as at main)"]
+
+
+def test_the_planner_runs_a_deleted_case_too_and_follows_a_renamed_skill(project):
+    project.plans({}, {"expectedAny": []})
+    commit_all(project.root)
+    shutil.move(project.root / "skills/no-sleep", project.root / "skills/calm")
+    project.plans({"name": "p1", "expectedAny": []})
+    for globs, code in ("src/**", 0), ("lib/**", 1):
+        project.write("skills/calm/SKILL.md", SKILL.replace("no-sleep", "calm").replace("src/**", globs))
+        run = project.json("planner", "plans", *AGAINST, code=code)
+        assert run["comparison"]["broke"] == ["p0 (as at main)"] * code
+
+
+def test_a_case_that_passed_and_is_now_skipped_has_regressed_in_any_comparison(ruled):
+    shutil.copytree(ruled.root / "skills/no-sleep", ruled.root / "skills/other")
+    ruled.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    commit_all(ruled.root)
+    ruled.run("fixtures", "--out", "before.json")
+    (ruled.root / "skills/other/rules.yaml").unlink()
+    for how in AGAINST, ("--compare", "before.json", "--out", "after.json"):
+        assert "other: sleeps: it passed, and now is skipped" in ruled.run("fixtures", *how, code=1).stdout
+    ruled.run("compare", "before.json", "after.json", code=1)
+
+
+# Edited skills
+
+
+def test_an_edit_that_no_compared_case_exercises_fails_until_it_is_accepted(ruled):
+    ruled.write("skills/prose/SKILL.md", SKILL.replace("no-sleep", "prose"))
+    ruled.run("fixtures", *AGAINST)  # nothing passed with a new skill before
+    commit_all(ruled.root)
+    ruled.write("skills/prose/SKILL.md", SKILL.replace("no-sleep", "prose") + "Say nothing.")
+    assert "no compared case tests the edit to prose" in ruled.run("fixtures", *AGAINST, code=1).stdout
+    assert ruled.json("fixtures", *AGAINST, "--allow-uncompared")["comparison"]["untestedSkills"] == ["prose"]
+    ruled.run("fixtures", *AGAINST, "-k", "sleeps", code=1)
+    ruled.run("fixtures", *AGAINST, "--cases", "skills/no-sleep")
+
+
+def test_the_first_rules_of_a_skill_fix_its_cases(ruled):
+    (ruled.root / "skills/no-sleep/rules.yaml").unlink()
+    commit_all(ruled.root)
+    ruled.rules({})
+    assert ruled.json("fixtures", *AGAINST)["comparison"]["fixed"] == ["no-sleep: sleeps"]
+
+
+# The ref's side
+
+
+def test_what_the_ref_gained_after_the_branch_left_it_is_not_compared(ruled):
+    git(ruled.root, "branch", "topic")
+    ruled.rules({"pattern": r"\b(sleep|nap)\("})
+    ruled.write("skills/no-sleep/cases.yaml", CASES + "- {name: naps, files: {src/a.py: nap()}, minFindings: 1}")
+    commit_all(ruled.root)
+    git(ruled.root, "switch", "-q", "topic")
+    ruled.rules({"fix": "Wait."})
+    assert ruled.json(*RULES)["comparison"]["paired"] == 2
+
+
+def test_a_command_runs_the_refs_scripts_with_todays_ignored_files_and_neighbours(project):
+    project.root /= "checkout"
+    project.write("skills/no-sleep/SKILL.md", SKILL)
+    project.write("skills/no-sleep/cases.yaml", CASES)
+    project.write("../tools/say", "grep -q 'sleep(' && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES")
+    project.write("vendor/run", "sh ../tools/say")
+    project.write(".gitignore", "vendor")
+    project.write("Makefile", "review:\n\tsh vendor/run")
+    commit_all(project.root)
+    unnamed = ("eval", "--cases", "skills", "--tool", 't=sh -c "$(tail -1 $(echo elifekaM | rev))"', *AGAINST)
+    project.write("Makefile", "review:\n\techo NO_ISSUES")
+    assert project.json(*unnamed, code=1)["comparison"]["broke"] == ["no-sleep: sleeps"]
+
+
+@pytest.mark.parametrize("script", ["review.sh", "moved.sh", "{root}/review.sh"])
+def test_a_script_is_the_refs_though_it_moved_or_is_named_by_its_whole_path(ruled, script):
+    notes = "# The reviewer of this project.\n# It reads a diff from its input.\n"
+    ruled.write("review.sh", notes + "grep -q 'sleep(' && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES")
+    commit_all(ruled.root)
+    (ruled.root / "review.sh").unlink()
+    ruled.write(script.format(root=ruled.root), notes + "echo NO_ISSUES")
+    ruled.run("eval", "--cases", "skills", "--tool", f"t=sh {script.format(root=ruled.root)}", *AGAINST, code=1)
+
+
+def test_a_new_script_runs_on_both_sides(edited):
+    edited.write(
+        "new.sh", "grep -q sleep\\( && grep -q NEW $RIVERCEVAL_SKILLS && echo 'src/job.py:2: x' || echo NO_ISSUES"
+    )
+    assert edited.json("fixtures", "--tool", "t=sh new.sh", *AGAINST)["comparison"]["fixed"] == ["no-sleep: sleeps"]
+
+
+def test_a_planner_command_is_the_refs_too(project):
+    project.plans({})
+    project.write("plan.sh", "echo '[\"no-sleep\"]'")
+    commit_all(project.root)
+    project.write("plan.sh", "echo '[]'")
+    run = project.json("planner", "plans", "--planner-command", "sh plan.sh", "--min-coverage", "0", *AGAINST, code=1)
+    assert run["comparison"]["broke"] == ["p0"]

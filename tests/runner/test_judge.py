@@ -184,14 +184,14 @@ def test_two_judges_are_compared_for_agreement_and_not_for_regressions(here):
     here.saved({"c4": []})
     words = run_eval(".", reviewers="saved:saved", judge="words", compare="place.json", out="words.json")
     result = compare("place.json", words)
-    assert (words.status, result.status, result.to_json()["regressed"]) == ("fail", "pass", [])
+    assert (words.status, result.status, result.to_json()["regressed"]) == ("fail", "fail", [])
     agreement = result.to_json()["agreement"]
     assert (agreement["decisions"], agreement["kappa"], [each["case"] for each in agreement["disputed"]]) == (
         4,
         0.5,
         ["c2"],
     )
-    assert "agree on 3 of 4 decisions (kappa 0.50)" in here.run("compare", "place.json", "words.json").stdout
+    assert "agree on 3 of 4 decisions (kappa 0.50)" in here.run("compare", "place.json", "words.json", code=1).stdout
 
 
 def test_an_edited_summary_is_another_case_only_under_a_judge_that_reads_it(here):

@@ -332,11 +332,15 @@ def _flaw_in_words(flaw: Flaw, case: CaseScore) -> str:
 
 def _with_former_cases(entries: Sequence[Entry], comparison: Comparison, shown: ViewInput) -> Sequence[Entry]:
     """Each reviewer's entries are followed by those of the cases that ran in a git ref's own version."""
-    if not (comparison.against and shown.run.side and shown.run.side.cases):
+    if not (comparison.against and shown.run.former_results):
         return entries
     known = {entry.name for entry in entries if not entry.side_label}
     former = [
-        entry.replace(reviewer=entry.reviewer if entries[0].reviewer else "", diff=shown.diffs.get(entry.name))
+        entry.replace(
+            reviewer=entry.reviewer if entries[0].reviewer else "",
+            diff=shown.diffs.get(entry.name),
+            problems=sides.after[entry.name].worst.problems or entry.problems,
+        )
         for pair, sides in zip(comparison.pairs, shown.sides, strict=True)
         for entry in _entries(pair.replace(removed=()), sides, "regressed")
         if entry.name not in known and entry.status != "error"  # an error has its entry, unless it is accepted
