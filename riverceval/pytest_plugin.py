@@ -20,6 +20,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("riverceval"):
+        from riverceval.cli.pytest_items import CheckCounter
+
+        config.pluginmanager.register(CheckCounter())
+
+
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, "Result[pytest.CollectReport]", None]:
     outcome = yield

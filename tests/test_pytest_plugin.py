@@ -41,3 +41,11 @@ def test_without_the_flag_nothing_heavy_is_imported(project):
 def test_a_key_of_the_users_own_does_not_make_a_suite_a_dataset(project):
     project.cases({"x-company": "acme", "_many": 1})
     assert "1 passed" in pytest_in(project, "--riverceval", "cases.json")
+
+
+def test_a_session_in_which_no_check_passed_fails(project):
+    project.cases({"knownFailure": "Not yet.", "mustInclude": ["absent"]}, {"minFindings": 0}, {})
+    command = [sys.executable, "-m", "pytest", "-q", "--assert=plain", "--riverceval", "cases.json"]
+    for arguments, code in ((), 0), (("-k", "not c2"), 1), (("-k", "not c2", "-n", "1"), 1):
+        done = subprocess.run([*command, *arguments], cwd=project.root, capture_output=True, text=True, check=False)
+        assert (done.returncode, "no check passed" in done.stdout) == (code, bool(code))

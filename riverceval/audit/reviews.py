@@ -70,7 +70,8 @@ class _RuleTester(Record):
             findings = apply_rules(case.diff, skills, self.language).findings
         except ReviewerError:
             return _Review(case, skills, (), passes=False)
-        check = Check(case, findings, Strictness(max_span=self.max_span), self.judge.offline_verdict(case, findings))
+        verdict = self.judge.with_labels(self.judge.offline_verdict(case, findings), case, findings)
+        check = Check(case, findings, Strictness(max_span=self.max_span), verdict)
         return _Review(case, skills, findings, check.passes())
 
     def try_mutants(self, skills: Iterable[Skill], passing: Sequence[_Review]) -> Iterator[Mutant]:

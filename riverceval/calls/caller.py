@@ -63,7 +63,7 @@ class Caller:
         for index, call in enumerate(calls):
             if not call.key:
                 waiting.setdefault((call.responder, id(call.question)), []).append(index)
-            elif recorded := self._look_up(call.key):
+            elif recorded := self._look_up(call, call.key):
                 answers[index] = self._read(call, recorded)
                 if isinstance(recorded, Reply) and not self._options.replay:
                     self._claim(call.key)
@@ -83,19 +83,21 @@ class Caller:
     def recorded(self, call: Call[Value]) -> Answer[Value] | None:
         """For a forecast: the answer from a current recording, if there is one."""
         key = _with_inputs(call).key
-        reply = key and self._look_up(key)
+        reply = key and self._look_up(call, key)
         return self._read(call, reply) if isinstance(reply, Reply) else None
 
     def unused_recordings(self) -> list[Path]:
         """Those of this run's suites and responders that none of its calls has looked for."""
         return self.recordings.unused(self._wanted)
 
-    def _look_up(self, key: Key) -> Reply | Failure | None:
+    def _look_up(self, call: Call[Any], key: Key) -> Reply | Failure | None:
         """What the recordings say of a call. None means that it must be made."""
         options = self._options
         self._wanted.append(key)
         try:
             reply = self._load_committed(key) or self.recordings.load(key)
+            if reply and (fault := call.responder.fault_in(call.question, reply)):
+                raise ReviewerError(f'the recording of "{key.case}" is of a failed call: {fault}', "damaged-recording")
         except ReviewerError as error:
             if error.code == "newer-recording":
                 return Failure.of(error)

@@ -13,9 +13,9 @@ from riverceval.calls import processes
 from riverceval.calls.retries import RetryableError, with_retries
 from riverceval.errors import InputError, ReviewerError, missing_extra
 from riverceval.model.record import Json, Record
-from riverceval.model.reply import Reply
+from riverceval.model.reply import CallInfo, Reply, Stats, stat_totals
 from riverceval.secrets import HIDDEN, hide_in_log
-from riverceval.text import clip
+from riverceval.text import CHARACTERS_IN_A_TOKEN, clip, tokens_in
 
 _SDKS = {"openai": ("AsyncOpenAI", "OPENAI_API_KEY"), "anthropic": ("AsyncAnthropic", "ANTHROPIC_API_KEY")}
 _LONGEST_WAIT = 60.0
@@ -23,6 +23,8 @@ _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceed
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _NOT_SUPPORTED = "(?i)unsupported|not supported|unrecognized|unknown|not permitted|forbidden|instead"
 _RETRYABLE_STATUSES = (408, 409, 429)
+# The counts that a full context window can give. Any other small one is a server's placeholder.
+_SMALLEST_WINDOW, _ANY_WINDOW_FROM = range(504, 521), 1016
 
 
 class _Answer(Record):
@@ -32,6 +34,10 @@ class _Answer(Record):
     input_tokens: int | None
     output_tokens: int | None
 
+    @property
+    def stats(self) -> Stats:
+        return {"inputTokens": self.input_tokens, "outputTokens": self.output_tokens}
+
 
 def _read_openai(body: Json) -> _Answer:
     choice, usage = body["choices"][0], body.get("usage") or {}
@@ -39,9 +45,28 @@ def _read_openai(body: Json) -> _Answer:
         text=_text_of(choice["message"].get("content")).strip(),
         stopped_by=str(choice.get("finish_reason") or "stop").lower(),
         refusal=choice["message"].get("refusal") or _text_of(choice["message"].get("content"), "refusal"),
-        input_tokens=_sum(usage, "prompt_tokens"),
+        input_tokens=_prompt_tokens(usage),
         output_tokens=_sum(usage, "completion_tokens"),
     )
+
+
+def _prompt_tokens(usage: Json) -> int | None:
+    """OpenAI counts cached tokens among the prompt's. A server that reports more of them counts them apart."""
+    total, details = _sum(usage, "prompt_tokens"), usage.get("prompt_tokens_details")
+    cached = max(
+        _sum(details if isinstance(details, dict) else {}, "cached_tokens") or 0,
+        _sum(usage, "cache_creation_input_tokens", "cache_read_input_tokens") or 0,
+        _sum(usage, "prompt_cache_hit_tokens") or 0,
+    )
+    return total + cached if total is not None and cached > total else total
+
+
+def _fewest_tokens(text: str) -> int:
+    """Fewer than any tokenizer needs: half the usual estimate, and less where spaces or signs make up the length."""
+    in_ascii = len(text.encode("ascii", "ignore")) // (2 * CHARACTERS_IN_A_TOKEN)
+    words = len(re.findall(r"[A-Za-z]+|[0-9]{1,3}", text))
+    other_letters = len(re.findall(r"[^\W\x00-\x7f]", text))
+    return min(in_ascii, words) + other_letters // 5
 
 
 def _read_anthropic(body: Json) -> _Answer:
@@ -121,13 +146,18 @@ class ModelClient:
         asyncio.run(self._sdk_client().close())
 
     def ask(self, prompt: str) -> Reply:
-        """Raises ReviewerError unless the model gives a whole reply."""
+        """Raises ReviewerError unless the model reads the whole prompt, and gives a whole reply."""
         try:
-            answer = self._ask_with_retries(prompt)
+            answers = [self._ask_with_retries(prompt)]
+            if self.sign_of_truncation(prompt, answers[0].input_tokens):
+                # Some servers leave out of the count what they had cached. No cache has a prompt that starts anew.
+                answers.append(self._ask_with_retries(f"[request {os.urandom(4).hex()}]\n{prompt}"))
         except InputError as error:  # on a worker, where nothing was checked in advance
             raise ReviewerError(error.headline, hint=error.hint) from None
-        tokens = {"inputTokens": answer.input_tokens, "outputTokens": answer.output_tokens}
-        stats = {key: count for key, count in tokens.items() if count is not None}
+        answer, stats = answers[-1], stat_totals([CallInfo(stats=each.stats) for each in answers])
+        if sign := self.sign_of_truncation(prompt, answer.input_tokens):
+            hint = "give the model a larger context window (Ollama: OLLAMA_CONTEXT_LENGTH), or send less"
+            raise ReviewerError(f"the prompt was cut off: {sign}", "cut-off", stats, hint=hint)
         if answer.stopped_by in _CUT_OFF:
             cause = f"the reply was cut off ({answer.stopped_by})"
             raise ReviewerError(cause, "cut-off", stats, hint="raise --max-tokens")
@@ -137,6 +167,15 @@ class ModelClient:
         if answer.stopped_by not in _FINISHED:
             raise ReviewerError(f"the model did not finish its reply ({answer.stopped_by})", "unreadable", stats)
         return Reply(text=self._without_key(answer.text), stats=stats)
+
+    @staticmethod
+    def sign_of_truncation(prompt: str, tokens_read: object) -> str:
+        """Some servers silently drop what their context window has no room for. Only their count of tokens shows it."""
+        if not isinstance(tokens_read, int) or not (tokens_read in _SMALLEST_WINDOW or tokens_read >= _ANY_WINDOW_FROM):
+            return ""
+        if tokens_read >= _fewest_tokens(prompt):
+            return ""
+        return f"the server read {tokens_read:,} tokens of about {tokens_in(prompt):,}"
 
     def _sdk_client(self) -> Any:
         client_class, key_variable = _SDKS[self.provider]

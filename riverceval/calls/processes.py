@@ -1,26 +1,37 @@
 """Runs a user's command within limits on time and output, and leaves nothing of it behind."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 
 from riverceval import limits
+from riverceval.calls.pipelines import Stage, watched
+from riverceval.crashes import has_crash_report, has_last_words, has_top_level_traceback
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode_text
 from riverceval.model.record import Record
 from riverceval.model.reply import Reply
 from riverceval.secrets import hide_in_log
-from riverceval.text import strip_colour
+from riverceval.text import clip, strip_colour
 
 TICK_SECONDS = 0.05
 _STDERR_KEPT, _STDERR_SHOWN = 16_384, 600
+
+_NOT_THE_TOOLS_OWN_CODE = 124  # from here on: `timeout` ended it, the shell could not run it, or it died
+_SIGPIPE_CODE = 128 + 13
+_NO_MATCH_CODES = (1, 123)  # the second is how xargs passes on the first
+_SEARCHES = r"(?<![\w-])(?:[efz]?grep|rg|ag|test|read|\[)\s"
+_STOPS_READING = r"\|\s*(?:head|[ef]?grep|sed|awk)\b"
+_BROKEN_PIPE = r"Broken ?[pP]ipe|\bEPIPE\b"
+_MAY_HIDE_AN_EXIT_CODE = r"\|\||2>&1\s*\||[;\n]|\$\(|`|\b(?:ba|da|k|z)?sh\b"
 
 # Cancellation goes by run, because a cluster worker serves several runs in one process.
 current_run: ContextVar[str] = ContextVar("current_run", default="")
@@ -32,15 +43,31 @@ class Completed(Record):
 
     stdout: bytes
     exit_code: int
+    """The shell's, or else that of a stage of a pipeline which failed."""
     stderr_end: str
     stderr: str
     """As much of its end as is kept."""
+    stage: str = ""
+    """The stage that `exit_code` comes from."""
+    crashed: bool = False
+    """Then its output is no answer, whatever it holds."""
+    logged_an_error: bool = False
+    """There is a stack trace on stderr, and yet nothing is known to have died."""
 
     @property
     def ending(self) -> str:
         """How it ended, for an error message."""
         how = f"was killed by signal {-self.exit_code}" if self.exit_code < 0 else f"exited with {self.exit_code}"
+        if self.stage:
+            return f"`{clip(hide_in_log(self.stage), 80)}` in the command's pipeline {how}{self.stderr_end}"
+        if self.crashed and not self.exit_code:
+            return f"a program crashed, though the command {how}{self.stderr_end}"
         return f"the command {how}{self.stderr_end}"
+
+    def error(self, hint: str = "") -> ReviewerError:
+        if self.stage and not hint:
+            hint = "mend that stage, or if this exit code is no failure, write it as { STAGE || true; }"
+        return ReviewerError(self.ending, exit_code=self.exit_code, hint=hint)
 
 
 def cancel(run: str) -> None:
@@ -67,16 +94,70 @@ def ask_command(command: str, question: str, timeout: float, project: Path) -> R
         stdin = Path(scratch, "question.json")
         stdin.write_bytes(question.encode())
         done = run_shell(command, stdin=stdin, cwd=folder, env=environment, timeout=timeout)
-    if done.exit_code:
-        raise ReviewerError(done.ending, exit_code=done.exit_code)
+    if done.exit_code or done.crashed:
+        raise done.error()
     return Reply(text=decode_text(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")
 
 
 def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+    with watched(command) as watch:
+        done = _run(watch.script, stdin=stdin, cwd=cwd, env=env, timeout=timeout)
+        return _assess(command, done, list(watch.failed_stages()))
+
+
+def crash_in(command: str, recorded: Reply) -> str:
+    """The sign of a crash in a recording that was made before pipelines were watched, if it has one."""
+    if recorded.exit_code >= _NOT_THE_TOOLS_OWN_CODE or (recorded.exit_code and has_crash_report(recorded.text)):
+        return f"the command exited with {recorded.exit_code}"
+    if "2>&1" in command and _reports_a_death(command, recorded.text):
+        return "its output has a crash report"
+    if "|" in command or re.search(_MAY_HIDE_AN_EXIT_CODE, command):
+        for warning in recorded.warnings:
+            if warning.startswith("a crash was reported") and not _was_cut_short(command, warning):
+                return warning
+    return ""
+
+
+def _reports_a_death(command: str, output: str) -> bool:
+    """Whether a program died where its exit code cannot be seen, as in a shell script or before `|| true`."""
+    # Python prints the same for an error that it has caught, so its own exit code decides where we have that.
+    has_pythons_code = re.search(r"python|\.py\b", command) and not re.search(_MAY_HIDE_AN_EXIT_CODE, command)
+    is_death = has_last_words(output) or (not has_pythons_code and has_top_level_traceback(output))
+    return is_death and not _was_cut_short(command, output)
+
+
+def _assess(command: str, done: Completed, stages: Sequence[Stage]) -> Completed:
+    """Decide whether anything in the command crashed, and which exit code stands for it."""
+    stdout = done.stdout[-_STDERR_KEPT:].decode(errors="replace")
+    log = f"{done.stderr}\n{stdout}" if "2>&1" in command else done.stderr
+    if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (
+        done.exit_code and (has_crash_report(done.stderr) or has_crash_report(stdout))
+    ):
+        return done.replace(crashed=True)
+    for stage in stages:
+        has_own_code = stage.exit_code < _NOT_THE_TOOLS_OWN_CODE
+        if stage.exit_code == _SIGPIPE_CODE or (has_own_code and _was_cut_short(command, log)):
+            continue
+        if stage.exit_code in _NO_MATCH_CODES and re.search(_SEARCHES, stage.command):
+            continue
+        if not has_own_code or not stage.has_output or has_crash_report(log):
+            return done.replace(exit_code=stage.exit_code, stage=stage.command, crashed=True)
+        if stage.exit_code > 1:  # 1 is a linter's, whose findings a later stage may well drop
+            done = done.replace(exit_code=stage.exit_code, stage=stage.command)
+    logged_an_error = has_crash_report(done.stderr) and not _was_cut_short(command, log)
+    return done.replace(crashed=_reports_a_death(command, log), logged_an_error=logged_an_error)
+
+
+def _was_cut_short(command: str, log: str) -> bool:
+    """Python, Node.js and Rust ignore SIGPIPE, and crash instead when `head` has read enough."""
+    return bool(re.search(_STOPS_READING, command) and re.search(_BROKEN_PIPE, log))
+
+
+def _run(script: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
     try:
         with stdin.open("rb") as source:
             process = subprocess.Popen(
-                command,
+                script,
                 shell=True,  # riverceval:ignore shell-python the command is the user's own
                 stdin=source,
                 stdout=subprocess.PIPE,

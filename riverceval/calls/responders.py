@@ -54,6 +54,10 @@ class Responder(ABC, Generic[Question]):
         """
         return {}
 
+    def fault_in(self, question: Question, recorded: Reply) -> str:
+        """Why a recorded reply would be refused if it came now. Empty for a sound one."""
+        return ""
+
     def prepare(self) -> None:
         """Raise InputError if it could not be called from here. A replay never asks."""
 
@@ -77,6 +81,9 @@ class AsksModel(Responder[Question]):
 
     def ask(self, question: Question) -> Reply:
         return self.client.ask(self.prompt(question))
+
+    def fault_in(self, question: Question, recorded: Reply) -> str:
+        return self.client.sign_of_truncation(self.prompt(question), recorded.stats.get("inputTokens"))
 
     def prepare(self) -> None:
         self.client.prepare()

@@ -20,6 +20,28 @@ from riverceval.reports.formats.text import failure_text
 from riverceval.reports.report import Report
 from riverceval.text import relative
 
+_IS_A_CASE = "riverceval-case"
+
+
+class CheckCounter:
+    """Fails a session in which cases ran and none of them passed. It goes by reports, so xdist works too."""
+
+    def __init__(self) -> None:
+        self._outcomes: set[str] = set()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and _IS_A_CASE in report.keywords:
+            self._outcomes.add(report.outcome)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._outcomes == {"skipped"} and session.exitstatus == pytest.ExitCode.OK:  # an xfail counts as skipped
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._outcomes == {"skipped"}:
+            line = "riverceval: no check passed, because every case is a known failure, is skipped or has no check"
+            terminalreporter.write_line(f"{line}: run a case that passes with them", red=True)
+
 
 def suites_of(config: pytest.Config) -> dict[Path, bool]:
     """Each suite given to --riverceval, and whether it is among pytest's own arguments too."""
@@ -46,13 +68,14 @@ class SuiteFile(pytest.File):
         for case, check in checks:
             # pytest splits an id at "::", and prints it as it is.
             name = without_commands(printable(case.name).replace("\n", " ")).replace("::", ": :")
-            yield CaseItem.from_parent(self, name=name, line=case.source.line, check=check)
+            yield CaseItem.from_parent(self, name=name, case=case, check=check)
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, line: int, check: Callable[[], Report], **rest: Any) -> None:
+    def __init__(self, *, case: ReviewCase | PlannerCase, check: Callable[[], Report], **rest: Any) -> None:
         super().__init__(**rest)
-        self._line, self._check = line, check
+        self._line, self._has_checks, self._check = case.source.line, case.has_checks, check
+        self.keywords[_IS_A_CASE] = True
 
     def runtest(self) -> None:
         try:
@@ -69,6 +92,8 @@ class CaseItem(pytest.Item):
         for entry in report.entries:
             if entry.status == "known-failure":
                 pytest.xfail(without_commands(printable(dict(entry.notes)["known failure"])))
+        if not self._has_checks:
+            pytest.skip("it has no check")
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._line - 1, self.name

@@ -8,17 +8,17 @@ from riverceval.git.commits import has_commit, top_level
 from riverceval.github.client import Client, Revision, read_change
 from riverceval.github.markdown import Outcome
 from riverceval.github.posting import Posting, not_posted
-from riverceval.github.state import State, lost
+from riverceval.github.state import Authorship, State, lost
 from riverceval.judges.judge import Judge
 from riverceval.model.case import Repository
 from riverceval.model.run import ReviewerSetup, ReviewRun
 from riverceval.options import Options
 from riverceval.options.values import PullRequest
 from riverceval.reviewers.saved import AlreadyPosted
-from riverceval.reviewers.variants import Variant
+from riverceval.reviewers.variants import Variant, skills_of
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.task import Plan, plan_trials
-from riverceval.text import clip, plural
+from riverceval.text import clip, digest, plural, relative
 
 
 def perform(options: Options, progress: Progress) -> Finished:
@@ -32,13 +32,13 @@ def perform(options: Options, progress: Progress) -> Finished:
         plan = plan_review(case_of(str(pull), _clone(pull, revision, options), diff), catalogues, options)
         if not options.github.post or options.calls.dry_run:
             return run_review(plan, progress)
-        posting = Posting(client, pull, revision, diff)
+        posting = Posting(client, pull, revision, diff, _reviewer_names(plan), _authorship(plan))
         if earlier := None if options.github.force else posting.earlier_review():
             return _report_earlier_review(plan, earlier)
         finished = run_review(plan, progress)
         assert isinstance(finished.run, ReviewRun) and finished.report
         try:
-            posting.post(_reviewer_names(plan), finished.report.findings, _outcome(finished.run, plan, diff.unread))
+            posting.post(finished.report.findings, _outcome(finished.run, plan, diff.unread))
         except InputError as error:
             return finished.noting(posting.notes).after_posting(
                 not_posted(error, f"the review cannot be posted on {pull}")
@@ -71,14 +71,26 @@ def _report_earlier_review(plan: Plan, earlier: State) -> Finished:
     setup = ReviewerSetup(reviewer=reviewer.name, skills=first.setup.skills, skills_from=first.setup.skills_from)
     task = ReviewTask(options, inputs, [Variant(earlier.reviewers, reviewer, first.catalogue, setup=setup)], Judge())
     task.warnings += lost(earlier.replace(forgotten=0))
-    if earlier.reviewers != _reviewer_names(plan):
-        task.warnings.append(f"{_reviewer_names(plan)} did not run: this head's review is by {earlier.reviewers}")
     note = f"{inputs.cases[0].name} was already reviewed at {earlier.head[:7]}; --force reviews it again"
     return run_review(plan_trials(task)).noting([("note", note)])
 
 
 def _reviewer_names(plan: Plan) -> str:
     return clip(", ".join(variant.name for variant in plan.task.variants), 200)
+
+
+def _authorship(plan: Plan) -> Authorship:
+    """Summaries are found by the team's digest, so its recipe must stay. The setup is what a recording goes by."""
+    options = plan.task.options
+    names = sorted(variant.name for variant in plan.task.variants)
+    folders = {relative(folder) for variant in options.reviewers.variants for folder in skills_of(variant, options)}
+    inputs = [
+        (each.variant.name, sorted(each.variant.responder.identity(each.question).items())) for each in plan.trials
+    ]
+    return Authorship(
+        team=digest(ascii((names, sorted(folders), options.skills.phase or ""))),
+        setup=digest(ascii((sorted(inputs), options.skills.disable, options.reviewers.author))),
+    )
 
 
 def _outcome(run: ReviewRun, plan: Plan, unread: list[str]) -> Outcome:

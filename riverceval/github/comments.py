@@ -32,16 +32,20 @@ class Comment(Record, order=True):
 class KeptComment:
     """A comment that is kept up to date. It is found again by the marker that starts it, and by its author."""
 
-    def __init__(self, client: Client, pull: PullRequest, name: str) -> None:
-        self._client, self._name = client, name
+    def __init__(self, client: Client, pull: PullRequest, name: str, login: str | None = None) -> None:
+        self._client, self._pull, self._name = client, pull, name
         self._issues = f"/repos/{pull.repository}/issues"
         self._list = f"{self._issues}/{pull.number}/comments"
         self._marker = re.compile(rf"<!-- riverceval:{re.escape(name)}(?: by (\S+))? -->\s*")
         self._seen: set[object] = set()
         self._seen_before_writing: set[object] = set()
         self._duplicates: list[Comment] = []
-        self.login = _own_login(client)
+        self.login = _own_login(client) if login is None else login
         """Empty for the token of an app or of Actions, until it has written."""
+
+    def renamed(self, name: str) -> "KeptComment":
+        """Another comment of the same account."""
+        return KeptComment(self._client, self._pull, name, self.login)
 
     def find(self) -> Comment | None:
         """Our comment. If there are several, the oldest, so that all runs agree on it."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from riverceval.errors import InputError
 from riverceval.git.commits import current_root
 from riverceval.github.client import Client, GitHubError, Revision, check_access, revision_of
-from riverceval.github.comments import InlineComments, KeptComment, comments_for
+from riverceval.github.comments import Comment, InlineComments, KeptComment, comments_for
 from riverceval.github.markdown import Outcome, sanitize, summary_text, without_secrets
-from riverceval.github.state import State, decode_state, lost, shrink_to_fit, track
+from riverceval.github.state import Authorship, State, decode_state, lost, shrink_to_fit, track
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
@@ -27,38 +27,45 @@ _HOW_TO_ALLOW = "it needs `pull-requests: write`, which a workflow does not get 
 class Posting:
     """Posts a review, in an order that can stop at any point and be run again."""
 
-    def __init__(self, client: Client, pull: PullRequest, revision: Revision, diff: Diff) -> None:
+    def __init__(
+        self, client: Client, pull: PullRequest, revision: Revision, diff: Diff, reviewers: str, authorship: Authorship
+    ) -> None:
         self._client, self._pull, self._revision, self._diff = client, pull, revision, diff
+        self._reviewers, self._authorship = reviewers, authorship
         self._summary = KeptComment(client, pull, "review")
+        self._is_first_summary = True
         self.notes: list[tuple[str, str]] = []
         """Each is a `note` or a `warning`, and its text."""
 
     def earlier_review(self) -> State | None:
-        """The review of this same head, if one was posted completely."""
-        known = self._summary.find()
-        state = decode_state(known.text) if known else None
+        """The review of this same head with this same setup, if one was posted completely."""
+        known = self._find_summary()
+        state = decode_state(known.text) if known and Authorship.decode(known.text) == self._authorship else None
         if not (state and state.is_complete and self._is_of_this_head(state)):
             return None
         self._summary.remove_duplicates()
         return state
 
-    def post(self, reviewers: str, findings: Sequence[Finding], outcome: Outcome) -> None:
+    def post(self, findings: Sequence[Finding], outcome: Outcome) -> None:
         """The summary goes first, and calls its head reviewed only once the inline comments are there."""
         if not self._is_still_current("nothing is posted"):
             return
-        known = self._summary.find()  # again, because another run may have written while the reviewers worked
+        known = self._find_summary()  # again, because another run may have written while the reviewers worked
+        if outcome.failures and not (findings or known or self._is_first_summary):
+            self.notes.append(("note", f"the review failed, so it gets no summary beside the others on {self._pull}"))
+            return
         earlier = decode_state(known.text) if known else None
         if known and not earlier:
             self.notes.append(("warning", _DAMAGED))
             outcome = outcome.replace(remarks=[_DAMAGED, *outcome.remarks])
-        state = self._next_state(earlier or State(), reviewers, findings, outcome)
+        state = self._next_state(earlier or State(), findings, outcome)
         comments = comments_for(state.findings, self._diff)
-        text = summary_text(state.replace(is_complete=state.is_complete and not comments), outcome)
+        text = self._text(state.replace(is_complete=state.is_complete and not comments), outcome)
         if rival := self._summary.write(text, known):
             if rival.text == text and not self._summary.was_there_before(rival):
                 self.notes.append(("note", f"another run is posting the same review on {self._pull}"))
             else:
-                self.post(reviewers, findings, outcome)
+                self.post(findings, outcome)
             return
         self._summary.remove_duplicates()
         if not self._is_still_current("the summary is out of date, and no inline comment is posted"):
@@ -67,8 +74,9 @@ class Posting:
         if comments:
             state = self._with_comments(state, inline, comments)
             latest = self._summary.find()
-            if latest and self._is_of_this_head(decode_state(latest.text) or state):  # else a later push has taken over
-                self._summary.write(summary_text(state, outcome), latest)
+            # A later push may have taken over, or other reviewers that found the summary free at the same moment.
+            if latest and self._may_write(latest) and self._is_of_this_head(decode_state(latest.text) or state):
+                self._summary.write(self._text(state, outcome), latest)
         inline.remove_duplicates()
         resolved = sum(each.status == "resolved" for each in state.findings)
         new = plural(inline.created, "new inline comment")
@@ -78,6 +86,27 @@ class Posting:
             ("note", f"posted on {self._pull}: {counts}"),
         ]
 
+    def _find_summary(self) -> Comment | None:
+        """The first reviewers on a pull request get the plain marker, and any others one with their team's digest."""
+        if self._is_first_summary:
+            first, further = self._summary.find(), self._summary.renamed(f"review-{self._authorship.team}")
+            if not further.find() and (not first or self._may_write(first)):
+                return first
+            self._summary, self._is_first_summary = further, False
+        return self._summary.find()
+
+    def _may_write(self, summary: Comment) -> bool:
+        """Whether it is these reviewers', or holds nothing but the news that a review failed."""
+        authorship, state = Authorship.decode(summary.text), decode_state(summary.text)
+        if state and not (state.is_complete or state.findings):
+            return True
+        if authorship:
+            return authorship.team == self._authorship.team
+        return not state or state.reviewers == self._reviewers
+
+    def _text(self, state: State, outcome: Outcome) -> str:
+        return f"{self._authorship.encode()}\n{summary_text(state, outcome)}"
+
     def _is_still_current(self, or_else: str) -> bool:
         now, head = revision_of(self._client, self._pull), self._revision.head
         if not now.is_same_change(self._revision):
@@ -85,13 +114,13 @@ class Posting:
             self.notes.append(("warning", f"{or_else} on {self._pull}, because {moved} during the review"))
         return now.is_same_change(self._revision)
 
-    def _next_state(self, earlier: State, reviewers: str, findings: Sequence[Finding], outcome: Outcome) -> State:
+    def _next_state(self, earlier: State, findings: Sequence[Finding], outcome: Outcome) -> State:
         has_succeeded, paths = not outcome.failures, set(self._diff.paths)
         public = (sanitize(finding, paths) for finding in findings)
         return State(
             head=self._revision.head,
             base_branch=self._revision.base_branch,
-            reviewers=reviewers,
+            reviewers=self._reviewers,
             is_complete=has_succeeded,
             findings=tuple(track(earlier.findings, public, self._diff, may_resolve=has_succeeded)),
             untracked=0 if has_succeeded else earlier.untracked,  # a successful review has found them again

@@ -22,6 +22,7 @@ from riverceval.text import clip, digest, plural
 
 _VERSION = 1
 _HIDDEN = r"<!-- state (\d{1,4}) ([A-Za-z0-9+/=]+) -->"
+_AUTHORSHIP = r"<!-- reviewers (\w+) setup (\w+) -->"
 _MOST_CHARACTERS = 40_000  # the rest of a comment is for people
 _MOST_UNPACKED = 2**23
 _MOST_TRACKED = 3_000  # more never fit
@@ -61,6 +62,23 @@ class State(Record):
     """Open findings for which there was no room."""
     forgotten: int = 0
     """Resolved ones, likewise."""
+
+
+class Authorship(Record):
+    """Who made a review, and with what. It is hidden beside the state."""
+
+    team: str
+    """A digest of the reviewers' names, their folders of skills and the phase. Each team keeps a summary of its own."""
+    setup: str
+    """A digest of all that bears on their findings. A posted review stands for another only if this is the same."""
+
+    def encode(self) -> str:
+        return f"<!-- reviewers {self.team} setup {self.setup} -->"
+
+    @staticmethod
+    def decode(text: str) -> "Authorship | None":
+        found = re.search(_AUTHORSHIP, text)
+        return Authorship(found[1], found[2]) if found else None
 
 
 # The stored format: JSON arrays, in which the order of these fields is fixed by the comments already on GitHub.

@@ -13,7 +13,7 @@ from riverceval.model.reply import Price
 from riverceval.model.results import CaseResult
 from riverceval.options import CallOptions, JudgeOptions
 from riverceval.scoring.matching import BY_PLACE, Verdict
-from riverceval.terms import script_of
+from riverceval.terms import script_of, settled
 from riverceval.text import digest, plural
 
 
@@ -40,6 +40,12 @@ class Judge(Record):
     def offline_verdict(self, case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
         """Without any call. A model or a command gives the verdict of `words`, which serves for blind guesses."""
         return words_verdict(case.expected or (), findings) if self.reads_summaries else BY_PLACE
+
+    def with_labels(self, verdict: Verdict, case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
+        """Add the findings that triage has ruled on."""
+        if not case.decided:
+            return verdict
+        return verdict.replace(settled=settled(case.decided, findings, by_meaning=self.reads_summaries))
 
     def undecidable(self, cases: Sequence[ReviewCase]) -> Iterator[InputError]:
         """An error for each kind of case that this judge could never decide."""

@@ -57,9 +57,9 @@ class Inputs(Record, Generic[Case]):
         return self.named or tuple(relative(suite.path) for suite in self.suites)
 
     @property
-    def case_names(self) -> set[str]:
-        """The names of all cases in the suites, chosen or not."""
-        return {name for suite in self.suites for name in suite.names}
+    def case_names(self) -> Counter[str]:
+        """How many cases have each name in the suites, chosen or not."""
+        return Counter(name for suite in self.suites for name in suite.names)
 
     @property
     def skills_named(self) -> set[str]:

@@ -165,6 +165,10 @@ class ReviewCase(Record):
         return self.skipped_rubrics > 0 and not (self.checks_findings or self.reply_checks)
 
     @property
+    def has_checks(self) -> bool:
+        return bool(self.checks_findings or self.reply_checks or self.rubric or self.skipped_rubrics)
+
+    @property
     def accepts_prose(self) -> bool:
         return bool(self.rubric or self.reply_checks) and not self.checks_findings
 
@@ -174,6 +178,7 @@ class ReviewCase(Record):
         return (
             has_bounds
             or self.expected is not None
+            or self.format_check is True
             or bool(
                 self.must_include or self.must_not_include or self.silent_on or self.must_include_any or self.must_match
             )
@@ -236,6 +241,10 @@ class PlannerCase(Record):
     """None has them all."""
     prompt: str = ""
     """The user's request."""
+
+    @property
+    def has_checks(self) -> bool:
+        return bool(self.expected_any or self.expected_top1 or self.expected_none)
 
     @property
     def place(self) -> str:

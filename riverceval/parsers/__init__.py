@@ -4,6 +4,7 @@ Every run imports this package, so its patterns are strings, which `re` compiles
 """
 
 import re
+from collections.abc import Collection
 
 from riverceval import limits
 from riverceval.errors import ReviewerError
@@ -23,18 +24,27 @@ _MOST_NESTED_ANSWERS = 3
 _LIST_OF_FINDINGS = r'"(?:findings|issues|diagnostics)"\s*+:'
 
 
-def parse_reply(reply: Reply, diff: Diff | None = None, author: str = "", *, accepts_prose: bool = False) -> Review:
+def parse_reply(
+    reply: Reply,
+    diff: Diff | None = None,
+    author: str = "",
+    *,
+    accepts_prose: bool = False,
+    skills: Collection[str] = (),
+) -> Review:
     """The findings in a reply. Raises ReviewerError if it is no review, or says that the review failed.
 
     `diff` is the change that was reviewed. With `author`, only that login's GitHub comments count.
     With `accepts_prose`, text in no known format is a review without findings.
+    `skills` are the names of those under test. Without any, an agent needs each skill that it asks for.
     """
-    reading = Reading(diff, author, reply.folders, accepts_prose=accepts_prose)
+    reading = Reading(diff, author, reply.folders, accepts_prose=accepts_prose, skills=skills)
     try:
         review = _read(reply, reading)
     except ReviewerError as error:
         message = "; ".join(filter(None, (hide_in_log(str(error)), reply.ending)))
-        raise ReviewerError(message, error.code, {**reading.usage, **reply.stats}, reply.exit_code) from None
+        stats = {**reading.usage, **reply.stats}
+        raise ReviewerError(message, error.code, stats, reply.exit_code, hint=error.hint) from None
     return Review(
         tuple(finding.replace(file=reading.resolve_path(finding.file)) for finding in review.findings),
         {**review.stats, **reading.usage, **reply.stats},
@@ -69,8 +79,9 @@ def _read_answer(text: str, reading: Reading, depth: int = 0) -> Review:
             raise
         raise_if_no_review(text)
         review = Review(())
-    if not review.findings and not starts_with_json(text):
-        check_prose(text, reading)
+    if not review.findings:
+        after_the_json = text[max(text.rfind("]"), text.rfind("}")) + 1 :]
+        check_prose(after_the_json if starts_with_json(text) else text, reading)
     return review
 
 

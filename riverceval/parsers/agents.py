@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from riverceval.parsers.access import check_access, claude_calls, codex_calls, gemini_calls
 from riverceval.parsers.completion import check_finished, raise_if_failure
 from riverceval.parsers.findings import file_and_lines
 from riverceval.parsers.reading import Reading, dig, failure, has_finding_list, unfinished
@@ -44,6 +45,7 @@ def _claude_answer(events: Sequence[dict[str, Any]], reading: Reading) -> str | 
     if str(result.get("subtype")).startswith("error"):
         raise failure(result["subtype"])
     check_finished({key: result.get(key) for key in ("status", "stop_reason")}, reading, is_last=True)
+    check_access(claude_calls(events), reading)
     answer = result["structured_output"] if result.get("structured_output") is not None else result.get("result") or ""
     return answer if isinstance(answer, str) else json.dumps(answer)
 
@@ -69,6 +71,7 @@ def _codex_answer(events: Sequence[dict[str, Any]], reading: Reading) -> str | N
         raise failure(last.get("message"))
     if last["type"] != "turn.completed":
         raise unfinished('Codex\'s events end without "turn.completed"')
+    check_access(codex_calls(events), reading)
     return answer
 
 
@@ -110,6 +113,7 @@ def _gemini_stream_answer(events: Sequence[dict[str, Any]], reading: Reading) ->
     reading.note_usage([dig(result, "stats", "input_tokens")], [dig(result, "stats", "output_tokens")])
     raise_if_failure(result)
     check_finished(result, reading, is_last=True)
+    check_access(gemini_calls(events), reading)
     return "".join(chunks)
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from riverceval.crashes import has_crash_report
 from riverceval.fences import prose_and_code
 from riverceval.parsers.reading import (
     FINDING_LISTS,
@@ -45,10 +46,16 @@ _ABOUT_THE_REVIEW = (
     "|details|output|response|diff|progress|completion)"
 )
 _GAVE_UP = (
-    r"(?:could not|couldn't|cannot|can't|unable to|not able to|failed to|did not|didn't) (?:"
+    r"(?:could not|couldn['\u2019]t|cannot|can['\u2019]t|unable to|n(?:o|['\u2019])t able to|failed to|did not"
+    r"|didn['\u2019]t) (?:"
     r"(?:complete|finish|perform) (?:the|this|my) (?:code )?review"
     r"|review (?:this|it)\b"
-    r"|(?:review|read|access) (?:the|this|these) (?:diff|patch|changes?|pull request)\b)"
+    r"|(?:review|read|access) (?:the|this|these) (?:diff|patch|changes?|pull request)\b"
+    r"|(?:get|fetch|obtain|retrieve|load|open|find|see|run) (?:the |an?y? )?`?(?:git |pr )?diff\b"
+    r"|(?:get|fetch|obtain|retrieve) the (?:patch|changes?|pull request)\b"
+    r"|(?:load|use|invoke|activate) the (?:\S+ )?skill\b)"
+    r"|\bno (?:diff|changes) to review|\bno diff (?:was |is )?(?:provided|given|found|available)|the diff is empty"
+    r"|(?m:^unknown (?:slash )?(?:command|skill): \S{1,80})"
     r"|review (?:was |is )?(?:interrupted|incomplete|aborted|timed out|did not (?:finish|complete))"
     r"|too (?:large|big|long) (?:to|for(?: a)?) (?:review|analy[sz])"
     r"|(?m:^(?:api )?(?:error|fatal): \S[^\n]{0,80})"
@@ -57,21 +64,15 @@ _NO_REVIEW = (
     r"(?im): (?:command )?not found$|: (?:no such file or directory|permission denied)$|can't open file"
     r"|\A(?:I['\u2019]m sorry|I am sorry|Sorry|I apologi[sz]e)?[, ]*(?:but )?"
     r"I (?:can['\u2019]t|cannot|won['\u2019]t|am unable to) (?:help|assist|comply|do that)"
+    # What an agent prints in place of asking its model
+    r"|\A\W*(?:(?:unknown|unrecognized) (?:slash )?(?:command|skill|option)\W+(?:/|[\w:-]+\W*$)"
+    r"|(?:not logged in|invalid api key|credit balance is too low|prompt is too long|execution error"
+    r"|request timed out|no (?:messages|response)(?: returned| requested)?|\(?no content)\s*(?:[^\w\s]|$)"
+    r"|you['\u2019]ve (?:hit|reached) your [\w -]*limit|[\w -]{0,20}(?:usage|hour|weekly|session) limit reached"
+    r"|/[\w:-]+ (?:is not|isn['\u2019]t) available|I need (?:your )?(?:permission|approval) to)"
+    r"|please run /login"
 )
 _LONGEST_REFUSAL = 400
-
-_END_SEARCHED = 16_384
-# Each starts or ends a line, so that a finding which quotes one inside its JSON is no crash.
-_CRASH_REPORTS = r"""(?mx)^(?:
-        .*Traceback\ \(most\ recent\ call\ last\):$             # Python, perhaps after a line of progress
-      | Node\.js\ v\d | \ {4}at\ \S.*:\d+:\d+\)?$               # JavaScript
-      | panic:\  | fatal\ error:\  | goroutine\ \d+\ \[         # Go
-      | thread\ '[^'\n]*'\ (?:\(\d+\)\ )?panicked\              # Rust
-      | Exception\ in\ thread\ " | Unhandled\ [eE]xception      # Java and .NET
-      | \S+:\d+:in\ [`'].*\(\w[\w:]*\)$                         # Ruby
-      | (?:PHP\ )?Fatal\ error:                                 # PHP
-      | (?:\S+:\ line\ \d+:\ +\d+\ )?(?:Segmentation\ fault|Killed|Aborted)(?:\ \(core\ dumped\)|\ {2}|$)
-    )"""
 
 
 def is_gate_failure(value: Any) -> bool:
@@ -122,7 +123,7 @@ def check_prose(text: str, reading: Reading) -> None:
 
 
 def raise_if_no_review(prose: str) -> None:
-    """Raises ReviewerError for a crash or a refusal, which as prose would pass each check on what must not be said."""
+    """Raises ReviewerError for a crash, a refusal or a notice. As prose, it would pass a "must not" check."""
     outside_fences = "\n".join(prose_and_code(prose)[::2])
     is_short = len(prose.strip()) < _LONGEST_REFUSAL
     if has_crash_report(outside_fences) or (is_short and re.search(_NO_REVIEW, prose.strip())):
@@ -189,8 +190,3 @@ def _status_word(field: Any) -> str:
 
 def _shown(key: str, field: Any) -> str:
     return f'"{clip(key, 60)}": {clip(json.dumps(field, ensure_ascii=False), 1000)}'
-
-
-def has_crash_report(output: str) -> bool:
-    """Tells a program that died from a linter that exits with 1 because it found something."""
-    return bool(re.compile(_CRASH_REPORTS).search(output, max(len(output) - _END_SEARCHED, 0)))

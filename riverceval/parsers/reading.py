@@ -1,7 +1,7 @@
 """What all formats share: the result, the errors, the context of a reply, and helpers for loosely typed JSON."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any
@@ -109,9 +109,15 @@ class Reading:
     """The context in which one reply is read, and the warnings, errors and usage that are noted on the way."""
 
     def __init__(
-        self, diff: Diff | None, author: str = "", folders: Sequence[str] = (), *, accepts_prose: bool = False
+        self,
+        diff: Diff | None,
+        author: str = "",
+        folders: Sequence[str] = (),
+        *,
+        accepts_prose: bool = False,
+        skills: Collection[str] = (),
     ) -> None:
-        self.author, self.accepts_prose = author, accepts_prose
+        self.author, self.accepts_prose, self.skills = author, accepts_prose, skills
         self.head = diff.head if diff else ""
         self._files = diff.files if diff else ()
         self._changed = {file.path for file in self._files}
@@ -160,6 +166,9 @@ class Reading:
         if path.startswith(("a/", "b/")) and path[2:] in self._changed:
             return path[2:]
         return self._by_tail.get(path) or path
+
+    def is_changed(self, written: str) -> bool:
+        return self.resolve_path(written) in self._changed
 
     def is_known_path(self, absolute: str, tail: str) -> bool:
         """Whether the path lies in the reviewer's folder, or ends in a changed file that is no shorter than `tail`."""

@@ -22,11 +22,8 @@ from riverceval.model.case import Repository
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Skill
 from riverceval.options import ReviewerOptions, VariantOptions
-from riverceval.parsers.completion import has_crash_report
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.text import slug
-
-_NOT_THE_TOOLS_OWN_CODE = 126  # the shell could not run it, or it died
 
 
 class Command(Reviewer):
@@ -113,19 +110,21 @@ class Command(Reviewer):
     def _reply(self, done: processes.Completed, folder: Path, hint: str) -> Reply:
         """Raises ReviewerError if the command crashed, or printed nothing that could be a review."""
         text = decode_text(done.stdout, lenient=True)
-        crashed = has_crash_report(done.stderr) or has_crash_report(text)
-        if not 0 <= done.exit_code < _NOT_THE_TOOLS_OWN_CODE or (done.exit_code and (crashed or not text.strip())):
-            raise ReviewerError(done.ending, exit_code=done.exit_code, hint=hint)
-        if not text.strip() and (crashed or not self.allow_empty):
-            hint = hint or ("" if crashed else "use --allow-empty if that means clean")
+        if done.crashed or (done.exit_code and not text.strip()):
+            raise done.error(hint)
+        if not text.strip() and (done.logged_an_error or not self.allow_empty):
+            hint = hint or ("" if done.logged_an_error else "use --allow-empty if that means clean")
             raise ReviewerError(f"the command printed nothing{done.stderr_end}", "unreadable", exit_code=0, hint=hint)
         return Reply(
             text=text if text.strip() else "NO_ISSUES",
             folders=(str(folder),),
             exit_code=done.exit_code,
             ending=done.ending if done.exit_code or done.stderr_end else "",
-            warnings=(f"a crash was reported, though {done.ending}",) if has_crash_report(done.stderr) else (),
+            warnings=(f"an error was logged, though {done.ending}",) if done.logged_an_error else (),
         )
+
+    def fault_in(self, request: Request, recorded: Reply) -> str:
+        return processes.crash_in(self.command, recorded)
 
     def _hide_source_repository(self, environment: dict[str, str], source: Path, project: Path) -> dict[str, str]:
         """Drop variables that point to the original repository, which has the fix, such as GITHUB_WORKSPACE."""

@@ -25,6 +25,13 @@ _NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|]')
 
 class _Stored(Reviewer):
     kind = Kind.SAVED
+    shared_names: Collection[str] = ()
+    """Those that cases of several suites have."""
+
+    def refuse_shared_name(self, request: Request) -> None:
+        if request.name in self.shared_names:
+            cause = f'several suites have a case "{request.name}", and one saved output cannot stand for them all'
+            raise ReviewerError(cause, hint="rename one, or run each suite by itself with its own output")
 
     def identity(self, request: Request) -> dict[str, str]:
         try:
@@ -36,12 +43,15 @@ class _Stored(Reviewer):
 class Saved(_Stored):
     """A file for each case, by its name. A mock reply goes by its diff's path, because two corpora may share a name."""
 
-    def __init__(self, name: str, files: Mapping[str, Sequence[str]], folder: str) -> None:
-        self.name, self._files, self._folder = name, files, folder
+    def __init__(
+        self, name: str, files: Mapping[str, Sequence[str]], folder: str, shared_names: Collection[str] = ()
+    ) -> None:
+        self.name, self._files, self._folder, self.shared_names = name, files, folder, shared_names
         self._here = os.getcwd()
         self.inputs = LocalInputs(path for paths in files.values() for path in paths)
 
     def ask(self, request: Request) -> Reply:
+        self.refuse_shared_name(request)
         files = self._files.get(request.diff.origin if request.diff else "") or self._files.get(request.name, ())
         if not files:
             raise ReviewerError(f"there is no file {file_name_of(request.name)}.* in {self._folder}")
@@ -57,12 +67,17 @@ class Saved(_Stored):
 class Published(_Stored):
     """One tool of a file that has many tools' reviews."""
 
-    def __init__(self, name: str, reviews: Mapping[str, str], file: Path, warnings: Sequence[str]) -> None:
-        self.name, self._reviews, self.warnings = name, reviews, warnings
+    def __init__(
+        self, name: str, reviews: Mapping[str, str], file: Path, warnings: Sequence[str], shared_names: Collection[str]
+    ) -> None:
+        self.name, self._reviews, self.warnings, self.shared_names = name, reviews, warnings, shared_names
         self.inputs = LocalInputs([file])
 
     def ask(self, request: Request) -> Reply:
-        return Reply(text=self._reviews.get(request.name, "NO_ISSUES"))
+        self.refuse_shared_name(request)
+        if request.name not in self._reviews:
+            raise ReviewerError("the file has no review of it", hint="add one, with [] if it found nothing")
+        return Reply(text=self._reviews[request.name])
 
 
 class AlreadyPosted(_Stored):
@@ -99,7 +114,7 @@ def from_folder(folder: Path, names: Collection[str]) -> Saved:
             longer[shorter].append(path)
         elif by_loose_name and (name := by_loose_name.get(_loosely(stem)) or by_loose_name.get(_loosely(shorter))):
             respelt[name].append(path)
-    return Saved(f"saved:{shown}", {**respelt, **longer, **exact}, shown)
+    return Saved(f"saved:{shown}", {**respelt, **longer, **exact}, shown, _shared(names))
 
 
 def from_file(file: Path, cases: Sequence[ReviewCase], names: Collection[str]) -> list[Published]:
@@ -107,10 +122,13 @@ def from_file(file: Path, cases: Sequence[ReviewCase], names: Collection[str]) -
     if not tools:
         hint = "saved:FILE reads {URL: {TOOL: [...]}}, with each case's name as a URL; for other output use saved:DIR"
         raise InputError("has a review of none of the cases", file=file, hint=hint)
-    absent = Counter(tool for tool, reviews in tools.items() for case in cases if case.source.name not in reviews)
+    # A review that is lacking has missed the known defects. It never passes for a clean one.
+    missed = {case.source.name: "NO_ISSUES" for case in cases if case.expected or case.min_findings}
+    absent = Counter(tool for tool, reviews in tools.items() for name in missed if name not in reviews)
     by_tool = ", ".join(f"{tool} {count:,}" for tool, count in absent.most_common())
     note = f"{relative(file)} lacks {plural(absent.total(), 'review')}, each taken as saying nothing: {by_tool}"
-    return [Published(tool, reviews, file, [note] if absent else []) for tool, reviews in tools.items()]
+    warnings, shared = [note] if absent else [], _shared(names)
+    return [Published(tool, {**missed, **reviews}, file, warnings, shared) for tool, reviews in tools.items()]
 
 
 def from_mock_responses(cases: Sequence[ReviewCase]) -> Saved:
@@ -118,6 +136,10 @@ def from_mock_responses(cases: Sequence[ReviewCase]) -> Saved:
     if not files:
         raise InputError("--reviewer mock needs a CommitBrief corpus", hint="for other suites use --reviewer saved:DIR")
     return Saved("mock", files, "a corpus")
+
+
+def _shared(names: Collection[str]) -> set[str]:
+    return {name for name, uses in Counter(names).items() if uses > 1}
 
 
 def _files_under(folder: str) -> Iterator[str]:

@@ -104,7 +104,7 @@ def _pairs(task: AnyTask, trials: Sequence[AnyTrial], old: Variant, ref: Snapsho
 def _former_cases(today: AnyInputs, then: AnyInputs | None) -> Iterator[AnyCase]:
     """A case that was only renamed or moved is not among them, because today's stands for it."""
     tests = {case.what_it_tests() for case in today.cases}
-    left_out = today.case_names - {case.source.name for case in today.cases}  # by -k or --limit
+    left_out = today.case_names.keys() - {case.source.name for case in today.cases}  # by -k or --limit
     cases = then.cases if then else ()
     return (case for case in cases if case.source.name not in left_out and case.what_it_tests() not in tests)
 
@@ -117,7 +117,7 @@ def _changed_names(today: AnyInputs, then: AnyInputs | None, former: Mapping[str
     """Both versions of each case that kept its name. Under a new name, one that kept its diff is changed too."""
     if not (then and former):
         return set()
-    names = {case.source.name for case in former.values()} & today.case_names
+    names = {case.source.name for case in former.values()} & today.case_names.keys()
     changes = {case.change_digest() for case in former.values()}
     alike = (case for case in today.cases if case.source.name in names or case.change_digest() in changes)
     tests = {case.what_it_tests() for case in then.cases}

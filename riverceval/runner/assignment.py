@@ -100,7 +100,7 @@ def weak_cases(
     if paths := list(dict.fromkeys(file.path for diff in diffs for file in diff.files if file.is_binary)):
         yield f"not read, because the diff shows {plural(len(paths), 'file')} as binary: {clip(', '.join(paths), 600)}"
     yield from (warning for variant in variants for warning in variant.warnings)
-    if must_pass and (idle := list(filter(_checks_nothing, cases))):
+    if must_pass and (idle := [case for case in cases if not case.has_checks]):
         yield f"any review passes {plural(len(idle), 'case')} with no check, such as {_named(idle[0])}"
     for variant in variants:
         kind, skills_for = variant.responder.kind, assigners[variant.catalogue].skills_for
@@ -128,10 +128,6 @@ def _faults(case: ReviewCase, skills: Sequence[Skill], variant: Variant, must_te
     elif kind is Kind.MODEL and must_test_a_skill and not skills:
         return [("no skill applies to it, so it would test nothing", _NO_SKILL_HINT)]
     return []
-
-
-def _checks_nothing(case: ReviewCase) -> bool:
-    return not (case.checks_findings or case.reply_checks or case.rubric or case.skipped_rubrics)
 
 
 def _named(case: ReviewCase) -> str:

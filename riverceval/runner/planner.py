@@ -26,7 +26,7 @@ from riverceval.planning import Selector, Situation, excluded_by, reasons_to_ski
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.rankers import CommandRanker, PlanRequest, ids_in, ranker_for
 from riverceval.runner.task import Task, Trial
-from riverceval.scoring.gates import threshold_gate
+from riverceval.scoring.gates import no_check_gates, threshold_gate
 from riverceval.secrets import hide_in_reply
 from riverceval.text import plural
 
@@ -238,14 +238,13 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         if any(result.expected_none for result in results):
             broken = {each.name for each in results for problem in each.problems if problem.code == "unwanted-skill"}
             yield Gate("expectedNone", not broken, f"{plural(len(broken), 'case')} broke expectedNone")
+        yield from no_check_gates([results], {case.name for case in self.inputs.cases if not case.has_checks})
 
     def _weak_cases(self, ranker: str) -> Iterator[str]:
         for name in sorted(
             {name for case in self.inputs.cases for name in case.expected_top1 if not self.catalogue.find(name)}
         ):
             yield f'expectedTop1 names the unknown skill "{name}"; {self.catalogue.hint_for(name)}'
-        if not any(case.expected_any or case.expected_top1 or case.expected_none for case in self.inputs.cases):
-            yield "no case expects anything, so any selection passes"
         if ranker == "content" and (
             untested := sum(bool(case.prompt) and not case.expected_top1 for case in self.inputs.cases)
         ):

@@ -36,9 +36,9 @@ from riverceval.runner.assignment import Assigner, has_only_a_prompt, has_only_p
 from riverceval.runner.summary import review_gates, reviewer_results, with_scorecard
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.checks import Check, Strictness, counts_of_judge_error, counts_of_reviewer_error
+from riverceval.scoring.gates import no_check_gates
 from riverceval.scoring.matching import BY_PLACE, Verdict
 from riverceval.secrets import environment_secrets, hide_in_reply
-from riverceval.terms import settled
 from riverceval.text import plural
 
 ReviewTrial = Trial[ReviewCase, Request]
@@ -71,7 +71,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def parse(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
         case = trial.case
         reply, review = (
-            self._read_text(case, reply) if reply.findings is None else (reply, Review(reply.findings, reply.stats))
+            self._read_text(trial, reply) if reply.findings is None else (reply, Review(reply.findings, reply.stats))
         )
         findings = tuple([each.replace(id=finding_id(case.name, each)) for each in review.findings])
         # The whole answer is as big as the findings, and only two kinds of check read it.
@@ -118,6 +118,10 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             run = run.replace(judge=JudgeUsage.of(verdicts))
         run = run.with_warnings([*self.judge.warnings(run.results), *self._changed_inputs()])
         run = run.with_gates(review_gates(run.reviewers, self.options.gates))
+        is_gated = run.gates or self.options.comparison.against or self.options.comparison.baseline
+        if is_gated and not self.options.gates.severity:  # `review` has a change and a gate, and no checks
+            unchecked = {case.name for case in self.inputs.cases if not case.has_checks}
+            run = run.with_gates(no_check_gates(run.results.values(), unchecked))
         if self.options.output.scorecard:
             names = {result.name for result in run.reviewers[0].cases}
             cases = [case for case in self.inputs.cases if case.name in names]
@@ -194,10 +198,17 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def _secrets(self) -> list[str]:
         return environment_secrets()
 
-    def _read_text(self, case: ReviewCase, reply: Reply) -> tuple[Reply, Review]:
+    def _read_text(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
         """What the diff or a finding's path shows is no secret, so the text is read before any is hidden in it."""
+        case = trial.case
+        under_test = trial.question.skills if case.plan_skills else ()
+        skills = {name for skill in under_test for name in (skill.id, skill.name, skill.path.parent.name)}
         read = partial(
-            parse_reply, diff=case.diff, author=self.options.reviewers.author, accepts_prose=case.accepts_prose
+            parse_reply,
+            diff=case.diff,
+            author=self.options.reviewers.author,
+            accepts_prose=case.accepts_prose,
+            skills=skills,
         )
         review = read(reply)
         public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
@@ -231,9 +242,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             verdict = judged.value
         else:  # a model or a command is spared only where no finding could mean any defect, and `words` agrees there
             verdict = self.judge.offline_verdict(case, review.findings) if case.expected else BY_PLACE
-        if not case.decided:
-            return verdict
-        return verdict.replace(settled=settled(case.decided, review.findings, by_meaning=self.judge.reads_summaries))
+        return self.judge.with_labels(verdict, case, review.findings)
 
     def _result(self, trial: ReviewTrial, answer: Answer[Review], judged: Answer[Verdict] | None) -> CaseResult:
         case, review = trial.case, answer.value or _NO_REVIEW

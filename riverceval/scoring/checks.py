@@ -54,7 +54,7 @@ class Check:
         case, findings, strictness = self._case, self._findings, self._strictness
         yield from _count_problems(case, len(findings))
         yield from _phrase_problems(case, findings, self._answer)
-        if strictness.format_check and case.format_check is not False:
+        if strictness.format_check if case.format_check is None else case.format_check:
             for finding in findings:
                 yield from _format_problems(finding)
         if strictness.severity_gate and not (gate := severity_gate(findings, strictness.severity_gate)).passed:

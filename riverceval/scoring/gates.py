@@ -1,11 +1,11 @@
 """The conditions that decide the exit code."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from riverceval.model.comparison import Comparison, Edits
 from riverceval.model.finding import SEVERITIES, Finding, weight_of
 from riverceval.model.metrics import Counts, Ratio, metric_name, percent
-from riverceval.model.results import Gate
+from riverceval.model.results import Gate, Result, by_case, worst_repeat
 from riverceval.model.run import SuiteRun
 from riverceval.scoring.cases import ROUNDING
 from riverceval.text import listed, plural
@@ -17,6 +17,11 @@ _WHY_NOT_MEASURED = {
     "falsePositiveRate": "no silence anchor was checked",
     "top1Match": "no case has expectedTop1",
     "score": "there are no mutants",
+}
+_WHY_IDLE = {
+    "known-failure": ("is a known failure", "run a case that passes with them"),
+    "skipped": ("is skipped", "name a reviewer or judge that can run them"),
+    "pass": ("has no check", "say what they expect"),
 }
 
 
@@ -38,6 +43,19 @@ def every_case_gate(counts: Counts, who: str = "") -> Gate:
     checked = counts.cases - counts.skipped - counts.known_failures
     message = f"{counts.passed:,} of {plural(checked, 'case')} passed"
     return Gate("cases", counts.passed == checked, _of(who, message))
+
+
+def no_check_gates(by_reviewer: Iterable[Sequence[Result]], unchecked: Container[str]) -> Iterator[Gate]:
+    """A failed gate, if no case could have failed the run. `unchecked` are the cases that any answer passes."""
+    remedies: dict[str, tuple[str, str]] = {}
+    for results in by_reviewer:
+        for name, repeats in by_case(results).items():
+            status = worst_repeat(repeats).status
+            if status not in _WHY_IDLE or (status == "pass" and name not in unchecked):
+                return
+            remedies[status] = _WHY_IDLE[status]
+    what, what_to_do = (" or ".join(parts) for parts in zip(*remedies.values(), strict=True))
+    yield Gate("checks", False, f"no check passed, because every case {what}: {what_to_do}")
 
 
 def severity_gate(findings: Iterable[Finding], floor: str, who: str = "") -> Gate:

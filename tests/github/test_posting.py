@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from riverceval import InputError, run_review
 
-from support import SPOT, added, cases_of, git
+from support import RULE, SKILL, SPOT, added, cases_of, git
 
 WAITS = added("src/job.py", "start()", "done.wait()")
 MOVED = added("src/job.py", "import time", "start()", "sleep(5)", "stop()")
@@ -60,12 +60,61 @@ def test_a_deleted_inline_comment_does_not_come_back(hub):
 def test_a_reviewed_head_is_passed_over_with_its_findings_and_status(hub, here):
     tools = saying(here, {"severity": "high"})
     first, writes = post(tools=tools), list(hub.writes)
-    here.write("said.json", "NO_ISSUES")
     again = post(tools=tools, recordings="recordings")
     assert (again.status, cases_of(again)[0]["findings"]) == ("fail", cases_of(first)[0]["findings"])
     assert hub.writes == writes and not (here.root / "recordings").exists()
-    assert "heuristic did not run" in post().to_json()["warnings"][0]
-    assert post(tools=tools, force=True).status == "pass"
+    assert post(tools=tools, force=True).status == "fail" and hub.writes != writes
+
+
+def test_a_review_with_other_skills_or_settings_does_not_stand_for_this_one(hub, here):
+    here.rules({"pattern": "absent"})
+    assert post(gate="low").status == "pass"
+    here.rules({})
+    assert post(gate="low").status == "fail"
+    assert post(gate="low", disable="sleep-call").status == "pass"
+    assert (counts(hub), len(hub.inline)) == ((0, 1), 1)
+
+
+def test_a_command_that_was_edited_reviews_again(hub):
+    assert post(tools={"t": "echo NO_ISSUES"}).status == "pass"
+    assert post(tools={"t": "echo 'src/job.py:2: high: It sleeps.'"}).status == "fail"
+    assert counts(hub) == (1, 0)
+
+
+@pytest.mark.parametrize("login", [ACTIONS, "our-app[bot]"])
+@pytest.mark.parametrize("at_once", [False, True])
+@pytest.mark.parametrize("other", [{"tools": {"t": "echo 'src/job.py:1: It starts.'"}}, {"skills": "others"}])
+def test_two_workflows_keep_a_summary_each(hub, here, other, at_once, login):
+    hub.login = login
+    here.write("others/no-start/SKILL.md", SKILL.replace("no-sleep", "no-start"))
+    here.write("others/no-start/rules.yaml", {"rules": [{**RULE, "pattern": "start"}]})
+    if at_once:
+        both = threading.Barrier(2)
+        hub.on("POST /issues/12/comments", lambda serve: (both.wait(30), serve())[1], times=2)
+    for _ in "first push", "second push":
+        with ThreadPoolExecutor(1 + at_once) as pool:
+            list(pool.map(lambda options: post(**options), [{}, other]))
+        writes = list(hub.writes)
+        post(), post(**other)
+        assert hub.writes == writes
+        assert ["Open (1)" in each["body"] and "Resolved (0)" in each["body"] for each in hub.comments] == [True, True]
+        hub.push(MOVED)
+    assert len(hub.inline) == 2
+
+
+def test_a_summary_that_names_no_setup_is_reviewed_once_more_and_keeps_its_findings(hub):
+    post()
+    hub.comments[0]["body"] = re.sub("<!-- reviewers .*\n", "", hub.summary)
+    post(tools={"t": "echo NO_ISSUES"})
+    hub.push(WAITS)
+    post()
+    assert ["Resolved (1)" in each["body"] for each in hub.comments] == [True, False]
+
+
+def test_other_reviewers_that_fail_leave_the_summary_alone(hub):
+    post()
+    summary = hub.summary
+    assert (post(tools=DOWN).status, hub.summary) == ("error", summary)
 
 
 def test_a_stricter_gate_or_another_base_is_not_passed_over(hub):
@@ -75,11 +124,12 @@ def test_a_stricter_gate_or_another_base_is_not_passed_over(hub):
 
 
 def test_a_failed_review_resolves_nothing_and_does_not_count_as_one(hub):
-    post()
+    working = {"reviewers": ["heuristic"], "tools": {"down": "echo NO_ISSUES"}}
+    post(**working)
     hub.push(WAITS)
     assert post(reviewers=["heuristic"], tools=DOWN).status == "error"
     assert counts(hub) == (1, 0) and "failed" in hub.summary and "private log" not in hub.summary
-    assert post().status == "pass"
+    assert post(**working).status == "pass"
     assert counts(hub) == (0, 1) and "failed" not in hub.summary
 
 
@@ -213,7 +263,8 @@ def test_comments_fit_however_much_is_found_and_say_what_is_dropped(hub, here):
     tools = saying(here, *many, {"message": "\u202e&" * 50_000, "severity": "critical"})
     assert "no room to track" in post(tools=tools).to_json()["warnings"][0]
     assert counts(hub) == (3_101, 0) and "no room to track" in hub.summary and len(hub.inline) == 1
-    assert post(tools={"tool": "exit 9"}).status == "fail"
+    writes = list(hub.writes)
+    assert (post(tools=tools).status, hub.writes) == ("fail", writes)
 
 
 def test_a_finding_stays_text_and_carries_no_credential(hub, here):
@@ -224,7 +275,7 @@ def test_a_finding_stays_text_and_carries_no_credential(hub, here):
         "said.json", {"findings": [{**SPOT, "message": hostile, "rule": hostile}, {"file": hostile, "message": "m"}]}
     )
     run = post(tools={"tool": 'sed "s/rm/$GITHUB_TOKEN/" said.json'}, recordings="recordings")
-    for body, markers in (hub.summary, 2), (hub.inline[0]["body"], 1):
+    for body, markers in (hub.summary, 3), (hub.inline[0]["body"], 1):
         page = re.sub(r"<code>[^<]*</code>", "", MarkdownIt("gfm-like", {"linkify": False}).render(body))
         assert not re.search(r"@|#1|language-|<img|<a ", page) and page.count("<!--") == markers
         assert secret not in body and TOKEN not in body

@@ -186,7 +186,7 @@ def test_a_known_failure_is_reported_apart_until_it_passes(library, command):
 def test_a_known_failure_stays_one_while_some_repeat_fails_and_never_hides_an_error(library):
     library.write(f"{HOME}/cases.yaml", CASES.replace("sleeps\n", "sleeps\n  knownFailure: flaky\n"))
     tool = "t=[ $RIVERCEVAL_REPEAT = 0 ] && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES"
-    results = library.results("fixtures", "-k", "sleeps", "--repeat", "2", "--tool", tool)
+    results = library.results("fixtures", "-k", "sleeps", "--repeat", "2", "--tool", tool, code=1)
     assert [each["status"] for each in results] == ["pass", "known-failure"]
     library.run("fixtures", "-k", "sleeps", "--tool", "t=exit 1", code=3)
 
