@@ -1,7 +1,9 @@
 """Reads files as people save them, and writes files so that a failure leaves the old ones whole."""
 
 import codecs
+import hashlib
 import os
+import re
 import stat
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from riverceval import limits
 from riverceval.errors import InputError
+from riverceval.model.skill import FileCopy
 from riverceval.text import nfc, suggest
 
 _READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -19,6 +22,9 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+_CACHE = (
+    r"\.git|__pycache__|\.\w+_cache|\.cache|\.DS_Store|Thumbs\.db|\.riverceval-.*|.*(?:~|\.(?:orig|bak|swp|pyc|log))"
+)
 
 
 def check_writable(path: Path) -> None:
@@ -185,6 +191,30 @@ def encoding_of(start: bytes) -> str:
     if start[1::2].count(0) > len(start) / 4:
         return "utf-16-le"
     return "utf-16-be" if start[::2].count(0) > len(start) / 4 else "utf-8"
+
+
+def copy_of(path: Path, name: str) -> FileCopy:
+    """Its digest is the same in any checkout, whatever the line ends there. Raises OSError."""
+    status = path.stat()
+    with path.open("rb") as file:
+        data = file.read() if status.st_size <= limits.SKILL_BYTES else None
+        if data is None:
+            whole = hashlib.file_digest(file, "sha256")
+        else:
+            whole = hashlib.sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n"))
+    if data and data.startswith(b"#!") and status.st_mode & stat.S_IXUSR:
+        whole.update(b"\0executable")
+    return FileCopy(name, path, whole.hexdigest()[:16], data, stat.S_IMODE(status.st_mode))
+
+
+def is_cache(name: str) -> bool:
+    """Whether a file or folder of this name is left by a tool or an editor, and is nobody's source."""
+    return bool(re.fullmatch(_CACHE, name))
+
+
+def is_installed(path: Path) -> bool:
+    """Whether it is a part of this machine's set-up, which programs need and git does not hold."""
+    return path.name in ("node_modules", ".venv", ".env") or os.path.isfile(path / "pyvenv.cfg")
 
 
 def beside(folder: str, written: str) -> str:

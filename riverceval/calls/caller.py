@@ -57,7 +57,7 @@ class Caller:
         self, calls: Sequence[Call[Value]], before_paying: Callable[[], None] | None = None
     ) -> list[Answer[Value]]:
         """`before_paying` can stop the run before any model or command is called."""
-        calls = list(map(_with_inputs, calls))
+        calls = list(map(self._with_inputs, calls))
         answers: dict[int, Answer[Value]] = {}
         waiting: dict[Hashable, list[int]] = {}  # calls that share a recording, or their very question, are made once
         for index, call in enumerate(calls):
@@ -82,13 +82,26 @@ class Caller:
 
     def recorded(self, call: Call[Value]) -> Answer[Value] | None:
         """For a forecast: the answer from a current recording, if there is one."""
-        key = _with_inputs(call).key
+        key = self._with_inputs(call).key
         reply = key and self._look_up(call, key)
         return self._read(call, reply) if isinstance(reply, Reply) else None
 
     def unused_recordings(self) -> list[Path]:
         """Those of this run's suites and responders that none of its calls has looked for."""
         return self.recordings.unused(self._wanted)
+
+    def _with_inputs(self, call: Call[Value]) -> Call[Value]:
+        """A recording that was made before keys had refinements still serves, until it is refreshed."""
+        if not call.key:
+            return call
+        key = call.key.with_inputs(call.responder.identity(call.question))
+        coarse = key.without_refinements()
+        is_older = coarse != key and not self._options.refresh and not self._is_stored(key) and self._is_stored(coarse)
+        return call.replace(key=coarse if is_older else key)
+
+    def _is_stored(self, key: Key) -> bool:
+        committed = key.committed and self._committed.setdefault(key.committed, Recordings(key.committed))
+        return self.recordings.has(key) or bool(committed and committed.has(key))
 
     def _look_up(self, call: Call[Any], key: Key) -> Reply | Failure | None:
         """What the recordings say of a call. None means that it must be made."""
@@ -184,7 +197,3 @@ class Caller:
             self.recordings.claim(key)
         except InputError as error:  # such as a folder that is shared read-only
             self.warnings.append(f"another suite may prune a recording that this one uses: {error.cause}")
-
-
-def _with_inputs(call: Call[Value]) -> Call[Value]:
-    return call.replace(key=call.key.with_inputs(call.responder.identity(call.question))) if call.key else call

@@ -1,41 +1,25 @@
-"""The local files that a reply depends on. For a command, they are worked out from its words."""
+"""The local files that a reply depends on. For a command, they are worked out from its words and scripts."""
 
 import glob
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from riverceval import limits
+from riverceval.calls.scripts import Loads, Mention, read_by, split_words, text_of
 from riverceval.errors import InputError
-from riverceval.files import read_bytes, read_text
+from riverceval.files import read_bytes
 from riverceval.globs import expand_braces
+from riverceval.loader.skills.folders import is_our_output
 from riverceval.loader.snapshot import Snapshot
-from riverceval.model.record import Record
 from riverceval.text import digest, nfc
 
-_BEFORE_AN_OUTPUT = re.compile(
-    r"(?i).*>|tee|touch|mkdir|-o|-*(?:\w+[-_])?(?:out|output|logs?|cache|tmp|temp)(?:[-_]?(?:file|dir|path|to))?"
-)
 _NOT_SOURCES = {".git", ".venv", "node_modules", "__pycache__"}
-_OUR_OWN_REPORT = re.compile(
-    r'\A(?:\{\s*"formatVersion": \d+,\s*"kind"|(?:## \S+ )?riverceval \w+(?::|  ))'
-    r'|<title>\w+ · riverceval|<testsuites name="riverceval|"driver": \{\s*"name": "riverceval"'
-)
-_DEFAULT = re.compile(r"\$\{\w+:?[-=]([^}]*)\}")  # as in ${RULES:-rules}
 _VARIABLE = re.compile(r"\$\{?\w+\}?")
 _PROJECT = re.compile(r"\$\{?(?:PWD|RIVERCEVAL_PROJECT)\b\}?|\$\(pwd\)|`pwd`")
-
-
-class Mention(Record):
-    """A word of a command, as the path that it could be."""
-
-    path: Path
-    written: str
-    after: str
-    """The word or option before it."""
 
 
 class LocalInputs:
@@ -57,15 +41,16 @@ class LocalInputs:
 
 
 class CommandInputs(LocalInputs):
-    """Those that a named reviewer lists, or else those that the command's words name."""
+    """Those that a named reviewer lists, or else those that the command's words name, and what its scripts load."""
 
     def __init__(self, command: str, project: Path, listed: Sequence[str] | None) -> None:
-        self.words, self._project = portable_words(command, project), project
-        self._listed = None if listed is None else [project / each.strip().replace("\\", "/") for each in listed]
+        self.command, self.words, self.project = command, portable_words(command, project), project
+        self.listed = None if listed is None else [project / each.strip().replace("\\", "/") for each in listed]
         self._at_start: dict[bool, dict[str, str]] = {}
         self._absent: list[Path] = []
-        for pattern in self._listed or ():
-            if not any(_expanded(pattern)):
+        self._mentions = read_by(self.words, project)
+        for pattern in self.listed or ():
+            if not any(expanded(pattern)):
                 hint = "`inputs` lists the files, folders and globs that the command reads"
                 raise InputError(
                     "is among a reviewer's inputs, but no file is there", file=self._shown(pattern), hint=hint
@@ -76,12 +61,12 @@ class CommandInputs(LocalInputs):
 
     def at(self, command: str, ref: Snapshot) -> tuple[str, "CommandInputs"]:
         """The command and its inputs in a git ref's checkout. A file that the ref lacks is taken from today."""
-        named = [*(self._listed or ()), *(each.path for each in self._not_written() if os.path.isfile(each.path))]
-        if not all(any(_expanded(ref.same_place(path))) for path in named):
+        named = [*(self.listed or ()), *(each.path for each in self._mentions if os.path.isfile(each.path))]
+        if not all(any(expanded(ref.same_place(path))) for path in named):
             ref.lend(self.files())
-        places = {**dict.fromkeys(_spellings(self._project), ref.project), str(ref.repository): ref.folder}
+        places = {**dict.fromkeys(_spellings(self.project), ref.project), str(ref.repository): ref.folder}
         there = _any_of(places).sub(lambda found: str(places[found[0]]), command)
-        listed = None if self._listed is None else [str(ref.same_place(path)) for path in self._listed]
+        listed = None if self.listed is None else [str(ref.same_place(path)) for path in self.listed]
         return there, CommandInputs(there, ref.project, listed)
 
     def texts(self, *, runs_in_project: bool) -> dict[str, str]:
@@ -94,7 +79,7 @@ class CommandInputs(LocalInputs):
     def files(self) -> Iterator[Path]:
         """Its inputs, and any program or other file that it names and does not write, wherever that lies."""
         yield from (file for path in self._named(runs_in_project=True) for file, _ in self._contents(path))
-        yield from (each.path for each in self._not_written() if os.path.isfile(each.path))
+        yield from (each.path for each in self._mentions if os.path.isfile(each.path))
 
     def generated_files(self) -> list[str]:
         """What was not there before the command first ran is its output."""
@@ -117,19 +102,27 @@ class CommandInputs(LocalInputs):
         return texts
 
     def _named(self, runs_in_project: bool) -> set[Path]:
-        if self._listed is not None:
-            return set(self._listed)
-        return {path for each in self._not_written() if (path := self._guess(each, runs_in_project))}
+        guessed = {path for each in self._mentions if (path := self._guess(each, runs_in_project))}
+        named = guessed if self.listed is None else set(self.listed)
+        counted = {file for path in named for file in expanded(path)} if self._loaded else set()
+        return named | (self._loaded - counted)
 
-    def _not_written(self) -> list[Mention]:
-        named = [
-            each for each in mentions([_DEFAULT.sub(r"\1", word) for word in self.words], self._project) if each.written
-        ]
-        outputs = {each.path for each in named if _BEFORE_AN_OUTPUT.fullmatch(each.after)}
-        return [each for each in named if each.path not in outputs and each.after != "cd"]
+    @cached_property
+    def _loaded(self) -> set[Path]:
+        """Its scripts and what they load. With listed inputs that is only code, since the rest is more of a guess."""
+        named = (
+            self._guess(each, runs_in_project=False) for each in self._mentions if each.is_run or self.listed is None
+        )
+        listed = (file for pattern in self.listed or () for file in expanded(pattern))
+        scripts = {path for path in (*named, *listed) if path and os.path.isfile(path)}
+        loads = Loads(self.words, self.project, scripts)
+        homes = (self.project, *(each.parent for each in scripts))  # the system's programs are no inputs
+        data = () if self.listed is not None else (path for path in loads.data if not os.path.isdir(path))
+        paths = (path for path in (*loads.code, *data) if any(map(path.is_relative_to, homes)))
+        return set(filter(self._may_be_an_input, paths))
 
     def _guess(self, mention: Mention, runs_in_project: bool) -> Path | None:
-        path, project = mention.path, self._project
+        path, project = mention.path, self.project
         is_near = path.is_relative_to(project) or mention.written.removeprefix("$PWD/").startswith("../")
         names_something = re.search(r"\w", _VARIABLE.sub("", os.path.relpath(path, project)))
         if not (is_near and names_something) or project.is_relative_to(path):
@@ -144,11 +137,11 @@ class CommandInputs(LocalInputs):
         return project / _VARIABLE.sub("*", os.path.relpath(path, project))
 
     def _contents(self, path: Path) -> Iterator[tuple[Path, str]]:
-        for file in _expanded(path):
-            text = _text_of(file)
-            if self._listed is not None:
+        for file in expanded(path):
+            text = text_of(file)
+            if self.listed is not None:
                 yield file, read_bytes(file, limits.RUN_BYTES).hex() if text is None else text
-            elif text is not None and self._may_be_an_input(file) and (file == path or not _is_our_report(text)):
+            elif text is not None and self._may_be_an_input(file) and (file == path or not is_our_output(text)):
                 yield file, text
 
     def _may_be_an_input(self, file: Path) -> bool:
@@ -159,26 +152,18 @@ class CommandInputs(LocalInputs):
         return f"the {kind} {self._shown(path)}"
 
     def _shown(self, path: Path) -> str:
-        return nfc(Path(os.path.relpath(path, self._project)).as_posix())
+        return nfc(Path(os.path.relpath(path, self.project)).as_posix())
 
 
-def _is_our_report(text: str) -> bool:
-    return bool(_OUR_OWN_REPORT.search(text, 0, 1000))
-
-
-def folder_digest(folder: Path) -> str:
-    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return "".join(sorted(digest(_text_of(path) or "") for path in paths))
-
-
-def _expanded(pattern: Path) -> Iterator[Path]:
+def expanded(pattern: Path) -> Iterator[Path]:
     """The files that a path or a glob stands for."""
     if os.path.exists(pattern):
         found = [str(pattern)]
     else:
-        here = Path.cwd()  # which may itself hold a bracket
-        globs = expand_braces(os.path.relpath(pattern, here))
-        found = [os.path.normpath(here / match) for each in globs for match in glob.glob(each, recursive=True)]
+        top = next(filter(os.path.isdir, pattern.parents))  # which may itself hold a bracket
+        globs = expand_braces(os.path.relpath(pattern, top))
+        matches = (match for each in globs for match in glob.glob(each, root_dir=top, recursive=True))
+        found = [os.path.normpath(top / match) for match in matches]
     for path in found:
         if os.path.isfile(path):
             yield Path(path)
@@ -188,18 +173,10 @@ def _expanded(pattern: Path) -> Iterator[Path]:
             yield from filter(Path.is_file, files)
 
 
-def _text_of(path: Path) -> str | None:
-    try:
-        text = read_text(path, limits.SUITE_BYTES, lenient=True)
-    except InputError:
-        return None
-    return None if "\0" in text else text
-
-
 def portable_words(command: str, project: Path) -> list[str]:
     """The command's words, with the project's location taken out."""
     here = _any_of(_spellings(project))
-    return [here.sub("$PWD", word) for word in _words(_PROJECT.sub("$PWD", command))]
+    return [here.sub("$PWD", word) for word in split_words(_PROJECT.sub("$PWD", command))]
 
 
 def _spellings(project: Path) -> set[str]:
@@ -209,26 +186,3 @@ def _spellings(project: Path) -> set[str]:
 
 def _any_of(folders: Iterable[str]) -> re.Pattern[str]:
     return re.compile(f"(?:{'|'.join(map(re.escape, sorted(folders, reverse=True)))})(?![\\w.-])")
-
-
-def mentions(words: list[str], project: Path) -> Iterator[Mention]:
-    folders = [project]
-    for previous, word in zip(["", *words], words, strict=False):
-        is_script = re.fullmatch(r"-\w*c", previous)
-        if (is_script or "$(" in word) and len(inner := _words(word if is_script else word.replace("$(", " ( "))) > 1:
-            yield from mentions(inner, project)  # a command inside the command
-        option, _, value = word.partition("=")
-        for after, written in (previous, word.strip("`@")), (option, value):
-            paths = [Path(os.path.normpath(folder / written.replace("$PWD", str(project)))) for folder in folders]
-            yield from (Mention(path, written, after) for path in paths)
-            if after == "cd":
-                folders.append(paths[-1])
-
-
-def _words(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        return list(lexer)
-    except ValueError:  # an open quote, which the shell will report
-        return command.split()

@@ -24,6 +24,8 @@ from riverceval.text import digest, nfc, relative, slug
 
 RECORDING_VERSION = 1
 _FILE_PATTERN = f"*.{'[0-9a-f]' * 16}*.json"
+STAGED = "what is staged of"
+"""Begins the name of an input that only refines another, such as the names of files whose contents count already."""
 
 InputDigests = Mapping[str, str]
 """A digest of each thing that a reply depends on, by its name."""
@@ -44,6 +46,9 @@ class Key(Record):
 
     def with_inputs(self, texts: Mapping[str, str]) -> Self:
         return self.replace(inputs={name: digest(text) for name, text in sorted(texts.items())})
+
+    def without_refinements(self) -> Self:
+        return self.replace(inputs={name: each for name, each in self.inputs.items() if not name.startswith(STAGED)})
 
 
 class StoredReply(Record):
@@ -120,6 +125,10 @@ class Recordings:
 
     def path_of(self, key: Key) -> Path:
         return self.folder / slug(key.who) / f"{slug(key.case)}.{key.repeat}.{_checksum(self._inputs(key))}.json"
+
+    def has(self, key: Key) -> bool:
+        path = self.path_of(key)
+        return path.exists() or _copy_for(key, path).exists()
 
     def load(self, key: Key) -> Reply | None:
         """None when nothing is recorded. A recording that cannot be trusted is a ReviewerError."""

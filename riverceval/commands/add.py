@@ -11,6 +11,7 @@ from riverceval.git.commits import top_level
 from riverceval.globs import matches
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
 from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills.folders import RECORDING_FILE
 from riverceval.loader.skills.places import CASES_FILE
 from riverceval.loader.suites.editing import add_case
 from riverceval.model.case import Repository
@@ -20,8 +21,6 @@ from riverceval.options import ChangeOptions, Options, SkillOptions
 from riverceval.secrets import hide_in_code
 from riverceval.terminal import say_lines, tell
 from riverceval.text import clip, nfc, plural, relative
-
-_RECORDING_NAME = r".+\.\d+\.[0-9a-f]{16}(?:\.[0-9a-f]{8})?\.json"
 
 
 def run(options: Options, operands: list[str]) -> None:
@@ -85,7 +84,7 @@ def _without_answers(diff: Diff) -> Diff:
 
 
 def _holds_answers(name: str) -> bool:
-    return bool(CASES_FILE.fullmatch(name) or re.fullmatch(_RECORDING_NAME, name))
+    return bool(CASES_FILE.fullmatch(name) or re.fullmatch(RECORDING_FILE, name))
 
 
 def _warn_about(skill: Skill, diff: Diff, file: str) -> None:

@@ -64,6 +64,9 @@ def case_of(name: str, repository: Repository | None, diff: Diff) -> ReviewCase:
 def plan_review(case: ReviewCase, catalogues: Catalogues, options: Options) -> Plan:
     """Raises whatever would spoil the review or its reports."""
     assert case.diff
+    if case.repository and not (case.repository.commit or case.repository.head or case.repository.staged):
+        # It is only the folder that --repo names for commands to run in, and git does not hold the change.
+        options = options.replace(reviewers=options.reviewers.replace(isolate=False))
     inputs = Inputs[ReviewCase]([], [case], catalogues, [], named=(case.name,))
     task = ReviewTask(options, inputs, make_variants(options, catalogues, [case], [case.name]), Judge())
     plan = plan_trials(task)
@@ -116,14 +119,14 @@ def _files_read(task: ReviewTask, case: ReviewCase) -> Iterator[str | Path]:
 def _local_change(options: Options) -> tuple[str, Repository | None, Callable[[], Diff]]:
     """Its name, its repository, and how to read it."""
     change = options.change
-    if options.reviewers.isolate and not (change.commit or change.from_):
-        raise InputError("--isolate needs a commit to check out", hint="use --commit, or --from and --to")
+    if options.reviewers.isolate and not (change.commit or change.from_ or change.staged):
+        raise InputError("--isolate needs a commit to check out", hint="use --commit, --from and --to, or --staged")
     if change.diff:
         name = "stdin" if str(change.diff) == "-" else relative(change.diff)
         return name, Repository(top_level(change.repo)) if change.repo else None, partial(diff_from, change.diff)
     folder = top_level(change.repo or Path())
     if change.staged:
-        return "the staged change", Repository(folder), partial(staged_diff, folder)
+        return "the staged change", Repository(folder, staged=True), partial(staged_diff, folder)
     if change.commit:
         name, repository = change.commit, Repository(folder, commit=change.commit)
     else:

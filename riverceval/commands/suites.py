@@ -91,7 +91,7 @@ def _load_review_task(options: Options) -> ReviewTask:
     case_filter = CaseFilter(keyword, options.suite.limit, may_clone=not _only_reads_comments(options))
     inputs = load_review_inputs(options.suite.cases, DEFAULT_CASES, skill_sets, case_filter)
     cases = list(map(without_rubric, inputs.cases)) if options.judge.skip_rubrics else inputs.cases
-    variants = make_variants(options, inputs.catalogues, cases, inputs.case_names)
+    variants = make_variants(options, inputs.catalogues, cases, inputs.case_names, inputs.suites)
     lack_a_file = any(suite.some_defects_lack_a_file for suite in inputs.suites)
     judge = make_judge(options.judge, options.calls, some_defects_lack_a_file=lack_a_file)
     judged = [each for each in cases if not has_only_prompts(each, variants)]

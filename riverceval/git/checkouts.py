@@ -5,6 +5,7 @@ They are private checkouts, repositories made from fixtures, and cached clones o
 
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Collection
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from riverceval.errors import InputError
 from riverceval.git.commits import git_path, has_commit, read_commit, resolve, shallow_edges
+from riverceval.git.diffs import index_of_hook
 from riverceval.git.process import WITHOUT_USER_SETTINGS, run, run_for_text
 from riverceval.model.case import Repository
 from riverceval.text import slug
@@ -20,6 +22,8 @@ _CONNECTION_KEY = r"(http|credential|url|protocol|ssh)\..+|core\.(sshcommand|git
 _PULL_ADDRESS = r"(?P<url>\w+://.+?)/(?:pull/(?P<pull>\d+)|commit/(?P<commit>[0-9a-f]{7,64}))(?:[/#?].*)?"
 _TOO_MANY_COMMITS_TO_INDEX = 50_000  # the index would cost more than it saves
 
+# A checkout has no remote, so a large file that the source lacks stays a pointer.
+_WITHOUT_LFS_SERVER = {"GIT_LFS_SKIP_DOWNLOAD_ERRORS": "1"}
 # The same folders give the same commits, on any machine.
 _FIXTURE_ENVIRONMENT = {
     **WITHOUT_USER_SETTINGS,
@@ -40,10 +44,60 @@ def checkout(source: Path, ref: str, target: Path) -> None:
     the source's .git folder, besides the one that lets the user work in the source.
     """
     commit = resolve(source, ref)  # here git refuses a source whose owner the user does not trust
-    private = _empty_repository(source, commit, target)
+    _write_files(_with_refs(source, commit, target), **_WITHOUT_LFS_SERVER)
+
+
+def checkout_uncommitted(source: Path, target: Path, *, only_staged: bool) -> None:
+    """A private checkout with the source's HEAD and index. Its files are the index's, or else the work tree's."""
+    _with_refs(source, resolve(source, "HEAD") if has_commit(source, "HEAD") else "ref: refs/heads/unborn", target)
+    index = index_of_hook(source)
+    # `git add --intent-to-add` makes an entry that no commit would have.
+    intended = run(source, "diff-files", "--name-only", "--diff-filter=A", "-z", env=index).split(b"\0")
+    entries = run(source, "ls-files", "--stage", "-z", env=index).split(b"\0")[:-1]
+    staged = b"".join(entry + b"\0" for entry in entries if entry.partition(b"\t")[2] not in intended)
+    run(target, "update-index", "-z", "--index-info", stdin=staged)
+    run(target, "checkout-index", "--all", "--index", env=_WITHOUT_LFS_SERVER)
+    for name in () if only_staged else list_files(source, "--modified", "--others", "--exclude-standard"):
+        if not (target / name).is_dir() and (target / name).parent.resolve().is_relative_to(target.resolve()):
+            (target / name).unlink(missing_ok=True)
+            if (source / name).is_file():
+                shutil.copy(source / name, _make_parent(target / name))
+
+
+def list_files(folder: Path, *which: str) -> list[str]:
+    """`which` are options of `git ls-files`."""
+    return os.fsdecode(run(folder, "ls-files", "-z", *which, env=index_of_hook(folder))).split("\0")[:-1]
+
+
+def hide_changes(private: Path, names: Collection[str]) -> None:
+    """Keep what was done to these files of a private checkout out of `git status` and `git diff`."""
+    if not names:
+        return
+    tracked = set(list_files(private, "--cached")).intersection(names)
+    listed = b"".join(os.fsencode(name) + b"\0" for name in tracked)
+    run(private, "update-index", "--skip-worktree", "-z", "--stdin", stdin=listed)
+    patterns = (re.sub(r"([][*?\\ ])", r"\\\1", f"/{name}\n") for name in names if name not in tracked)
+    _make_parent(private / ".git/info/exclude").write_bytes(os.fsencode("".join(patterns)))
+
+
+def share_objects(one: Path, other: Path) -> bool:
+    """Whether two folders are work trees or private checkouts of one repository."""
+    return not _object_folders(one).isdisjoint(_object_folders(other))
+
+
+def _object_folders(folder: Path) -> set[Path]:
+    own = git_path(folder, "objects")
+    alternates = own / "info/alternates"
+    borrowed = os.fsdecode(alternates.read_bytes()).splitlines() if alternates.exists() else []
+    return {own, *((own / each).resolve() for each in borrowed)}
+
+
+def _with_refs(source: Path, head: str, target: Path) -> Path:
+    """Make a repository without files that has the source's refs, and return its .git folder."""
+    private = _empty_repository(source, head, target)
     _borrow_objects(source, private)
     (private / "packed-refs").write_bytes(run(source, "for-each-ref", "--format=%(objectname) %(refname)"))
-    _write_files(private)
+    return private
 
 
 def checkout_without_future(change: Repository, target: Path) -> Repository:
@@ -179,6 +233,11 @@ def build_fixture(fixture: Path, target: Path) -> Repository:
         commits.append(call("rev-parse", "HEAD"))
     call("reset", "--quiet", "--hard")
     return Repository(path=target, base=commits[0], head=commits[1])
+
+
+def _make_parent(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def is_url(text: str) -> bool:

@@ -110,6 +110,14 @@ def top_level(folder: Path) -> Path:
         raise InputError(error.cause, file=folder, hint=error.hint or "name a git repository") from None
 
 
+def is_ignored(top: Path, path: Path) -> bool:
+    """False also outside a repository."""
+    try:
+        return bool(run(top, "check-ignore", "--", str(path)))
+    except InputError:
+        return False
+
+
 def resolve(folder: Path, ref: str) -> str:
     """The commit that a ref names. Only its id goes on to other calls, so a ref can never act as an option."""
     if not ref.startswith("-"):

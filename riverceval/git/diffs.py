@@ -64,7 +64,7 @@ def diff_between(folder: Path, old_id: str, new_id: str) -> bytes:
 
 def diff_of_index(folder: Path) -> bytes:
     """The staged change."""
-    return _reveal_text(folder, run(folder, *_DIFF_COMMAND, "--cached", "--", env=_index_of_hook(folder)))
+    return _reveal_text(folder, run(folder, *_DIFF_COMMAND, "--cached", "--", env=index_of_hook(folder)))
 
 
 def short_diff_between(folder: Path, old_id: str, new_id: str, max_lines: int) -> str | None:
@@ -93,7 +93,7 @@ def changed_lines(folder: Path, old: str, new: str) -> dict[str, int]:
     return counts
 
 
-def _index_of_hook(folder: Path) -> dict[str, str]:
+def index_of_hook(folder: Path) -> dict[str, str]:
     """During `git commit -a`, a hook finds the real index only through a variable."""
     index = os.environ.get("GIT_INDEX_FILE")
     if not index:

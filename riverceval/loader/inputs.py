@@ -23,12 +23,11 @@ from riverceval.loader.skills.places import (
     unclaimed_case_files,
     usual_places,
 )
-from riverceval.loader.skills.rules import RULES_FILES
 from riverceval.loader.suites import is_a_corpus, load_fixtures, load_suite
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file, json_files_in
 from riverceval.model.case import ReviewCase
 from riverceval.model.record import Record
-from riverceval.model.skill import SKILL_FILE, Catalogue, Skill, SkillFolders
+from riverceval.model.skill import RULES_FILES, SKILL_FILE, Catalogue, Skill, SkillFolders
 from riverceval.text import clip, plural, relative, suggest
 
 _NO_DEFAULT_SUITE = "there is no suite in the default place"

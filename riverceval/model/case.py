@@ -89,6 +89,8 @@ class Repository(Record):
     pull: int | None = None
     holds_the_fix: bool = False
     """Its later commits give the answer away, so a reviewer must not see them."""
+    staged: bool = False
+    """The change is in its index. Without this and without refs, it is in its work tree."""
 
 
 class Source(Record):

@@ -1,6 +1,6 @@
 """Skills, their rules, and the catalogue that holds them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ from riverceval.model.record import Record
 from riverceval.text import digest, suggest
 
 SKILL_FILE = "skill.md"
+RULES_FILES = ("rules.yaml", "rules.yml")
 PROMPT_FOLDERS = ("references", "prompt", "prompts")
 PHASES = ("upstream", "midstream", "downstream")
 LANGUAGES = ("en", "ja")
@@ -70,6 +71,46 @@ class Rule(Record):
         return not self.keywords
 
 
+class FileCopy(Record):
+    """A file as it was read, so that a call gets just what its recording's key says."""
+
+    name: str
+    source: Path
+    digest: str
+    data: bytes | None
+    """None for a big file, which is copied from its source."""
+    mode: int
+
+
+class SkillFolder(Record):
+    """All of a skill but its own file."""
+
+    project: Path = Path()
+    """The work tree that it lies in. Nothing that it names lies outside."""
+    place: str = "."
+    """The folder's path in there."""
+    files: tuple[FileCopy, ...] = ()
+    """Named from the folder, or after a slash from the project. They hold no cases or answers."""
+    named: tuple[tuple[str, str], ...] = ()
+    """The name and text of those that the skill names, outside its prompt folders."""
+    installed: tuple[tuple[str, Path], ...] = ()
+    """What its scripts need and git does not hold, such as node_modules."""
+
+
+class UnreadFolder:
+    """Reads a `SkillFolder` once, when it is first needed. Most runs never need it."""
+
+    def __init__(self, read: Callable[[], SkillFolder] = SkillFolder) -> None:
+        self._read = read
+
+    @cached_property
+    def folder(self) -> SkillFolder:
+        return self._read()
+
+    def __getstate__(self) -> dict[str, SkillFolder]:
+        return {"folder": self.folder}  # a cluster's worker may lack the files
+
+
 class Skill(Record):
     id: str
     path: Path
@@ -88,9 +129,10 @@ class Skill(Record):
     rules: tuple[Rule, ...] = ()
     rules_text: str = ""
     references: tuple[tuple[str, str], ...] = ()
-    """The path and text of each further file that a model gets."""
+    """The path and text of each file in its prompt folders."""
     home: str = ""
     """The folder that it was found in, or `builtin`."""
+    unread: UnreadFolder = UnreadFolder()
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -100,9 +142,23 @@ class Skill(Record):
         return self.path.name.lower() == SKILL_FILE
 
     @property
+    def folder(self) -> SkillFolder:
+        return self.unread.folder
+
+    @property
+    def further_texts(self) -> tuple[tuple[str, str], ...]:
+        """The path and text of each file that a model gets besides the skill's own."""
+        return *self.references, *self.folder.named
+
+    @property
+    def other_files(self) -> dict[str, str]:
+        """A digest of each file besides its own and its rules, by name."""
+        return {file.name: file.digest for file in self.folder.files if file.name.lower() not in RULES_FILES}
+
+    @property
     def content(self) -> tuple[object, ...]:
-        """All that a reviewer gets of it, wherever it lies."""
-        return self.id, self.text, self.rules_text, self.references
+        """All that any reviewer gets of it, wherever it lies."""
+        return self.id, self.text, self.rules_text, self.references, tuple(sorted(self.other_files.items()))
 
     @property
     def prompt_folders(self) -> list[Path]:
@@ -145,10 +201,19 @@ class Catalogue:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """Of all that a reviewer gets of each skill, by its id."""
+        """Of each skill's own file, rules and prompt folders, by its id."""
         return {
             each.id: digest("\0".join([each.text, each.rules_text, *chain(*each.references)])) for each in self.skills
         }
+
+    @cached_property
+    def whole_digests(self) -> dict[str, str]:
+        """With all its other files too, which takes longer. A skill that has none keeps its digest."""
+        digests = dict(self.digests)
+        for skill in self.skills:
+            if others := sorted(item for item in skill.other_files.items() if item[0] not in dict(skill.references)):
+                digests[skill.id] = digest(ascii((digests[skill.id], others)))
+        return digests
 
     @property
     def homes(self) -> tuple[str, ...]:

@@ -163,7 +163,13 @@ class ReviewerOptions(Record):
     """Those that the settings define and this run does not use."""
     in_the_settings: tuple[VariantOptions, ...] = ()
     """Every prompt and command that the settings name, under any command."""
-    isolate: Annotated[bool, Option("give each call a private checkout of the head")] = False
+    isolate: Annotated[
+        bool | None,
+        Option(
+            "run a command in a private checkout of the change (default: wherever there is one to make)",
+            help_for_opposite="run it in the repository itself",
+        ),
+    ] = None
     allow_empty: Annotated[
         bool, Option("read a command's empty output, or a hosted bot's silence, as a clean review")
     ] = False

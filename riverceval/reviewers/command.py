@@ -2,44 +2,37 @@
 
 import copy
 import os
-import re
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from riverceval.calls import processes
-from riverceval.calls.inputs import CommandInputs, folder_digest
+from riverceval.calls.inputs import CommandInputs
 from riverceval.calls.responders import Kind
-from riverceval.errors import InputError, ReviewerError
+from riverceval.errors import ReviewerError
 from riverceval.files import decode_text
-from riverceval.git.checkouts import build_fixture, checkout, checkout_without_future, fetch
-from riverceval.git.commits import resolve
-from riverceval.git.process import without_repository_variables
-from riverceval.loader.skills import read_skill_text
 from riverceval.loader.snapshot import Snapshot
-from riverceval.model.case import Repository
 from riverceval.model.reply import Reply
-from riverceval.model.skill import Skill
 from riverceval.options import ReviewerOptions, VariantOptions
 from riverceval.reviewers.base import Request, Reviewer
-from riverceval.text import slug
+from riverceval.reviewers.staging import Isolation, Stage
 
 
 class Command(Reviewer):
     kind = Kind.COMMAND
     inputs: CommandInputs
 
-    def __init__(self, variant: VariantOptions, options: ReviewerOptions, timeout: float) -> None:
+    def __init__(self, variant: VariantOptions, options: ReviewerOptions, timeout: float, isolation: Isolation) -> None:
         self.name, self.command, self.timeout = variant.name, variant.command, timeout
-        self.isolate, self.allow_empty = options.isolate, options.allow_empty
-        self.project = Path.cwd()
+        self.allow_empty = options.allow_empty
+        self.project = isolation.home
         self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
+        self.stage = Stage(self.inputs, isolation)
 
     def at(self, ref: Snapshot) -> Self:
         """The same command, in a git ref's checkout."""
         other = copy.copy(self)
         other.project, (other.command, other.inputs) = ref.project, self.inputs.at(self.command, ref)
+        other.stage = Stage(other.inputs, self.stage.isolation)
         return other
 
     def prepare(self) -> None:
@@ -47,24 +40,16 @@ class Command(Reviewer):
 
     def lock(self, request: Request) -> Path | None:
         """The repository, unless each call has a checkout of its own."""
-        repository = request.repository
-        return repository.path if repository and not (self.isolate or repository.holds_the_fix) else None
+        return self.stage.shared_folder(request)
 
     def identity(self, request: Request) -> dict[str, str]:
         in_project = not request.fixture and (not request.repository or self.lock(request) == self.project)
         parts = {
             "the command": ascii(self.inputs.words),
-            "--isolate or --allow-empty": f"{self.isolate} {self.allow_empty}",
+            "--isolate or --allow-empty": f"{self.stage.is_isolated(request)} {self.allow_empty}",
             **self.inputs.texts(runs_in_project=in_project),
         }
-        for skill in request.skills:
-            beside = skill.rules_text + "".join(map(folder_digest, skill.prompt_folders))
-            parts[f'the files beside the skill "{skill.id}"'] = beside
-        if request.fixture:
-            parts["the fixture"] = folder_digest(request.fixture / "head")
-        if request.repository and request.repository.holds_the_fix:
-            parts["the checkout"] = "without later commits"
-        return super().identity(request) | parts
+        return super().identity(request) | parts | self.stage.identity(request)
 
     def seems_to_read_skills(self) -> bool:
         texts = (self.command, *self.inputs.texts(runs_in_project=True).values())
@@ -73,17 +58,8 @@ class Command(Reviewer):
     def ask(self, request: Request) -> Reply:
         # On a cluster worker the caller's folder may not exist.
         project = self.project if self.project.is_dir() else Path.cwd()
-        with tempfile.TemporaryDirectory(prefix="riverceval-") as name:
-            scratch = Path(name).resolve()
-            try:
-                repository = self._set_up_repository(request, scratch / "repository")
-            except InputError as error:
-                raise ReviewerError(f"its repository could not be set up: {error.headline}") from None
-            diff = scratch / "change.diff"
-            diff.write_bytes(request.diff.text.encode() if request.diff else b"")
-            context = scratch / "context.md"
-            if request.context:
-                context.write_bytes(request.context.encode())
+        with self.stage.set_up(request) as staged:
+            folder, repository, diff = staged.folder, staged.repository, staged.diff
             variables = {
                 "MIUCR_EVAL_CASE_ID": request.name,
                 "MIUCR_EVAL_CASE_INDEX": str(request.position),
@@ -92,15 +68,13 @@ class Command(Reviewer):
                 "MIUCR_EVAL_TO": repository.head if repository else "",
                 "MIUCR_EVAL_COMMIT": repository.commit if repository else "",
                 "RIVERCEVAL_DIFF": str(diff),
-                "RIVERCEVAL_SKILLS": "\n".join(str(_file_of(skill, project, scratch)) for skill in request.skills),
-                "RIVERCEVAL_CONTEXT": str(context) if request.context else "",
+                "RIVERCEVAL_SKILLS": "\n".join(map(str, staged.skills)),
+                "RIVERCEVAL_CONTEXT": str(staged.context or ""),
                 "RIVERCEVAL_PHASE": request.phase or "",
                 "RIVERCEVAL_REPEAT": str(request.repeat),
                 "RIVERCEVAL_PROJECT": str(project),
             }
-            folder = repository.path if repository else project
-            inherited = without_repository_variables() if repository else os.environ
-            environment = {**inherited, **variables, "PWD": str(folder)}
+            environment = {**staged.environment, **variables, "PWD": str(folder)}
             if request.repository and request.repository.holds_the_fix:
                 environment = self._hide_source_repository(environment, request.repository.path, project)
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
@@ -142,41 +116,3 @@ class Command(Reviewer):
             if os.path.isfile(project / word) and not os.path.exists(folder / word):
                 return f'it runs in the case\'s repository, so write "$RIVERCEVAL_PROJECT/{word.removeprefix("./")}"'
         return ""
-
-    def _set_up_repository(self, request: Request, private: Path) -> Repository | None:
-        if request.fixture:
-            if not request.fixture.is_dir():
-                raise InputError("no such folder", file=request.fixture)
-            return build_fixture(request.fixture, private)
-        repository = request.repository
-        if repository and repository.url and not repository.path.exists():  # a worker clones into its own cache
-            repository = repository.replace(path=fetch(repository))
-        if repository and repository.holds_the_fix:
-            return checkout_without_future(repository, private)
-        if not repository or not self.isolate:
-            return repository
-        source = repository.path
-        checkout(source, repository.commit or repository.head or "HEAD", private)
-        # HEAD is another commit in the private checkout, so refs that lean on it are given as ids.
-        base, head, commit = (
-            resolve(source, ref) if re.match(r"\w*HEAD|@|.*@\{", ref) else ref
-            for ref in (repository.base, repository.head, repository.commit)
-        )
-        return repository.replace(path=private, base=base, head=head, commit=commit)
-
-
-def _file_of(skill: Skill, project: Path, scratch: Path) -> Path:
-    """The skill's own file, or a copy on a worker that lacks it or has another version."""
-    path = project / skill.path
-    with suppress(InputError):
-        if read_skill_text(path) == skill.text:
-            return path
-    copy = scratch / slug(skill.id) / path.name
-    copy.parent.mkdir()
-    copy.write_bytes(skill.text.encode())
-    if skill.rules_text:
-        copy.with_name("rules.yaml").write_bytes(skill.rules_text.encode())
-    for name, text in skill.references:
-        (copy.parent / name).parent.mkdir(parents=True, exist_ok=True)
-        (copy.parent / name).write_bytes(text.encode())
-    return copy

@@ -40,7 +40,7 @@ class Model(AsksModel[Request], Reviewer):
 
     def identity(self, request: Request) -> dict[str, str]:
         references = {
-            f'{name} of the skill "{skill.id}"': text for skill in request.skills for name, text in skill.references
+            f'{name} of the skill "{skill.id}"': text for skill in request.skills for name, text in skill.further_texts
         }
         own = {**self.client.identity(), "the prompt template": self.template, **references}
         return super().identity(request) | own
@@ -57,7 +57,7 @@ class Model(AsksModel[Request], Reviewer):
 
 
 def skill_in_prompt(skill: Skill) -> str:
-    files = (f'<file path="{name}">\n{text.strip()}\n</file>' for name, text in skill.references)
+    files = (f'<file path="{name}">\n{text.strip()}\n</file>' for name, text in skill.further_texts)
     parts = filter(None, (skill.name, skill.description, skill.prompt, *files))
     return f'<skill id="{skill.id}">\n' + "\n\n".join(parts) + "\n</skill>"
 

@@ -1,11 +1,13 @@
 """A variant is who is tested: a name, a reviewer and its skills. The manual calls it a named reviewer."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
+from riverceval.loader.suites.reading import Suite
 from riverceval.model.case import ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
@@ -17,6 +19,7 @@ from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.model import Model
+from riverceval.reviewers.staging import Isolation
 from riverceval.text import digest, suggest_or_list
 
 _SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *GUESSES)
@@ -39,14 +42,21 @@ def skills_of(wanted: VariantOptions, options: Options) -> SkillFolders:
 
 
 def make_variants(
-    options: Options, catalogues: Mapping[SkillFolders, Catalogue], cases: Sequence[ReviewCase], names: Collection[str]
+    options: Options,
+    catalogues: Mapping[SkillFolders, Catalogue],
+    cases: Sequence[ReviewCase],
+    names: Collection[str],
+    suites: Sequence[Suite[ReviewCase]] = (),
 ) -> list[Variant]:
     """`names` are those of all the suites' cases, chosen or not."""
     if not options.reviewers.variants:
         raise InputError("no reviewer is named", hint="add --tool NAME=COMMAND or --reviewer heuristic")
     variants: dict[str, Variant] = {}
     for wanted in options.reviewers.variants:
-        reviewers, catalogue = make_reviewers(wanted, options, cases, names), catalogues[skills_of(wanted, options)]
+        reviewers, catalogue = (
+            make_reviewers(wanted, options, cases, names, suites),
+            catalogues[skills_of(wanted, options)],
+        )
         for reviewer in reviewers:
             name = f"{wanted.name}/{reviewer.name}" if wanted.name and reviewers[1:] else wanted.name or reviewer.name
             if name in variants:
@@ -64,13 +74,17 @@ def make_variants(
 
 
 def make_reviewers(
-    wanted: VariantOptions, options: Options, cases: Sequence[ReviewCase], names: Collection[str]
+    wanted: VariantOptions,
+    options: Options,
+    cases: Sequence[ReviewCase],
+    names: Collection[str],
+    suites: Sequence[Suite[ReviewCase]] = (),
 ) -> Sequence[Reviewer]:
     """One, except that a file of saved reviews holds many."""
     spec = wanted.reviewer
     kind, _, written = spec.partition(":")
     if wanted.command:
-        return [Command(wanted, options.reviewers, options.calls.timeout)]
+        return [Command(wanted, options.reviewers, options.calls.timeout, _isolation(options, cases, suites))]
     if spec == "heuristic":
         return [Heuristic(options.skills.lang)]
     if spec in GUESSES:
@@ -93,9 +107,25 @@ def make_reviewers(
     raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, [*(each.name for each in idle), *_SPECS]))
 
 
+def _isolation(options: Options, cases: Sequence[ReviewCase], suites: Sequence[Suite[ReviewCase]]) -> Isolation:
+    answers: list[str | Path] = []
+    if any(case.repository or case.pull_request for case in cases):
+        answers += (file for suite in suites for file in suite.files())
+        answers += (file.path for file in options.output.files if suites)
+        answers += filter(None, [options.comparison.baseline])
+    return Isolation(
+        home=Path.cwd(),
+        wanted=options.reviewers.isolate,
+        answers=frozenset(Path(os.path.realpath(each)) for each in answers),
+        recordings=options.calls.recordings and options.calls.recordings.resolve(),
+        keeps_the_change=not suites,  # with no suite, it is the change that is tested and not the reviewer
+    )
+
+
 def _setup(reviewer: Reviewer, catalogue: Catalogue) -> ReviewerSetup:
     name = "command" if isinstance(reviewer, Command) else reviewer.name
-    setup = ReviewerSetup(reviewer=name, skills=catalogue.digests, skills_from=catalogue.homes)
+    digests = catalogue.whole_digests if isinstance(reviewer, Command | Model) else catalogue.digests
+    setup = ReviewerSetup(reviewer=name, skills=digests, skills_from=catalogue.homes)
     if not isinstance(reviewer, Model):
         return setup
     client = reviewer.client
@@ -104,5 +134,5 @@ def _setup(reviewer: Reviewer, catalogue: Catalogue) -> ReviewerSetup:
 
 def _home(reviewer: Reviewer) -> Path | None:
     if isinstance(reviewer, Command) and reviewer.inputs.texts(runs_in_project=True):
-        return Path.cwd()
+        return reviewer.project
     return reviewer.template_file if isinstance(reviewer, Model) else None

@@ -87,3 +87,49 @@ def test_the_projects_location_is_no_part_of_a_command(tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     assert portable_words(f"run {here}/a.py", here) == portable_words(f"run '{there}/a.py'", there)
     assert portable_words(f"run {here}-old/a.py", here)[1] == f"{here}-old/a.py"
+
+
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("python t/a.py", {"t/a.py": "import os, b as c", "t/b.py": "from p.q import (\n r)", "t/p/q/r.py": ""}),
+        ("uv run a.py", {"a.py": "def f():\n\tfrom p import x", "p/__init__.py": "from .. import y", "y.py": ""}),
+        ("python -m p", {"p/__main__.py": "import_module('b')", "src/b.py": ""}),
+        ("python -c 'import b'", {"b.py": ""}),
+        ("PYTHONPATH=lib python a.py", {"a.py": "import b", "lib/b.py": ""}),
+        ("python t/a.py", {"t/a.py": "sys.path.insert(0, here / 'lib')\nimport b", "lib/b.py": ""}),
+        (
+            "python t/a.py",
+            {"t/a.py": "Path(__file__).parent / 'd' / 'r.json'\nopen('p.txt')", "t/d/r.json": "", "p.txt": ""},
+        ),
+        ("node a.mjs", {"a.mjs": "import {b} from './l/b.js'", "l/b.ts": "require('../c')", "c/index.js": ""}),
+        ("./a", {"a": '#!/bin/sh\n. "$(dirname "$0")/b.sh"', "b.sh": "python3 c.py", "c.py": "import d", "d.py": ""}),
+        (
+            "bash t/a.sh",
+            {"t/a.sh": 'source "${BASH_SOURCE%/*}/b"\ncat $DIR/c.txt d.txt', "t/b": "", "t/c.txt": "", "d.txt": ""},
+        ),
+    ],
+)
+def test_what_a_script_loads_is_an_input(files, command, scripts):
+    for name, text in scripts.items():
+        files.write(name, text + "\n")
+    inputs = CommandInputs(command, files.root, None)
+    assert {path.relative_to(files.root).as_posix() for path in inputs.files()} == set(scripts)
+    assert set(inputs.texts(runs_in_project=False)) == {f"the file {name}" for name in scripts}
+
+
+@pytest.mark.parametrize(
+    ("script", "text"),
+    [
+        ("a.py", "print({'file': 'b.toml'})\nopen('b.toml', 'a')\n# import tools.a"),
+        ("a.sh", "echo b.toml >> tools/a.py\n# cat b.toml\n/bin/sh -c true"),
+    ],
+)
+def test_what_a_script_only_writes_or_quotes_is_no_input(files, script, text):
+    files.write(script, text)
+    assert list(CommandInputs(f"run {script}", files.root, None).texts(runs_in_project=True)) == [f"the file {script}"]
+
+
+def test_what_a_listed_script_imports_is_an_input(files):
+    files.write("a.py", "import tools.a")
+    assert not replays({"command": says(), "inputs": ["a.py"]}, lambda: files.write("tools/a.py", "edited"))

@@ -18,6 +18,7 @@ from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
 from riverceval.globs import EVERY_FILE
 from riverceval.loader.documents import parse_yaml
+from riverceval.loader.skills.folders import read_references, with_folder
 from riverceval.loader.skills.places import (
     OWN_PLACE,
     case_files,
@@ -25,7 +26,6 @@ from riverceval.loader.skills.places import (
     has_cases,
     is_in_a_usual_place,
     is_rule_file,
-    read_references,
     skill_files,
     usual_places,
 )
@@ -126,7 +126,7 @@ def load_catalogue(
 @cache
 def _built_in_skills() -> list[Skill]:
     skills = (_read_skill(path, BUILT_IN, []) for path in skill_files(BUILT_IN, []))
-    return [skill.replace(home="builtin") for skill in skills if skill]
+    return [with_folder(skill.replace(home="builtin"), BUILT_IN) for skill in skills if skill]
 
 
 def _skills_in(
@@ -142,7 +142,7 @@ def _skills_in(
             try:
                 skill = _read_skill(path, folder, [] if is_doubtful else warnings)
                 if skill and not (is_doubtful and not (skill.description and (skill.name or skill.id != path.stem))):
-                    yield _with_files_beside(skill.replace(home=home), built_in, warnings)
+                    yield with_folder(_with_files_beside(skill.replace(home=home), built_in, warnings), folder)
             except InputError as error:
                 if not is_doubtful:
                     errors.append(error)
@@ -174,7 +174,8 @@ def _without_copies(skills: list[Skill]) -> list[Skill]:
     uses = Counter(skill.id for skill in skills)
     for skill in skills:
         may_be_a_copy = uses[skill.id] > 1 and is_in_a_usual_place(skill.path)
-        key = skill.content if may_be_a_copy else id(skill)
+        # Each agent may keep files of its own with its copy, so only the instructions must be the same.
+        key = (skill.id, skill.text, skill.rules_text, skill.further_texts) if may_be_a_copy else id(skill)
         if key in distinct and len({_case_texts(skill), _case_texts(distinct[key])} - {()}) > 1:
             cause = f"is a copy of {distinct[key].path}, but has other cases beside it"
             raise InputError(cause, file=skill.path, hint="keep the cases in one of the two places")

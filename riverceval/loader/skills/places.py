@@ -1,15 +1,11 @@
-"""Where skills live, which files there are skills, and what lies beside a skill: more of its text, and its cases."""
+"""Where skills live, which files there are skills, and which cases lie beside a skill."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from riverceval import limits
-from riverceval.errors import InputError
-from riverceval.files import read_text
-from riverceval.loader.skills.rules import RULES_FILES
-from riverceval.model.skill import PROMPT_FOLDERS, SKILL_FILE, Skill
+from riverceval.model.skill import RULES_FILES, SKILL_FILE, Skill
 from riverceval.text import nfc
 
 RULE_PLACES = (".claude/rules", ".github/instructions", ".cursor/rules", ".miu/cr/rules")
@@ -22,7 +18,6 @@ _PACKAGES = {"node_modules", "site-packages"}
 _OTHER_FILES = {"readme.md", "registry.yaml", "registry.yml", *RULES_FILES}
 _ENDINGS = ("yaml", "yml", "json")
 _NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}
-_ANSWERS = {"fixtures", "golden", "goldens", "eval", "evals"}
 
 
 def usual_places(project: Path = Path()) -> list[Path]:
@@ -47,7 +42,7 @@ def skill_files(root: Path, warnings: list[str]) -> Iterator[Path]:
     if root.is_file():
         yield root
     owned: set[str] = set()  # folders at or under a SKILL.md
-    for folder, subfolders, names in _walk(root):
+    for folder, subfolders, names in walk(root):
         lowered = {name.lower(): name for name in sorted(names) if name[0] not in "._"}
         if SKILL_FILE in lowered or os.path.dirname(folder) in owned:
             owned.add(folder)
@@ -66,7 +61,7 @@ def file_identity(path: str | Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _walk(root: str | Path) -> Iterator[tuple[str, list[str], list[str]]]:
+def walk(root: str | Path) -> Iterator[tuple[str, list[str], list[str]]]:
     """`os.walk` that follows links, but enters no folder twice."""
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
@@ -89,21 +84,6 @@ def _may_hold_skills(folder: str, name: str, is_owned: bool) -> bool:
 def _may_be_a_skill(name: str) -> bool:
     is_other = name[0] in "._" or name in _OTHER_FILES or CASES_FILE.fullmatch(name)
     return not is_other and name.endswith((".md", ".mdc", ".yaml", ".yml"))
-
-
-def read_references(skill: Skill, warnings: list[str]) -> tuple[tuple[str, str], ...]:
-    """The path and text of each further file that a model gets with the skill."""
-    references, home = [], os.path.dirname(skill.path)
-    folders = filter(os.path.isdir, (os.path.join(home, name) for name in PROMPT_FOLDERS))
-    for path in (path for folder in folders for path in _reference_files(folder)):
-        try:
-            text = read_text(path, limits.SKILL_BYTES, lenient=True)
-        except InputError as error:
-            warnings.append(f"{path}: no model gets it, because it {error.cause.replace('no such file', 'is missing')}")
-            continue
-        if text.strip() and "\0" not in text and text.count("\ufffd") < len(text) / 10:
-            references.append((nfc(path.relative_to(skill.path.parent).as_posix()), text))
-    return tuple(references)
 
 
 def case_files(skill: Skill) -> list[Path]:
@@ -148,18 +128,4 @@ def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path
             is_like_cases = CASES_FILE.fullmatch(name) or path.stem in ("promptfoo", "promptfooconfig")
             is_other = name[0] in "._" or name.endswith(".labels.json") or not path.is_file()
             if is_like_cases and not is_other and path.read_bytes() not in texts:
-                yield path
-
-
-def _reference_files(root: str) -> Iterator[Path]:
-    """The files under a folder, less those that hold answers, other skills or editors' backups."""
-    for folder, subfolders, names in _walk(root):
-        if SKILL_FILE in map(str.lower, names):
-            subfolders.clear()
-            continue
-        subfolders[:] = sorted((name for name in subfolders if name[0] != "." and name not in _ANSWERS), key=nfc)
-        for name in sorted(names, key=nfc):
-            path = Path(folder, name)
-            is_left_over = name[0] == "." or name.endswith(("~", ".orig", ".bak"))
-            if not (is_left_over or CASES_FILE.fullmatch(path.resolve().name) or path.is_fifo()):
                 yield path

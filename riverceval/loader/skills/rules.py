@@ -14,10 +14,9 @@ from riverceval.globs import Globs
 from riverceval.loader.documents import parse_yaml
 from riverceval.loader.validation import Format, Text, decode, one_of, read_globs
 from riverceval.model.finding import CONFIDENCES, SEVERITIES, SEVERITY_WORDS
-from riverceval.model.skill import Rule, Skill, Translations, compiled
+from riverceval.model.skill import RULES_FILES, Rule, Skill, Translations, compiled
 from riverceval.text import searchable
 
-RULES_FILES = ("rules.yaml", "rules.yml")
 ALL_SEVERITY_WORDS = sorted(SEVERITY_WORDS, key=lambda word: (word not in SEVERITIES, not word.isalpha()))
 """In the order of hints: our own words, those of other tools, and p0 to p4."""
 

@@ -32,6 +32,7 @@ _READERS = {
     "martian folder": ("benchmarks", "read_martian_folder"),
     "martian candidates": ("benchmarks", "read_candidates"),
 }
+_CASE_KEYS = {"diffFile", "diff", "expected", "expectedAny", "expectNoFindings", "mustInclude", "rubric", "fixture"}
 
 
 def load_suite(path: Path, case_filter: CaseFilter = EVERY_CASE) -> Suite[ReviewCase]:
@@ -59,6 +60,22 @@ def load_candidates(path: Path) -> dict[str, dict[str, str]]:
 def is_a_corpus(folder: Path) -> bool:
     """Whether it has CommitBrief's layout."""
     return any(folder.glob("*/input.diff")) or any(folder.glob("*/expected.json"))
+
+
+def is_a_suite(path: Path) -> bool:
+    """Whether a file of any name holds cases, in any of the formats."""
+    if not (path.suffix.lower() in (".json", ".yaml", ".yml") and path.is_file()):
+        return False
+    try:
+        document = read_document(path)
+        format_name = _format_of_file(document)
+    except InputError:
+        return False
+    if format_name not in ("ours", "miucr"):
+        return True
+    # Any list passes for one of these two, so its items must look like cases.
+    items = document.content if format_name == "ours" else document.content["cases"]
+    return any(isinstance(item, dict) and item.keys() & {"name", "id"} and item.keys() & _CASE_KEYS for item in items)
 
 
 def _reader(format_name: str) -> Any:
