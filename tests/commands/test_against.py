@@ -106,7 +106,8 @@ def test_the_planner_sees_a_skill_that_is_no_longer_selected(project):
 
 @pytest.mark.parametrize("ranker", ["tags", "content"])
 def test_the_planner_lists_the_cases_of_a_first_skill_as_added(project, ranker):
-    project.plans({}, {"expectedAny": []})
+    project.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    project.plans({}, {"expectedAny": ["other"]})
     shutil.rmtree(project.root / "skills")
     commit_all(project.root)
     project.write("skills/no-sleep/SKILL.md", SKILL)
@@ -207,10 +208,11 @@ def test_a_suite_that_moved_is_still_held_to_its_old_cases(project):
 
 
 def test_the_planner_runs_a_deleted_case_too_and_follows_a_renamed_skill(project):
-    project.plans({}, {"expectedAny": []})
+    project.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    project.plans({}, {"expectedAny": ["other"]})
     commit_all(project.root)
     shutil.move(project.root / "skills/no-sleep", project.root / "skills/calm")
-    project.plans({"name": "p1", "expectedAny": []})
+    project.plans({"name": "p1", "expectedAny": ["other"]})
     for globs, code in ("src/**", 0), ("lib/**", 1):
         project.write("skills/calm/SKILL.md", SKILL.replace("no-sleep", "calm").replace("src/**", globs))
         run = project.json("planner", "plans", *AGAINST, code=code)
