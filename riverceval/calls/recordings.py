@@ -285,5 +285,6 @@ def _is_of_another(path: Path, key: Key) -> bool:
 
 def _differences(old: InputDigests, new: InputDigests) -> dict[str, str]:
     """What became of each input that differs."""
-    changed = (name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name))
+    names = old.keys() | {name for name in new if not name.startswith(STAGED)}  # an old one may lack refinements
+    changed = (name for name in sorted(names) if old.get(name) != new.get(name))
     return {name: "is new" if name not in old else "is gone" if name not in new else "changed" for name in changed}
