@@ -8,6 +8,9 @@ inputs:
   comment:
     description: With true, keep the report in a comment on the pull request. The job needs `pull-requests` to be `write`.
     default: "false"
+  allow-uncompared:
+    description: With true, --against accepts what it could not compare. By default, if the pull request has the label of this name.
+    default: ${{ contains(github.event.pull_request.labels.*.name, 'allow-uncompared') }}
   token:
     description: The token for comments, --pr and hosted bots, unless GITHUB_TOKEN or GH_TOKEN is set
     default: ${{ github.token }}
@@ -35,6 +38,7 @@ runs:
         RIVERCEVAL_PYTHON: ${{ steps.python.outputs.python-path }}
         RIVERCEVAL_ARGS: ${{ inputs.args }}
         RIVERCEVAL_COMMENT: ${{ inputs.comment }}
+        RIVERCEVAL_ALLOW_UNCOMPARED: ${{ inputs.allow-uncompared }}
         RIVERCEVAL_TOKEN: ${{ inputs.token }}
         RIVERCEVAL_EXTRAS: ${{ inputs.extras }}
       run: |
@@ -50,6 +54,9 @@ runs:
         words = shlex.split(os.environ["RIVERCEVAL_ARGS"])
         if (comment := os.environ.get("RIVERCEVAL_COMMENT", "")).lower() not in ("", "false"):
             words.append(f"--comment={comment}")
+        is_allowed = os.environ.get("RIVERCEVAL_ALLOW_UNCOMPARED", "").lower() == "true"
+        if is_allowed and words[:1] in (["fixtures"], ["eval"], ["planner"]):
+            words.append("--allow-uncompared")
         # The commands of reviewers inherit the token, so a run that does not call GitHub does not get it.
         token = os.environ.pop("RIVERCEVAL_TOKEN", "")
         calls_github = any(re.match(r"--(comment|pr)(=|$)|([^=]*=){0,2}github:", word) for word in words)

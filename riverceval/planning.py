@@ -99,6 +99,8 @@ def excluded_by(skill: Skill, excluded_tags: Sequence[str]) -> list[str]:
 
 def _unmet(skill: Skill, situation: Situation) -> Iterator[tuple[str, Sequence[str]]]:
     """The conditions that fail, each with its details."""
+    if skill.skipped_because:
+        yield "agents skip it", [skill.skipped_because]
     if situation.phase and situation.phase not in skill.phases:
         yield f"the phase is {situation.phase}, and the skill is for", skill.phases
     if tags := excluded_by(skill, situation.excluded_tags):

@@ -27,6 +27,8 @@ TYPES: dict[Callable[[str], object], str] = {
     values.path: "str | Path",
     values.file_to_write: "str | Path",
     values.skills: "str | Path",
+    values.cases: "str | Path",
+    values.run: "str | Path",
     values.count: "int",
     values.count_or_zero: "int",
     values.fraction: "float",

@@ -11,7 +11,7 @@ import yaml
 
 from riverceval import __version__
 
-from support import FIXTURES, ROOT
+from support import FIXTURES, ROOT, SKILL, commit_all
 
 OWN = ("--skills", "builtin")
 CASES, DATASET = FIXTURES / "review-eval", FIXTURES / "planner-dataset"
@@ -66,6 +66,16 @@ def test_the_action_passes_its_arguments_without_a_shell_reading_them(project):
     project.cases({"name": "$(touch oops) *", "mustInclude": ["absent"]})
     assert run_action(project, 'fixtures --cases cases.json\n-k "$(touch oops) *"') == 1
     assert not (project.root / "oops").exists()
+
+
+def test_the_action_allows_what_is_uncompared_only_for_commands_that_compare(project):
+    project.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    commit_all(project.root)
+    project.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other") + "And naps.\n")
+    arguments = "fixtures --cases cases.json --against main"
+    assert run_action(project, arguments, RIVERCEVAL_ALLOW_UNCOMPARED="false") == 1
+    assert run_action(project, arguments, RIVERCEVAL_ALLOW_UNCOMPARED="true") == 0
+    assert run_action(project, "skills list", RIVERCEVAL_ALLOW_UNCOMPARED="true") == 0
 
 
 def test_a_tool_in_the_action_finds_riverceval_and_the_users_own_python(project):

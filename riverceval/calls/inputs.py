@@ -64,10 +64,11 @@ class CommandInputs(LocalInputs):
         named = [*(self.listed or ()), *(each.path for each in self._mentions if os.path.isfile(each.path))]
         if not all(any(expanded(ref.same_place(path))) for path in named):
             ref.lend(self.files())
-        places = {**dict.fromkeys(_spellings(self.project), ref.project), str(ref.repository): ref.folder}
+        project = ref.same_folder(self.project)
+        places = {**dict.fromkeys(_spellings(self.project), project), str(ref.repository): ref.folder}
         there = _any_of(places).sub(lambda found: str(places[found[0]]), command)
         listed = None if self.listed is None else [str(ref.same_place(path)) for path in self.listed]
-        return there, CommandInputs(there, ref.project, listed)
+        return there, CommandInputs(there, project, listed)
 
     def texts(self, *, runs_in_project: bool) -> dict[str, str]:
         """By a name such as "the file lint.py", and as they were before the first call."""

@@ -42,6 +42,8 @@ class Responder(ABC, Generic[Question]):
 
     kind: Kind
     inputs = LocalInputs()
+    sees_skills = True
+    """False for a model whose template leaves them out."""
 
     @abstractmethod
     def ask(self, question: Question) -> Reply:
@@ -100,14 +102,15 @@ class AsksCommand(Responder[Question]):
     kind = Kind.COMMAND
     inputs: CommandInputs
 
-    def __init__(self, command: str, timeout: float) -> None:
-        self._command, self._timeout, self._project = command, timeout, Path.cwd()
+    def __init__(self, command: str, folder: Path, timeout: float) -> None:
+        self._command, self._timeout, self._project = command, timeout, folder.resolve()
         self.inputs = CommandInputs(command, self._project, None)
 
     def at(self, ref: Snapshot) -> Self:
         """The same command, in a git ref's checkout."""
         other = copy.copy(self)
-        other._project, (other._command, other.inputs) = ref.project, self.inputs.at(self._command, ref)
+        other._project = ref.same_folder(self._project)
+        other._command, other.inputs = self.inputs.at(self._command, ref)
         return other
 
     @abstractmethod

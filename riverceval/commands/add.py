@@ -10,7 +10,7 @@ from riverceval.errors import InputError
 from riverceval.git.commits import top_level
 from riverceval.globs import matches
 from riverceval.loader.changes import diff_from, diff_of, staged_diff
-from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.loader.skills.folders import RECORDING_FILE
 from riverceval.loader.skills.places import CASES_FILE
 from riverceval.loader.suites.editing import add_case
@@ -44,7 +44,7 @@ def run(options: Options, operands: list[str]) -> None:
 
 
 def _find_skill(name: str, skills: SkillOptions) -> Skill:
-    catalogue = load_catalogue(skills.folders, look_around=True)
+    catalogue = load_catalogue(skills.folders or own_folders())
     skill = catalogue.find(name)
     if skill and skill.home != "builtin":
         return skill

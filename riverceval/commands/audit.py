@@ -7,12 +7,12 @@ from riverceval.audit.reviews import audit_review_cases
 from riverceval.calls.caller import Progress
 from riverceval.commands.finishing import Finished, check_report_paths, write_reports
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import INIT_HINT, Inputs, has_cases_beside_skills, load_inputs, load_review_inputs
-from riverceval.loader.suites.cases import load_dataset
+from riverceval.loader.inputs import INIT_HINT, Inputs, has_cases_beside_skills, load_planner_inputs, load_review_inputs
+from riverceval.loader.project import DEFAULT_CASES, DEFAULT_DATASET, project_folder
 from riverceval.loader.suites.reading import Case
 from riverceval.model.metrics import Ratio
 from riverceval.model.run import Attachments, AuditRun
-from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options
+from riverceval.options import Options
 from riverceval.runner.assignment import unknown_skills
 from riverceval.runner.task import meta_of
 from riverceval.scoring.gates import threshold_gate
@@ -22,13 +22,13 @@ def perform(options: Options, progress: Progress) -> Finished:
     fixtures, planner = options.audited
     errors: list[InputError] = []
     review = dataset = None
-    if fixtures.suite.cases or DEFAULT_CASES.exists() or has_cases_beside_skills(fixtures.skills.folders):
+    project, skills = project_folder(), fixtures.skills
+    if fixtures.suite.cases or (project / DEFAULT_CASES).exists() or has_cases_beside_skills(skills.folders):
         review = _load(
-            lambda: load_review_inputs(fixtures.suite.cases, DEFAULT_CASES, [fixtures.skills.folders]), errors
+            lambda: load_review_inputs(fixtures.suite.cases, [skills.folders], standing=skills.standing), errors
         )
-    if planner.suite.dataset or DEFAULT_DATASET.exists():
-        paths = planner.suite.dataset or [DEFAULT_DATASET]
-        dataset = _load(lambda: load_inputs(load_dataset, paths, [planner.skills.folders]), errors)
+    if planner.suite.dataset or (project / DEFAULT_DATASET).exists():
+        dataset = _load(lambda: load_planner_inputs(planner.suite.dataset, planner.skills.folders), errors)
     if review:
         errors += (
             InputError(cause, file=case.source.file, place=case.place, hint=hint)

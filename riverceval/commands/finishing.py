@@ -11,13 +11,13 @@ from riverceval.calls.caller import Caller
 from riverceval.calls.inputs import CommandInputs
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable, write_all
+from riverceval.loader.project import SETTINGS_FILES, project_folder
 from riverceval.loader.runs import good_baseline_kind
 from riverceval.model.comparison import CompareRun
 from riverceval.model.record import Record
 from riverceval.model.results import Status
 from riverceval.model.run import Attachments, AuditRun, Forecast, Run, ShownPrompt, SuiteRun
 from riverceval.options import Options, ReportFile
-from riverceval.options.sources import SETTINGS_FILES
 from riverceval.reports.formats import render
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
@@ -86,7 +86,8 @@ def check_report_paths(options: Options, files_read: Callable[[], Iterable[str |
         check_can_comment(options.github)
     if not options.output.files:
         return
-    taken = set(map(_real, (*SETTINGS_FILES, *_named_in_the_settings(options), *files_read())))
+    settings = (project_folder() / name for name in SETTINGS_FILES)
+    taken = set(map(_real, (*settings, *_named_in_the_settings(options), *files_read())))
     targets = [_real(file.path) for file in options.output.files]
     for file, target in zip(options.output.files, targets, strict=True):
         check_writable(file.path)
@@ -173,7 +174,7 @@ def _named_in_the_settings(options: Options) -> Iterator[Path]:
         yield from filter(None, [variant.prompt])
         if variant.command:
             with suppress(InputError):
-                yield from CommandInputs(variant.command, Path.cwd(), variant.inputs).files()
+                yield from CommandInputs(variant.command, variant.folder.resolve(), variant.inputs).files()
 
 
 def _real(path: str | Path) -> Path:

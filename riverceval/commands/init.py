@@ -11,11 +11,12 @@ from string import Template
 from riverceval.files import write_all
 from riverceval.globs import expand_braces, matches
 from riverceval.loader.changes import diff_of_texts
+from riverceval.loader.project import DEFAULT_CASES, DEFAULT_DATASET, OWN_PLACE, load_settings
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.skills.places import OWN_PLACE, case_files, has_cases, new_case_file, skill_files, usual_places
+from riverceval.loader.skills.places import case_files, has_cases, new_case_file, skill_files, usual_places
 from riverceval.model.record import Record
 from riverceval.model.skill import Skill
-from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options, values
+from riverceval.options import Options, values
 from riverceval.rules.engine import apply_rules
 from riverceval.terminal import say_lines
 from riverceval.text import plural
@@ -40,8 +41,7 @@ def run(options: Options, operands: list[str]) -> None:
     skills, folders = _own_skills(project)
     plan = _plan_for_skills(project, skills, folders) if skills else _plan_example()
     files = dict(plan.files)
-    pyproject = project / "pyproject.toml"
-    if pyproject.is_file() and b"tool.riverceval" in pyproject.read_bytes():
+    if (settings := load_settings(project)) and settings.file.name != _SETTINGS.name:
         del files[_SETTINGS]  # it would hide those settings
     if not options.init.workflow:
         del files[_WORKFLOW]
@@ -55,24 +55,22 @@ def run(options: Options, operands: list[str]) -> None:
 
 def _own_skills(project: Path) -> tuple[list[Skill], list[Path]]:
     """The project's skills and their folders. The example skill does not count, so that `init` can be run again."""
-    for folders in [project / OWN_PLACE], usual_places(project):
-        files = {path for folder in folders for path in skill_files(folder, [])}
-        if files - {project / _EXAMPLE_SKILL} and (skills := load_catalogue(folders, may_be_empty=True).skills):
-            return skills, [each for each in folders if any(skill.path.is_relative_to(each) for skill in skills)]
-        if project / _EXAMPLE_SKILL in files:
-            break
-    return [], []
+    folders = [*filter(Path.is_dir, [project / OWN_PLACE]), *usual_places(project)]
+    if not folders or list(skill_files(project / OWN_PLACE, [])) == [project / _EXAMPLE_SKILL]:
+        return [], []
+    skills = load_catalogue(folders, may_be_empty=True).skills
+    return skills, [each for each in folders if any(skill.path.is_relative_to(each) for skill in skills)]
 
 
 def _plan_example() -> _Plan:
     root = _STARTER / "project"
     files = {path.relative_to(root): path.read_text("utf-8") for path in sorted(root.rglob("*")) if path.is_file()}
-    files[_WORKFLOW] = _workflow("rules", "planner", "prompts")
+    files[_WORKFLOW] = _workflow("compare.sh", "rules.yml", "planner.yml")
     return _Plan(files, [], "riverceval fixtures --verbose && riverceval planner --report")
 
 
 def _plan_for_skills(project: Path, skills: Sequence[Skill], folders: Sequence[Path]) -> _Plan:
-    """Settings that name the folders, a first case if there is none, and a workflow with the steps that can pass."""
+    """Settings, a first case if there is none, and a workflow with the steps that can pass."""
     folders = [folder.relative_to(project) for folder in folders]
     listed = json.dumps([folder.as_posix() for folder in folders])
     files = {_SETTINGS: Template(_read("own/riverceval.toml")).substitute(folders=listed)}
@@ -85,13 +83,19 @@ def _plan_for_skills(project: Path, skills: Sequence[Skill], folders: Sequence[P
         files[new_case_file(skill).relative_to(project)] = _first_case(skill)
         notes.append(f"The case for {skill.id} is a placeholder. Edit it, or stage a defect and run:")
         notes.append(f"  riverceval add {shlex.quote(skill.id)} --staged --expect FILE:LINE")
-    planner = ["planner"] if (project / DEFAULT_DATASET).exists() else []
-    files[_WORKFLOW] = _workflow("rules" if tests_rules else "loading", *planner, "prompts")
-    settings = project / _SETTINGS
-    if tests_rules or (settings.is_file() and re.search(rb"(?m)^\s*reviewer\s*=", settings.read_bytes())):
+    planner = ["planner.yml"] if (project / DEFAULT_DATASET).exists() else []
+    steps = ["compare.sh", "rules.yml"] if tests_rules else ["without-a-model.sh", "compare.sh"]
+    files[_WORKFLOW] = _workflow(*steps, *planner).replace("FOLDERS", shlex.join(map(Path.as_posix, folders)))
+    if tests_rules or _names_a_reviewer(project):
         return _Plan(files, notes, "riverceval fixtures --verbose")
     notes.append("Only a model can test a skill without rules. Give --reviewer, or name one in the settings.")
     return _Plan(files, notes, "riverceval fixtures --verbose --reviewer openai:MODEL")
+
+
+def _names_a_reviewer(project: Path) -> bool:
+    settings = load_settings(project)
+    tables = (settings.values, settings.values.get("fixtures")) if settings else ()
+    return any(isinstance(table, dict) and table.keys() & {"reviewer", "tool"} for table in tables)
 
 
 def _first_case(skill: Skill) -> str:
@@ -115,14 +119,15 @@ def _paths_that_fit(skill: Skill) -> Iterator[str]:
                 yield path
 
 
-def _workflow(*steps: str) -> str:
-    return "".join(_read(f"workflow/{name}.yml") for name in ("start", *steps))
+def _workflow(*parts: str) -> str:
+    """The start ends inside a step, whose script the `.sh` parts make up."""
+    return "".join(_read(f"workflow/{name}") for name in ("start.yml", *parts))
 
 
 def _workflow_notes(project: Path, *, is_wanted: bool) -> Iterator[str]:
     if is_wanted:
         yield "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL."
-        yield "It tests the prompts if the settings name a reviewer and recordings, and warns if they do not."
+        yield "It fails an edit to a skill that no case tests, unless the pull request has the label allow-uncompared."
         if not (project / ".git").exists() and any((each / ".git").exists() for each in project.resolve().parents):
             yield "GitHub runs only the workflows at a repository's top: move it, and set its working-directory."
     elif not (project / _WORKFLOW).exists():

@@ -3,7 +3,7 @@
 import os
 
 from riverceval.errors import InputError
-from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.model.record import Json, Record
 from riverceval.model.skill import PHASES, Skill
 from riverceval.options import Options, SkillOptions
@@ -26,7 +26,7 @@ def run(options: Options, operands: list[str]) -> None:
     action, *paths = operands or [""]
     if action != ("check" if paths else "list"):
         raise InputError("skills takes `list` or `check PATH`", hint="for example: riverceval skills check src/app.py")
-    catalogue = load_catalogue(options.skills.folders, look_around=True)
+    catalogue = load_catalogue(options.skills.folders or own_folders())
     warn(catalogue.warnings)
     listing = (
         _check(catalogue.skills, paths, options.skills) if paths else _list(catalogue.skills, options.skills.phase)

@@ -1,7 +1,7 @@
 """`fixtures`, `eval` and `planner`: the commands that run suites, and compare them with a baseline."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from riverceval.calls.caller import Caller, Progress
@@ -11,13 +11,13 @@ from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.judge import make_judge, without_rubric
 from riverceval.loader.changes import with_change
-from riverceval.loader.inputs import load_inputs, load_review_inputs, names_in, or_default
-from riverceval.loader.suites.cases import load_dataset
+from riverceval.loader.inputs import load_planner_inputs, load_review_inputs, names_in
+from riverceval.loader.project import from_project
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.run import PLANNER, Attachments, SuiteRun
-from riverceval.options import DEFAULT_CASES, DEFAULT_DATASET, Options
+from riverceval.options import Options
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
@@ -75,11 +75,8 @@ def single_checks(options: Options) -> Iterator[tuple[ReviewCase | PlannerCase, 
 def _load_task(options: Options) -> AnyTask:
     if options.command != "planner":
         return _load_review_task(options)
-    paths, case_filter = (
-        or_default(options.suite.dataset, DEFAULT_DATASET),
-        CaseFilter(options.suite.k, options.suite.limit),
-    )
-    return PlannerTask(options, load_inputs(load_dataset, paths, [options.skills.folders], case_filter))
+    case_filter = CaseFilter(options.suite.k, options.suite.limit)
+    return PlannerTask(options, load_planner_inputs(options.suite.dataset, options.skills.folders, case_filter))
 
 
 def _load_review_task(options: Options) -> ReviewTask:
@@ -89,7 +86,7 @@ def _load_review_task(options: Options) -> ReviewTask:
     skill_sets = [skills_of(variant, options) for variant in options.reviewers.variants] or [options.skills.folders]
     keyword = options.output.show_prompt or options.suite.k
     case_filter = CaseFilter(keyword, options.suite.limit, may_clone=not _only_reads_comments(options))
-    inputs = load_review_inputs(options.suite.cases, DEFAULT_CASES, skill_sets, case_filter)
+    inputs = load_review_inputs(options.suite.cases, skill_sets, case_filter, options.skills.standing)
     cases = list(map(without_rubric, inputs.cases)) if options.judge.skip_rubrics else inputs.cases
     variants = make_variants(options, inputs.catalogues, cases, inputs.case_names, inputs.suites)
     lack_a_file = any(suite.some_defects_lack_a_file for suite in inputs.suites)
@@ -118,8 +115,8 @@ def _load_baseline(task: AnyTask, path: Path) -> _Baseline:
         cause = "is a run of fixtures, eval or review" if is_planner else "is a planner run"
         hint = f"save a baseline with `riverceval {command} --out FILE`"
         raise InputError(f"{cause}, not one of {command}", file=name, hint=hint)
-    sources = (case.source for case in task.inputs.cases)
-    spellings = {spelling for each in sources for spelling in (each.name, f"{each.name} ({each.suite})")}
+    sources, suite_name = (case.source for case in task.inputs.cases), cache(from_project)
+    spellings = {spelling for each in sources for spelling in (each.name, f"{each.name} ({suite_name(each.suite)})")}
     reviewers = [PLANNER] if is_planner else [variant.name for variant in task.variants]
     for reviewer, _ in pair_reviewers(list(run.results), reviewers, name):
         if spellings.isdisjoint(result.name for result in run.results[reviewer]):

@@ -17,7 +17,7 @@ from riverceval.model.finding import Finding, finding_id, line_range, same_findi
 from riverceval.model.record import Json, Record
 from riverceval.model.results import CaseResult, by_case
 from riverceval.model.run import PlannerRun, ReviewRun
-from riverceval.options import DEFAULT_CASES, Options, TriageOptions
+from riverceval.options import Options, TriageOptions
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.terminal import say, say_json, say_lines, tell, warn
 from riverceval.terms import say_the_same
@@ -119,9 +119,9 @@ def _reviews_with_findings(saved: ReviewRun, run_name: str) -> dict[str, list[Ca
 
 
 def _load_suites(saved: ReviewRun, run_name: str, options: Options, *, may_clone: bool) -> Inputs[ReviewCase]:
-    suites = [Path(suite) for suite in saved.meta.suites]
+    suites, folders = [Path(suite) for suite in saved.meta.suites], options.skills.folders
     try:
-        inputs = load_review_inputs(suites, DEFAULT_CASES, [options.skills.folders], CaseFilter(may_clone=may_clone))
+        inputs = load_review_inputs(suites, [folders], CaseFilter(may_clone=may_clone), standing=folders)
     except InputError as error:
         hint = "triage takes a run of eval or fixtures, from the folder where that run was made"
         raise InputError(f"its suite cannot be read: {error.errors[0].headline}", file=run_name, hint=hint) from None

@@ -76,7 +76,7 @@ class Judge(Record):
 
 def make_judge(options: JudgeOptions, calls: CallOptions, *, some_defects_lack_a_file: bool) -> Judge:
     if options.command:
-        command = CommandJudge(options.command, calls.timeout)
+        command = CommandJudge(options.command, options.command_folder, calls.timeout)
         return Judge("command", responder=command, digest=digest(ascii(sorted(command.own_identity().items()))))
     if options.model:
         model = ModelJudge(model_client(options.spec, calls.replace(temperature=None)))

@@ -11,10 +11,12 @@ from typing import Generic
 
 from riverceval.errors import InputError, raise_all
 from riverceval.globs import matches
-from riverceval.loader.skills import default_folders, load_catalogue
+from riverceval.loader.project import DEFAULT_CASES, DEFAULT_DATASET, OWN_PLACE, from_project, project_folder
+from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.loader.skills.places import (
     CASES_FILE,
     case_files,
+    file_identity,
     has_cases,
     markdown_fixtures,
     new_case_file,
@@ -24,8 +26,9 @@ from riverceval.loader.skills.places import (
     usual_places,
 )
 from riverceval.loader.suites import is_a_corpus, load_fixtures, load_suite
+from riverceval.loader.suites.cases import load_dataset
 from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file, json_files_in
-from riverceval.model.case import ReviewCase
+from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.skill import RULES_FILES, SKILL_FILE, Catalogue, Skill, SkillFolders
 from riverceval.text import clip, plural, relative, suggest
@@ -49,6 +52,8 @@ class Inputs(Record, Generic[Case]):
     named: tuple[str, ...] = ()
     """The skills or folders that were named, when the cases lie beside skills."""
     skills_without_cases: Sequence[str] = ()
+    cases_left_out: int = 0
+    """How many cases beside skills, in other tools' formats, the default suite's run leaves out."""
     warnings: Sequence[str] = ()
 
     @property
@@ -79,11 +84,27 @@ def _files_of(skill: Skill) -> list[Path]:
     return [skill.path, *map(skill.path.with_name, RULES_FILES), *skill.prompt_folders, *case_files(skill)]
 
 
-def or_default(paths: Sequence[Path], default: Path) -> Sequence[Path]:
-    """The paths that were given, or else the default one, which must exist."""
-    if not paths and not default.exists():
-        raise InputError(_NO_DEFAULT_SUITE, file=default, hint=INIT_HINT)
-    return paths or [default]
+def load_planner_inputs(
+    paths: Sequence[Path], folders: SkillFolders, case_filter: CaseFilter = EVERY_CASE
+) -> Inputs[PlannerCase]:
+    """Load the datasets that were named, or else the default one, and the skills.
+
+    Every further skill changes a ranking. So of the default folders, only ./skills and those with a skill that the
+    dataset names take part.
+    """
+    if not paths:
+        paths = [project_folder() / DEFAULT_DATASET]
+        if not paths[0].exists():
+            raise InputError(_NO_DEFAULT_SUITE, file=paths[0], hint=INIT_HINT)
+    inputs = load_inputs(load_dataset, paths, [folders], case_filter)
+    found = inputs.catalogues[folders]
+    if folders or len(found.homes) == 1:
+        return inputs
+    cases = (case for suite in _read_suites(load_dataset, paths, EVERY_CASE, []) for case in suite.cases)
+    names = tuple({name for case in cases for name in (*case.expected_any, *case.expected_top1, *case.expected_none)})
+    homes = {relative(project_folder() / OWN_PLACE), *(skill.home for skill in found.find_all(names))}
+    used = [folder for folder in found.folders if relative(folder) in homes]
+    return inputs.replace(catalogues={folders: load_catalogue(used)})
 
 
 def load_inputs(
@@ -149,9 +170,8 @@ def names_in(suites: Sequence[Suite[Case]]) -> Iterator[tuple[Suite[Case], str, 
     """For each case: its suite, its name there, and its name in the run, which adds the suite's to a shared name."""
     uses = Counter(name for suite in suites for name in suite.names)
     for suite in suites:
-        yield from (
-            (suite, name, f"{name} ({relative(suite.path)})" if uses[name] > 1 else name) for name in suite.names
-        )
+        place = from_project(suite.path) if any(uses[name] > 1 for name in suite.names) else ""
+        yield from ((suite, name, f"{name} ({place})" if uses[name] > 1 else name) for name in suite.names)
 
 
 def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
@@ -165,16 +185,25 @@ def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
 
 
 def load_review_inputs(
-    paths: Sequence[Path], default: Path, skill_sets: Sequence[SkillFolders], case_filter: CaseFilter = EVERY_CASE
+    paths: Sequence[Path],
+    skill_sets: Sequence[SkillFolders],
+    case_filter: CaseFilter = EVERY_CASE,
+    standing: SkillFolders = (),
+    project: Path | None = None,
 ) -> Inputs[ReviewCase]:
-    """Load the suites that were named, or the default one, or else the cases beside the first set of skills."""
-    if not paths and default.exists():
-        inputs = load_inputs(load_suite, [default], skill_sets, case_filter)
-        return inputs.replace(warnings=_left_out_warnings(inputs.catalogues[skill_sets[0]]))
+    """Load the suites that were named, or else the default one and the cases beside the first set of skills.
+
+    A skill that a path names takes the place of its namesake in the default folders, and in the `standing` ones. Any
+    other set was chosen to be tested on that skill's cases, and keeps its own version. `project` is for a git ref's
+    checkout.
+    """
     if paths and not any(map(_may_name_skills, paths)):
         return load_inputs(load_suite, paths, skill_sets, case_filter)
-    folders = skill_sets[0] or tuple(default_folders(look_around=True))
-    if not paths and not skill_sets[0] and folders == ("builtin",):
+    default = (project or project_folder()) / DEFAULT_CASES
+    if not paths and default.exists():
+        return _load_default_suite(default, skill_sets, case_filter)
+    folders = skill_sets[0] or own_folders()
+    if not (paths or folders):
         raise InputError(_NO_DEFAULT_SUITE, file=default, hint=INIT_HINT)
     catalogue = load_catalogue(folders)
     named = {path: _owners_of(path, catalogue) for path in paths}
@@ -188,41 +217,71 @@ def load_review_inputs(
     if not any(suite.names for suite in suites):
         raise_all(errors)
         raise _no_cases_error([skill for skill, _ in owners], suites, named_one=bool(paths), default=default)
-    needed = _folders_to_load(owners, catalogue, folders, were_named=bool(skill_sets[0]), has_central=bool(central))
-    wanted = {each: needed if each == skill_sets[0] else each or needed for each in skill_sets}
-    loaded = {folders: catalogue} | load_catalogues((each for each in wanted.values() if each != folders), errors)
-    return _combine(suites, {each: loaded[wanted[each]] for each in wanted}, errors, case_filter).replace(
+    if central and not skill_sets[0]:
+        catalogue = load_catalogue()  # a central suite may count on the built-in skills
+    elif not skill_sets[0] and not any(_is_in(catalogue, skill) for skill, _ in owners):
+        catalogue = Catalogue([])  # skills from elsewhere are tested by themselves
+    is_chosen = skill_sets[0] not in ((), standing)
+    catalogue = _with_owners(catalogue, [skill for skill, _ in owners if not (is_chosen and catalogue.find(skill.id))])
+    others = load_catalogues((each for each in skill_sets if each and each != skill_sets[0]), errors)
+    return _combine(suites, dict.fromkeys(skill_sets, catalogue) | others, errors, case_filter).replace(
         warnings=warnings,
-        named=tuple(map(relative, paths or needed)),
+        named=tuple(map(relative, paths or folders)),
         skills_without_cases=_skills_without_cases(owners, suites),
     )
 
 
+def _load_default_suite(
+    default: Path, skill_sets: Sequence[SkillFolders], case_filter: CaseFilter
+) -> Inputs[ReviewCase]:
+    """With the cases beside skills that are in our own format. Other tools' are only counted: most need a judge."""
+    errors: list[InputError] = []
+    central = _read_suites(load_suite, [default], case_filter, errors)
+    catalogues = load_catalogues(skill_sets, errors)
+    catalogue = catalogues[skill_sets[0]]
+    skills = [skill for skill in catalogue.skills if skill.home != "builtin"]
+    owners: Owners = [(skill, file) for skill in skills for file in case_files(skill)]
+    suites = _suites_of(owners, central, case_filter, errors)
+    warnings = _check_unclaimed_cases(owners, (), catalogue, errors) if owners else []
+    return _combine(suites, catalogues, errors, case_filter).replace(
+        warnings=warnings,
+        named=(relative(default), *dict.fromkeys(skill.home for skill, _ in owners)),
+        cases_left_out=sum(map(_count_other_tools_cases, skills)),
+    )
+
+
+def _count_other_tools_cases(skill: Skill) -> int:
+    ours = case_files(skill)
+    if suite_files(skill) == ours and not markdown_fixtures(skill):
+        return 0
+    return sum(len(suite.names) for suite in suites_beside(skill, CaseFilter(limit=0), []) if suite.path not in ours)
+
+
 def has_cases_beside_skills(folders: SkillFolders) -> bool:
-    own = [each for each in folders or default_folders(look_around=True) if each != "builtin"]
+    own = [each for each in folders or own_folders() if each != "builtin"]
     return bool(own) and any(map(has_cases, load_catalogue(own).skills))
 
 
-def _folders_to_load(
-    owners: Owners, catalogue: Catalogue, folders: SkillFolders, *, were_named: bool, has_central: bool
-) -> SkillFolders:
-    """Skill folders that hold every owner. Owners from outside the catalogue are loaded alone, if nothing else runs."""
-    outsiders = [skill for skill, _ in owners if not _is_in(catalogue, skill, by_id=were_named)]
-    if not outsiders:
-        return folders
-    kept = folders if were_named or has_central or len(outsiders) < len(owners) else ()
-    return *kept, *dict.fromkeys(skill.home for skill in outsiders)
+def _with_owners(catalogue: Catalogue, owners: Sequence[Skill]) -> Catalogue:
+    """The catalogue with these very skills, each in the place of any other that has its id."""
+    by_id: dict[str, Skill] = {}
+    for skill in owners:
+        other = by_id.setdefault(skill.id, skill)
+        if other is not skill and other.content != skill.content:
+            cause = f'the id "{skill.id}" is also that of {other.path}'
+            raise InputError(cause, file=skill.path, hint="test the two in separate runs")
+    outsiders = [skill for skill in by_id.values() if not _is_in(catalogue, skill)]
+    return catalogue.with_skills(outsiders) if outsiders else catalogue
+
+
+def _is_in(catalogue: Catalogue, skill: Skill) -> bool:
+    known = catalogue.find(skill.id)
+    return known is not None and known.path == skill.path
 
 
 def _skills_without_cases(owners: Owners, suites: Sequence[Suite[ReviewCase]]) -> list[str]:
     with_cases = {name.partition(": ")[0] for suite in suites for name in suite.names}
     return sorted({skill.id for skill, _ in owners if skill.id.partition(": ")[0] not in with_cases})
-
-
-def _is_in(catalogue: Catalogue, skill: Skill, *, by_id: bool) -> bool:
-    """With `by_id`, another version of the skill will do, because the user asked for that version."""
-    known = catalogue.find(skill.id)
-    return known is not None and (by_id or known.content == skill.content)
 
 
 def _suites_of(
@@ -245,15 +304,6 @@ def _no_cases_error(
     if named_one:
         return InputError(cause, hint=hint)
     return InputError(f"{_NO_DEFAULT_SUITE}, and {cause}", file=default, hint=hint)
-
-
-def _left_out_warnings(catalogue: Catalogue) -> list[str]:
-    own = [skill for skill in catalogue.skills if skill.home != "builtin" and has_cases(skill)]
-    if not own:
-        return []
-    return [
-        f"the cases beside {plural(len(own), 'skill')} are not in the default suite; --cases {own[0].home} runs them"
-    ]
 
 
 def _may_name_skills(path: Path) -> bool:
@@ -286,10 +336,16 @@ def _owners_of(path: Path, catalogue: Catalogue) -> Owners:
             raise InputError("no such file or skill", file=path, hint=meant)
         return [(skill, None)] if skill else []
     if path.is_dir() or path.suffix.lower() in (".md", ".mdc"):
-        return [(skill, None) for skill in load_catalogue([path], may_be_empty=True).skills]
+        known = {_location(skill): skill for skill in catalogue.skills}  # where it may have another id
+        named = load_catalogue([path], may_be_empty=True).skills
+        return [(known.get(_location(skill), skill), None) for skill in named]
     homes = [folder / "SKILL.md" for folder in (path.parent, path.parent.parent) if (folder / "SKILL.md").exists()]
     owner = _owner_of_file(path, catalogue) or (_owner_of_file(path, load_catalogue(homes[:1])) if homes else None)
     return [(owner, path)] if owner else []
+
+
+def _location(skill: Skill) -> tuple[object, str]:
+    return file_identity(skill.path.parent), skill.path.name
 
 
 def _check_unclaimed_cases(
@@ -297,9 +353,9 @@ def _check_unclaimed_cases(
 ) -> list[str]:
     """Warnings about files of cases that lie nearby but would not run. One that has lost its skill goes to `errors`."""
     skills = [*catalogue.skills, *(skill for skill, _ in owners)]
-    homes = dict.fromkeys(skill.home for skill, _ in owners if skill.home not in ("builtin", "."))
+    homes = dict.fromkeys(skill.home for skill in catalogue.skills if skill.home not in ("builtin", "."))
     folders = [path for path in named if path.is_dir() and str(path) != "."] if named else list(map(Path, homes))
-    others = [] if named else [place for place in usual_places() if relative(place) not in homes]
+    others = [] if named else [place for place in map(Path, own_folders()) if relative(place) not in homes]
     warnings = []
     for path in (each for folder in (*folders, *others) for each in unclaimed_case_files(folder, skills)):
         if any(map(path.is_relative_to, others)):
@@ -350,7 +406,10 @@ def _with_skill(skill: Skill, suite: Suite[ReviewCase]) -> Suite[ReviewCase]:
         case.replace(
             own_skill=skill.id,
             plan_skills=tuple(dict.fromkeys((skill.id, *(case.plan_skills or ())))),
-            phase=case.phase if case.phase in skill.phases or not skill.phases else skill.phases[0],
+            must_be_selected={skill.id, *skill.aliases}.isdisjoint(case.plan_skills or ()),
+            phase=case.phase
+            if case.names_its_phase or case.phase in skill.phases or not skill.phases
+            else skill.phases[0],
             format_check=bool(case.format_check),
         )
         for case in suite.cases
@@ -359,8 +418,9 @@ def _with_skill(skill: Skill, suite: Suite[ReviewCase]) -> Suite[ReviewCase]:
 
 
 def _unreachable_warnings(skill: Skill, cases: Sequence[ReviewCase]) -> Iterator[str]:
-    """Warn of cases with no file that the skill's rules look at, because such a guard could not fail."""
-    outside = [case for case in cases if case.diff and not any(matches(skill.globs, path) for path in case.diff.paths)]
+    """Warn of guards with no file that the skill's rules look at, because they could not fail."""
+    guards = (case for case in cases if not (case.must_be_selected and case.expects_a_finding))
+    outside = [case for case in guards if case.diff and not any(matches(skill.globs, path) for path in case.diff.paths)]
     if outside and skill.rules:
         example = "" if outside[0].held_out else f', such as "{clip(outside[0].name, 80)}"'
         yield f'the rules of "{skill.id}" skip {plural(len(outside), "case")}{example}: no file there fits its globs'

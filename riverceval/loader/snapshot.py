@@ -13,8 +13,9 @@ from riverceval.git.checkouts import checkout
 from riverceval.git.commits import fork_point, resolve, top_level
 from riverceval.git.work_tree import edited_files, ignored_entries, renames_into, submodules
 from riverceval.loader.inputs import Inputs
+from riverceval.loader.project import OWN_PLACE, from_project, project_folder
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.skills.places import OWN_PLACE, usual_places
+from riverceval.loader.skills.places import usual_places
 from riverceval.loader.suites.reading import Case
 from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.text import relative
@@ -45,9 +46,8 @@ class Snapshot:
         checkout(repository, self._commit, self.folder)
         self._submodules = submodules(repository, self._commit)
         self._link_what_git_does_not_hold()
-        self.project = self.folder / Path.cwd().relative_to(repository)
-        """The current folder's counterpart."""
-        self.project.mkdir(parents=True, exist_ok=True)
+        self.project = self.same_folder(project_folder())
+        """Where the default places start."""
 
     def holds(self, path: str | Path) -> bool:
         return path != "builtin" and self._inside(path) is not None
@@ -69,6 +69,12 @@ class Snapshot:
     def same_place(self, path: Path) -> Path:
         inside = self._inside(path)
         return path if inside is None else self.folder / inside
+
+    def same_folder(self, folder: Path) -> Path:
+        """It is made if the ref lacks it, so that a command can run there."""
+        there = self.same_place(folder)
+        there.mkdir(parents=True, exist_ok=True)
+        return there
 
     def lend(self, files: Iterable[Path]) -> None:
         """Give the checkout those of today's files that it lacks. One that has only moved comes as it was."""
@@ -125,8 +131,8 @@ class Snapshot:
 
     def _named_as_today(self, case: Case) -> Case:
         source = case.source.replace(file=self._as_today(case.source.file), suite=self._as_today(case.source.suite))
-        shares_its_name = case.name != source.name
-        return case.replace(source=source, name=f"{source.name} ({source.suite})" if shares_its_name else case.name)
+        name = case.name if case.name == source.name else f"{source.name} ({from_project(source.suite)})"
+        return case.replace(source=source, name=name)
 
     def _as_today(self, path: str | Path) -> str:
         whole = Path(os.path.abspath(path))

@@ -143,6 +143,9 @@ class ReviewCase(Record):
     known_failure: str = ""
     own_skill: str = ""
     """The skill that it lies beside."""
+    must_be_selected: bool = False
+    """Whether a real review would have to choose that skill, because the case does not name it in `planSkills`."""
+    names_its_phase: bool = False
     pull_request: str = ""
     """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
     partial: bool = False
@@ -153,6 +156,10 @@ class ReviewCase(Record):
     @property
     def is_guard(self) -> bool:
         return self.max_findings == 0 or (self.expected == () and not self.partial)
+
+    @property
+    def expects_a_finding(self) -> bool:
+        return bool(self.expected or self.min_findings or self.must_include or self.must_include_any or self.must_match)
 
     @property
     def has_unplaced_defects(self) -> bool:
@@ -199,6 +206,10 @@ class ReviewCase(Record):
         reported: dict[str, object] = {"name": "", "source": None, "labels": {}, "held_out": False, "known_failure": ""}
         of_the_change = {"diff": None, "repository": None, "fixture": None, "mock_response": None}
         return repr(self.replace(**reported, **of_the_change)) + self.change_digest()
+
+    def in_phase(self, phase: str | None) -> "ReviewCase":
+        """Under `--phase`, if that is given."""
+        return self.replace(phase=phase, names_its_phase=True) if phase else self
 
     def fingerprint(self) -> str:
         """Changes when the diff or the answers do. Baselines store it, so its recipe must stay."""

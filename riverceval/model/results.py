@@ -18,6 +18,7 @@ Status = Literal["pass", "fail", "error"]
 CaseStatus = Literal["pass", "fail", "error", "skipped", "known-failure"]
 WORST_FIRST: tuple[CaseStatus, ...] = ("error", "fail", "known-failure", "skipped", "pass")
 KNOWN_FAILURE_PASSES = "known-failure-passes"
+SKILL_NOT_USED = "skill-not-used"
 
 
 class Problem(Record, omit_defaults=True):
@@ -121,7 +122,8 @@ class CaseResult(Result, kw_only=True):
     @property
     def call(self) -> CallInfo | None:
         """None if the reviewer was not asked."""
-        return None if self.status == "skipped" else CallInfo(self.replayed, self.duration_ms, self.stats)
+        is_unasked = self.status == "skipped" or any(problem.code == SKILL_NOT_USED for problem in self.problems)
+        return None if is_unasked else CallInfo(self.replayed, self.duration_ms, self.stats)
 
 
 class SkippedSkill(Record):

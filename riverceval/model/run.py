@@ -178,6 +178,8 @@ class ReviewRun(Run, kw_only=True):
     judge: JudgeUsage | Unset = UNSET
     """The judge's calls, apart from the reviewers'."""
     skills_without_cases: tuple[str, ...] | Unset = UNSET
+    cases_left_out: int | Unset = UNSET
+    """Those beside skills, in other tools' formats, that did not run with the default suite."""
     side: Side[CaseResult] | Unset = UNSET
     ablation: tuple[Ablated, ...] | Unset = UNSET
     floor: Floor | Unset = UNSET

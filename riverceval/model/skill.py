@@ -1,6 +1,6 @@
 """Skills, their rules, and the catalogue that holds them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
@@ -126,6 +126,8 @@ class Skill(Record):
     dependencies: tuple[str, ...]
     tags: tuple[str, ...]
     model_hint: str
+    skipped_because: str = ""
+    """Why an agent would never choose it for a review, if that is so."""
     rules: tuple[Rule, ...] = ()
     rules_text: str = ""
     references: tuple[tuple[str, str], ...] = ()
@@ -225,6 +227,12 @@ class Catalogue:
         other = Catalogue(self.skills, folders=self.folders)
         other._by_name |= {name: self._by_name[id] for gone, id in heirs for name in (gone.id, *gone.aliases)}
         return other
+
+    def with_skills(self, skills: Sequence[Skill]) -> "Catalogue":
+        """A copy with these skills too, each in the place of any that has its id."""
+        by_id = {skill.id: skill for skill in (*self.skills, *skills)}
+        folders = dict.fromkeys([*(skill.home for skill in skills), *map(str, self.folders)])
+        return Catalogue(by_id.values(), self._built_in, self.warnings, folders)
 
     def find(self, name: str) -> Skill | None:
         return self._by_name.get(name)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
+from riverceval.loader.project import DEFAULT_DATASET
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.run import SuiteRun
@@ -18,15 +19,13 @@ from riverceval.options import values
 from riverceval.options.values import Option, PullRequest
 from riverceval.reports.formats import FORMATS
 
-DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
-DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")
 DEFAULT_JOBS = 4
 DEFAULT_MIN_TOP1 = 0.9
 MODEL_PREFIXES = ("openai:", "anthropic:")
 
 # These are fields of more than one record.
 _SKILLS = Option(
-    "a folder of skills, or builtin (default: ./skills if it exists)",
+    "a folder of skills, or builtin (default: ./skills, and those of agents and plugins)",
     "DIR",
     values.skills,
     name="skills",
@@ -58,6 +57,8 @@ class VariantOptions(Record):
     base_url: Annotated[str, Option("the model's server", "URL", values.address)] = ""
     api_key_env: Annotated[str, Option("the variable that holds the key", "VARIABLE", values.variable_name)] = ""
     price: Annotated[Price | None, Option("as for --price", "IN,OUT", values.price, joins_lists=True)] = None
+    folder: Path = Path()
+    """Where its command runs, and where its inputs and saved output are looked for."""
 
 
 def model_of(variant: VariantOptions) -> str:
@@ -76,7 +77,7 @@ class SuiteOptions(Record):
         Option(
             "a suite in any format, or a skill or folder of skills for the cases beside them",
             "PATH",
-            values.path,
+            values.cases,
             repeatable=True,
         ),
     ] = ()
@@ -94,6 +95,8 @@ class SuiteOptions(Record):
 
 class SkillOptions(Record):
     folders: Annotated[SkillFolders, _SKILLS] = ()
+    standing: SkillFolders = ()
+    """The `folders`, if they are only the settings' and --cases was given. A skill that it names goes before theirs."""
     phase: Annotated[str | None, Option("upstream, midstream or downstream", "PHASE", values.phase)] = None
     lang: Annotated[str, Option("the language of rule messages: en or ja", "LANG", values.language)] = "en"
     excluded_tags: Annotated[
@@ -231,6 +234,7 @@ class JudgeOptions(Record):
         ),
     ] = ""
     command: Annotated[str, Option("a shell command as the judge", "COMMAND", name="judge-command")] = ""
+    command_folder: Path = Path()
     skip_rubrics: Annotated[bool, Option("leave rubrics unchecked, and skip the cases that have nothing else")] = False
 
     @property
@@ -249,6 +253,7 @@ class PlannerOptions(Record):
     command: Annotated[
         str, Option("score this command in place of the built-in planner", "COMMAND", name="planner-command")
     ] = ""
+    command_folder: Path = Path()
 
     @property
     def ranker_is_a_model(self) -> bool:
@@ -292,7 +297,7 @@ class ComparisonOptions(Record):
         Option(
             "compare with a saved run, by its file or history id, and fail if a case regressed",
             "RUN",
-            values.path,
+            values.run,
             name="compare",
         ),
     ] = None

@@ -6,6 +6,7 @@ settings, and that over the command's defaults.
 
 import os
 from collections.abc import Container, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from riverceval.errors import InputError
@@ -42,6 +43,7 @@ def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_s
     if command == "planner":
         values = _for_one_planner(values, given.values)
     options = declared.defaults.replace(command=command).with_values(_without(values, _OUTPUTS))
+    options = _with_origins(options, given, settings)
     options = options.replace(
         output=_with_outputs(options.output, values, command, has_stdout=has_stdout),
         reviewers=options.reviewers.replace(in_the_settings=tuple(_prompts_and_commands(settings))),
@@ -54,6 +56,20 @@ def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_s
     _check_combinations(options, given.values)
     _check_prices(options, given.values)
     return options.replace(warnings=tuple(_ignored_flags(options, given.values)))
+
+
+def _with_origins(options: Options, given: Layer, settings: Mapping[str, Layer]) -> Options:
+    """Note what depends on whether a value was given, or comes from the settings."""
+
+    def folder_of(name: str) -> Path:
+        return (given if name in given.values else settings.get(TOP, given)).folder
+
+    names_only_cases = "cases" in given.values and "skills" not in given.values
+    return options.replace(
+        skills=options.skills.replace(standing=options.skills.folders if names_only_cases else ()),
+        judge=options.judge.replace(command_folder=folder_of("judge-command")),
+        planner=options.planner.replace(command_folder=folder_of("planner-command")),
+    )
 
 
 def _without(values: Values, names: Container[str]) -> dict[str, Any]:
@@ -163,14 +179,15 @@ def _prompts_and_commands(settings: Mapping[str, Layer]) -> Iterator[VariantOpti
     for layer in settings.values():
         yield from (*layer.defined.values(), *layer.values.get("reviewer", ()))
         yield VariantOptions(prompt=layer.values.get("prompt"))
-        yield from (VariantOptions(command=layer.values.get(key, "")) for key in ("judge-command", "planner-command"))
+        for key in "judge-command", "planner-command":
+            yield VariantOptions(command=layer.values.get(key, ""), folder=layer.folder)
 
 
 def _audited(command: str, given: Layer, settings: Mapping[str, Layer]) -> Options:
     """The options under which an audit runs this command's suite."""
     layers = [settings[table].values for table in (TOP, command, "audit") if table in settings]
     values = _merge(layers, given.values, [*COMMANDS["audit"].options, "phase", "judge-command"])
-    return Options(command=command).with_values(_without(values, _OUTPUTS))
+    return _with_origins(Options(command=command).with_values(_without(values, _OUTPUTS)), given, settings)
 
 
 def _check_combinations(options: Options, given: Values) -> None:

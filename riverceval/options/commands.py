@@ -2,8 +2,9 @@
 
 from msgspec import field
 
+from riverceval.loader.project import DEFAULT_CASES
 from riverceval.model.record import Record
-from riverceval.options import DEFAULT_CASES, DEFAULT_JOBS, GateOptions, Options, OutputOptions, SuiteOptions
+from riverceval.options import DEFAULT_JOBS, GateOptions, Options, OutputOptions, SuiteOptions
 
 
 class Command(Record):
@@ -47,7 +48,7 @@ def _suite_sections(*checks: str) -> dict[str, tuple[str, ...]]:
 
 COMMANDS = {
     "fixtures": Command(
-        f"Check review output case by case. It runs {DEFAULT_CASES}, or else the cases beside skills.",
+        f"Check review output case by case. It runs {DEFAULT_CASES} and the cases beside skills.",
         (
             "fixtures --verbose",
             "fixtures --reviewer openai:MODEL --against main",

@@ -1,22 +1,18 @@
 """Reads the settings file and the API's keywords into layers of checked options, which `assembly.py` merges."""
 
-import os
-import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from riverceval import limits
 from riverceval.errors import InputError, raise_all
-from riverceval.files import read_text
-from riverceval.loader.documents import parse_toml
+from riverceval.loader.project import load_settings, project_folder
 from riverceval.model.record import Record
 from riverceval.options import MODEL_PREFIXES, OPTIONS, VariantOptions, declared_in
 from riverceval.options.commands import COMMANDS
 from riverceval.text import nfc, suggest, suggest_or_list
 
-SETTINGS_FILES = ("riverceval.toml", "pyproject.toml")
 TOP = ""
 """The name of the layer for what stands in the settings outside any command's table."""
 
@@ -32,15 +28,20 @@ class Layer(Record):
     """By the options' names. `reviewer` holds the tools too, in the order written, and some may be only a name."""
     defined: dict[str, VariantOptions] = msgspec.field(default_factory=dict)
     """The reviewers that can be chosen by name, from `[reviewers.NAME]` and `[tools]`."""
+    folder: Path = Path()
+    """Where its relative paths start, and its commands run."""
 
     def add(self, name: str, written: object, spelling: str) -> None:
         """Check a value and keep it. `spelling` is how this source writes the option's name."""
         option = OPTIONS[name]
-        value = option.read(written, spelling)
+        value = option.read(written, spelling, self.folder)
         if name == "reviewer":
-            value = [VariantOptions(name=label, reviewer=spec) for label, spec in value]
+            value = [VariantOptions(name=label, reviewer=spec, folder=self.folder) for label, spec in value]
         elif name == "tool":
-            name, value = "reviewer", [VariantOptions(name=label, command=command) for label, command in value]
+            name, value = (
+                "reviewer",
+                [VariantOptions(name=label, command=command, folder=self.folder) for label, command in value],
+            )
         if option.repeatable:
             value = (*self.values.get(name, ()), *value)
         elif option.metavar and self.values.get(name, value) != value:
@@ -55,40 +56,17 @@ class Layer(Record):
         self.defined[variant.name] = variant
 
 
-class Settings(Record):
-    file: str
-    values: dict[str, Any]
-
-
-def load_settings() -> Settings | None:
-    """From riverceval.toml, or else from [tool.riverceval] in pyproject.toml."""
-    if os.path.exists("riverceval.toml"):
-        text = read_text("riverceval.toml", limits.SKILL_BYTES)
-        return Settings("riverceval.toml", parse_toml(text, "riverceval.toml"))
-    if not os.path.isfile("pyproject.toml"):
-        return None
-    # Looked for first, so that a file which is none of our business can neither slow nor fail a run.
-    text = read_text("pyproject.toml", limits.SKILL_BYTES, lenient=True)
-    if not re.search(r"""tool["']?\s*\.\s*["']?riverceval|^\s*\[tool\]""", text, re.MULTILINE):
-        return None
-    tools = parse_toml(text, "pyproject.toml").get("tool")
-    values = tools.get("riverceval") if isinstance(tools, dict) else None
-    if values is not None and not isinstance(values, dict):
-        raise InputError("tool.riverceval is not a table", file="pyproject.toml", hint="write [tool.riverceval]")
-    return None if values is None else Settings("pyproject.toml", values)
-
-
 def read_settings() -> dict[str, Layer]:
     """A layer for the top of the settings, and one for each command's table.
 
     All tables are checked, whichever command runs, so that a typo does not wait for CI.
     """
-    settings = load_settings()
+    settings = load_settings(project_folder())
     if not settings:
         return {}
     tables = {key: value for key, value in settings.values.items() if key in COMMANDS and isinstance(value, dict)}
     tables[TOP] = {key: value for key, value in settings.values.items() if key not in tables}
-    layers = {table: Layer() for table in sorted(tables)}
+    layers = {table: Layer(folder=settings.file.parent) for table in sorted(tables)}
     errors = []
     for table, layer in layers.items():
         for key, written in tables[table].items():
@@ -124,21 +102,21 @@ def _define_tools(layer: Layer, written: object) -> None:
         if not command:
             hint = 'write [tools], and NAME = "COMMAND" under it'
             raise InputError("[tools] needs a command for each name", hint=hint)
-        layer.define(VariantOptions(name=name, command=command))
+        layer.define(VariantOptions(name=name, command=command, folder=layer.folder))
 
 
-def _define_reviewers(layer: Layer, tables: Mapping[str, object], file: str) -> list[InputError]:
+def _define_reviewers(layer: Layer, tables: Mapping[str, object], file: Path) -> list[InputError]:
     """Define each valid `[reviewers.NAME]`, and return the errors of the others."""
     errors = []
     for name, table in tables.items():
         try:
-            layer.define(_read_variant(name, table))
+            layer.define(_read_variant(name, table, layer.folder))
         except InputError as error:
             errors.append(error.within(file, f"[reviewers.{name}]"))
     return errors
 
 
-def _read_variant(name: str, table: object) -> VariantOptions:
+def _read_variant(name: str, table: object, folder: Path = Path()) -> VariantOptions:
     """Read one `[reviewers.NAME]`. A text in place of the table is short for its `reviewer` key."""
     keys = {"reviewer": table} if isinstance(table, str) else table
     if not isinstance(keys, Mapping):
@@ -149,11 +127,11 @@ def _read_variant(name: str, table: object) -> VariantOptions:
             if key not in _VARIANT_KEYS:
                 raise InputError(f'unknown key "{key}"', hint=suggest_or_list(key, _VARIANT_KEYS))
             field, option = _VARIANT_KEYS[key]
-            fields[field] = option.read(written, f'"{key}"')
+            fields[field] = option.read(written, f'"{key}"', folder)
         except InputError as error:
             errors.append(error)
     raise_all(errors)
-    variant = VariantOptions(name=nfc(name), **fields)
+    variant = VariantOptions(name=nfc(name), folder=folder, **fields)
     if bool(variant.reviewer) == bool(variant.command):
         raise InputError('needs either "reviewer" or "command"', hint='for example: reviewer = "openai:MODEL"')
     for key in _KEYS_FOR_MODELS:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ class Option(Record):
     help: str
     metavar: str = ""
     """What the help calls the value. Empty for a switch, which takes none."""
-    parse: Callable[[str], object] = text
+    parse: Callable[..., object] = text
     name: str = ""
     """The name of the flag and of the setting, where it is not the field's."""
     short: str = ""
@@ -86,17 +87,21 @@ class Option(Record):
         """Its name in the Python API."""
         return _KEYWORDS.get(self.name, self.name.replace("-", "_"))
 
-    def read(self, written: object, spelling: str) -> Any:
-        """Check a value from any source. A repeatable option gives a tuple. Errors call the option `spelling`."""
+    def read(self, written: object, spelling: str, folder: Path = Path()) -> Any:
+        """Check a value from any source. A repeatable option gives a tuple.
+
+        Errors call the option `spelling`, and a relative path starts at `folder`.
+        """
+        parse = partial(self.parse, folder=folder) if self.parse in _READ_A_PATH else self.parse
         try:
             if not self.metavar or (self.is_also_a_switch and str(written).lower() in ("true", "false")):
                 return _switch(written)
             texts = list(_as_texts(written))
             if self.repeatable:
-                return tuple(map(self.parse, texts))
+                return tuple(map(parse, texts))
             if len(texts) != 1 and not self.joins_lists:
                 raise InputError("takes one value")
-            return self.parse(",".join(texts))
+            return parse(",".join(texts))
         except InputError as error:
             raise InputError(f"{spelling} {error.cause}", hint=error.hint) from None
 
@@ -128,21 +133,35 @@ def stripped(written: str) -> str:
     return text(written).strip()
 
 
-def path(written: str) -> Path:
+def path(written: str, folder: Path = Path()) -> Path:
     """A path that does not exist as written is tried with `~` expanded, and with a Windows path's slashes turned."""
-    if not os.path.exists(text(written)):
+    if written == "-":  # stdin
+        return Path(written)
+    if not os.path.exists(folder / text(written)):
         written = os.path.expanduser(written.strip().replace("\\", "/"))
-    return Path(respell(written))
+    return Path(respell(folder / written))
 
 
-def file_to_write(written: str) -> Path:
+def file_to_write(written: str, folder: Path = Path()) -> Path:
     if written.endswith(("/", "\\")):
         raise _refused(written, "name a file, not a folder")
-    return path(written)
+    return path(written, folder)
 
 
-def skills(written: str) -> str | Path:
-    return "builtin" if written == "builtin" else path(written)
+def run(written: str, folder: Path = Path()) -> Path:
+    """A path, or else what may be an id in the history, or a file beside the suite."""
+    found = path(written, folder)
+    return found if os.path.exists(found) else path(written)
+
+
+def skills(written: str, folder: Path = Path()) -> str | Path:
+    return "builtin" if written == "builtin" else path(written, folder)
+
+
+def cases(written: str, folder: Path = Path()) -> Path:
+    """A path, or else one word, which may be a skill's id."""
+    found = path(written, folder)
+    return path(written) if re.fullmatch(r"[\w:-]+", written) and not os.path.exists(found) else found
 
 
 def defect(written: str) -> tuple[str, int, str]:
@@ -313,10 +332,13 @@ def variable_name(written: str) -> str:
     return written.strip()
 
 
-def output(written: str) -> tuple[str, Path | None]:
+def output(written: str, folder: Path = Path()) -> tuple[str, Path | None]:
     """FORMAT[=PATH] as a pair. The path is None for stdout."""
     name, equals, destination = written.partition("=")
     if not equals and (ending := name.rpartition(".")[2]) != name:
         raise _refused(written, f"name the format too, as in {ending if ending in FORMATS else 'FORMAT'}={written}")
     name = one_of(*FORMATS, "pretty")(name).replace("pretty", "text")
-    return name, file_to_write(destination) if equals and destination != "-" else None
+    return name, file_to_write(destination, folder) if equals and destination != "-" else None
+
+
+_READ_A_PATH = (path, file_to_write, run, skills, cases, output)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval.calls.responders import Responder
+from riverceval.loader.project import from_project
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.diff import Diff
 from riverceval.model.record import Record
 from riverceval.model.skill import Skill
-from riverceval.text import relative
 
 
 class Request(Record):
@@ -57,5 +57,5 @@ class Reviewer(Responder[Request]):
         if request.context:
             parts["the context"] = request.context
         if request.repository and not request.diff:
-            parts["the repository"] = request.repository.url or relative(request.repository.path)
+            parts["the repository"] = request.repository.url or from_project(request.repository.path)
         return parts

@@ -24,14 +24,15 @@ class Command(Reviewer):
     def __init__(self, variant: VariantOptions, options: ReviewerOptions, timeout: float, isolation: Isolation) -> None:
         self.name, self.command, self.timeout = variant.name, variant.command, timeout
         self.allow_empty = options.allow_empty
-        self.project = isolation.home
+        self.project = variant.folder.resolve()
         self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
         self.stage = Stage(self.inputs, isolation)
 
     def at(self, ref: Snapshot) -> Self:
         """The same command, in a git ref's checkout."""
         other = copy.copy(self)
-        other.project, (other.command, other.inputs) = ref.project, self.inputs.at(self.command, ref)
+        other.project = ref.same_folder(self.project)
+        other.command, other.inputs = self.inputs.at(self.command, ref)
         other.stage = Stage(other.inputs, self.stage.isolation)
         return other
 

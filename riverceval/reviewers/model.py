@@ -25,7 +25,8 @@ class Model(AsksModel[Request], Reviewer):
     def __init__(self, client: "ModelClient", template_file: Path | None) -> None:
         super().__init__(client, _load_template(template_file or Path(__file__).with_name("prompt.md")))
         self.name, self.template_file = client.spec, template_file
-        if "skills" not in re.findall(_PLACEHOLDER, self.template):
+        self.sees_skills = "skills" in re.findall(_PLACEHOLDER, self.template)
+        if not self.sees_skills:
             self.warnings = [f"{template_file} has no {{{{skills}}}}, so {self.name} sees no skill"]
 
     def at(self, ref: Snapshot) -> "Model":

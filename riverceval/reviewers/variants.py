@@ -94,7 +94,7 @@ def make_reviewers(
     if model_of(wanted):
         return [Model(model_client(spec, options.calls, wanted), wanted.prompt or options.reviewers.prompt)]
     if kind == "saved" and written:
-        path = values.path(written)
+        path = values.path(written, wanted.folder)
         return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
     if kind == "github" and written:
         from riverceval.reviewers.hosted import Hosted  # httpx2 is slow to load

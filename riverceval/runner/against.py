@@ -90,7 +90,8 @@ def _pairs(task: AnyTask, trials: Sequence[AnyTrial], old: Variant, ref: Snapsho
     for now in trials:
         then = task.trial(old, now.case, now.repeat).replace(owner=now.owner, committed=committed)
         # A skill that has just gained its rules found nothing before.
-        pairs.append(_TwoTrials(then.replace(is_asked=True) if now.is_asked and then.question.skills else then, now))
+        may_have_gained_rules = old.responder.kind is Kind.BUILT_IN and now.is_asked and then.question.skills
+        pairs.append(_TwoTrials(then.replace(is_asked=True) if may_have_gained_rules else then, now))
     differ = [task.seen_in(each.then) != task.seen_in(each.now) for each in pairs]
     # A command may read any file. If nothing else makes it run at the ref, an edit to such a file must.
     if old.responder.kind is Kind.COMMAND and not any(differ) and ref.differs_outside(task.files_read()):
@@ -194,7 +195,7 @@ def _untested(edited: set[str], pairs: Iterable[_TwoTrials], task: AnyTask, then
         for each in pairs
         for trial in (each.then, each.now)
         for skill in trial.question.skills
-        if trial.is_asked and _can_exercise(trial.variant.responder.kind, skill)
+        if trial.is_asked and _can_exercise(trial.variant, skill)
     }
     untested = tuple(sorted(edited - exercised))
     if untested and task.options.suite.is_partial and edited & exercised:
@@ -203,5 +204,6 @@ def _untested(edited: set[str], pairs: Iterable[_TwoTrials], task: AnyTask, then
     return untested
 
 
-def _can_exercise(kind: Kind, skill: Skill) -> bool:
-    return bool(skill.rules) if kind is Kind.BUILT_IN else kind in USES_SKILLS
+def _can_exercise(variant: Variant, skill: Skill) -> bool:
+    kind = variant.responder.kind
+    return bool(skill.rules) if kind is Kind.BUILT_IN else kind in USES_SKILLS and variant.responder.sees_skills

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, Kind
 from riverceval.errors import InputError, raise_all
 from riverceval.model.case import ReviewCase
+from riverceval.model.results import SKILL_NOT_USED, Problem
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
 from riverceval.planning import Selector, Situation, reasons_to_skip
+from riverceval.reviewers.model import Model
 from riverceval.reviewers.variants import Variant
 from riverceval.text import clip, plural
 
@@ -44,8 +46,42 @@ class Assigner:
                 reasons[name] = "; ".join(why)
         return reasons
 
+    def why_unused(self, case: ReviewCase) -> Problem | None:
+        """Why a real review would not use the skill that the case lies beside, where the case needs it to."""
+        skill = self._catalogue.find(case.own_skill)
+        if not skill or not case.must_be_selected or case.is_guard:
+            return None
+        # Other tools' cases do not say whether they expect a finding, and their paths may be made up.
+        if not (case.expects_a_finding or skill.skipped_because):
+            return None
+        paths = case.diff.paths if case.diff and case.expects_a_finding else None
+        situation = Situation(paths, case.phase if case.names_its_phase else None, excluded_tags=self._excluded_tags)
+        if reason := "; ".join(reasons_to_skip(skill, situation)):
+            hint = f"mend the skill or the case; or, to apply it regardless, give the case planSkills: [{skill.id}]"
+            return _unused(skill, reason, hint)
+        return None
+
     def _situation(self, case: ReviewCase) -> Situation:
         return Situation(case.diff.paths if case.diff else (), case.phase, excluded_tags=self._excluded_tags)
+
+
+def why_untested(case: ReviewCase, variant: Variant, assigner: Assigner, options: Options) -> Problem | None:
+    """What fails a case before anybody is asked, because no answer could show that its skill works."""
+    if problem := assigner.why_unused(case):
+        return problem
+    reviewer = variant.responder
+    if isinstance(reviewer, Model) and not reviewer.sees_skills:
+        must_test_a_skill = case.own_skill or options.gates.every_case_must_pass
+        for skill in assigner.skills_for(case) if must_test_a_skill else ():
+            if case.plan_skills or skill.home != "builtin":
+                reason = f"{reviewer.template_file} has no {{{{skills}}}}"
+                return _unused(skill, reason, "add it to the template, or score the template alone with eval")
+    return None
+
+
+def _unused(skill: Skill, reason: str, hint: str) -> Problem:
+    message = f'a review would not use the skill "{skill.id}" here: {reason}'
+    return Problem(SKILL_NOT_USED, message, hint, subject=skill.id, reason=reason)
 
 
 def has_only_a_prompt(case: ReviewCase, variant: Variant) -> bool:
@@ -83,7 +119,10 @@ def refuse_idle_cases(
                 errors.append(InputError(cause + whose, file=case.source.file, place=case.place, hint=hint))
     raise_all(errors)
     for variant in variants:
-        if all(case.is_skipped or has_only_a_prompt(case, variant) for case in cases):
+        is_idle = all(case.is_skipped or has_only_a_prompt(case, variant) for case in cases)
+        if is_idle and any(map(assigners[variant.catalogue].why_unused, cases)):
+            continue  # that case fails
+        if is_idle:
             cause = f"no case is left for {variant.name}, which runs rules alone and tests no prompt"
             raise InputError(cause, hint=_NAME_A_REVIEWER)
         has_rules = options.skills.disable or any(skill.rules for skill in variant.catalogue.skills)

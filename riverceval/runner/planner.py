@@ -11,6 +11,7 @@ from riverceval.calls.recordings import owner_of
 from riverceval.calls.responders import Kind, Responder
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import Inputs, load_inputs
+from riverceval.loader.project import DEFAULT_DATASET, project_folder
 from riverceval.loader.snapshot import Snapshot
 from riverceval.loader.suites.cases import load_dataset
 from riverceval.loader.suites.reading import CaseFilter
@@ -19,7 +20,7 @@ from riverceval.model.reply import Reply, Usage, with_cost
 from riverceval.model.results import Gate, Location, PlanResult, Problem, SkippedSkill, by_case, worst_repeat
 from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import DEFAULT_DATASET, DEFAULT_MIN_TOP1, Options
+from riverceval.options import DEFAULT_MIN_TOP1, Options
 from riverceval.parsers.extraction import strip_reasoning, without_fences
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
@@ -172,7 +173,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
     def inputs_at(self, ref: Snapshot) -> Inputs[PlannerCase] | None:
         suite = self.options.suite
         load = partial(load_inputs, load_dataset, skill_sets=[], case_filter=CaseFilter(suite.k, suite.limit))
-        return ref.inputs(load, suite.dataset or [DEFAULT_DATASET])
+        return ref.inputs(load, suite.dataset or [project_folder() / DEFAULT_DATASET])
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[PlanRequest]:
         ranker = variant.responder

@@ -103,7 +103,7 @@ class CommandRanker(AsksCommand[PlanRequest]):
 
 def ranker_for(catalogue: Catalogue, options: PlannerOptions, calls: CallOptions) -> Responder[PlanRequest]:
     if options.command:
-        return CommandRanker(options.command, calls.timeout)
+        return CommandRanker(options.command, options.command_folder, calls.timeout)
     if options.ranker_is_a_model:
         return ModelRanker(model_client(options.ranker, calls))
     return BuiltInRanker(options, catalogue)

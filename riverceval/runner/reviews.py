@@ -25,14 +25,21 @@ from riverceval.model.reply import CallInfo, Reply, with_cost
 from riverceval.model.results import CaseResult, CaseStatus, Location, Problem
 from riverceval.model.run import Attachments, JudgeUsage, ReviewMeta, ReviewRun
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import DEFAULT_CASES, Options
+from riverceval.options import Options
 from riverceval.parsers import parse_reply
 from riverceval.parsers.reading import Review
 from riverceval.reviewers.base import Request
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.model import Model
 from riverceval.reviewers.variants import Variant, make_reviewers
-from riverceval.runner.assignment import Assigner, has_only_a_prompt, has_only_prompts, refuse_idle_cases, weak_cases
+from riverceval.runner.assignment import (
+    Assigner,
+    has_only_a_prompt,
+    has_only_prompts,
+    refuse_idle_cases,
+    weak_cases,
+    why_untested,
+)
 from riverceval.runner.summary import review_gates, reviewer_results, with_scorecard
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.checks import Check, Strictness, counts_of_judge_error, counts_of_reviewer_error
@@ -49,7 +56,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def __init__(self, options: Options, inputs: Inputs[ReviewCase], variants: Sequence[Variant], judge: Judge) -> None:
         """Raises the errors of the inputs, together with those of cases that would test nothing."""
         if phase := options.skills.phase:
-            inputs = inputs.replace(cases=[case.replace(phase=phase) for case in inputs.cases])
+            inputs = inputs.replace(cases=[case.in_phase(phase) for case in inputs.cases])
         super().__init__(options, inputs, variants)
         self.judge = judge
         self._strictness = Strictness(not options.gates.no_format_check, options.gates.max_span, options.gates.severity)
@@ -65,7 +72,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
 
     def trial(self, variant: Variant, case: ReviewCase, repeat: int) -> ReviewTrial:
         request = Request.of(case, self._assigner(variant.catalogue).skills_for(case), repeat)
-        is_skipped = case.is_skipped or has_only_a_prompt(case, variant)
+        is_skipped = case.is_skipped or has_only_a_prompt(case, variant) or self._why_untested(variant, case)
         return Trial(variant, case, repeat, request, not is_skipped, self._owner(variant, case))
 
     def parse(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
@@ -110,6 +117,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             meta=meta,
             reviewers=reviewers,
             skills_without_cases=tuple(self.inputs.skills_without_cases) or UNSET,
+            cases_left_out=self.inputs.cases_left_out or UNSET,
         )
 
     def conclude(self, run: ReviewRun, side: Sequence[CaseResult]) -> ReviewRun:
@@ -139,9 +147,9 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def inputs_at(self, ref: Snapshot) -> Inputs[ReviewCase] | None:
         options, by_default = self.options, self.catalogue is self.inputs.catalogues.get(())
         folders = ref.skill_folders(self.catalogue, by_default=by_default) or ("builtin",)
-        case_filter, default = CaseFilter(options.suite.k, options.suite.limit), ref.project / DEFAULT_CASES
+        case_filter = CaseFilter(options.suite.k, options.suite.limit)
         paths = [skill.path if (skill := self._skill_named(path)) else path for path in options.suite.cases]
-        inputs = ref.inputs(lambda there: load_review_inputs(there, default, [folders], case_filter), paths)
+        inputs = ref.inputs(lambda there: load_review_inputs(there, [folders], case_filter, project=ref.project), paths)
         return inputs and inputs.replace(cases=[case for each in inputs.cases if (case := self._ready_to_run(each))])
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Request]:
@@ -192,7 +200,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         lacks_a_diff = not case.diff and any(each.responder.kind in NEEDS_A_DIFF for each in self.variants)
         if lacks_a_diff or (not has_only_prompts(case, self.variants) and any(self.judge.undecidable([case]))):
             return None
-        return case.replace(phase=self.options.skills.phase or case.phase)
+        return case.in_phase(self.options.skills.phase)
 
     @cached_property
     def _secrets(self) -> list[str]:
@@ -214,6 +222,9 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
         hidden = reply.replace(text=hide_in_reply(reply.text, public, self._secrets))
         return hidden, review if hidden.text == reply.text else read(hidden)
+
+    def _why_untested(self, variant: Variant, case: ReviewCase) -> Problem | None:
+        return why_untested(case, variant, self._assigner(variant.catalogue), self.options)
 
     def _owner(self, variant: Variant, case: ReviewCase) -> str:
         if not (folder := self.options.calls.recordings):
@@ -248,8 +259,11 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         case, review = trial.case, answer.value or _NO_REVIEW
         status: CaseStatus
         check = verdict = None
-        if not trial.is_asked:
-            status, problems, counts = "skipped", tuple[Problem, ...](), Counts(cases=1, skipped=1)
+        if untested := self._why_untested(trial.variant, case):
+            status, problems = "fail", tuple[Problem, ...]([untested])
+            counts = Check(case, (), self._strictness).counts(passed=False)
+        elif not trial.is_asked:
+            status, problems, counts = "skipped", (), Counts(cases=1, skipped=1)
         elif answer.problem:
             status, problems, counts = "error", (answer.problem,), counts_of_reviewer_error(case)
         elif judged and judged.problem:
@@ -260,8 +274,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             check = Check(case, review.findings, self._strictness, verdict, review.answer)
             problems = tuple(check.problems(self._assigner(trial.variant.catalogue).unselected(case)))
             status, counts = "fail" if problems else "pass", check.counts(passed=not problems)
-            if problems and case.known_failure:
-                status, counts = "known-failure", counts.replace(failed=0, known_failures=1)
+        if status == "fail" and case.known_failure:
+            status, counts = "known-failure", counts.replace(failed=0, known_failures=1)
         matches = check.matches() if check else ()
         return CaseResult(
             name=case.name,
@@ -285,7 +299,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             silent_on=case.silent_on or UNSET,
             known_failure=case.known_failure or UNSET,
             own_skill=case.own_skill or UNSET,
-            skipped_for=UNSET if trial.is_asked else "only-a-rubric" if case.is_skipped else "no-rules",
+            skipped_for=UNSET if status != "skipped" else "only-a-rubric" if case.is_skipped else "no-rules",
             skipped_rubrics=case.skipped_rubrics or UNSET,
             exit_code=answer.exit_code or UNSET,
             ending=answer.ending if answer.exit_code and answer.ending else UNSET,

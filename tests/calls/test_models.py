@@ -63,7 +63,7 @@ def test_labels_are_never_filled_in_for_the_model(project, model):
 
 
 def test_a_template_replaces_the_prompt(project, model):
-    project.write("prompt.md", "In {{ phase }}: {json} {{diff}}")
+    project.write("prompt.md", "In {{ phase }}: {json} {{diff}} {{skills}}")
     project.run(*CHECK, "--reviewer", "openai:m", "--prompt", "prompt.md", env=model.env)
     assert model.requests[0]["messages"][0]["content"].startswith("In midstream: {json} File: src/job.py")
     project.write("prompt.md", "{{skills}} {{dif}}")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from support import COMMAND, SKILL, git
+from support import COMMAND, SKILL, commit_all, git
 
 WORKFLOW = ".github/workflows/riverceval.yml"
 PROMPT_ONLY = ".claude/skills/no-sleep"
@@ -23,10 +23,18 @@ def files_of(project):
     return {path.relative_to(project.root).as_posix() for path in project.root.rglob("*") if path.is_file()}
 
 
+def merge(project, branch="main"):
+    commit_all(project.root)
+    git(project.root, "update-ref", f"refs/remotes/origin/{branch}", "HEAD")
+
+
 def run_workflow(project, **variables):
-    """Its steps after the installation."""
+    """Its steps after the installation, on a pull request with the changes since the first call or `merge`."""
+    if not (project.root / ".git").exists():
+        merge(project)
     steps = yaml.safe_load(project.read(WORKFLOW))["jobs"]["skills"]["steps"]
     assert steps[0]["with"] == {"fetch-depth": 0}
+    assert not any("${{" in step.get("run", "") for step in steps)
     script = "\n".join([f'riverceval() {{ {shlex.join(COMMAND)} "$@"; }}', *(step["run"] for step in steps[3:])])
     env = {**os.environ, **variables}
     return subprocess.run(["bash", "-ec", script], cwd=project.root, env=env, capture_output=True, text=True)
@@ -82,8 +90,42 @@ def test_the_workflow_for_prompts_passes_and_says_that_it_tested_none(empty):
     assert done.returncode == 0, done.stderr
     assert "::warning::No prompt was tested" in done.stdout
     assert "PASS" not in done.stdout
-    empty.write(f"{PROMPT_ONLY}/cases.yaml", "- name: no change\n")
+    empty.write(f"{PROMPT_ONLY}/SKILL.md", SKILL + "And naps.\n")
     assert run_workflow(empty).returncode == 2
+    assert run_workflow(empty, ALLOW_UNCOMPARED="true").returncode == 0
+    empty.write(f"{PROMPT_ONLY}/cases.yaml", "- name: no change\n")
+    assert run_workflow(empty, ALLOW_UNCOMPARED="true").returncode == 2
+
+
+def test_the_workflow_replays_however_the_settings_name_the_recordings(empty):
+    empty.run("init", "--workflow")
+    empty.write("riverceval.toml", 'fixtures = {reviewer = "openai:m", "recordings" = "tapes"}')
+    assert run_workflow(empty).returncode == 3
+
+
+def test_the_label_reaches_the_comparison(empty):
+    empty.run("init", "--workflow")
+    assert {"labeled", "unlabeled", "synchronize"} <= set(
+        yaml.safe_load(empty.read(WORKFLOW))[True]["pull_request"]["types"]
+    )
+    empty.write("skills/no-sleep/SKILL.md", SKILL)
+    merge(empty)
+    empty.write("skills/no-sleep/SKILL.md", SKILL + "And naps.\n")
+    assert run_workflow(empty, ALLOW_UNCOMPARED="false").returncode == 1
+    assert run_workflow(empty, ALLOW_UNCOMPARED="true").returncode == 0
+
+
+def test_the_settings_hide_no_skill_that_comes_later(project):
+    project.run("init")
+    project.write(".cursor/skills/nap/SKILL.md", SKILL.replace("no-sleep", "nap"))
+    assert "nap" in project.run("skills", "list").stdout
+
+
+def test_a_plugins_skill_gets_the_first_case(empty):
+    empty.write("plugins/net/.claude-plugin/plugin.json", {"name": "net"})
+    empty.write("plugins/net/skills/no-sleep/SKILL.md", SKILL)
+    empty.run("init")
+    assert "plugins/net/skills/no-sleep/cases.yaml" in files_of(empty)
 
 
 def test_the_workflow_passes_where_only_a_judge_could_score_the_cases(empty):
@@ -100,10 +142,7 @@ def test_the_workflow_gates_prompts_once_they_are_recorded(empty, model):
     empty.write("riverceval.toml", start + (table + rest).replace("# ", ""))
     model.answer = lambda prompt: '{"findings": []}'
     empty.run("fixtures", env=model.env)
-    git(empty.root, "init", "-q")
-    git(empty.root, "add", "-A")
-    git(empty.root, "commit", "-qm", "skills")
-    git(empty.root, "update-ref", "refs/remotes/origin/trunk", "HEAD")
+    merge(empty, "trunk")
     done = run_workflow(empty, GITHUB_BASE_REF="trunk")
     assert (done.returncode, "No prompt was tested" in done.stdout) == (0, False), done.stderr
     empty.write(f"{PROMPT_ONLY}/SKILL.md", SKILL + "And naps.\n")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -79,10 +80,28 @@ def test_skills_without_any_case_are_an_error(library):
     assert f"write {HOME}/cases.yaml" in library.error("fixtures")
 
 
-def test_the_default_suite_says_that_it_leaves_them_out(project):
-    project.write("skills/no-sleep/cases.yaml", CASES)
+def test_the_default_suite_runs_with_them_and_counts_those_of_other_tools(project):
     project.write("tests/fixtures/review-eval/cases.json", [{"name": "a", "files": {"src/a.py": "sleep(1)"}}])
-    assert "--cases skills runs them" in project.run("fixtures").stderr
+    project.write("skills/no-sleep/fixtures/page.md", PAGE)
+    assert names(project) == ["a"]
+    project.write("skills/no-sleep/cases.yaml", CASES)
+    assert names(project) == ["a", "no-sleep: sleeps", "no-sleep: waits"]
+    assert "1 case of other tools left out" in project.run("fixtures").stdout.splitlines()[-1]
+    project.write(".cursor/skills/nap/SKILL.md", SKILL.replace("no-sleep", "nap"))
+    project.write(".cursor/skills/nap/rules.yaml", {"rules": [{**RULE, "pattern": "never"}]})
+    project.write(".cursor/skills/nap/cases.yaml", CASES)
+    assert project.summary("fixtures", code=1)["failed"] == 1
+
+
+@pytest.mark.parametrize("settings", ["", 'skills = [".claude/skills"]'])
+@pytest.mark.parametrize("named", ["", "/cases.yaml", "/.."])
+def test_a_named_copy_is_the_one_that_is_tested(library, settings, named):
+    with_rules(library)
+    library.write("riverceval.toml", settings)
+    shutil.copytree(library.root / HOME, library.root / "edit" / HOME)
+    library.write(f"edit/{HOME}/rules.yaml", {"rules": [{**RULE, "pattern": "never"}]})
+    assert library.summary("fixtures", "--cases", f"edit/{HOME}{named}", code=1)["missed"] == 1
+    assert "separate runs" in library.error("fixtures", "--cases", f"edit/{HOME}{named}", "--cases", HOME)
 
 
 def test_the_cases_of_one_folder_can_test_another_version_of_the_skill(library):

@@ -1,14 +1,14 @@
 import pytest
 
 from riverceval.errors import InputError
-from riverceval.loader.skills import load_catalogue
-from riverceval.loader.skills.places import USUAL_PLACES
+from riverceval.loader.project import USUAL_PLACES
+from riverceval.loader.skills import load_catalogue, own_folders
 
-from support import HOME, SKILL
+from support import CASES, HOME, SKILL
 
 
-def ids(*folders, **options):
-    return [skill.id for skill in load_catalogue(folders, **options).skills]
+def ids(*folders):
+    return [skill.id for skill in load_catalogue(folders).skills]
 
 
 def skill_with(here, front_matter, name="own/a.md"):
@@ -16,17 +16,68 @@ def skill_with(here, front_matter, name="own/a.md"):
     return load_catalogue(["own"]).skills[0]
 
 
-@pytest.mark.parametrize("place", USUAL_PLACES)
+@pytest.mark.parametrize("place", [*USUAL_PLACES, ".cursor/skills", ".codex/skills", ".some-new-agent/skills"])
 def test_skills_are_found_where_agents_keep_them(library, here, place):
     here.write(f"{place}/other/SKILL.md", "---\nname: other\n---\nBody.\n")
-    assert ids(look_around=True) == ids(".") == ["no-sleep", "other"]
+    assert ids(*own_folders()) == ids(".") == ["no-sleep", "other"]
 
 
-def test_other_commands_keep_the_built_in_skills_and_say_what_they_passed_over(library):
+def test_other_commands_keep_the_built_in_skills_beside_those_of_agents(library):
     assert "(from .claude/skills)" in library.run("skills", "list").stdout
-    done = library.run("review", "--diff", "sleeps.diff")
-    assert "--skills .claude/skills" in done.stderr
-    assert "; skills from builtin" in done.stdout
+    library.write(".claude/skills/leftovers/SKILL.md", "---\ndescription: Ours.\n---\nBody.\n")
+    run = library.json("review", "--diff", "sleeps.diff")
+    assert set(run["meta"]["skillsFrom"]) == {"builtin", ".claude/skills"}
+    assert {"no-sleep", "leftovers", "security-basic"} <= run["meta"]["skills"].keys()
+
+
+@pytest.mark.parametrize(
+    ("place", "manifests"),
+    [
+        ("plugins/net/skills", {"plugins/net/.claude-plugin/plugin.json": "{broken"}),
+        ("net/checks", {"net/.claude-plugin/plugin.json": {"skills": "./checks"}}),
+        ("a/b/c/skills", {".claude-plugin/marketplace.json": {"plugins": [{"source": "./a/b/c"}, {"source": {}}]}}),
+        (
+            "a/skills",
+            {".claude-plugin/marketplace.json": {"metadata": {"pluginRoot": "."}, "plugins": [{"source": "a"}]}},
+        ),
+        ("checks", {".claude-plugin/marketplace.json": {"plugins": [{"source": "./", "skills": ["checks/tls"]}]}}),
+    ],
+)
+def test_skills_are_found_in_plugins_beside_the_projects_own(here, place, manifests):
+    here.write(f"{place}/tls/SKILL.md", "---\nname: tls\n---\nBody.\n")
+    for name, content in manifests.items():
+        here.write(name, content)
+    assert ids() == ["no-sleep", "tls"]
+
+
+def test_plugins_of_tests_packages_and_other_checkouts_are_not_the_projects(here):
+    for plugin in "tests/demo", "node_modules/demo", "worktrees/edit":
+        here.write(f"{plugin}/.claude-plugin/plugin.json", {})
+        here.write(f"{plugin}/skills/tls/SKILL.md", "---\nname: tls\n---\nBody.\n")
+    here.write("worktrees/edit/.git", "gitdir: elsewhere")
+    assert ids() == ["no-sleep"]
+
+
+def test_different_skills_of_one_name_are_told_apart_by_their_places(here):
+    here.write(".cursor/skills/no-sleep/SKILL.md", SKILL + "An older version.\n")
+    here.write("plugins/net/.claude-plugin/plugin.json", {})
+    here.write("plugins/net/skills/no-sleep/SKILL.md", SKILL + "Another.\n")
+    assert ids() == [".cursor/skills/no-sleep", "net/skills/no-sleep", "no-sleep"]
+
+
+def test_an_agents_broken_skill_stops_a_run_only_if_it_is_under_test(project):
+    project.write(".claude/skills/deploy/SKILL.md", "---\nname: deploy\n")
+    assert "this skill is left out" in project.run("fixtures", "--cases", "cases.json").stderr
+    project.write(".claude/skills/deploy/cases.yaml", CASES)
+    assert "not closed" in project.error("fixtures", "--cases", "cases.json")
+
+
+def test_the_planner_ranks_an_agents_skills_once_the_dataset_names_one(project):
+    project.write(".claude/rules/always.md", "Be brief.\n")
+    project.plans({})
+    assert project.json("planner", "plans")["cases"][0]["selectedIds"] == ["no-sleep"]
+    project.plans({}, {"expectedAny": ["always"]})
+    assert project.json("planner", "plans", "-k", "p0")["cases"][0]["selectedIds"] == ["always", "no-sleep"]
 
 
 def test_a_projects_own_files_are_no_skills(library, here):
@@ -58,7 +109,7 @@ def test_a_link_or_a_copy_for_another_agent_is_the_same_skill_and_keeps_its_case
 def test_rule_files_need_no_front_matter_and_may_share_a_name(library, here):
     here.write(".claude/rules/style.md", "Be brief.\n")
     here.write(".cursor/rules/style.mdc", "---\ndescription:\nglobs:\nalwaysApply: true\n---\nBe kind.\n")
-    claude, cursor, _ = load_catalogue(look_around=True).skills
+    claude, cursor, _ = load_catalogue(own_folders()).skills
     assert (claude.id, claude.prompt, cursor.id) == (".claude/rules/style", "Be brief.", ".cursor/rules/style")
     assert claude.globs == cursor.globs != ()
 

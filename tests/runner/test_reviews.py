@@ -40,7 +40,7 @@ class Scripted(Reviewer):
 
 
 def planned(answers, price=None, every_case_must_pass=False, **values):
-    inputs = load_review_inputs([Path("cases.json")], Path(), [()])
+    inputs = load_review_inputs([Path("cases.json")], [()])
     variants = [Variant(name, Scripted(answer), inputs.catalogues[()], price) for name, answer in answers.items()]
     options = Options(gates=GateOptions(every_case_must_pass=every_case_must_pass)).with_values(values)
     return plan_trials(ReviewTask(options, inputs, variants, Judge()))

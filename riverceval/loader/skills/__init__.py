@@ -18,13 +18,12 @@ from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
 from riverceval.globs import EVERY_FILE
 from riverceval.loader.documents import parse_yaml
+from riverceval.loader.project import OWN_PLACE, PLUGIN_FOLDER, agent_of, project_folder
 from riverceval.loader.skills.folders import read_references, with_folder
 from riverceval.loader.skills.places import (
-    OWN_PLACE,
     case_files,
     file_identity,
     has_cases,
-    is_in_a_usual_place,
     is_rule_file,
     skill_files,
     usual_places,
@@ -38,7 +37,7 @@ from riverceval.loader.validation import (
     read_globs,
     read_words,
 )
-from riverceval.model.skill import MODEL_HINTS, PHASES, SKILL_FILE, Catalogue, Skill
+from riverceval.model.skill import MODEL_HINTS, PHASES, RULES_FILES, SKILL_FILE, Catalogue, Skill, SkillFolders
 from riverceval.text import relative
 
 BUILT_IN = Path(__file__).parents[2] / "skills"
@@ -81,42 +80,50 @@ class FrontMatter(_Trigger):
     tags: _Words = ()
     model_hint: Annotated[str, one_of(MODEL_HINTS)] = "balanced"
     trigger: _Trigger | str = ""
+    exclude_agent: _Words = ()
+    disable_model_invocation: bool = field(name="disable-model-invocation", default=False)
 
 
-def default_folders(*, look_around: bool) -> list[str | Path]:
-    """./skills, else with `look_around` the places where agents keep theirs, else the built-in skills."""
-    if os.path.isdir(OWN_PLACE):
-        return [OWN_PLACE]
-    return [*(usual_places() if look_around else ())] or ["builtin"]
+def own_folders() -> SkillFolders:
+    """The project's ./skills, and the folders of its agents and plugins."""
+    project = project_folder()
+    return *filter(os.path.isdir, [project / OWN_PLACE]), *usual_places(project)
 
 
-def load_catalogue(
-    folders: Sequence[str | Path] = (), *, look_around: bool = False, may_be_empty: bool = False
-) -> Catalogue:
+def default_folders() -> SkillFolders:
+    """The project's own, and the built-in skills unless it has ./skills."""
+    own = own_folders()
+    return own if project_folder() / OWN_PLACE in own else (*own, "builtin")
+
+
+def load_catalogue(folders: Sequence[str | Path] = (), *, may_be_empty: bool = False) -> Catalogue:
     """The skills in these folders, or in the default ones. `builtin` stands for those that come with riverceval."""
     warnings: list[str] = []
-    if not folders:
-        folders = default_folders(look_around=look_around)
-        if folders == ["builtin"] and (passed_over := usual_places()):
-            flags = " ".join(f"--skills {place}" for place in passed_over)
-            names = ", ".join(map(str, passed_over))
-            warnings.append(f"the built-in skills are used, not those in {names}; to use those, give {flags}")
+    folders = folders or default_folders()
     built_in = {name: skill for skill in _built_in_skills() for name in (skill.id, *skill.aliases)}
     skills: dict[object, Skill] = {}
     errors: list[InputError] = []
+    of_agents = {folder for folder in folders if folder != "builtin" and agent_of(Path(folder))}
     for folder in dict.fromkeys(folders):
         if folder == "builtin":
             found = [with_rules(skill, skill, built_in=True) for skill in _built_in_skills()]
         else:
-            errors_before = len(errors)
-            found = list(_skills_in(Path(folder), built_in, errors, warnings))
-            is_optional = may_be_empty or (len(folders) > 1 and Path(folder) in usual_places())
-            if not (found or is_optional or len(errors) > errors_before):
+            broken: list[InputError] = []
+            found = list(_skills_in(Path(folder), built_in, broken, warnings))
+            is_optional = may_be_empty or (bool(of_agents) and len(folders) > 1 and os.path.isdir(folder))
+            if not (found or broken or is_optional):
                 cause = "holds no skills" if os.path.exists(folder) else "no such folder"
                 errors.append(InputError(cause, file=folder, hint=_NO_SKILLS_HINT))
+            # Agents' folders also hold skills that have nothing to do with reviews, and those must not stop one.
+            is_secondary = folder in of_agents and not of_agents.issuperset(folders)
+            for error in broken:
+                if is_secondary and not _is_under_test(Path(error.errors[0].file)):
+                    warnings.append(f"{error.errors[0].headline}; this skill is left out")
+                else:
+                    errors.append(error)
         for skill in found:
             _keep_one(skills, file_identity(skill.path), skill)
-    distinct = _without_copies(list(skills.values()))
+    distinct = _with_distinct_ids(_without_copies(list(skills.values())))
     raise_all([*errors, *_repeated_names(distinct)])
     if not (distinct or may_be_empty):
         raise InputError("holds no skills", file=folders[0], hint=_NO_SKILLS_HINT)
@@ -148,6 +155,12 @@ def _skills_in(
                     errors.append(error)
 
 
+def _is_under_test(path: Path) -> bool:
+    """Whether a file that could not be read has rules or cases beside it."""
+    patterns = (*RULES_FILES, "cases.*", "evals/cases.*", f"{path.name.partition('.')[0]}*.cases.*")
+    return any(any(path.parent.glob(pattern)) for pattern in patterns)
+
+
 def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
     return path.name.lower() == SKILL_FILE or path.is_relative_to(project / OWN_PLACE)
 
@@ -164,39 +177,60 @@ def _with_files_beside(skill: Skill, built_in: dict[str, Skill], warnings: list[
 
 def _keep_one(skills: dict[object, Skill], key: object, skill: Skill) -> None:
     """Store the skill under the key. Of two paths to one skill, keep the one that has its cases."""
-    if key not in skills or (has_cases(skill) and not has_cases(skills[key])):
-        skills[key] = skill
+    known = skills.setdefault(key, skill)
+    if known is not skill:
+        kept = skill if has_cases(skill) and not has_cases(known) else known
+        skills[key] = kept.replace(skipped_because=known.skipped_because or skill.skipped_because)
 
 
 def _without_copies(skills: list[Skill]) -> list[Skill]:
-    """Drop the copies that agents keep in their own folders, and name rule files of one name by their paths."""
+    """Drop the copies that agents keep in their own folders."""
     distinct: dict[object, Skill] = {}
     uses = Counter(skill.id for skill in skills)
     for skill in skills:
-        may_be_a_copy = uses[skill.id] > 1 and is_in_a_usual_place(skill.path)
         # Each agent may keep files of its own with its copy, so only the instructions must be the same.
-        key = (skill.id, skill.text, skill.rules_text, skill.further_texts) if may_be_a_copy else id(skill)
+        key: object = (skill.id, skill.text, skill.rules_text, skill.further_texts) if uses[skill.id] > 1 else id(skill)
+        if key in distinct and not agent_of(skill.path):
+            key = id(skill)
         if key in distinct and len({_case_texts(skill), _case_texts(distinct[key])} - {()}) > 1:
             cause = f"is a copy of {distinct[key].path}, but has other cases beside it"
             raise InputError(cause, file=skill.path, hint="keep the cases in one of the two places")
         _keep_one(distinct, key, skill)
-    uses = Counter(skill.id for skill in distinct.values())
-    return [
-        skill.replace(id=_path_as_id(skill.path))
-        if uses[skill.id] > 1 and skill.id == skill.path.stem and is_in_a_usual_place(skill.path)
-        else skill
-        for skill in distinct.values()
-    ]
+    return list(distinct.values())
+
+
+def _with_distinct_ids(skills: list[Skill]) -> list[Skill]:
+    """Settle the ids that agents' places share, since nobody chose them with each other in mind.
+
+    Rule files of one name are named by their paths, and so is a skill whose id an earlier folder has. A built-in skill
+    gives way.
+    """
+    uses, renamed = Counter(skill.id for skill in skills), []
+    first = {skill.id: skill for skill in reversed(skills)}
+    for skill in skills:
+        owner = first[skill.id]
+        if uses[skill.id] == 1:
+            renamed.append(skill)
+        elif skill.home == "builtin":
+            renamed += [] if owner is not skill and agent_of(owner.path) else [skill]
+        elif agent_of(skill.path) and (skill.id == skill.path.stem or skill.home != owner.home):
+            renamed.append(skill.replace(id=_path_as_id(skill)))
+        else:
+            renamed.append(skill)
+    return renamed
 
 
 def _case_texts(skill: Skill) -> tuple[str, ...]:
     return tuple(read_text(path, limits.SUITE_BYTES, lenient=True) for path in case_files(skill))
 
 
-def _path_as_id(path: Path) -> str:
-    """The path from the agent's folder on, such as .cursor/rules/style."""
-    parts = Path(os.path.abspath(path)).with_suffix("").parts
-    return "/".join(parts[max(index for index, part in enumerate(parts) if part.startswith(".")) :])
+def _path_as_id(skill: Skill) -> str:
+    """The path from the agent's or the plugin's folder on, such as .cursor/rules/style."""
+    whole = Path(os.path.abspath(skill.path))
+    parts, agent = (whole.parent if skill.has_a_folder else whole.with_suffix("")).parts, agent_of(whole)
+    start = OWN_PLACE if agent == PLUGIN_FOLDER else agent
+    position = max(index for index, part in enumerate(parts) if part == start)
+    return "/".join(parts[position - (agent == PLUGIN_FOLDER) :])
 
 
 def _repeated_names(skills: list[Skill]) -> Iterator[InputError]:
@@ -227,7 +261,7 @@ def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
     data: Any
     if not is_markdown:
         data, prompt = _from_yaml(text, path)
-    elif text.lstrip().startswith("---") or (is_skill_md and not (text.strip() and is_in_a_usual_place(path))):
+    elif text.lstrip().startswith("---") or (is_skill_md and not (text.strip() and agent_of(path))):
         data, prompt = _split_front_matter(text, path)
     else:
         data, prompt = {}, text
@@ -254,7 +288,26 @@ def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
         dependencies=read_words(matter.dependencies),
         tags=tuple(tag.lower() for tag in read_words(matter.tags)),
         model_hint=matter.model_hint,
+        skipped_because=_why_agents_skip(matter, path),
     )
+
+
+def _why_agents_skip(matter: FrontMatter, path: Path) -> str:
+    """Empty if an agent that reviews code may use the skill."""
+    if any(agent.lower().endswith("code-review") for agent in read_words(matter.exclude_agent)):
+        return "excludeAgent names code-review"
+    if matter.disable_model_invocation:
+        return "disable-model-invocation is true"
+    if path.name.lower() != SKILL_FILE:
+        return ""
+    # Claude Code takes the first paragraph in its place.
+    if not matter.description.strip() and agent_of(path) not in ("", ".claude", PLUGIN_FOLDER):
+        return "it has no description"
+    if os.path.isfile(for_codex := os.path.join(os.path.dirname(path), "agents", "openai.yaml")):
+        match parse_yaml(read_text(for_codex, limits.SKILL_BYTES), for_codex):
+            case {"policy": {"allow_implicit_invocation": False}}:
+                return "allow_implicit_invocation is false in agents/openai.yaml"
+    return ""
 
 
 def _decode_front_matter(data: Any, path: Path, warnings: list[str]) -> FrontMatter:

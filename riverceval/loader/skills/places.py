@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from riverceval.loader.project import RULE_PLACES, places_of_agents
 from riverceval.model.skill import RULES_FILES, SKILL_FILE, Skill
 from riverceval.text import nfc
 
-RULE_PLACES = (".claude/rules", ".github/instructions", ".cursor/rules", ".miu/cr/rules")
-USUAL_PLACES = (".claude/skills", ".agents/skills", ".github/skills", *RULE_PLACES)
-OWN_PLACE = "skills"
 CASES_FILE = re.compile(r"(?:.+\.)?(?:cases\.(?:ya?ml|json)|cases\.labels\.json)", re.IGNORECASE)
 
 _PARTS_OF_A_SKILL = {"references", "fixtures", "golden", "eval", "evals", "prompt", "prompts"}
@@ -20,21 +18,15 @@ _ENDINGS = ("yaml", "yml", "json")
 _NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}
 
 
-def usual_places(project: Path = Path()) -> list[Path]:
-    """The agents' folders in a project that hold something which could be a skill."""
-    places = (project / place for place in USUAL_PLACES)
-    return [place for place in places if place.is_dir() and any(skill_files(place, []))]
+def usual_places(project: Path) -> list[Path]:
+    """The folders of a project's agents and plugins that hold something which could be a skill."""
+    return [place for place in places_of_agents(project) if any(skill_files(place, []))]
 
 
 def is_rule_file(path: Path) -> bool:
     """Whether it is an agent's rule file, which applies everywhere when it has no front matter."""
     whole = Path(os.path.abspath(path)).as_posix().lower()
     return whole.endswith((".mdc", ".instructions.md")) or any(f"/{place}/" in whole for place in RULE_PLACES)
-
-
-def is_in_a_usual_place(path: Path) -> bool:
-    whole = Path(os.path.abspath(path)).as_posix()
-    return any(f"/{place}/" in whole for place in USUAL_PLACES)
 
 
 def skill_files(root: Path, warnings: list[str]) -> Iterator[Path]:

@@ -107,7 +107,7 @@ class ReviewEntry(CaseEntry):
     """One case of a review suite. docs/cases.md explains each key."""
 
     context: Annotated[str, Meta(description="text that a reviewer gets beside the change, such as a plan")] = ""
-    phase: Phase = DEFAULT_PHASE
+    phase: Phase = ""
     plan_skills: Annotated[Texts, Meta(description="the ids of the skills to apply")] | None = None
     must_include: Annotated[Texts, Meta(description="phrases that the findings must have")] = ()
     must_not_include: Annotated[Texts, Meta(description="phrases that the findings must not have")] = ()
@@ -160,7 +160,8 @@ class ReviewEntry(CaseEntry):
             diff=diff,
             repository=repository,
             context=self.context.strip(),
-            phase=self.phase,
+            phase=self.phase or DEFAULT_PHASE,
+            names_its_phase=bool(self.phase),
             plan_skills=None if self.plan_skills is None else tuple(map(str.strip, self.plan_skills)),
             must_include=self.must_include,
             must_not_include=self.must_not_include,

@@ -220,6 +220,8 @@ def _untested(run: ReviewRun) -> Iterator[str]:
         yield "no prompt was tested"
     if run.skills_without_cases:
         yield f"{plural(len(run.skills_without_cases), 'skill')} without cases"
+    if run.cases_left_out:
+        yield f"{plural(run.cases_left_out, 'case')} of other tools left out (--cases SKILL runs them)"
 
 
 def _further_calls(run: ReviewRun) -> Iterator[str]:

@@ -1,4 +1,3 @@
-      - name: Test the rules
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
-        run: riverceval fixtures --verbose --reviewer heuristic --skip-rubrics --comment --label rules
+      - name: Test the rules, whichever reviewer the settings name
+        if: ${{ !cancelled() }}
+        run: riverceval fixtures --reviewer heuristic --skip-rubrics --no-compare

@@ -1,6 +1,8 @@
 name: riverceval
 
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]  # the label allow-uncompared accepts a deliberate change
 
 permissions:
   contents: read
@@ -24,3 +26,9 @@ jobs:
         env:
           SOURCE: ${{ vars.RIVERCEVAL_SOURCE }}
         run: pip install "${SOURCE:?set the repository variable RIVERCEVAL_SOURCE to the git+ URL of riverceval}"
+      - name: Test the skills, and compare them with the base branch
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          ALLOW_UNCOMPARED: ${{ contains(github.event.pull_request.labels.*.name, 'allow-uncompared') }}
+        run: |
+          base="origin/${GITHUB_BASE_REF:-main}"

@@ -1,0 +1,159 @@
+"""Finds the project that the current folder belongs to, its settings file, and the places where it keeps skills."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from riverceval import limits
+from riverceval.errors import InputError
+from riverceval.files import read_text
+from riverceval.loader.documents import parse_json, parse_toml
+from riverceval.model.record import Record
+
+SETTINGS_FILES = ("riverceval.toml", "pyproject.toml")
+DEFAULT_CASES = Path("tests/fixtures/review-eval/cases.json")
+DEFAULT_DATASET = Path("tests/fixtures/planner-dataset")
+OWN_PLACE = "skills"
+RULE_PLACES = (".claude/rules", ".github/instructions", ".cursor/rules", ".miu/cr/rules")
+USUAL_PLACES = (".claude/skills", ".agents/skills", ".github/skills", *RULE_PLACES)
+"""They come first. The `skills` in any other hidden folder is an agent's too, as in .cursor/skills."""
+PLUGIN_FOLDER = ".claude-plugin"
+
+_NO_PLUGINS = {"node_modules", "site-packages", "test", "tests", "fixtures"}
+
+
+class Settings(Record):
+    file: Path
+    values: dict[str, Any]
+
+
+def project_folder() -> Path:
+    """Where the settings' paths and the default places start, as a path from the current folder.
+
+    It is the nearest folder with settings. Without any, it is the repository's nearest one with skills or a suite.
+    """
+    folders = list(_upwards())
+    if with_settings := next(filter(_has_settings, folders), None):
+        return with_settings
+    is_below_a_root = len(folders) > 1 and _is_a_root(folders[-1])
+    return next(filter(_has_a_default_place, folders if is_below_a_root else ()), Path())
+
+
+def from_project(path: str | Path) -> str:
+    """A spelling of the path that is the same from every folder of the project."""
+    return os.path.relpath(path, project_folder()).replace(os.sep, "/")
+
+
+def load_settings(folder: Path) -> Settings | None:
+    """From riverceval.toml, or else from [tool.riverceval] in pyproject.toml."""
+    own, shared = (folder / name for name in SETTINGS_FILES)
+    if os.path.exists(own):
+        return Settings(own, parse_toml(read_text(own, limits.SKILL_BYTES), str(own)))
+    if not os.path.isfile(shared):
+        return None
+    # Looked for first, so that a file which is none of our business can neither slow nor fail a run.
+    text = read_text(shared, limits.SKILL_BYTES, lenient=True)
+    if not re.search(r"""tool["']?\s*\.\s*["']?riverceval|^\s*\[tool\]""", text, re.MULTILINE):
+        return None
+    tools = parse_toml(text, str(shared)).get("tool")
+    values = tools.get("riverceval") if isinstance(tools, dict) else None
+    if values is not None and not isinstance(values, dict):
+        raise InputError("tool.riverceval is not a table", file=shared, hint="write [tool.riverceval]")
+    return None if values is None else Settings(shared, values)
+
+
+def _upwards() -> Iterator[Path]:
+    """`.`, `..` and so on, up to the repository's root. It never enters a folder that users share, such as /tmp."""
+    folder = Path()
+    for parent in Path.cwd().parents:
+        yield folder
+        if _is_a_root(folder) or parent.stat().st_mode & stat.S_ISVTX:
+            return
+        folder /= ".."
+    yield folder
+
+
+def _is_a_root(folder: str | Path) -> bool:
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
+def _has_settings(folder: Path) -> bool:
+    try:
+        return load_settings(folder) is not None
+    except InputError:  # which a run that uses them will report
+        return True
+
+
+def _has_a_default_place(folder: Path) -> bool:
+    places = (OWN_PLACE, DEFAULT_CASES, DEFAULT_DATASET)
+    return any(os.path.exists(folder / place) for place in places) or bool(places_of_agents(folder))
+
+
+# Agents and plugins
+
+
+def places_of_agents(project: Path) -> list[Path]:
+    """The folders in which a project's agents and plugins look for skills."""
+    others = sorted(place for place in project.glob(".*/skills") if place.parent.name != ".git")
+    places = [*(project / place for place in USUAL_PLACES), *others, *_places_of_plugins(project)]
+    return list(filter(os.path.isdir, dict.fromkeys(places)))
+
+
+def agent_of(path: Path) -> str:
+    """The hidden folder of the agent that reads this path, such as `.claude`. Empty if it is in no agent's place."""
+    whole = Path(os.path.abspath(path)).as_posix() + "/"
+    places = "|".join([r"\.[^/]+/skills", *map(re.escape, RULE_PLACES)])
+    if agents := re.findall(rf"/(?=(?:{places})/)([^/]+)", whole):
+        return str(agents[-1])
+    plugins = (whole[: found.start()] for found in re.finditer(f"/{OWN_PLACE}/", whole))
+    return PLUGIN_FOLDER if any(os.path.isdir(f"{plugin}/{PLUGIN_FOLDER}") for plugin in plugins) else ""
+
+
+def _places_of_plugins(project: Path) -> Iterator[Path]:
+    """Each plugin's `skills`, and the folders that its manifests add. Only those in the project, outside ./skills."""
+    for plugin, entry in _plugins(project):
+        names = [OWN_PLACE]
+        for manifest in entry, _manifest(plugin / PLUGIN_FOLDER / "plugin.json"):
+            listed = manifest.get("skills") or []
+            names += map(str, listed if isinstance(listed, list) else [listed])
+        for name in names:
+            inside = Path(os.path.relpath(plugin / name, project))
+            if inside.parts and inside.parts[0] not in ("..", OWN_PLACE):
+                yield project / inside
+
+
+def _plugins(project: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Those that a marketplace lists, with their entries, and any with a manifest up to two folders down."""
+    market = _manifest(project / PLUGIN_FOLDER / "marketplace.json")
+    roots = [project]
+    match market:
+        case {"metadata": {"pluginRoot": str(root)}}:
+            roots.append(project / root)
+    for entry in market["plugins"] if isinstance(market.get("plugins"), list) else ():
+        match entry:
+            case {"source": str(source)}:
+                yield from ((root / source, entry) for root in roots)
+    near = _subfolders(str(project))
+    for folder in str(project), *near, *chain.from_iterable(map(_subfolders, near)):
+        if os.path.isdir(os.path.join(folder, PLUGIN_FOLDER)):
+            yield Path(folder), {}
+
+
+def _subfolders(folder: str) -> list[str]:
+    """Less hidden ones, tests, installed packages and other checkouts."""
+    _, names, _ = next(os.walk(folder), (folder, [], []))
+    paths = (os.path.join(folder, name) for name in sorted(names) if name[0] not in "._" and name not in _NO_PLUGINS)
+    return [path for path in paths if not _is_a_root(path)]
+
+
+def _manifest(path: Path) -> dict[str, Any]:
+    """Empty if it is missing or broken, which is for the agent to complain of."""
+    try:
+        content = parse_json(read_text(path, limits.SUITE_BYTES), path) if os.path.isfile(path) else None
+    except InputError:
+        return {}
+    return content if isinstance(content, dict) else {}
