@@ -1,4 +1,4 @@
-"""A green run means something, under seeded combinations of options."""
+"""A green run means something, under seeded combinations of options and edits."""
 
 import itertools
 import json
@@ -6,10 +6,11 @@ import random
 from contextlib import chdir, suppress
 
 import pytest
+from team import Team, obeys_the_checklist
 
 from riverceval import InputError, run_eval, run_fixtures
 
-from support import LABELLED, SKILL, SPOT, Project
+from support import LABELLED, SKILL, SPOT, Project, commit_all
 
 SEEDS = range(25)
 KINDS = [
@@ -66,6 +67,40 @@ def test_a_worse_reply_or_an_error_never_turns_a_red_run_green(here, seed):
         here.saved({f"c{number}": worse(chance, cases[number], replies[number])})
         greens.append(runner(".", reviewers="saved:saved", **options).status == "pass")
     assert greens == sorted(greens, reverse=True), options
+
+
+def status_after_edits(root, seed, *, is_harmful):
+    """What `--against main` makes of random edits to a green project, and what they were."""
+    chance = random.Random(seed)
+    team = Team(root, chance, ("heuristic", "model", "handed", "agent")[seed % 4])
+    options = team.options | some_of(chance, {"recordings": ["tapes"], "repeat": [2]})
+    with chdir(team.project):
+        if "recordings" in options:
+            assert run_fixtures(**options).status == "pass"
+            commit_all(root)
+        target, other, _ = chance.sample(team.skills, 3)
+        edits = [team.harm(target)] if is_harmful else []
+        edits += [team.tidy(chance.choice([target, target, other])) for _ in range(chance.randint(1, 4))]
+        team.write()
+        if chance.random() < 0.3:
+            team.commit_on_a_branch_while_main_moves_on()
+        # `eval` has no gate of its own, so the comparison alone decides.
+        run = run_eval(team.place, against="main", **options) if seed % 3 else run_fixtures(against="main", **options)
+    return run.status, [team.reviewer, options, *edits, *(gate.message for gate in run.gates)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_other_edit_hides_one_that_breaks_a_skill(tmp_path, served, seed):
+    served.answer = obeys_the_checklist
+    status, story = status_after_edits(tmp_path, seed, is_harmful=True)
+    assert status == "fail", story
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_harmless_edits_stay_green(tmp_path, served, seed):
+    served.answer = obeys_the_checklist
+    status, story = status_after_edits(tmp_path, seed, is_harmful=False)
+    assert status == "pass", story
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -106,8 +106,7 @@ def test_the_planner_sees_a_skill_that_is_no_longer_selected(project):
 
 @pytest.mark.parametrize("ranker", ["tags", "content"])
 def test_the_planner_lists_the_cases_of_a_first_skill_as_added(project, ranker):
-    project.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
-    project.plans({}, {"expectedAny": ["other"]})
+    project.plans({}, {"expectedAny": []})
     shutil.rmtree(project.root / "skills")
     commit_all(project.root)
     project.write("skills/no-sleep/SKILL.md", SKILL)
@@ -184,7 +183,7 @@ def test_a_renamed_skill_is_compared_from_the_recordings_of_an_ordinary_run(edit
 def test_a_deleted_case_that_cannot_run_is_an_error_until_it_is_accepted(edited, model):
     edited.write(f"{HOME}/cases.yaml", GUARD)
     edited.run(*TAPED, env=model.env)
-    assert f"ERROR {FORMER}\n" in edited.run(*TAPED, *AGAINST, "--replay", code=3).stdout.replace("  (", "\n")
+    assert f"ERROR {FORMER} (not compared)" in edited.run(*TAPED, *AGAINST, "--replay", code=3).stdout
     assert edited.json(*TAPED, *AGAINST, "--replay", "--allow-uncompared")["comparison"]["accepted"] == [FORMER]
 
 
