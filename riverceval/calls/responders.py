@@ -106,11 +106,11 @@ class AsksCommand(Responder[Question]):
         self._command, self._timeout, self._project = command, timeout, folder.resolve()
         self.inputs = CommandInputs(command, self._project, None)
 
-    def at(self, ref: Snapshot) -> Self:
-        """The same command, in a git ref's checkout."""
+    def at(self, ref: Snapshot, command: str) -> Self:
+        """In a git ref's checkout, with the words that it had there."""
         other = copy.copy(self)
         other._project = ref.same_folder(self._project)
-        other._command, other.inputs = self.inputs.at(self._command, ref)
+        other._command, other.inputs = self.inputs.at(command or self._command, ref)
         return other
 
     @abstractmethod

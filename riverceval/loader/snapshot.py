@@ -79,24 +79,28 @@ class Snapshot:
     def lend(self, files: Iterable[Path]) -> None:
         """Give the checkout those of today's files that it lacks. One that has only moved comes as it was."""
         for file in files:
-            if not os.path.lexists(place := self.same_place(file)):
+            place = self.same_place(file)
+            if not os.path.lexists(place) and place.resolve().is_relative_to(self.folder):
                 old = self.locate(file)
                 place.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(old if old.is_file() else file, place)
 
-    def skill_folders(self, today: Catalogue, *, by_default: bool) -> SkillFolders:
-        """With `by_default`, no folder was named, so one of the usual ones counts though it is gone today."""
+    def skill_folders(self, today: Catalogue, named_today: SkillFolders, named_then: SkillFolders) -> SkillFolders:
+        """The ref's counterparts of a catalogue's folders, given those that the options name on each side."""
         for folder in filter(None, map(self._inside, filter(self.holds, today.folders))):
             if module := next((each for each in self._submodules if _overlap(each, folder) and folder.parts), None):
                 raise InputError(f"{module} is a submodule, whose files git does not hold here", hint="run inside it")
-        folders = [each if each == "builtin" else self.locate(each) for each in today.folders]
-        if by_default:
-            usual = (self.project / OWN_PLACE, *usual_places(self.project))
-            folders += (each for each in usual if not os.path.exists(self._as_today(each)))
-        return tuple(dict.fromkeys(each for each in folders if each == "builtin" or os.path.exists(each)))
+        usual = (self.project / OWN_PLACE, *usual_places(self.project))
+        folders: SkillFolders
+        if set(map(self._as_today, named_then)) != set(map(self._as_today, named_today)):
+            folders = named_then or usual
+        else:  # where none is named, a usual one counts though it is gone today
+            gone = (each for each in usual if not (named_today or os.path.exists(self._as_today(each))))
+            folders = *today.folders, *gone
+        located = (each if each == "builtin" else self.locate(each) for each in folders)
+        return tuple(dict.fromkeys(each for each in located if each == "builtin" or os.path.exists(each)))
 
-    def catalogue(self, today: Catalogue, *, by_default: bool) -> Catalogue:
-        folders = self.skill_folders(today, by_default=by_default)
+    def catalogue(self, today: Catalogue, folders: SkillFolders) -> Catalogue:
         try:
             skills = load_catalogue(folders, may_be_empty=True).skills if folders else []
         except InputError as error:
@@ -137,7 +141,7 @@ class Snapshot:
     def _as_today(self, path: str | Path) -> str:
         whole = Path(os.path.abspath(path))
         is_in_the_checkout = whole.is_relative_to(self.folder)
-        return relative(self.repository / whole.relative_to(self.folder)) if is_in_the_checkout else str(path)
+        return relative(self.repository / whole.relative_to(self.folder)) if is_in_the_checkout else relative(path)
 
     def _inside(self, path: str | Path) -> Path | None:
         """As it is written if that will do, because a link on the way may have led elsewhere at the ref."""

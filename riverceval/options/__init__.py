@@ -6,7 +6,7 @@ flag, the setting and the keyword are named after the field. A field without an 
 To add an option: add the field, list it under its commands in `commands.py`, and run `scripts/keywords.py`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -423,6 +423,10 @@ class InitOptions(Record):
     workflow: Annotated[bool, Option("also write a GitHub Actions workflow")] = False
 
 
+def _no_settings(project: Path) -> None:
+    return None
+
+
 class Options(Record):
     """Everything that one command was asked to do, in groups. Pass a function only the group that it needs."""
 
@@ -432,6 +436,8 @@ class Options(Record):
     """For `compare`: saved runs, or runs that were just made."""
     audited: tuple["Options", ...] = ()
     """For an audit: how `fixtures` and `planner` would run."""
+    in_another_copy: Callable[[Path], "Options | None"] = _no_settings
+    """What the same flags come to with the settings of another copy of the project, if it has usable ones."""
 
     suite: SuiteOptions = SuiteOptions()
     skills: SkillOptions = SkillOptions()

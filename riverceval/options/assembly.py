@@ -6,6 +6,7 @@ settings, and that over the command's defaults.
 
 import os
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,16 @@ def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_s
         options = options.replace(audited=tuple(_audited(each, given, settings) for each in ("fixtures", "planner")))
     _check_combinations(options, given.values)
     _check_prices(options, given.values)
+    if settings and options.comparison.against:
+        options = options.replace(in_another_copy=cache(partial(_with_the_settings_of, command, given)))
     return options.replace(warnings=tuple(_ignored_flags(options, given.values)))
+
+
+def _with_the_settings_of(command: str, given: Layer, project: Path) -> Options | None:
+    try:
+        return assemble(command, given, settings, has_stdout=True) if (settings := read_settings(project)) else None
+    except InputError:
+        return None
 
 
 def _with_origins(options: Options, given: Layer, settings: Mapping[str, Layer]) -> Options:

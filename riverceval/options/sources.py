@@ -56,12 +56,12 @@ class Layer(Record):
         self.defined[variant.name] = variant
 
 
-def read_settings() -> dict[str, Layer]:
+def read_settings(project: Path | None = None) -> dict[str, Layer]:
     """A layer for the top of the settings, and one for each command's table.
 
     All tables are checked, whichever command runs, so that a typo does not wait for CI.
     """
-    settings = load_settings(project_folder())
+    settings = load_settings(project or project_folder())
     if not settings:
         return {}
     tables = {key: value for key, value in settings.values.items() if key in COMMANDS and isinstance(value, dict)}

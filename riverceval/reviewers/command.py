@@ -28,11 +28,11 @@ class Command(Reviewer):
         self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
         self.stage = Stage(self.inputs, isolation)
 
-    def at(self, ref: Snapshot) -> Self:
-        """The same command, in a git ref's checkout."""
+    def at(self, ref: Snapshot, command: str) -> Self:
+        """In a git ref's checkout, with the words that it had there."""
         other = copy.copy(self)
         other.project = ref.same_folder(self.project)
-        other.command, other.inputs = self.inputs.at(self.command, ref)
+        other.command, other.inputs = self.inputs.at(command or self.command, ref)
         other.stage = Stage(other.inputs, self.stage.isolation)
         return other
 

@@ -29,13 +29,11 @@ class Model(AsksModel[Request], Reviewer):
         if not self.sees_skills:
             self.warnings = [f"{template_file} has no {{{{skills}}}}, so {self.name} sees no skill"]
 
-    def at(self, ref: Snapshot) -> "Model":
-        """With a git ref's prompt template."""
-        if not self.template_file:
-            return self
-        template_file = ref.locate(self.template_file)
+    def at(self, ref: Snapshot, template_file: Path | None) -> "Model":
+        """With the prompt template that a git ref had, which is the default one if it lacks this."""
+        there = template_file and ref.locate(template_file)
         try:
-            return Model(self.client, template_file if template_file.exists() else None)
+            return Model(self.client, there if there and there.exists() else None)
         except InputError as error:
             raise ref.renamed(error) from None
 

@@ -35,6 +35,7 @@ class Variant(Record):
     home: Path | None = None
     """Its own prompt or folder. Runs that differ in it do not prune each other's recordings."""
     warnings: Sequence[str] = ()
+    wanted: VariantOptions = VariantOptions()
 
 
 def skills_of(wanted: VariantOptions, options: Options) -> SkillFolders:
@@ -69,6 +70,7 @@ def make_variants(
                 setup=_setup(reviewer, catalogue),
                 home=_home(reviewer) if options.calls.recordings else None,
                 warnings=reviewer.warnings,
+                wanted=wanted,
             )
     return list(variants.values())
 

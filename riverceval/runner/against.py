@@ -105,9 +105,7 @@ def _pairs(task: AnyTask, trials: Sequence[AnyTrial], old: Variant, ref: Snapsho
 def _former_cases(today: AnyInputs, then: AnyInputs | None) -> Iterator[AnyCase]:
     """A case that was only renamed or moved is not among them, because today's stands for it."""
     tests = {case.what_it_tests() for case in today.cases}
-    left_out = today.case_names.keys() - {case.source.name for case in today.cases}  # by -k or --limit
-    cases = then.cases if then else ()
-    return (case for case in cases if case.source.name not in left_out and case.what_it_tests() not in tests)
+    return (case for case in (then.cases if then else ()) if case.what_it_tests() not in tests)
 
 
 def _former_name(case: AnyCase, ref: Snapshot) -> str:

@@ -171,13 +171,17 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         )
 
     def inputs_at(self, ref: Snapshot) -> Inputs[PlannerCase] | None:
-        suite = self.options.suite
+        suite = self.options_at(ref).suite
         load = partial(load_inputs, load_dataset, skill_sets=[], case_filter=CaseFilter(suite.k, suite.limit))
         return ref.inputs(load, suite.dataset or [project_folder() / DEFAULT_DATASET])
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[PlanRequest]:
         ranker = variant.responder
-        return ranker.at(ref) if isinstance(ranker, CommandRanker) else self._ranker(catalogue)
+        return (
+            ranker.at(ref, self.options_at(ref).planner.command)
+            if isinstance(ranker, CommandRanker)
+            else self._ranker(catalogue)
+        )
 
     def seen_in(self, trial: PlanTrial) -> Hashable:
         ranker = trial.variant.responder

@@ -145,16 +145,19 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         )
 
     def inputs_at(self, ref: Snapshot) -> Inputs[ReviewCase] | None:
-        options, by_default = self.options, self.catalogue is self.inputs.catalogues.get(())
-        folders = ref.skill_folders(self.catalogue, by_default=by_default) or ("builtin",)
-        case_filter = CaseFilter(options.suite.k, options.suite.limit)
-        paths = [skill.path if (skill := self._skill_named(path)) else path for path in options.suite.cases]
+        suite, folders = self.options_at(ref).suite, self.skill_folders_at(self.variants[0], ref) or ("builtin",)
+        case_filter = CaseFilter(suite.k, suite.limit)
+        paths = [skill.path if (skill := self._skill_named(path)) else path for path in suite.cases]
         inputs = ref.inputs(lambda there: load_review_inputs(there, [folders], case_filter, project=ref.project), paths)
         return inputs and inputs.replace(cases=[case for each in inputs.cases if (case := self._ready_to_run(each))])
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Request]:
-        reviewer = variant.responder
-        return reviewer.at(ref) if isinstance(reviewer, Command | Model) else reviewer
+        reviewer, wanted = variant.responder, self.wanted_at(variant, ref)
+        if isinstance(reviewer, Command):
+            return reviewer.at(ref, wanted.command)
+        if isinstance(reviewer, Model):
+            return reviewer.at(ref, wanted.prompt or self.options_at(ref).reviewers.prompt)
+        return reviewer
 
     def seen_in(self, trial: ReviewTrial) -> Hashable:
         reviewer, request = trial.variant.responder, trial.question

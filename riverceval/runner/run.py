@@ -1,15 +1,16 @@
 """Plans a task's trials, and runs them or says what they would call and cost."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from msgspec import UNSET
 
 from riverceval.calls.caller import Answer, Call, Caller
-from riverceval.calls.responders import INSTANT, USES_SKILLS, AsksModel, Responder
+from riverceval.calls.responders import INSTANT, USES_SKILLS, AsksModel, Kind, Responder
 from riverceval.errors import InputError
 from riverceval.loader.snapshot import snapshot
+from riverceval.model.comparison import Edits
 from riverceval.model.reply import Price, Usage
 from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
@@ -65,13 +66,24 @@ def _compared_with_ref(
     before, former = (
         _by_variant(trials, [results[id(trial)] for trial in trials]) for trials in (at_ref.before, at_ref.former)
     )
-    accepted = edits.former if edits.are_accepted else ()
-    run = _with_side(run, f"at {asked.against}", plan.side, scored[len(plan.trials) :], former, accepted)
+    side = [_acceptable(trial, results[id(trial)], edits) for trial in plan.side]
+    run = _with_side(run, f"at {asked.against}", plan.side, side, former)
     baseline = task.summarize(before)
     comparison = compare_with_ref(baseline, run, asked.against, edits)
     run = with_comparison(run, comparison, significant=asked.significant).with_gates(gates_on_edits(comparison, edits))
     diffs = {trial.case.name: trial.case.diff for trial in at_ref.before if trial.case.diff}
     return run, attachments.replace(baseline=baseline, diffs={**diffs, **attachments.diffs})
+
+
+def _acceptable(trial: AnyTrial, result: CaseResult | PlanResult, edits: Edits) -> CaseResult | PlanResult:
+    """An edit may be what does away with an error: it deletes the case, or mends the ref's command."""
+    if result.status != "error" or not (result.name in edits.former or trial.variant.responder.kind is Kind.COMMAND):
+        return result
+    if edits.are_accepted:
+        return result.replace(status="skipped")
+    problem = result.problems[0]
+    hint = "; ".join(filter(None, [problem.hint, "--allow-uncompared leaves this case out of the comparison"]))
+    return result.replace(problems=(problem.replace(hint=hint),))
 
 
 def forecast(plan: Plan, caller: Caller) -> Forecast:
@@ -125,13 +137,12 @@ def _with_side(
     trials: Sequence[AnyTrial],
     results: Sequence[CaseResult | PlanResult],
     former: Mapping[str, Sequence[Any]] | None = None,
-    accepted: Container[str] = (),
 ) -> SuiteRun:
-    """An error on the side is an error of the run, unless its case is `accepted`."""
+    """An error on the side is an error of the run."""
     errors = {
         name: failed
         for name, own in _by_variant(trials, results).items()
-        if (failed := tuple(each for each in own if each.status == "error" and each.name not in accepted))
+        if (failed := tuple(each for each in own if each.status == "error"))
     }
     usage = Usage.of([call for result in results if (call := result.call)])
     side = Side(label, errors, usage, {name: tuple(own) for name, own in former.items()} if former else UNSET)

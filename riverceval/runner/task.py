@@ -19,9 +19,9 @@ from riverceval.model.record import Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import AnyResult
 from riverceval.model.run import Attachments, Meta, SuiteRun
-from riverceval.model.skill import Catalogue
-from riverceval.options import Options
-from riverceval.reviewers.variants import Variant
+from riverceval.model.skill import Catalogue, SkillFolders
+from riverceval.options import Options, VariantOptions
+from riverceval.reviewers.variants import Variant, skills_of
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 Question = TypeVar("Question")
@@ -93,8 +93,20 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         """Two trials on one change come to the same if this is the same, whatever their cases are called."""
 
     def variant_at(self, variant: Variant, ref: Snapshot) -> Variant:
-        catalogue = ref.catalogue(variant.catalogue, by_default=variant.catalogue is self.inputs.catalogues.get(()))
+        catalogue = ref.catalogue(variant.catalogue, self.skill_folders_at(variant, ref))
         return variant.replace(catalogue=catalogue, responder=self.responder_at(variant, catalogue, ref))
+
+    def options_at(self, ref: Snapshot) -> Options:
+        """The ref's settings say where its cases, skills and template are, and what its commands were."""
+        return self.options.in_another_copy(ref.project) or self.options
+
+    def wanted_at(self, variant: Variant, ref: Snapshot) -> VariantOptions:
+        same_name = (each for each in self.options_at(ref).reviewers.variants if each.name == variant.wanted.name != "")
+        return next(same_name, variant.wanted)
+
+    def skill_folders_at(self, variant: Variant, ref: Snapshot) -> SkillFolders:
+        named_then = skills_of(self.wanted_at(variant, ref), self.options_at(ref))
+        return ref.skill_folders(variant.catalogue, skills_of(variant.wanted, self.options), named_then)
 
     def recorded_as(self, variant: Variant) -> str:
         return variant.name

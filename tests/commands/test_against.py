@@ -301,3 +301,40 @@ def test_a_planner_command_is_the_refs_too(project):
     project.write("plan.sh", "echo '[]'")
     run = project.json("planner", "plans", "--planner-command", "sh plan.sh", "--min-coverage", "0", *AGAINST, code=1)
     assert run["comparison"]["broke"] == ["p0"]
+
+
+def test_an_edit_that_mends_a_crash_of_the_refs_command_needs_the_flag(ruled):
+    ruled.write("review.sh", "exit 127")
+    commit_all(ruled.root)
+    ruled.write("review.sh", "grep -q 'sleep(' && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES")
+    arguments = ("fixtures", "--tool", "t=sh review.sh", *AGAINST)
+    assert "--allow-uncompared leaves this case out" in ruled.run(*arguments, code=3).stdout
+    assert "not compared: 2 with errors" in ruled.run(*arguments, "--allow-uncompared").stdout
+
+
+def test_a_suite_that_the_settings_no_longer_name_is_still_the_refs(project):
+    project.cases({"diffFile": "waits.diff", "expected": []})
+    project.write("finds.json", [{"name": "finds", "diffFile": "sleeps.diff", "expected": [SPOT]}])
+    project.write("riverceval.toml", '[fixtures]\ncases = ["cases.json", "finds.json"]')
+    commit_all(project.root)
+    project.rules({"pattern": "never"})
+    project.write("riverceval.toml", '[fixtures]\ncases = ["cases.json"]')
+    assert project.json("fixtures", *AGAINST, code=1)["comparison"]["broke"] == ["finds (as at main)"]
+
+
+def test_skills_that_the_settings_no_longer_name_are_gone(ruled):
+    shutil.copytree(ruled.root / "skills/no-sleep", ruled.root / "more/other")
+    ruled.write("more/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    ruled.write("riverceval.toml", 'skills = ["skills", "more"]')
+    commit_all(ruled.root)
+    ruled.write("riverceval.toml", 'skills = ["skills"]')
+    assert ruled.json("fixtures", *AGAINST, code=1)["comparison"]["broke"] == ["other: sleeps (as at main)"]
+
+
+def test_a_command_in_the_settings_is_as_the_refs_settings_have_it(ruled):
+    finds = "grep -q 'sleep(' && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES"
+    ruled.write("riverceval.toml", f'[tools]\nt = "{finds}"')
+    commit_all(ruled.root)
+    ruled.write("riverceval.toml", '[tools]\nt = "echo NO_ISSUES"')
+    run = ruled.json("eval", "--cases", "skills", *AGAINST, code=1)
+    assert run["comparison"]["broke"] == ["no-sleep: sleeps"]

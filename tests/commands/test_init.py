@@ -115,6 +115,19 @@ def test_the_label_reaches_the_comparison(empty):
     assert run_workflow(empty, ALLOW_UNCOMPARED="true").returncode == 0
 
 
+def test_the_workflow_compares_the_rules_though_the_settings_name_another_reviewer(empty):
+    empty.run("init", "--workflow")
+    home = "skills/no-print-calls"
+    finds = "grep -q 'adding up., order' && echo 'src/orders.py:2: Use logger.info. Severity: low' || echo NO_ISSUES"
+    empty.write("riverceval.toml", f'[tools]\nt = "{finds}"\n[fixtures]\nreviewer = "t"')
+    merge(empty)
+    cases = empty.read(f"{home}/cases.yaml")
+    empty.write(f"{home}/cases.yaml", cases[cases.index('- name: "guard') :])
+    empty.write(f"{home}/rules.yaml", empty.read(f"{home}/rules.yaml").replace("pattern: '", "pattern: 'never"))
+    assert "::error::The rules break a case" in run_workflow(empty).stdout
+    assert run_workflow(empty, ALLOW_UNCOMPARED="true").returncode == 0
+
+
 def test_the_settings_hide_no_skill_that_comes_later(project):
     project.run("init")
     project.write(".cursor/skills/nap/SKILL.md", SKILL.replace("no-sleep", "nap"))

@@ -15,6 +15,8 @@ concurrency:  # so that an older run never replaces the comment of a newer one
 jobs:
   skills:
     runs-on: ubuntu-latest
+    env:
+      ALLOW_UNCOMPARED: ${{ contains(github.event.pull_request.labels.*.name, 'allow-uncompared') }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -29,6 +31,5 @@ jobs:
       - name: Test the skills, and compare them with the base branch
         env:
           GITHUB_TOKEN: ${{ github.token }}
-          ALLOW_UNCOMPARED: ${{ contains(github.event.pull_request.labels.*.name, 'allow-uncompared') }}
         run: |
           base="origin/${GITHUB_BASE_REF:-main}"
