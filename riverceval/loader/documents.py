@@ -79,8 +79,8 @@ def too_deep(file: str | Path) -> InputError:
     return InputError(f"is past the limit of {limits.NESTING} levels of nesting", file=file, hint="flatten it")
 
 
-def json_item_lines(text: str, name_key: str) -> list[int]:
-    """The line of each case's name, in valid JSON that is an array of cases or has one under "cases"."""
+def json_item_lines(text: str, name_key: str, list_key: str = "cases") -> list[int]:
+    """The line of each case's name, in valid JSON that is an array of cases or has one under `list_key`."""
     scan = json.JSONDecoder().raw_decode
 
     def skip_gap(at: int) -> int:
@@ -90,7 +90,7 @@ def json_item_lines(text: str, name_key: str) -> list[int]:
     at = skip_gap(0)
     if text[at] == "{":
         key, at = scan(text, skip_gap(at + 1))
-        while key != "cases":
+        while key != list_key:
             key, at = scan(text, skip_gap(scan(text, skip_gap(at))[1]))
         at = skip_gap(at)
     lines: list[int] = []

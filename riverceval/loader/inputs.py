@@ -310,7 +310,8 @@ def _may_name_skills(path: Path) -> bool:
     """Whether the path could stand for skills. If not it is a central suite, and no skills need be searched."""
     if path.is_file():
         is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo"
-        return path.suffix.lower() in (".md", ".mdc") or (bool(is_beside_one) and path.suffix.lower() != ".json")
+        is_a_skill_or_its_evals = path.suffix.lower() in (".md", ".mdc") or path.name == "evals.json"
+        return is_a_skill_or_its_evals or (bool(is_beside_one) and path.suffix.lower() != ".json")
     if not path.is_dir():
         return not path.suffix and len(path.parts) == 1
     if any(name.lower() == SKILL_FILE for name in os.listdir(path)):

@@ -135,6 +135,8 @@ class ReviewCase(Record):
     skipped_rubrics: int = 0
     context: str = ""
     """What a reviewer gets beside the change."""
+    prompt: str = ""
+    """The user's request."""
     must_include_any: tuple[str, ...] = ()
     must_match: tuple[str, ...] = ()
     reply_checks: tuple[ReplyCheck, ...] = ()
@@ -225,6 +227,8 @@ class ReviewCase(Record):
         replies = tuple((each.how, each.values, each.needs_all, each.negated) for each in self.reply_checks)
         if any(later := (self.context, self.must_include_any, self.must_match, replies)):
             key += ascii(later)
+        if self.prompt:
+            key += ascii(self.prompt)
         if self.partial:
             key += ascii(
                 sorted((each.finding.place, each.finding.message) for each in self.decided if not each.is_real)

@@ -23,6 +23,8 @@ class Request(Record):
     fixture: Path | None
     context: str
     skills: tuple[Skill, ...]
+    prompt: str = ""
+    """The user's request, if the case has one."""
 
     @staticmethod
     def of(case: ReviewCase, skills: tuple[Skill, ...], repeat: int = 0) -> "Request":
@@ -36,6 +38,7 @@ class Request(Record):
             fixture=case.fixture,
             context=case.context,
             skills=skills,
+            prompt=case.prompt,
         )
 
 
@@ -56,6 +59,8 @@ class Reviewer(Responder[Request]):
         }
         if request.context:
             parts["the context"] = request.context
+        if request.prompt:
+            parts["the case's prompt"] = request.prompt
         if request.repository and not request.diff:
             parts["the repository"] = request.repository.url or from_project(request.repository.path)
         return parts

@@ -71,6 +71,7 @@ class Command(Reviewer):
                 "RIVERCEVAL_DIFF": str(diff),
                 "RIVERCEVAL_SKILLS": "\n".join(map(str, staged.skills)),
                 "RIVERCEVAL_CONTEXT": str(staged.context or ""),
+                "RIVERCEVAL_PROMPT": request.prompt.replace("\0", ""),
                 "RIVERCEVAL_PHASE": request.phase or "",
                 "RIVERCEVAL_REPEAT": str(request.repeat),
                 "RIVERCEVAL_PROJECT": str(project),

@@ -52,7 +52,8 @@ class Model(AsksModel[Request], Reviewer):
             "diff": context + _with_line_numbers(request.diff),
             "phase": request.phase or "any",
         }
-        return re.sub(_PLACEHOLDER, lambda placeholder: values[placeholder[1]], self.template)
+        asked = f"The user's request:\n<request>\n{request.prompt}\n</request>\n\n" if request.prompt else ""
+        return asked + re.sub(_PLACEHOLDER, lambda placeholder: values[placeholder[1]], self.template)
 
 
 def skill_in_prompt(skill: Skill) -> str:

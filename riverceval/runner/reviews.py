@@ -352,4 +352,6 @@ def _of_the_judge(problem: Problem) -> Problem:
 
 
 def _context_of(case: ReviewCase) -> str:
-    return "\n".join(filter(None, (case.context, case.pull_request, case.repository.url if case.repository else "")))
+    return "\n".join(
+        filter(None, (case.context, case.prompt, case.pull_request, case.repository.url if case.repository else ""))
+    )

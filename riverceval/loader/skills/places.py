@@ -95,9 +95,9 @@ def new_case_file(skill: Skill) -> Path:
 
 
 def suite_files(skill: Skill) -> list[Path]:
-    """The skill's files of cases, in our own format and in promptfoo's."""
-    promptfoo = (skill.path.parent / "eval" / f"promptfoo.{ending}" for ending in ("yaml", "yml"))
-    return case_files(skill) + [path for path in promptfoo if skill.has_a_folder and path.exists()]
+    """The skill's files of cases, in our own format, in promptfoo's and in skill-creator's."""
+    others = (skill.path.parent / name for name in ("eval/promptfoo.yaml", "eval/promptfoo.yml", "evals/evals.json"))
+    return case_files(skill) + [path for path in others if skill.has_a_folder and path.exists()]
 
 
 def markdown_fixtures(skill: Skill) -> list[Path]:
@@ -117,7 +117,9 @@ def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path
         subfolders[:] = sorted(name for name in subfolders if name[0] not in "._" and name not in _NOT_SEARCHED)
         for name in sorted(names):
             path = Path(parent, name)
-            is_like_cases = CASES_FILE.fullmatch(name) or path.stem in ("promptfoo", "promptfooconfig")
+            is_like_cases = (
+                CASES_FILE.fullmatch(name) or path.stem in ("promptfoo", "promptfooconfig") or name == "evals.json"
+            )
             is_other = name[0] in "._" or name.endswith(".labels.json") or not path.is_file()
             if is_like_cases and not is_other and path.read_bytes() not in texts:
                 yield path

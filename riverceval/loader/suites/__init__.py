@@ -27,6 +27,7 @@ _READERS = {
     "commitbrief": ("corpora", "read_commitbrief"),
     "promptfoo": ("promptfoo", "read_promptfoo"),
     "markdown fixtures": ("promptfoo", "read_fixtures"),
+    "skill-creator": ("skill_creator", "read_evals"),
     "aacr": ("benchmarks", "read_aacr"),
     "martian": ("benchmarks", "read_martian"),
     "martian folder": ("benchmarks", "read_martian_folder"),
@@ -101,6 +102,8 @@ def _format_of_file(document: Document) -> str:
             return "promptfoo"
         case {"cases": list()}:
             return "miucr"
+        case {"evals": list()} if document.path.suffix.lower() == ".json":
+            return "skill-creator"
     hint = 'it should be a list of cases in YAML or JSON, or {"cases": [...]}'
     raise InputError("is not a suite", file=document.path, hint=hint)
 

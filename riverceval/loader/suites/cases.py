@@ -107,6 +107,7 @@ class ReviewEntry(CaseEntry):
     """One case of a review suite. docs/cases.md explains each key."""
 
     context: Annotated[str, Meta(description="text that a reviewer gets beside the change, such as a plan")] = ""
+    prompt: Annotated[str, Meta(description="the user's request")] = ""
     phase: Phase = ""
     plan_skills: Annotated[Texts, Meta(description="the ids of the skills to apply")] | None = None
     must_include: Annotated[Texts, Meta(description="phrases that the findings must have")] = ()
@@ -160,6 +161,7 @@ class ReviewEntry(CaseEntry):
             diff=diff,
             repository=repository,
             context=self.context.strip(),
+            prompt=self.prompt.strip(),
             phase=self.phase or DEFAULT_PHASE,
             names_its_phase=bool(self.phase),
             plan_skills=None if self.plan_skills is None else tuple(map(str.strip, self.plan_skills)),

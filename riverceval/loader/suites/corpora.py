@@ -311,7 +311,7 @@ def _with_borrowed_checks(entry: _Ours, item: Json, kind: type[Format], file: Pa
 
 
 def _checks_of(kind: type[Format]) -> list[str]:
-    not_checks = {*CaseEntry.attributes(), "context", "at", "description", "tags", "expected"}
+    not_checks = {*CaseEntry.attributes(), "context", "prompt", "at", "description", "tags", "expected"}
     return [key for key in kind.attributes() if key not in not_checks]
 
 

@@ -105,14 +105,21 @@ class CaseList(Generic[_Entry]):
     """
 
     def __init__(
-        self, document: Document, case_filter: CaseFilter, name_key: str, check_item: Callable[[Any], _Entry]
+        self,
+        document: Document,
+        case_filter: CaseFilter,
+        name_key: str,
+        check_item: Callable[[Any], _Entry],
+        list_key: str = "cases",
     ) -> None:
         self.path, self.text = document.path, document.text
-        self.items = document.content if isinstance(document.content, list) else document.content["cases"]
+        self.items = document.content if isinstance(document.content, list) else document.content[list_key]
         self.written_names = [name_of(item, name_key) for item in self.items]
         self.names = [case_filter.prefix + name for name in self.written_names]
         chosen = case_filter.choose(self.names, self.path)
-        self.lines = yaml_item_lines(self.text) if is_yaml(self.path) else json_item_lines(self.text, name_key)
+        self.lines = (
+            yaml_item_lines(self.text) if is_yaml(self.path) else json_item_lines(self.text, name_key, list_key)
+        )
         self.errors_name_a_line = is_yaml(self.path) or bool(case_filter.prefix)
         self.errors = list(_repeated_names(self.written_names, name_key))
         self.valid: dict[int, _Entry] = {}
