@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from riverceval import limits
 from riverceval.calls.responders import AsksCommand, AsksModel
 from riverceval.errors import ReviewerError
 from riverceval.model.case import ReviewCase
@@ -13,10 +12,11 @@ from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import Ruling
-from riverceval.parsers.extraction import json_values, strip_reasoning, without_fences
+from riverceval.parsers import parse_json_reply
+from riverceval.parsers.reading import dig
 from riverceval.scoring.matching import Verdict
 from riverceval.secrets import hide_in_log, hide_in_reply
-from riverceval.text import clip, plural, strip_colour
+from riverceval.text import clip, plural
 
 if TYPE_CHECKING:
     from riverceval.calls.models import ModelClient
@@ -72,7 +72,8 @@ class Question(Record):
         """Raises ReviewerError for anything but a whole and exact answer."""
         reply = reply.replace(text=hide_in_reply(reply.text, self.content["diff"]))
         try:
-            answer = _only_answer(reply.text)
+            reply, values = parse_json_reply(reply, _is_a_verdict)
+            answer = _only_answer(values, reply.text)
             return reply, self.verdict(self._reasons_in(answer), self._rulings_in(answer))
         except ReviewerError as error:
             why = "; ".join(filter(None, (str(error).removeprefix("the output cannot be read: "), reply.ending)))
@@ -117,12 +118,12 @@ class CommandJudge(AsksCommand[Question]):
         return question.content
 
 
-def _only_answer(text: str) -> Json:
-    try:
-        values = json_values(without_fences(strip_reasoning(strip_colour(text))), lambda repair: None)
-    except RecursionError:
-        raise ReviewerError(f"it is past the limit of {limits.NESTING} levels of nesting") from None
-    answers = [value for value in values if isinstance(value, dict) and value.keys() & {"matches", "rubric", "error"}]
+def _is_a_verdict(value: Any) -> bool:
+    return isinstance(value, dict) and ("matches" in value or "rubric" in value)
+
+
+def _only_answer(values: Sequence[Any], text: str) -> Json:
+    answers: list[Json] = [each for each in values if _is_a_verdict(each) or dig(each, "error")]
     if not answers:
         start = clip(hide_in_log(text.strip()[:2000]), 160)
         raise ReviewerError(f'it has no "matches" or "rubric", and starts "{start}"')

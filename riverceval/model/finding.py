@@ -23,6 +23,9 @@ SEVERITY_WORDS = {
     )
     for word in words
 }
+"""What rules, cases and `--gate` may write. Baselines and fingerprints depend on these meanings."""
+REPORTED_SEVERITIES = {**SEVERITY_WORDS, "major": "high", "important": "high", "trivial": "low"}
+"""What reviewers mean. Major is just under Critical in CodeRabbit and River Review. Important is Claude's highest."""
 
 # "Fix:", "**Fix:**" and "**Fix**:" are the same label.
 LABEL = re.compile(r"(Finding|Evidence|Impact|Fix|Severity|Confidence)[*_]{0,2}:[*_]{0,2}")
@@ -89,6 +92,10 @@ def severity_of(word: str) -> str | None:
     return SEVERITY_WORDS.get(word.strip().lower())
 
 
+def reported_severity(word: str) -> str | None:
+    return REPORTED_SEVERITIES.get(word.strip().lower())
+
+
 def weight_of(finding: Finding) -> int:
     """Its place among SEVERITIES. An unrated finding counts as medium."""
     return SEVERITIES.index(finding.severity or "medium")
@@ -129,11 +136,16 @@ def says(finding: Finding, phrase: str) -> bool:
     """Whether its message has the phrase. `Severity: X` and `Confidence: X` go by level, however it spells them."""
     written, _, word = phrase.partition(":")
     label = written.strip().capitalize()
-    if label == "Severity" and (level := severity_of(word)):
-        return (severity_of(_stated(finding, label)) or finding.severity) == level
+    if label == "Severity" and (levels := _levels_of(word)):
+        return not levels.isdisjoint(_levels_of(_stated(finding, label)) or {finding.severity})
     if label == "Confidence" and (confidence := word.strip().lower()) in CONFIDENCES:
         return (_stated(finding, label) or finding.confidence) == confidence
     return phrase in finding.message or phrase in plain_labels(finding.message)
+
+
+def _levels_of(word: str) -> set[str]:
+    """A case may quote a rule or a reviewer, so both meanings count."""
+    return set(filter(None, (severity_of(word), reported_severity(word))))
 
 
 def _stated(finding: Finding, label: str) -> str:

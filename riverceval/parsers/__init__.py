@@ -4,7 +4,8 @@ Every run imports this package, so its patterns are strings, which `re` compiles
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 
 from riverceval import limits
 from riverceval.errors import ReviewerError
@@ -13,7 +14,13 @@ from riverceval.model.finding import Finding
 from riverceval.model.reply import Reply
 from riverceval.parsers.agents import agent_answer
 from riverceval.parsers.completion import check_prose, is_gate_failure, raise_if_no_review
-from riverceval.parsers.extraction import json_values, split_json_blocks, starts_with_json, strip_reasoning
+from riverceval.parsers.extraction import (
+    json_values,
+    split_json_blocks,
+    starts_with_json,
+    strip_reasoning,
+    without_fences,
+)
 from riverceval.parsers.json_formats import is_log_record, read_json, read_json_lines
 from riverceval.parsers.reading import Reading, Review, check_count, unreadable
 from riverceval.parsers.text_formats import has_text_findings, read_text
@@ -21,6 +28,7 @@ from riverceval.secrets import hide_in_log
 from riverceval.text import clip, nfc, strip_colour
 
 _MOST_NESTED_ANSWERS = 3
+_TOO_DEEP = f"it is past the limit of {limits.NESTING} levels of nesting"
 _LIST_OF_FINDINGS = r'"(?:findings|issues|diagnostics)"\s*+:'
 
 
@@ -53,11 +61,37 @@ def parse_reply(
     )
 
 
+def parse_json_reply(reply: Reply, is_answer: Callable[[Any], bool]) -> tuple[Reply, list[Any]]:
+    """For a judge or a ranker: the reply with an agent's usage, and the JSON values in it, less log records.
+
+    They are taken out of all that may wrap a review, until one `is_answer`.
+    """
+    text, reading = _plain_text(reply), Reading(None)
+    try:
+        for _ in range(_MOST_NESTED_ANSWERS + 1):
+            text = without_fences(strip_reasoning(text))
+            values = json_values(text, reading.warn)
+            if any(map(is_answer, values)):
+                break
+            if (inner := agent_answer(values, reading)) is None:
+                values = json_values(text, reading.warn, after_words=True)
+                break
+            text = inner
+    except RecursionError:
+        raise unreadable(_TOO_DEEP) from None
+    values = [value for value in values if is_answer(value) or not is_log_record(value)]
+    return reply.replace(stats={**reading.usage, **reply.stats}), values
+
+
+def _plain_text(reply: Reply) -> str:
+    return nfc(strip_colour(reply.text)).replace("\r\n", "\n").lstrip("\ufeff")
+
+
 def _read(reply: Reply, reading: Reading) -> Review:
     try:
-        review = _read_answer(nfc(strip_colour(reply.text)).replace("\r\n", "\n").lstrip("\ufeff"), reading)
+        review = _read_answer(_plain_text(reply), reading)
     except RecursionError:
-        raise unreadable(f"it is past the limit of {limits.NESTING} levels of nesting") from None
+        raise unreadable(_TOO_DEEP) from None
     if reading.reported_error and not review.findings:
         raise ReviewerError(f"the reviewer reported no findings, and {reading.reported_error}")
     if reading.reported_error:

@@ -12,6 +12,7 @@ from riverceval.parsers.reading import check_count, unreadable
 # `[INFO] …` and `[1/3] …` start log lines, not arrays.
 _LOOKS_LIKE_JSON = r"""(?=\{\s*+["'}]|\[\s*+[\[{\]"]|[{\[]\s*+\Z)"""
 _START = rf"(?m)(?:\A\s*+|^|: (?=\{{\s*.findings)){_LOOKS_LIKE_JSON}"
+_START_AFTER_WORDS = rf"(?m)(?:\A\s*+|^|[.:!][*_]*+[ \t]++|`){_LOOKS_LIKE_JSON}"
 _NEXT = rf"\s*+{_LOOKS_LIKE_JSON}"
 _JSON_LANGUAGES = ("", "json", "jsonc", "jsonl", "sarif")
 _KEY_OF_A_REVIEW = (
@@ -52,12 +53,13 @@ _REASONING_TOKEN = "|".join((_TAG, f"(?P<fence>{_FENCE})", *_QUOTATIONS))
 _ANSWER_START = r"\s{0,20}(?:[{\[]|```|NO_ISSUES|[^\s:]{1,300}:[0-9]+)"
 
 
-def json_values(text: str, warn: Callable[[str], None] | None = None) -> list[Any]:
+def json_values(text: str, warn: Callable[[str], None] | None = None, *, after_words: bool = False) -> list[Any]:
     """Each JSON value that starts a line or follows another. One that breaks off is an error, not a shorter review.
 
     With `warn`, trailing commas and lone backslashes are repaired, and it is told so.
+    With `after_words`, a value may also follow a colon, a sentence or a backtick.
     """
-    next_value, line_start = re.compile(_NEXT), re.compile(_START)
+    next_value, line_start = re.compile(_NEXT), re.compile(_START_AFTER_WORDS if after_words else _START)
     values, at, repairs = [], 0, 0
     while start := next_value.match(text, at) or line_start.search(text, at):
         try:

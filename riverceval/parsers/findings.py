@@ -6,12 +6,12 @@ from typing import Any
 
 from riverceval.model.finding import (
     CONFIDENCES,
-    SEVERITY_WORDS,
+    REPORTED_SEVERITIES,
     Finding,
     first_word,
     labels_of,
     line_range,
-    severity_of,
+    reported_severity,
 )
 from riverceval.parsers.reading import Reading, dig, if_text, normalize_key, quoted_names, unreadable
 from riverceval.text import clip
@@ -65,14 +65,15 @@ _OWN_LINE_LABEL = r"(?mi)^(?! )[^\w\n]{0,12}_{0,2}(?:severity|priority)[*_]{0,2}
 _EMOJI = "[\u2100-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]"
 _COLOURED_DOT = "[🔴🟠🟡🟢🔵🟣⚪🟥🟧🟨🟩🟦]"
 # "None" starts too many sentences about code to be a badge.
-_WORDS = "|".join(word for word in SEVERITY_WORDS if word != "none")
+_WORDS = "|".join(word for word in REPORTED_SEVERITIES if word != "none")
 _LEVEL = rf"(?P<word>{_WORDS}|p[0-9])(?:[ -](?:severity|priority|risk|issue|bug|badge))?"
 _STOP = r" ?(?::|[-–—|] |$)"
 _BADGES = (
     rf"[*_]*!\[(?:\w+-)?{_LEVEL}\]",  # ![P1 Badge](…)
     rf"[*_`]*(?:\[[\w -]+\] ?){{0,2}}[\[(【](?:{_EMOJI}| )*{_LEVEL}(?:[\])】](?!\()|[,/|:] ?\w)",  # [P1], but no link
+    rf"\[severity ?[=:] ?{_LEVEL}\]",  # as River Review's skills ask for
     rf"[*_]+(?:{_EMOJI}| )*{_LEVEL}(?:[*_]+(?![\w-])|{_STOP})",  # **High**
-    rf"(?!(?-i:Error|Note)\b){_LEVEL}{_STOP}",  # High: …, and a compiler's error: …
+    rf"(?!(?-i:Error|Note|Important)\b){_LEVEL}{_STOP}",  # High: …, and a compiler's error: …
     r"[*_`]*(?P<word>p[0-4])(?:[ `]|$)",
 )
 _BADGES_AFTER_AN_EMOJI = (
@@ -262,7 +263,7 @@ def split_place(written: str) -> tuple[str, list[int]]:
 def _read_severity(stated: Sequence[object], texts: Sequence[str], reading: Reading) -> str | None:
     """The first severity that is known: among those `stated` in fields and labels, then at the head of `texts`."""
     for written in _severity_candidates(stated, texts):
-        if level := severity_of(written) or severity_of(_stated_word(written)):
+        if level := reported_severity(written) or reported_severity(_stated_word(written)):
             return level
         shown = clip(written.strip().partition("\n")[0].partition(" Confidence:")[0], 40)
         advice = "use critical, high, medium, low or info"

@@ -21,6 +21,7 @@ _TEMPLATE_EXPRESSION = r"(?<!\{)\{\{ "
 
 _ABSOLUTE = r"/|[A-Za-z][A-Za-z0-9+.-]{0,30}:"
 _LONGEST_CHAIN = 32
+_LEAST_SCORES = {"critical": 9, "high": 7, "medium": 4, "low": 0.1}
 
 
 def read_sarif(value: Any, reading: Reading) -> Review | None:
@@ -50,6 +51,14 @@ class _Rule(Record):
     def identity(self) -> object:
         """Two components may each have a rule with the same id."""
         return id(self.descriptor) if self.descriptor else self.id
+
+    @property
+    def security_level(self) -> str | None:
+        """Scanners rate a rule from 0 to 10, and GitHub's code scanning shows that in place of the level."""
+        score = str(dig(self.descriptor, "properties", "security-severity"))
+        if not re.fullmatch(r"[0-9]{1,2}(?:\.[0-9]+)?", score):
+            return None
+        return next((level for level, least in _LEAST_SCORES.items() if float(score) >= least), None)
 
     @property
     def default_level(self) -> Any:
@@ -118,7 +127,7 @@ class _Run:
         file = self._file(dig(location, "artifactLocation"))
         lines = [dig(location, "region", "startLine"), dig(location, "region", "endLine")]
         # Our own logs keep the finer level, which SARIF's four cannot hold.
-        level = dig(result, "properties", "riverceval", "severity") or self._level(result, rule)
+        level = dig(result, "properties", "riverceval", "severity") or rule.security_level or self._level(result, rule)
         return make_finding(self._reading, file, lines, [text or rule.id], severities=[level], rule=rule.id)
 
     def _rule(self, reference: Any, kind: str) -> _Rule:

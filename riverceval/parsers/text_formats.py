@@ -2,7 +2,7 @@
 
 import re
 
-from riverceval.model.finding import LABEL, severity_of
+from riverceval.model.finding import LABEL, reported_severity
 from riverceval.parsers.findings import make_finding, split_place
 from riverceval.parsers.reading import Reading, Review, check_count, unreadable
 from riverceval.text import clip
@@ -107,7 +107,7 @@ def _leading_place(line: str) -> re.Match[str] | None:
     if re.match(_LABEL, line):
         return None
     place = re.match(_RATED_PLACE, line)
-    if not (place and severity_of(_level_in(place))):
+    if not (place and reported_severity(_level_in(place))):
         place = re.match(_PLACE, line)
     return place if place and _could_be_a_path(place["file"]) else None
 

@@ -21,11 +21,10 @@ from riverceval.model.results import Gate, Location, PlanResult, Problem, Skippe
 from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import DEFAULT_MIN_TOP1, Options
-from riverceval.parsers.extraction import strip_reasoning, without_fences
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.reviewers.variants import Variant
-from riverceval.runner.rankers import CommandRanker, PlanRequest, ids_in, ranker_for
+from riverceval.runner.rankers import CommandRanker, PlanRequest, ranker_for, read_ids
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.gates import no_check_gates, threshold_gate
 from riverceval.secrets import hide_in_reply
@@ -106,11 +105,10 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
     def parse(self, trial: PlanTrial, reply: Reply) -> tuple[Reply, Selection]:
         if reply.ranking is not None:
             return reply, reply.ranking
-        text = reply.text
         if prompt := trial.variant.responder.prompt(trial.question):
-            reply = reply.replace(text=hide_in_reply(text, prompt))
-            text = without_fences(strip_reasoning(reply.text))
-        ids, offered = ids_in(text, reply.ending, trial.variant.catalogue), {each.id for each in trial.question.skills}
+            reply = reply.replace(text=hide_in_reply(reply.text, prompt))
+        reply, ids = read_ids(reply, trial.variant.catalogue)
+        offered = {each.id for each in trial.question.skills}
         if prompt and (others := [id for id in ids if id not in offered]):
             raise unreadable(f'it names the skill "{others[0]}", which was not offered for this case')
         return reply, dict.fromkeys(ids, "")

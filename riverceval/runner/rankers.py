@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from riverceval.calls.responders import AsksCommand, AsksModel, Kind, Responder, model_client
 from riverceval.model.case import PlannerCase
@@ -11,7 +11,7 @@ from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import CallOptions, PlannerOptions
-from riverceval.parsers.extraction import json_values
+from riverceval.parsers import parse_json_reply
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import impact_tags, make_ranker
 from riverceval.secrets import hide_in_log
@@ -109,16 +109,17 @@ def ranker_for(catalogue: Catalogue, options: PlannerOptions, calls: CallOptions
     return BuiltInRanker(options, catalogue)
 
 
-def ids_in(text: str, ending: str, catalogue: Catalogue) -> list[str]:
+def read_ids(reply: Reply, catalogue: Catalogue) -> tuple[Reply, list[str]]:
     """Read a JSON array of skill ids. Raises ReviewerError for any other reply, and for an id that no skill has."""
-    try:
-        values = json_values(text)
-    except RecursionError:
-        values = []
-    if len(values) != 1 or not isinstance(values[0], list) or not all(isinstance(id, str) for id in values[0]):
-        cause = f'it is not a JSON array of ids: "{clip(hide_in_log(text.strip()), 160)}"'
-        raise unreadable(f"{cause}; {ending}" if ending else cause)
+    reply, values = parse_json_reply(reply, _is_a_list_of_ids)
+    if not values or not _is_a_list_of_ids(values[0]) or any(each != values[0] for each in values):
+        cause = f'it is not a JSON array of ids: "{clip(hide_in_log(reply.text.strip()), 160)}"'
+        raise unreadable(f"{cause}; {reply.ending}" if reply.ending else cause)
     for name in values[0]:
         if not catalogue.find(name):
             raise unreadable(f'it names the unknown skill "{clip(name, 100)}"; {catalogue.hint_for(name)}')
-    return list(dict.fromkeys(map(catalogue.id_of, values[0])))
+    return reply, list(dict.fromkeys(map(catalogue.id_of, values[0])))
+
+
+def _is_a_list_of_ids(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(id, str) for id in value)

@@ -53,10 +53,20 @@ def review_gates(reviewers: Sequence[ReviewerResult], options: GateOptions) -> I
             ("--max-false-positive-rate", "falsePositiveRate", options.max_false_positive_rate),
         ):
             if bound is not None:
-                unlabelled = summary.unlabelled if metric in NEED_EVERY_LABEL else 0
-                yield threshold_gate(flag, metric, summary.ratios()[metric], bound, who, unlabelled=unlabelled)
+                ratio = summary.ratios()[metric]
+                yield threshold_gate(flag, metric, ratio, bound, who, obstacle=_obstacle(reviewer, metric))
         if options.severity:
             yield severity_gate((each for result in reviewer.cases for each in result.findings), options.severity, who)
+
+
+def _obstacle(reviewer: ReviewerResult, metric: str) -> str:
+    """Why a metric may lack a value though the suite could measure it."""
+    if metric in NEED_EVERY_LABEL and reviewer.summary.unlabelled:
+        return f"of {plural(reviewer.summary.unlabelled, 'unlabelled finding')}"
+    errors = [each for each in reviewer.cases if each.status == "error"]
+    if any(each.judge for each in errors):
+        return "the judge failed"
+    return "the reviewer failed" if errors and metric != "recall" else ""  # its defects then count as missed
 
 
 def with_scorecard(run: ReviewRun, cases: Sequence[ReviewCase], judge: Judge, max_span: int | None) -> ReviewRun:

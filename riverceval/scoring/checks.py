@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from riverceval import limits
 from riverceval.model.case import Anchor, ReplyCheck, ReviewCase
-from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, says, severity_of
+from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, reported_severity, says
 from riverceval.model.metrics import Counts
 from riverceval.model.record import Record
 from riverceval.model.results import Match, Problem
@@ -191,7 +191,7 @@ def _format_problems(finding: Finding) -> Iterator[Problem]:
     labels = labels_of(finding.message)
     if lacking := [f'"{label}:"' for label in _REQUIRED_LABELS if not labels.get(label)]:
         yield Problem("format", f"the finding at {finding.place} has no text for {', '.join(lacking)}")
-    if (severity := labels.get("Severity")) and not severity_of(first_word(severity)):
+    if (severity := labels.get("Severity")) and not reported_severity(first_word(severity)):
         yield Problem("format", f'the finding at {finding.place} has the unknown severity "{severity[:30]}"')
     if (confidence := labels.get("Confidence")) and first_word(confidence) not in CONFIDENCES:
         yield Problem("format", f'the finding at {finding.place} has the unknown confidence "{confidence[:30]}"')

@@ -25,11 +25,11 @@ _WHY_IDLE = {
 }
 
 
-def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str = "", *, unlabelled: int = 0) -> Gate:
-    """A flag that starts with `--max` is an upper bound."""
+def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str = "", *, obstacle: str = "") -> Gate:
+    """A flag that starts with `--max` is an upper bound. An `obstacle` is what may have kept cases from counting."""
     subject, value = _of(who, metric_name(metric)), ratio.value
     if value is None:
-        why = f"of {plural(unlabelled, 'unlabelled finding')}" if unlabelled else _WHY_NOT_MEASURED[metric]
+        why = obstacle or _WHY_NOT_MEASURED[metric]
         return Gate(flag, False, f"{subject} is n/a, because {why}, so {flag} cannot hold")
     if flag.startswith("--max"):
         passed, relation = value <= bound + ROUNDING, ("is above", "is within")

@@ -29,7 +29,20 @@ def test_the_judge_sees_only_the_defects_that_have_a_summary():
 
 @pytest.mark.parametrize(
     "text",
-    [GOOD, f"Here it is: ```json\n{GOOD}\n```\nDone.", f'<think>\n{{"matches": []}}\n</think>{GOOD}', GOOD[:-1] + ",}"],
+    [
+        GOOD,
+        f"Here it is: ```json\n{GOOD}\n```\nDone.",
+        f'<think>\n{{"matches": []}}\n</think>{GOOD}',
+        GOOD[:-1] + ",}",
+        f"Both leak. **My verdict:** {GOOD}",
+        f"\ufeffIt is `{GOOD}`.",
+        f'The form is: {{"matches": [POSITION]}}\n{GOOD}',
+        json.dumps({"type": "result", "result": f"Verdict: {GOOD}"}),
+        json.dumps({"type": "result", "result": "", "structured_output": json.loads(GOOD)}),
+        json.dumps({"response": f"```json\n{GOOD}\n```"}),
+        json.dumps({"type": "item.completed", "item": {"type": "agent_message", "text": GOOD}})
+        + '\n{"type": "turn.completed"}',
+    ],
 )
 def test_a_verdict_is_read_with_the_cases_own_positions(text):
     _, verdict = QUESTION.parse(Reply(text))
@@ -47,6 +60,8 @@ def test_a_verdict_is_read_with_the_cases_own_positions(text):
         "They match.",
         GOOD[:-5],
         GOOD + "\n" + GOOD.replace("false", "true"),
+        f"Draft: {GOOD}. Final: " + GOOD.replace("false", "true"),
+        {"type": "result", "is_error": True, "result": GOOD},
         {},
         {"rubric": [RULING]},
         {"matches": [MATCH]},
@@ -60,3 +75,8 @@ def test_a_verdict_is_read_with_the_cases_own_positions(text):
 def test_anything_but_a_whole_verdict_is_an_error(answer):
     with pytest.raises(ReviewerError, match="its verdict cannot be read"):
         QUESTION.parse(Reply(answer if isinstance(answer, str) else json.dumps(answer)))
+
+
+def test_an_agents_cost_is_kept():
+    reply, _ = QUESTION.parse(Reply(json.dumps({"type": "result", "result": GOOD, "total_cost_usd": 0.5})))
+    assert reply.stats == {"costUsd": 0.5}

@@ -35,6 +35,10 @@ def test_decoration_is_ignored_in_a_field_and_in_a_label(parse, written):
         ("**<sub><sub>![P2 Badge](https://example.test/P2)</sub></sub>  Title**", "medium"),
         ("![high](https://example.test/high.svg)\n\nx", "high"),
         ("_⚠️ Potential issue_ | _🟡 Minor_\n\n**Title**", "low"),
+        ("_⚠️ Potential issue_ | _🟠 Major_\n\n**Title**", "high"),
+        ("_🧹 Nitpick_ | _🔵 Trivial_\n\n**Title**", "low"),
+        ("🔴 **Important** x", "high"),
+        ("[severity=major] x", "high"),
         ("### Title\n\n**High Severity**\n\nx", "high"),
         ("Title\nseverity: critical", "critical"),
         ("Title\n- **Priority**: P3", "low"),
@@ -56,6 +60,7 @@ def test_a_leading_badge_rates_a_title_a_body_and_a_line_of_text(parse, text, le
         "Low priority tasks starve",
         "Critical section is not locked",
         "Error: ENOENT is swallowed",
+        "Important: keep the order",
         "`error` is ignored",
         "**None** of the callers check it",
         "[note](https://example.test) says otherwise",
@@ -91,3 +96,13 @@ def test_an_unknown_word_is_named_in_a_warning(parse, keys):
 def test_a_severity_may_stand_before_the_path_or_after_a_number(text):
     (finding,) = parse_reply(Reply(text=text)).findings
     assert (finding.file, finding.severity) == ("a.py", "high")
+
+
+@pytest.mark.parametrize(
+    ("score", "level"),
+    [("9.8", "critical"), (7, "high"), ("6.9", "medium"), ("0.1", "low"), ("0.0", "medium"), ("nan", "medium")],
+)
+def test_a_security_score_outranks_sarifs_level(parse, score, level):
+    tool = {"driver": {"rules": [{"id": "R", "properties": {"security-severity": score}}]}}
+    result = {"ruleId": "R", "level": "warning", "message": {"text": "m"}}
+    assert parse({"runs": [{"tool": tool, "results": [result]}]}).findings[0].severity == level

@@ -63,3 +63,18 @@ def test_an_entry_says_why_each_skill_was_left_out_and_that_none_was_selected(pr
         ("docs", "no changed file matches applyTo: docs/**"),
         ("no-sleep", "the phase is upstream, and the skill is for: midstream"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        ('I would use: ["no-sleep"]', 0),
+        ({"type": "result", "result": '```json\n["no-sleep",]\n```'}, 0),
+        ('First: []. Then: ["no-sleep"]', 3),
+        ("I cannot read items[] here.", 3),
+    ],
+)
+def test_a_ranking_may_be_wrapped_as_a_review_may(project, reply, code):
+    project.plans({})
+    project.write("reply.txt", reply)
+    project.run("planner", "--dataset", "plans", "--planner-command", "cat reply.txt", code=code)

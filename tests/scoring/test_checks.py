@@ -3,6 +3,7 @@ import pytest
 from support import CHECK, EVAL, LABELLED, SKILL, SPOT, codes
 
 SAID = {**SPOT, "message": LABELLED}
+MAJOR = "Finding: a Evidence: b Fix: c Severity: major Confidence: low"
 BOLD = "**Finding:** a\n**Evidence**: b\n- **Fix:**\n  c\n**Severity:** `Blocker`\n**Confidence:** Low."
 
 CHECKS = [
@@ -12,6 +13,8 @@ CHECKS = [
     ({"maxFindings": 1}, [SAID, SAID], ["too-many-findings"]),
     ({"expectNoFindings": True, "maxFindings": 3}, [SAID], ["guard-tripped"]),
     ({"mustInclude": ["Severity: high"]}, [SAID], ["missing-phrase"]),
+    ({"mustInclude": ["Severity: major", "Severity: high"]}, [{**SAID, "message": MAJOR}], []),
+    ({"mustInclude": ["Severity: warning"]}, [{**SAID, "message": MAJOR}], []),
     ({"mustNotInclude": ["Severity: major"]}, [SAID], ["forbidden-phrase"]),
     ({}, [{**SPOT, "message": LABELLED.replace("sleep(5)", "")}], ["format"]),
     ({}, [{**SPOT, "message": LABELLED.replace("high", "total")}], ["format"]),
