@@ -28,10 +28,10 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: ${{ inputs.python-version }}
-        update-environment: false
+        update-environment: false  # the job's own python stays as it is
     - shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -42,6 +42,8 @@ runs:
         RIVERCEVAL_TOKEN: ${{ inputs.token }}
         RIVERCEVAL_EXTRAS: ${{ inputs.extras }}
       run: |
+        # Without update-environment, nothing tells a Python in an unusual tool cache where its library is.
+        "$RIVERCEVAL_PYTHON" -c "" 2> /dev/null || export LD_LIBRARY_PATH="${RIVERCEVAL_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         venv="$RUNNER_TEMP/riverceval"
         [ -d "$venv" ] || "$RIVERCEVAL_PYTHON" -m venv "$venv"
         RIVERCEVAL_TOKEN="" "$venv/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${RIVERCEVAL_EXTRAS:+[$RIVERCEVAL_EXTRAS]}"

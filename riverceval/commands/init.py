@@ -5,10 +5,15 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from string import Template
+from urllib.parse import unquote, urlsplit
 
+from riverceval.errors import InputError
 from riverceval.files import write_all
+from riverceval.git.process import run_for_text
 from riverceval.globs import expand_braces, matches
 from riverceval.loader.changes import diff_of_texts
 from riverceval.loader.project import DEFAULT_CASES, DEFAULT_DATASET, OWN_PLACE, load_settings
@@ -25,6 +30,7 @@ _STARTER = Path(__file__).parent / "starter"
 _SETTINGS = Path("riverceval.toml")
 _WORKFLOW = Path(".github/workflows/riverceval.yml")
 _EXAMPLE_SKILL = Path("skills/no-print-calls/SKILL.md")
+_UNKNOWN_SOURCE = "git+https://example.invalid/riverceval"
 _HARMLESS_LINES = ("# Nothing here needs a review.", "// Nothing here needs a review.", "ok")
 
 
@@ -43,9 +49,14 @@ def run(options: Options, operands: list[str]) -> None:
     files = dict(plan.files)
     if (settings := load_settings(project)) and settings.file.name != _SETTINGS.name:
         del files[_SETTINGS]  # it would hide those settings
-    if not options.init.workflow:
-        del files[_WORKFLOW]
-    notes = [*plan.notes, *_workflow_notes(project, is_wanted=options.init.workflow)]
+    workflow, notes = files.pop(_WORKFLOW), list(plan.notes)
+    is_there = os.path.lexists(project / _WORKFLOW)
+    if options.init.workflow:
+        source = _own_source()
+        files[_WORKFLOW] = workflow.replace("SOURCE", shlex.quote(source or _UNKNOWN_SOURCE), 1)
+        notes += [] if is_there else _workflow_notes(project, source)
+    elif not is_there:
+        notes.append("For a GitHub Actions workflow too, run this again with --workflow.")
     new = {project / name: text for name, text in files.items() if not os.path.lexists(project / name)}
     write_all(new)
     lines = [f"{'wrote' if project / name in new else 'kept '} {project / name}" for name in files]
@@ -124,14 +135,33 @@ def _workflow(*parts: str) -> str:
     return "".join(_read(f"workflow/{name}") for name in ("start.yml", *parts))
 
 
-def _workflow_notes(project: Path, *, is_wanted: bool) -> Iterator[str]:
-    if is_wanted:
-        yield "The workflow installs riverceval from the repository variable RIVERCEVAL_SOURCE: set it to a git+ URL."
-        yield "It fails an edit to a skill that no case tests, unless the pull request has the label allow-uncompared."
-        if not (project / ".git").exists() and any((each / ".git").exists() for each in project.resolve().parents):
-            yield "GitHub runs only the workflows at a repository's top: move it, and set its working-directory."
-    elif not (project / _WORKFLOW).exists():
-        yield "For a GitHub Actions workflow too, run this again with --workflow."
+def _own_source() -> str | None:
+    """Where pip gets this riverceval. It is written into the workflow, because a fork's run gets no variables."""
+    with suppress(metadata.PackageNotFoundError, InputError, KeyError, ValueError):
+        origin = json.loads(metadata.distribution("riverceval").read_text("direct_url.json") or "{}")
+        url = origin["url"]
+        if "dir_info" in origin:  # a clone, whose own commits nobody else can fetch
+            clone = Path(unquote(urlsplit(url).path))
+            url = run_for_text(clone, "config", "remote.origin.url")
+            commit = run_for_text(clone, "merge-base", "HEAD", "origin/HEAD")
+        else:
+            commit = origin["vcs_info"]["commit_id"]
+        # Without the login, which may be a token. A workflow has no key for SSH.
+        if address := re.fullmatch(r"https://(?:[^/]*@)?(.+)", url):
+            return f"git+https://{address[1]}@{commit}"
+        if address := re.fullmatch(r"(?:ssh://)?git@([^:/]+)(?::\d+/|[:/])(.+)", url):
+            return f"git+https://{address[1]}/{address[2]}@{commit}"
+    return None
+
+
+def _workflow_notes(project: Path, source: str | None) -> Iterator[str]:
+    if source:
+        yield f"The workflow installs riverceval from {source}"
+    else:
+        yield f"The workflow needs one edit: put the git+ URL of riverceval in place of {_UNKNOWN_SOURCE}"
+    yield "It fails an edit to a skill that no case tests, unless the pull request has the label allow-uncompared."
+    if not (project / ".git").exists() and any((each / ".git").exists() for each in project.resolve().parents):
+        yield "GitHub runs only the workflows at a repository's top: move it, and set its working-directory."
 
 
 def _read(name: str) -> str:

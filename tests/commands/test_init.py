@@ -103,6 +103,24 @@ def test_the_workflow_replays_however_the_settings_name_the_recordings(empty):
     assert run_workflow(empty).returncode == 3
 
 
+@pytest.mark.parametrize("is_a_clone", [False, True])
+@pytest.mark.parametrize(
+    "url", ["https://me:hush@example.test/o/r.git", "ssh://git@example.test:22/o/r.git", "git@example.test:o/r.git"]
+)
+def test_the_workflow_installs_this_riverceval_without_a_variable(empty, url, is_a_clone):
+    clone = empty.write("clone/a", "a").parent
+    commit_all(clone)
+    git(clone, "config", "remote.origin.url", url)
+    git(clone, "update-ref", "refs/remotes/origin/HEAD", "HEAD")
+    commit = git(clone, "rev-parse", "HEAD").decode().strip()
+    origin = {"url": clone.as_uri(), "dir_info": {}} if is_a_clone else {"url": url, "vcs_info": {"commit_id": commit}}
+    empty.write("site/riverceval-1.dist-info/direct_url.json", origin)
+    empty.write("site/riverceval-1.dist-info/METADATA", "Name: riverceval")
+    empty.run("init", "--workflow", env={"PYTHONPATH": str(empty.root / "site")})
+    assert f"pip install git+https://example.test/o/r.git@{commit}\n" in empty.read(WORKFLOW)
+    assert "vars." not in empty.read(WORKFLOW) and "secrets." not in empty.read(WORKFLOW)
+
+
 def test_the_label_reaches_the_comparison(empty):
     empty.run("init", "--workflow")
     assert {"labeled", "unlabeled", "synchronize"} <= set(

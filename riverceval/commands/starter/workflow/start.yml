@@ -8,7 +8,7 @@ permissions:
   contents: read
   pull-requests: write  # for --comment; a fork does not get it, and has annotations only
 
-concurrency:  # so that an older run never replaces the comment of a newer one
+concurrency:  # a newer run makes an older one needless
   group: riverceval-${{ github.ref }}
   cancel-in-progress: true
 
@@ -18,16 +18,14 @@ jobs:
     env:
       ALLOW_UNCOMPARED: ${{ contains(github.event.pull_request.labels.*.name, 'allow-uncompared') }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0  # for --against
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - name: Install riverceval
-        env:
-          SOURCE: ${{ vars.RIVERCEVAL_SOURCE }}
-        run: pip install "${SOURCE:?set the repository variable RIVERCEVAL_SOURCE to the git+ URL of riverceval}"
+        run: pip install SOURCE
       - name: Test the skills, and compare them with the base branch
         env:
           GITHUB_TOKEN: ${{ github.token }}
