@@ -80,10 +80,6 @@ def check_report_paths(options: Options, files_read: Callable[[], Iterable[str |
 
     A folder among `files_read` stands for all that is in it.
     """
-    if options.github.comment and not options.calls.dry_run:
-        from riverceval.github.posting import check_can_comment
-
-        check_can_comment(options.github)
     if not options.output.files:
         return
     settings = (project_folder() / name for name in SETTINGS_FILES)

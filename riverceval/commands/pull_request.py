@@ -33,12 +33,15 @@ def perform(options: Options, progress: Progress) -> Finished:
         if not options.github.post or options.calls.dry_run:
             return run_review(plan, progress)
         posting = Posting(client, pull, revision, diff, _reviewer_names(plan), _authorship(plan))
-        if earlier := None if options.github.force else posting.earlier_review():
-            return _report_earlier_review(plan, earlier)
-        finished = run_review(plan, progress)
+        earlier = None if options.github.force else posting.earlier_review()
+        finished = _report_earlier_review(plan, earlier) if earlier else run_review(plan, progress)
         assert isinstance(finished.run, ReviewRun) and finished.report
+        outcome = _outcome(finished.run, plan, diff.unread)
         try:
-            posting.post(finished.report.findings, _outcome(finished.run, plan, diff.unread))
+            if earlier:
+                posting.post_refused(earlier, outcome)
+            else:
+                posting.post(finished.report.findings, outcome)
         except InputError as error:
             return finished.noting(posting.notes).after_posting(
                 not_posted(error, f"the review cannot be posted on {pull}")

@@ -45,7 +45,7 @@ _HINTS = {
     404: "check the name and the number, and that the token can see the repository",
 }
 
-_TOO_LARGE = 406
+_WHY_NO_DIFF = {406: "is too large for", 422: "is not available from"}
 _READS = 3
 _USE_A_CLONE = "review it in a clone, with --from BASE --to HEAD"
 
@@ -307,15 +307,15 @@ def _diff_text(client: Client, pull: PullRequest, revision: Revision) -> str:
     try:
         return decode_text(client.get_as("application/vnd.github.diff", path_of(pull)), lenient=True)
     except GitHubError as error:
-        if error.status != _TOO_LARGE:
+        if error.status not in _WHY_NO_DIFF:
             raise
+        no_diff = f"the diff of {pull} {_WHY_NO_DIFF[error.status]} GitHub's API"
     files = client.get_all(f"{path_of(pull)}/files")
-    too_large = f"the diff of {pull} is too large for GitHub's API"
     if not files or len(files) < revision.changed_files:
-        cause = f"{too_large}, which lists {len(files):,} of its {plural(revision.changed_files, 'file')}"
+        cause = f"{no_diff}, which lists {len(files):,} of its {plural(revision.changed_files, 'file')}"
         raise GitHubError(cause, hint=_USE_A_CLONE)
     if cut := [str(file.get("filename")) for file in files if not _has_whole_patch(file)]:
-        raise GitHubError(f"{too_large}, which leaves out lines of {clip(', '.join(cut), 300)}", hint=_USE_A_CLONE)
+        raise GitHubError(f"{no_diff}, which leaves out lines of {clip(', '.join(cut), 300)}", hint=_USE_A_CLONE)
     return "".join(map(_file_diff, files))
 
 

@@ -20,6 +20,7 @@ _SUPERSEDED = "Two runs wrote at once. The report is in an earlier comment."
 _FINDING_MARKER = r"<!-- riverceval:finding ([\w-]+) -->"
 _UNPROCESSABLE = 422
 _MOST_REVIEWS_TRIED = 48
+_REFUSES_ANY_REVIEW = "too quickly|pending review"
 
 
 class Comment(Record, order=True):
@@ -166,8 +167,6 @@ class InlineComments:
         self.created = 0
         self.refusal = ""
         """Why GitHub did not take some."""
-        self.is_unfinished = False
-        """Posting stopped early, so another run may get the rest through."""
 
     def post(self, comments: dict[str, Json], head: str) -> set[str]:
         """Returns the ids of all findings that now have a comment."""
@@ -181,14 +180,12 @@ class InlineComments:
             if self._review({finding: comments[finding] for finding in batch}, head):
                 posted.update(batch)
                 self.created += len(batch)
-            elif "too quickly" in self.refusal:
-                batches.append(batch)
+            elif re.search(_REFUSES_ANY_REVIEW, self.refusal):
                 break
             elif len(batch) > 1:
                 batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
             if not batches:
                 break
-        self.is_unfinished = bool(batches)
         return posted
 
     def remove_duplicates(self) -> None:

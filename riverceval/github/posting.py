@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from riverceval.errors import InputError
-from riverceval.git.commits import current_root
+from riverceval.git.commits import current_commit, current_root
 from riverceval.github.client import Client, GitHubError, Revision, check_access, revision_of
 from riverceval.github.comments import Comment, InlineComments, KeptComment, comments_for
 from riverceval.github.markdown import Outcome, sanitize, summary_text, without_secrets
@@ -16,6 +17,7 @@ from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.options import GitHubOptions, Options, values
 from riverceval.options.values import PullRequest
+from riverceval.parsers.reading import dig
 from riverceval.reports.formats import markdown
 from riverceval.reports.report import Report
 from riverceval.text import digest, plural
@@ -41,13 +43,14 @@ class Posting:
         """The review of this same head with this same setup, if one was posted completely."""
         known = self._find_summary()
         state = decode_state(known.text) if known and Authorship.decode(known.text) == self._authorship else None
-        if not (state and state.is_complete and self._is_of_this_head(state)):
+        if not (known and state and state.is_complete and self._is_of_this_head(state)):
             return None
+        self._summary.login = known.author  # an app learns it no other way
         self._summary.remove_duplicates()
         return state
 
     def post(self, findings: Sequence[Finding], outcome: Outcome) -> None:
-        """The summary goes first, and calls its head reviewed only once the inline comments are there."""
+        """The summary goes first, and calls its head reviewed only once the inline comments have been sent."""
         if not self._is_still_current("nothing is posted"):
             return
         known = self._find_summary()  # again, because another run may have written while the reviewers worked
@@ -68,10 +71,17 @@ class Posting:
                 self.post(findings, outcome)
             return
         self._summary.remove_duplicates()
-        if not self._is_still_current("the summary is out of date, and no inline comment is posted"):
-            return
+        if self._is_still_current("the summary is out of date, and no inline comment is posted"):
+            self._post_inline(state, outcome)
+
+    def post_refused(self, earlier: State, outcome: Outcome) -> None:
+        """Posts the inline comments that GitHub refused when this head was reviewed."""
+        if comments_for(earlier.findings, self._diff) and self._is_still_current("nothing is posted"):
+            self._post_inline(earlier, outcome)
+
+    def _post_inline(self, state: State, outcome: Outcome) -> None:
         inline = InlineComments(self._client, self._pull, self._summary.login)
-        if comments:
+        if comments := comments_for(state.findings, self._diff):
             state = self._with_comments(state, inline, comments)
             latest = self._summary.find()
             # A later push may have taken over, or other reviewers that found the summary free at the same moment.
@@ -129,12 +139,16 @@ class Posting:
 
     def _with_comments(self, state: State, inline: InlineComments, comments: dict[str, Json]) -> State:
         posted = inline.post(comments, state.head)
-        if refused := len(comments.keys() - posted):
-            where = f"{plural(refused, 'finding')} in the summary only"
-            again = "; run it again to post them" if inline.is_unfinished else ""
-            self.notes.append(("warning", f"GitHub's refusal leaves {where}: {inline.refusal}{again}"))
         marked = (each.replace(has_comment=True) if each.id in posted else each for each in state.findings)
-        return state.replace(findings=tuple(marked), is_complete=state.is_complete and not inline.is_unfinished)
+        state = state.replace(findings=tuple(marked))
+        if not (refused := comments.keys() - posted):
+            return state
+        where = f"{plural(len(refused), 'finding')} in the summary only"
+        self.notes.append(("warning", f"GitHub's refusal leaves {where}: {inline.refusal}; run it again to post them"))
+        # The next run makes those comments from the summary. If that has no room for them, it has to review again.
+        stored = comments_for(shrink_to_fit(state).findings, self._diff)
+        is_stored = all(stored.get(id) == comments[id] for id in refused)
+        return state.replace(is_complete=state.is_complete and is_stored)
 
     def _is_of_this_head(self, state: State) -> bool:
         return (state.head, state.base_branch) == (self._revision.head, self._revision.base_branch)
@@ -150,10 +164,21 @@ class Posted(Record):
     """The token lacks the permission."""
 
 
-def check_can_comment(options: GitHubOptions) -> None:
-    """Before the run, so that a missing token costs no call."""
-    if pull := _pull_request(options):
-        check_access(pull)
+def prepare_comment(options: Options) -> Options:
+    """Before the run: a missing token then costs no call, and a push during the run can be noticed."""
+    pull = _pull_request(options.github)
+    if not pull:
+        return options
+    check_access(pull)
+    event, head = None, ""
+    with suppress(InputError):  # it matters only if it has to name the pull request
+        event = _event()
+    if event and str(event.pull).lower() == str(pull).lower():
+        head = event.head  # a job may wait in a queue, or be run again, long after its push
+    if not head:
+        with suppress(GitHubError), Client(options.calls.timeout) as client:  # posting will report the failure
+            head = revision_of(client, pull).head
+    return options.replace(github=options.github.replace(tested_head=head))
 
 
 def post_report(report: Report, options: Options, suites: Sequence[str]) -> Posted:
@@ -162,16 +187,28 @@ def post_report(report: Report, options: Options, suites: Sequence[str]) -> Post
         why = "there is no pull request event of GitHub Actions; --comment OWNER/NAME#N names a pull request"
         is_expected = "GITHUB_EVENT_PATH" in os.environ  # one workflow may serve pushes too
         return Posted([("note" if is_expected else "warning", f"no comment is posted, because {why}")])
-    text = _report_text(report, options)
+    text, tested = _report_text(report, options), options.github.tested_head
     try:
         with Client(options.calls.timeout) as client:
             kept = KeptComment(client, pull, f"report-{_report_id(options, suites)}")
-            if rival := kept.write(text, kept.find()):
-                kept.write(text, rival)
+            known, newer = kept.find(), _newer_head(client, pull, tested)
+            if not newer and (rival := kept.write(text, known)):
+                newer = _newer_head(client, pull, tested)
+                if not newer:
+                    kept.write(text, rival)
             kept.remove_duplicates()
     except InputError as error:
         return not_posted(error, f"the report cannot be posted on {pull}")
+    if newer:
+        moved = f"its head moved from {tested[:7]} to {newer[:7]}"
+        return Posted([("warning", f"the report is not posted on {pull}, because {moved}")])
     return Posted([("note", f"the report is posted on {pull}")])
+
+
+def _newer_head(client: Client, pull: PullRequest, tested: str) -> str:
+    """The head that somebody has pushed since, if any. The job itself may have pushed the commit that it tests."""
+    head = revision_of(client, pull).head if tested else ""
+    return "" if head == tested or head == current_commit() else head
 
 
 def not_posted(error: InputError, what: str) -> Posted:
@@ -182,9 +219,20 @@ def not_posted(error: InputError, what: str) -> Posted:
 
 
 def _pull_request(options: GitHubOptions) -> PullRequest | None:
-    """The one that `--comment` names, or else that of the workflow's event. A push has none."""
+    """The one that `--comment` names, or else that of the workflow's event."""
     if isinstance(options.comment, PullRequest):
         return options.comment
+    return event.pull if (event := _event()) else None
+
+
+class _Event(Record):
+    pull: PullRequest
+    head: str
+    """Empty for an event that does not say, such as a comment."""
+
+
+def _event() -> _Event | None:
+    """What started the workflow, if it is about a pull request. A push is not."""
     path = os.environ.get("GITHUB_EVENT_PATH")
     if not path:
         return None
@@ -195,7 +243,8 @@ def _pull_request(options: GitHubOptions) -> PullRequest | None:
         if not pull:
             return None
         repository = (event.get("repository") or {}).get("full_name") or os.environ["GITHUB_REPOSITORY"]
-        return values.pull_request(f"{repository}#{pull.get('number') or event['number']}")
+        named = values.pull_request(f"{repository}#{pull.get('number') or event['number']}")
+        return _Event(named, str(dig(pull, "head", "sha") or ""))
     except (OSError, ValueError, AttributeError, KeyError, TypeError, InputError):
         hint = "name the pull request, as in --comment octo/app#12"
         raise InputError("is not an event of GitHub Actions (GITHUB_EVENT_PATH)", file=path, hint=hint) from None

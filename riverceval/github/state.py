@@ -14,7 +14,7 @@ import msgspec
 from riverceval.diffs.parser import renames_in
 from riverceval.errors import InputError
 from riverceval.model.diff import Diff
-from riverceval.model.finding import LABEL, Finding, weight_of
+from riverceval.model.finding import LABEL, REPORTED_SEVERITIES, Finding, weight_of
 from riverceval.model.record import Record
 from riverceval.scoring.explanations import NEAR_LINES
 from riverceval.terms import terms_of
@@ -27,6 +27,7 @@ _MOST_CHARACTERS = 40_000  # the rest of a comment is for people
 _MOST_UNPACKED = 2**23
 _MOST_TRACKED = 3_000  # more never fit
 
+_LEADING_SEVERITY = rf"(?i)\A\W*(?:{'|'.join(REPORTED_SEVERITIES)})\b\W*"
 _MOST_COMPARED = 50
 _BLANK = digest("")[:3]
 
@@ -56,7 +57,7 @@ class State(Record):
     base_branch: str = ""
     reviewers: str = ""
     is_complete: bool = False
-    """No reviewer failed on this head, and its inline comments are posted."""
+    """No reviewer failed on this head, and each inline comment is posted or can be made from `findings`."""
     findings: tuple[Tracked, ...] = ()
     untracked: int = 0
     """Open findings for which there was no room."""
@@ -189,8 +190,7 @@ _MATCH_KEYS: tuple[Callable[[Tracked], Hashable], ...] = (
 
 def track(earlier: Sequence[Tracked], findings: Iterable[Finding], diff: Diff, *, may_resolve: bool) -> list[Tracked]:
     """The current findings, with their ids from `earlier` if they have one, and then the earlier ones that are gone."""
-    # Two reviewers that say the very same thing make one finding.
-    ordered = sorted(dict.fromkeys(findings), key=lambda each: (each.file, each.line or 0))
+    ordered = sorted(_without_repeats(findings), key=lambda each: (each.file, each.line or 0))
     lines = _lines_of({each.file for each in ordered}, diff)
     current, earlier = [_fingerprint(each, lines) for each in ordered], _after_renames(earlier, diff)
     pairs = _pair_up(earlier, current, lines, set(diff.paths))
@@ -211,6 +211,16 @@ def track(earlier: Sequence[Tracked], findings: Iterable[Finding], diff: Diff, *
             is_resolved = each.status == "resolved" or (may_resolve and each.finding.file in seen)
             tracked.append(each.replace(status="resolved" if is_resolved else "unchecked"))
     return tracked
+
+
+def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
+    """The same words on one line make one finding, however each is rated. The most severe stands for them."""
+    worst: dict[Hashable, Finding] = {}
+    for each in findings:
+        words = _stable_words(each.message) if each.line else each.message  # which may be all that says where it is
+        key = each.file, each.line, each.origin, re.sub(_LEADING_SEVERITY, "", words)
+        worst[key] = max(worst.get(key, each), each, key=weight_of)
+    return worst.values()
 
 
 def _lines_of(files: Collection[str], diff: Diff) -> _Lines:

@@ -147,6 +147,8 @@ class GitHubOptions(Record):
         ),
     ] = False
     """True takes the pull request from the event of GitHub Actions."""
+    tested_head: str = ""
+    """The head of that pull request that this run is for, where it is known."""
 
 
 class ReviewerOptions(Record):

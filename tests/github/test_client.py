@@ -1,7 +1,7 @@
 import time
 
 import pytest
-from github_server import FORBIDDEN, TOKEN, TOO_LARGE, GitHub
+from github_server import FORBIDDEN, TOKEN, TOO_LARGE, GitHub, unprocessable
 
 from riverceval import InputError
 from riverceval.github.client import Client, GitHubError, read_change
@@ -177,3 +177,11 @@ def test_a_bad_variable_is_named_and_not_quoted(hub, monkeypatch, name, value, s
     with pytest.raises(InputError, match=said) as raised:
         Client(timeout=1)
     assert "secret" not in str(raised.value)
+
+
+def test_a_diff_that_is_not_available_comes_from_the_list_of_files(hub, client):
+    hub.on("GET /pulls/12 diff", unprocessable({"code": "not_available"}), times=2)
+    with pytest.raises(GitHubError, match="is not available"):
+        read_change(client, PULL)
+    hub.files = [{"filename": "a.py", "status": "added", "patch": "@@ -0,0 +1 @@\n+x"}]
+    assert read_change(client, PULL)[1].paths == ["a.py"]

@@ -10,7 +10,7 @@ from github_server import PULL, TOKEN
 
 from riverceval import InputError, compare, run_eval, run_fixtures, run_planner
 
-from support import CHECK, ROOT, SPOT
+from support import CHECK, ROOT, SPOT, commit_all, git
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -99,10 +99,36 @@ def test_the_action_comments_and_hands_out_its_token_only_for_that(hub, here, ev
     env = {
         **os.environ,
         "RUNNER_TEMP": str(here.root / "temp"),
+        "RIVERCEVAL_PYTHON": sys.executable,
         "RIVERCEVAL_ARGS": arguments,
         "RIVERCEVAL_TOKEN": TOKEN,
     }
     subprocess.run(["bash", "-ec", script], env={**env, "RIVERCEVAL_COMMENT": "false"}, check=True)
     assert TOKEN not in here.read("seen") and hub.requests == []
     subprocess.run(["bash", "-ec", script], env={**env, "RIVERCEVAL_COMMENT": "true"}, check=True)
+    assert "PASS" in hub.summary
+
+
+def test_a_job_of_an_older_push_leaves_the_newer_report(hub, here, event):
+    older = {"pull_request": {"number": 12, "head": {"sha": hub.head}}, "repository": {"full_name": "Octo/App"}}
+    hub.push(hub.diff)
+    run_fixtures("cases.json", comment=PULL)
+    here.write("event.json", older)
+    writes = list(hub.writes)
+    assert "its head moved" in run_fixtures("cases.json", comment=PULL).to_json()["warnings"][-1]
+    assert hub.writes == writes
+
+
+def test_a_push_during_the_run_is_noticed_without_an_event(hub):
+    hub.on("GET /user", lambda serve: hub.push(hub.diff) or serve())
+    assert run_fixtures("cases.json", comment=PULL).status == "pass"
+    assert hub.writes == []
+
+
+def test_a_job_that_pushed_what_it_tests_comments(hub, here, event):
+    pull = {"number": 12, "head": {"sha": hub.head}}
+    here.write("event.json", {"pull_request": pull, "repository": {"full_name": "octo/app"}})
+    commit_all(here.root)
+    hub.head = git(here.root, "rev-parse", "HEAD").decode().strip()
+    run_fixtures("cases.json", comment=True)
     assert "PASS" in hub.summary

@@ -153,11 +153,29 @@ def test_a_review_that_is_always_refused_is_given_up(hub, here):
     assert counts(hub) == (100, 0) and len(hub.writes) < 20
 
 
-def test_a_review_that_came_too_quickly_is_posted_by_the_next_run(hub):
-    hub.on("POST /pulls/12/reviews", unprocessable("was submitted too quickly"))
-    assert "run it again" in post().to_json()["warnings"][0]
-    post()
-    assert len(hub.inline) == 1
+@pytest.mark.parametrize("why", ["was submitted too quickly", "User can only have one pending review", "Anything else"])
+@pytest.mark.parametrize(("words", "reviews"), [(1, 1), (500, 2)], ids=["stored", "too long to store"])
+def test_a_refused_comment_is_posted_once_by_the_next_run(hub, here, why, words, reviews):
+    tools = {"t": "echo >> calls; " + saying(here, {"message": "It sleeps." * words})["tool"]}
+    hub.on("POST /pulls/12/reviews", unprocessable(why))
+    assert "run it again" in post(tools=tools).to_json()["warnings"][0]
+    post(tools=tools)
+    writes = list(hub.writes)
+    post(tools=tools)
+    assert [each["body"].count("It sleeps.") for each in hub.inline] == [words]
+    assert (hub.writes, len(here.read("calls"))) == (writes, reviews)
+
+
+def test_a_refused_comment_that_arrived_meanwhile_is_not_repeated(hub):
+    hub.on("POST /pulls/12/reviews", lambda serve: (serve(), unprocessable("was submitted too quickly"))[1])
+    post(), post()
+    assert len(hub.reviews) == 1
+
+
+def test_one_finding_with_several_ratings_gets_one_comment(hub, here):
+    rated = {"severity": "low"}, {"message": "[P1] It sleeps."}, {"message": "It sleeps. Severity: medium"}
+    post(tools=saying(here, *rated, {"message": "It is untested."}))
+    assert [each["body"].count("**High**") for each in hub.inline] == [1, 0]
 
 
 def test_an_app_that_stopped_before_it_signed_the_summary_finishes_next_time(hub):
@@ -304,10 +322,10 @@ def test_a_tool_runs_on_the_head_only_in_a_clone_that_has_it(hub, here):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"post": True, "staged": True}, "--post needs --pr"),
-        ({"pr": PULL, "force": True}, "--force needs --post"),
+        ({"post": True, "staged": True}, "`post` needs `pr`"),
+        ({"pr": PULL, "force": True}, "`force` needs `post`"),
         ({"pr": PULL, "staged": True}, "name one change"),
-        ({"pr": PULL, "isolate": True}, "--repo"),
+        ({"pr": PULL, "isolate": True}, "`repo`"),
         ({"pr": "octo/other#1"}, "that the token can see the repository"),
     ],
 )
@@ -318,6 +336,6 @@ def test_bad_usage_says_what_to_do(hub, options, said):
 
 def test_an_empty_pull_request_passes_only_when_allowed(hub):
     hub.diff = ""
-    with pytest.raises(InputError, match="--empty-ok"):
+    with pytest.raises(InputError, match="`empty_ok`"):
         post()
     assert (post(empty_ok=True).status, post(empty_ok=True).status, counts(hub)) == ("pass", "pass", (0, 0))
