@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from riverceval.commands.dispatch import perform
+from riverceval.errors import InputError
 from riverceval.model.comparison import CompareRun
 from riverceval.model.run import AuditRun, Forecast, PlannerRun, ReviewRun
+from riverceval.options import OPTIONS
 from riverceval.options.assembly import options_from
+from riverceval.options.sources import keywords_of
 
 if TYPE_CHECKING:
     import riverceval.options.keywords as keywords  # a stub, generated from the options
@@ -68,6 +71,10 @@ def compare(before: AnyRun, after: AnyRun | None = None, **options: Unpack[keywo
 
 
 def _run(command: str, runs: Sequence[AnyRun] = (), /, **options: Any) -> Any:
-    finished = perform(options_from(command, options).replace(runs=tuple(runs)))
-    finished.raise_if_unwritten()
+    try:
+        finished = perform(options_from(command, options).replace(runs=tuple(runs)))
+        finished.raise_if_unwritten()
+    except InputError as error:
+        error.respell({OPTIONS[name].flag: f"`{keyword}`" for keyword, name in keywords_of(command).items()})
+        raise
     return finished.run

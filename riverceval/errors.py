@@ -1,5 +1,6 @@
 """The two ways that a run goes wrong: bad input, and a reviewer that fails."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 
@@ -27,6 +28,11 @@ class InputError(Exception):
         """This error, as seen from the file and place that led to it."""
         return InputError(self.headline, file=file, place=place, hint=self.hint)
 
+    def respell(self, names: Mapping[str, str]) -> None:
+        """Call the options what a caller without a command line does."""
+        for error in self.errors:
+            error.cause, error.hint = respell_flags(error.cause, names), respell_flags(error.hint, names)
+
     def to_json(self) -> dict[str, object]:
         errors = [{"file": e.file, "place": e.place, "cause": e.cause, "hint": e.hint} for e in self.errors]
         return {"kind": "error", "errors": errors}
@@ -46,6 +52,11 @@ class _InputErrors(InputError):
 
     def within(self, file: str | PathLike[str], place: str = "") -> InputError:
         return _InputErrors([error.within(file, place) for error in self._errors])
+
+
+def respell_flags(message: str, names: Mapping[str, str]) -> str:
+    """`names` has what to write for each flag. Quoted values and commands stay as they are."""
+    return re.sub(r'"[^"]*"|`[^`]*`|(?<![\w/-])--?[a-z][\w-]*', lambda found: names.get(found[0], found[0]), message)
 
 
 def raise_all(errors: Iterable[InputError]) -> None:

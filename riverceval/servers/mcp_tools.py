@@ -14,7 +14,7 @@ from msgspec import UNSET
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.dispatch import perform
 from riverceval.commands.history import find_run, show_run
-from riverceval.errors import InputError
+from riverceval.errors import InputError, respell_flags
 from riverceval.history.rows import figures_of
 from riverceval.model.finding import SEVERITIES, Finding, weight_of
 from riverceval.model.record import Json, Record
@@ -22,7 +22,7 @@ from riverceval.model.run import PlannerRun, ReviewRun
 from riverceval.options import OPTIONS, Options, values
 from riverceval.options.assembly import options_from
 from riverceval.options.commands import COMMANDS
-from riverceval.options.sources import TOP, read_settings
+from riverceval.options.sources import TOP, keywords_of, read_settings
 from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import printable
 from riverceval.reports.report import Report
@@ -45,6 +45,17 @@ class Tool(Record):
         schema = {"type": "object", "properties": properties, "additionalProperties": False}
         return {**schema, "required": [*self.required]} if self.required else schema
 
+    def names_for_flags(self) -> dict[str, str]:
+        """What messages call each option: the tool's argument, or else the setting."""
+        names = {}
+        for keyword, name in keywords_of(self.command).items():
+            option = OPTIONS[name]
+            if argument := next((each for each in (name, keyword) if each in self.arguments), None):
+                names[option.flag] = f"`{argument}`"
+            elif not option.why_no_setting:
+                names[option.flag] = f"the setting `{name}`"
+        return names
+
 
 def _type_of(argument: str) -> Json:
     """The JSON Schema of an argument. Most are options, and follow their declaration."""
@@ -52,7 +63,7 @@ def _type_of(argument: str) -> Json:
         return _OWN_TYPES[argument]
     option = OPTIONS[argument]
     if option.parse is values.count:
-        return {"type": "integer", "minimum": 1}
+        return {"type": "integer", "minimum": 0}
     return {"type": "string" if option.metavar else "boolean"}
 
 
@@ -73,7 +84,7 @@ _DESCRIPTIONS = {
     "cases": "A suite, or a skill's folder, inside the project. The default is the project's own.",
     "dataset": "A planner dataset inside the project. The default is the project's own.",
     "k": "Only the cases whose name contains this text.",
-    "limit": "Only the first N cases.",
+    "limit": "Only the first N cases. 0 is all of them.",
     "reviewers": "Names of reviewers or tools in riverceval.toml, or heuristic for the skills' own rules.",
     "against": "Run again with the skills of this git ref, and fail if a case is now worse.",
     "compare": "The id of an earlier run, or its file inside the project. Fail if a case is now worse.",
@@ -117,14 +128,14 @@ TOOLS = {
 
 
 def _check_arguments(name: str, given: Mapping[str, Any]) -> Json:
-    """The arguments as keywords of the API. Agents often send null or "" for one that they do not mean to set."""
+    """The arguments as keywords of the API. Agents often send null, "" or 0 for one that they do not mean to set."""
     from jsonschema import Draft202012Validator  # slow to load
 
     tool = TOOLS[name]
     for key in given:
         if key not in tool.arguments:
             raise InputError(f'{name} takes no "{clip(key, 60)}"', hint=suggest_or_list(key, tool.arguments))
-    arguments = {key: value for key, value in given.items() if value not in (None, "", [])}
+    arguments = {key: value for key, value in given.items() if value not in (None, "", [], 0)}
     for error in Draft202012Validator(tool.schema()).iter_errors(arguments):
         key = str(error.path[0]) if error.path else tool.required[0]
         raise InputError(clip(error.message, 200), place=key, hint=_DESCRIPTIONS[key])
@@ -195,6 +206,8 @@ def answer_or_error(name: str, given: Mapping[str, Any], progress: Progress) -> 
     try:
         return answer(name, given, progress)
     except (InputError, OSError) as error:
+        if isinstance(error, InputError):
+            error.respell(TOOLS[name].names_for_flags())
         return printable(clip(str(error), _ERROR_CHARACTERS))
 
 
@@ -202,13 +215,15 @@ def _short_result(report: Report, id: str, notes: Sequence[tuple[str, str]], off
     """One page of a run, in few words, because an agent pays for each. Held-out cases stay unnamed."""
     run = report.run
     assert isinstance(run, ReviewRun | PlannerRun)
-    result: Json = {"id": id or None, "status": report.status, "summary": report.summary_line}
+    command = run.meta.command if isinstance(run, ReviewRun) else "planner"
+    names = TOOLS[f"{command}_run"].names_for_flags()
+    result: Json = {"id": id or None, "status": report.status, "summary": respell_flags(report.summary_line, names)}
     if report.answer:
-        result["answer"] = " ".join([report.answer, *report.caveats])
+        result["answer"] = respell_flags(" ".join([report.answer, *report.caveats]), names)
     findings = sorted(report.findings, key=weight_of, reverse=True)
     failures = sorted(report.failures_to_show(), key=lambda entry: entry.status != "error")
     page = slice(offset, offset + _MOST_ITEMS)
-    if isinstance(run, ReviewRun) and run.meta.command == "review":
+    if command == "review":
         result["findings"] = [_finding(each, report.findings_folder) for each in findings[page]]
     result["failures"] = [_failure(entry, report) for entry in failures[page]]
     if (more := max(len(findings), len(failures)) - page.stop) > 0:
@@ -220,7 +235,7 @@ def _short_result(report: Report, id: str, notes: Sequence[tuple[str, str]], off
             result[change] = [name for name in run.comparison.names(change) if name not in held_out][:_MOST_ITEMS]
     result["stats"] = {each.pop("name"): _without_nulls(each) for each in figures_of(run)}
     if warnings := [*(text for kind, text in notes if kind == "warning"), *report.warnings]:
-        result["warnings"] = warnings[:_MOST_ITEMS]
+        result["warnings"] = [respell_flags(each, names) for each in warnings[:_MOST_ITEMS]]
     return dict(_shortened(result))
 
 

@@ -53,7 +53,7 @@ def test_words_is_the_default_for_a_suite_with_a_defect_without_a_file_whichever
     output = here.run(*EVAL, "--reviewer", said(here, {"message": WRONG}), "-k", "c0").stdout
     assert "words (because some known defects have no file)" in output
     assert output.endswith("(0 of 1 found, 1 false positive); judged by words\n")
-    with pytest.raises(InputError, match="--judge place could never match"):
+    with pytest.raises(InputError, match="`judge` place could never match"):
         run_eval(".", reviewers="silent", judge="place")
 
 
@@ -161,7 +161,7 @@ def test_a_rubric_does_not_make_a_broken_reply_prose(here, reply):
 
 def test_rubrics_are_refused_or_skipped_but_never_passed_unjudged(here):
     here.cases({"rubric": ["a", "b"]}, {"rubric": "c", "mustInclude": ["event"]})
-    with pytest.raises(InputError, match="--skip-rubrics"):
+    with pytest.raises(InputError, match="`skip_rubrics`"):
         run_fixtures(".", judge="words")
     done = here.run(
         "fixtures", "--cases", ".", "--skip-rubrics", "-o", "junit=j.xml", "-o", "html=h.html", "--out=r.json"
@@ -201,3 +201,9 @@ def test_an_edited_summary_is_another_case_only_under_a_judge_that_reads_it(here
             here.cases({"expected": [{**SPOT, "summary": summary}]})
             runs.append(run_eval(".", reviewers="heuristic", judge=judge))
         assert compare(*runs).to_json()["changed"] == changed
+
+
+def test_a_gate_that_the_judge_left_without_a_value_says_so(project):
+    project.cases({"expected": [{"file": "src/job.py", "line": 2, "summary": "It sleeps"}]})
+    flags = "--reviewer", "heuristic", "--judge-command", "echo unsure", "--min-recall", "1"
+    assert "n/a, because the judge failed" in project.run("eval", "--cases", "cases.json", *flags, code=3).stdout

@@ -4,7 +4,8 @@ import os
 import pytest
 
 from riverceval import InputError, run_review
-from riverceval.servers.mcp_tools import answer
+from riverceval.calls.caller import no_progress
+from riverceval.servers.mcp_tools import answer, answer_or_error
 
 from support import SPOT, added, commit_all, git, says
 
@@ -43,6 +44,25 @@ def test_the_planner_says_which_skill_was_missing(here):
     result = answer("planner_run", {"dataset": "plans"})
     assert result["stats"]["tags"]["coverage"] == 0.5 and "no-sleep" in result["failures"][0]["why"][0]
     assert answer("planner_run", {"dataset": "plans", "k": "p0", "limit": 1.0})["failures"] == []
+
+
+def test_a_limit_of_0_is_none(here):
+    assert answer("fixtures_run", {"cases": "cases.json", "limit": 0})["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "said"),
+    [
+        ("review_run", {}, "use `staged`, `commit` REF"),
+        ("review_run", {"diff": "sleeps.diff", "gate": "low"}, "above `gate` low"),
+        ("fixtures_run", {"cases": "cases.json", "k": "none"}, "check the text given to `k`"),
+        ("review_run", {"commit": "--diff"}, '"--diff" is not a git ref'),
+        ("eval_run", {"cases": "cases.json"}, "the setting `tool`"),
+    ],
+)
+def test_messages_name_arguments_and_settings(here, name, arguments, said):
+    result = answer_or_error(name, arguments, no_progress)
+    assert said in (result if isinstance(result, str) else result["summary"])
 
 
 def test_a_long_result_comes_in_pages_with_the_worst_first(here):
