@@ -34,7 +34,7 @@ def test_a_misspelt_argument_is_an_input_error():
         (lambda: riverceval.run_eval(".", reviewers="silent", repeat=0), "from 1"),
         (lambda: riverceval.run_eval(".", reviewers="silent", repeat=True), "text or a number"),
         (lambda: riverceval.run_eval(".", reviewers={"a": {"reviewer": "silent", "skils": "x"}}), 'mean "skills"'),
-        (lambda: riverceval.run_fixtures(".", replay=True), "--recordings"),
+        (lambda: riverceval.run_fixtures(".", replay=True), "`recordings`"),
         (lambda: riverceval.run_review(), "name one change"),
         (lambda: riverceval.compare(7), "neither a run nor"),
     ],
