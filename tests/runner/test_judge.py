@@ -206,4 +206,5 @@ def test_an_edited_summary_is_another_case_only_under_a_judge_that_reads_it(here
 def test_a_gate_that_the_judge_left_without_a_value_says_so(project):
     project.cases({"expected": [{"file": "src/job.py", "line": 2, "summary": "It sleeps"}]})
     flags = "--reviewer", "heuristic", "--judge-command", "echo unsure", "--min-recall", "1"
-    assert "n/a, because the judge failed" in project.run("eval", "--cases", "cases.json", *flags, code=3).stdout
+    said = project.run("eval", "--cases", "cases.json", *flags, code=3).stdout
+    assert "The judge failed on every review" in said and "n/a, because the judge failed" in said

@@ -68,7 +68,11 @@ def who_never_ran(run: ReviewRun) -> str:
     named = run.ranking.order[:2] if run.ranking else [run.reviewers[0].name]
     summaries = {reviewer.name: reviewer.summary for reviewer in run.reviewers}
     failed = [name for name, summary in summaries.items() if summary.errors == summary.cases - summary.skipped]
-    return f"Every review by {listed(failed)} ended in an error" if set(named) & set(failed) else ""
+    if not set(named) & set(failed):
+        return ""
+    if all(each.judge for name in failed for each in run.results[name] if each.status == "error"):
+        return f"The judge failed on every review by {listed(failed)}"
+    return f"Every review by {listed(failed)} ended in an error"
 
 
 def score_of(reviewer: ReviewerResult) -> str:
