@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from riverceval.model.record import Record
 
-_OPENING = r"( *)(```+(?!.*`)|~~~+) *([\w-]*)"
+_OPENING = r"([ \t]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)*+)(```+(?!.*`)|~~~+) *([\w-]*)"
 _LOOSE_OPENING = r"(?m)(?:^[ \t]*+|(?<=[.:] ))(```++|~~~++)[ \t]*+(\w*+)[ \t]*+(?:\n|(?=[{\[]))"
 _LOOSE_CLOSING = r"(?m)(?<![`~])[`~]{3,}+[ \t]*+$"
 
@@ -20,7 +20,13 @@ class Block(Record):
     """In lower case."""
     is_closed: bool = False
     indent: int = 0
-    """The spaces before the opening fence."""
+    """The width of what stands before the opening fence: spaces, or the mark of a list item."""
+
+    @property
+    def unindented_code(self) -> str:
+        return (
+            re.sub(rf"(?m)^(?:[ \t]{{{self.indent}}}|[ \t]+$)", "", self.code or "") if self.indent else self.code or ""
+        )
 
 
 def split_blocks(text: str, max_indent: int = 3) -> Iterator[Block]:
@@ -32,8 +38,9 @@ def split_blocks(text: str, max_indent: int = 3) -> Iterator[Block]:
             yield Block(line)
             continue
         indent, fence, language = opening.groups()
+        margin = "[ \t]" if "\t" in indent else " "
         # A fence that is indented further is code, such as a context line of a diff.
-        closing_fence = re.compile(rf" {{0,{len(indent)}}}{fence[0]}{{{len(fence)},}}\s*")
+        closing_fence = re.compile(rf"{margin}{{0,{len(indent)}}}{fence[0]}{{{len(fence)},}}\s*")
         code, closing = [], ""
         for each in lines:
             if closing_fence.fullmatch(each):

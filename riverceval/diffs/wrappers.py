@@ -51,8 +51,7 @@ def _fenced_diffs(text: str) -> str:
             return text[offset:]
         offset += len(block.text)
         if block.code:
-            lines = (block.code.removesuffix("\n") if block.is_closed else block.code).split("\n")
-            code = "\n".join(line[block.indent :] if line[: block.indent].isspace() else line for line in lines)
+            code = block.unindented_code.removesuffix("\n" if block.is_closed else "")
             if re.search(r"^(diff --|\+\+\+ |@@)", code, re.MULTILINE):
                 diffs.append(code)
     return "\n".join(diffs) or text

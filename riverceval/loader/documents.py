@@ -19,6 +19,14 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _YamlParser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# In YAML, " #" starts a comment. But whoever writes "charge #2" in a sentence means the words.
+_WORDS_AFTER_A_HASH = re.compile(r" #\S(?:(?! #\s).)*")
+_SENTENCE_KEYS = {"context", "description", "finding", "fix", "impact", "instruction", "knownFailure", "message"}
+_SENTENCE_KEYS |= {"prompt", "reason", "rubric", "summary"}
+_PHRASE_KEYS = {"at", "mustInclude", "mustIncludeAny", "mustMatch", "mustNotInclude", "pattern", "unless", "value"}
+
+ItemLines = dict[int, list[int]]
+"""For the `id` of each list in a document, the first line of each of its items."""
 
 
 class RepeatedKeyError(ValueError):
@@ -141,10 +149,16 @@ def _repeated_keys(text: str) -> Iterator[tuple[str, int]]:
 
 def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
     """`first_line` is where the text starts in its file."""
+    return parse_yaml_with_lines(text, file, first_line)[0]
+
+
+def parse_yaml_with_lines(text: str, file: str | Path, first_line: int = 1) -> tuple[Any, ItemLines]:
     try:
         builder = _YamlBuilder(text, file, first_line)
         document = builder.document()
-        return normalize(document) if builder.anchors else document  # aliases nest further than the text shows
+        if builder.anchors:
+            normalize(document)  # aliases nest further than the text shows
+        return document, builder.item_lines
     except RecursionError:
         raise too_deep(file) from None
     except yaml.MarkedYAMLError as error:
@@ -153,14 +167,6 @@ def parse_yaml(text: str, file: str | Path, first_line: int = 1) -> Any:
         raise _yaml_syntax_error(text, error, file, first_line) from None
     except yaml.YAMLError as error:
         raise InputError(f"invalid YAML: {str(error).splitlines()[0]}", file=file) from None
-
-
-def yaml_item_lines(text: str, under: str = "") -> list[int]:
-    """The first line of each item in the list at the top, or under that key, or under `cases`."""
-    node = next(each for each in yaml.compose_all(text, _YamlParser) if not isinstance(each, yaml.ScalarNode))
-    if isinstance(node, yaml.MappingNode):
-        node = next(value for key, value in node.value if key.value == (under or "cases"))
-    return [item.start_mark.line + 1 for item in node.value]
 
 
 def _yaml_syntax_error(text: str, error: yaml.MarkedYAMLError, file: str | Path, first_line: int) -> InputError:
@@ -188,6 +194,8 @@ class _YamlBuilder:
 
     def __init__(self, text: str, file: str | Path, first_line: int) -> None:
         self.next_event, self.file, self.first_line = _YamlParser(text).get_event, file, first_line
+        self.text = text
+        self.item_lines: ItemLines = {}
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0
         self.most = max(limits.YAML_VALUES, len(text))  # only aliases give more values than characters
@@ -201,7 +209,8 @@ class _YamlBuilder:
                 found = value
         return found
 
-    def value(self, event: Any, depth: int) -> Any:
+    def value(self, event: Any, depth: int, key: str = "") -> Any:
+        """`key` is that of the value, or of the list that it is in."""
         kind, size_before = type(event), self.size
         if kind is yaml.AliasEvent:
             if event.anchor not in self.anchors:
@@ -211,11 +220,11 @@ class _YamlBuilder:
         elif event.tag and event.tag != "tag:yaml.org,2002:str":
             raise _yaml_error(f"the tag {event.tag} means nothing here", event)
         elif kind is yaml.ScalarEvent:
-            value = _unquoted_value(event.value) if event.implicit[0] else normalize(event.value)
+            value = _unquoted_value(self.uncut(event, key)) if event.implicit[0] else normalize(event.value)
         elif depth >= limits.NESTING:
             raise too_deep(self.file)
         else:
-            value = self.mapping(depth + 1) if kind is yaml.MappingStartEvent else self.sequence(depth + 1)
+            value = self.mapping(depth + 1) if kind is yaml.MappingStartEvent else self.sequence(depth + 1, key)
         self.size += 1
         if self.size > self.most:
             cause = f"is past the limit of {self.most:,} values once its aliases are expanded"
@@ -224,10 +233,25 @@ class _YamlBuilder:
             self.anchors[event.anchor] = value, self.size - size_before
         return value
 
-    def sequence(self, depth: int) -> list[Any]:
-        items = []
+    def uncut(self, event: Any, key: str) -> str:
+        """The text of a value without quotes. A phrase to search for is refused, since either reading may be meant."""
+        text: str = event.value
+        if not (text and (key in _SENTENCE_KEYS or key in _PHRASE_KEYS)):
+            return text
+        if not (rest := _WORDS_AFTER_A_HASH.match(self.text, event.end_mark.index)):
+            return text
+        if key in _SENTENCE_KEYS:
+            return text + rest[0].rstrip()
+        place = f"line {self.first_line + event.end_mark.line}"
+        hint = "put the whole value in quotes, or a space after the # of a comment"
+        raise InputError(f'"{key}" would be cut at "{rest[0].split()[0]}"', file=self.file, place=place, hint=hint)
+
+    def sequence(self, depth: int, key: str) -> list[Any]:
+        items, lines = [], []
         while type(event := self.next_event()) is not yaml.SequenceEndEvent:
-            items.append(self.value(event, depth))
+            items.append(self.value(event, depth, key))
+            lines.append(self.first_line + event.start_mark.line)
+        self.item_lines[id(items)] = lines
         return items
 
     def mapping(self, depth: int) -> dict[str, Any]:
@@ -236,7 +260,7 @@ class _YamlBuilder:
             key = str(self.value(event, depth))
             if key in mapping:
                 raise repeated_key(key, self.file, self.first_line + event.start_mark.line)
-            mapping[key] = self.value(self.next_event(), depth)
+            mapping[key] = self.value(self.next_event(), depth, key)
         merged = mapping.get("<<")
         for other in merged if isinstance(merged, list) else [merged]:
             if isinstance(other, dict):

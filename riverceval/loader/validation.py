@@ -69,6 +69,11 @@ def one_of(words: Iterable[str]) -> Meta:
     return Meta(pattern=rf"^(?:{'|'.join(choices)})\Z", extra_json_schema={"enum": choices})
 
 
+def refused(why: str) -> Meta:
+    """For `Annotated[None, ...]`: a key of another tool that riverceval can neither honour nor pass over."""
+    return Meta(description=why)
+
+
 def decode(value: object, kind: type[_Decoded], file: str | Path = "") -> _Decoded:
     """The value as a `kind`. Raises every error in it at once."""
     try:
@@ -217,13 +222,16 @@ def _describe(error: "ValidationError") -> Iterator[tuple[str, str]]:
         case "additionalProperties":
             for key in value:
                 if key not in schema["properties"]:
-                    yield f'unknown key "{key}"{inside}', suggest_or_list(key, schema["properties"])
+                    usable = [known for known, part in schema["properties"].items() if part.get("type") != "null"]
+                    yield f'unknown key "{key}"{inside}', suggest_or_list(key, usable)
         case "required":
             for key in wanted:
                 if key not in value:
                     yield f'missing key "{key}"{inside}', _hint_for_missing(schema["properties"][key])
         case "enum":
             yield f"{subject} cannot be {shown}", suggest_or_list(str(value), [str(each) for each in wanted if each])
+        case "type" if wanted == "null":
+            yield f"{subject} is not supported", hint
         case "type":
             names = [_TYPE_NAMES[name] for name in _types_in(schema)]
             yield f"{subject} must be {' or '.join(names)}, not {shown}", hint

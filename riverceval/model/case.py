@@ -71,10 +71,19 @@ class Anchor(Record):
 class ReplyCheck(Record):
     """On a reviewer's whole text."""
 
-    how: Literal["contains", "icontains", "regex"]
+    how: Literal["contains", "icontains", "regex", "equals", "starts-with"]
     values: tuple[str, ...]
     needs_all: bool = True
     negated: bool = False
+
+
+class PassMark(Record):
+    """Lets a case pass though some of its reply checks or rubric fail, if those that hold weigh enough."""
+
+    threshold: float
+    """Their share of the whole weight."""
+    check_weights: tuple[float, ...]
+    rubric_weights: tuple[float, ...]
 
 
 class Repository(Record):
@@ -140,6 +149,7 @@ class ReviewCase(Record):
     must_include_any: tuple[str, ...] = ()
     must_match: tuple[str, ...] = ()
     reply_checks: tuple[ReplyCheck, ...] = ()
+    pass_mark: PassMark | None = None
     format_check: bool | None = None
     """None leaves it to the command."""
     known_failure: str = ""
@@ -229,6 +239,8 @@ class ReviewCase(Record):
             key += ascii(later)
         if self.prompt:
             key += ascii(self.prompt)
+        if mark := self.pass_mark:
+            key += ascii((mark.threshold, mark.check_weights, mark.rubric_weights))
         if self.partial:
             key += ascii(
                 sorted((each.finding.place, each.finding.message) for each in self.decided if not each.is_real)

@@ -7,7 +7,7 @@ from riverceval.model.case import Anchor, ReplyCheck, ReviewCase
 from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, reported_severity, says
 from riverceval.model.metrics import Counts
 from riverceval.model.record import Record
-from riverceval.model.results import Match, Problem
+from riverceval.model.results import Match, Problem, Ruling
 from riverceval.model.skill import compiled
 from riverceval.scoring.explanations import explain
 from riverceval.scoring.gates import severity_gate
@@ -15,6 +15,7 @@ from riverceval.scoring.matching import BY_PLACE, Matching, Verdict
 from riverceval.text import clip, plural
 
 SILENCE_LINES = 3
+_ROUNDING = 1e-9
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
@@ -53,7 +54,11 @@ class Check:
         """`unselected` has the planner's reason for each skill that a known defect names and that did not run."""
         case, findings, strictness = self._case, self._findings, self._strictness
         yield from _count_problems(case, len(findings))
-        yield from _phrase_problems(case, findings, self._answer)
+        try:
+            yield from _phrase_problems(case, findings)
+            yield from self._reply_problems()
+        except TimeoutError:
+            yield Problem("pattern-timeout", "a pattern of the case ran past its time limit", "remove nested repeats")
         if strictness.format_check if case.format_check is None else case.format_check:
             for finding in findings:
                 yield from _format_problems(finding)
@@ -64,11 +69,17 @@ class Check:
         for anchor in self._broken_anchors:
             message = f"a finding is within {SILENCE_LINES} lines of {anchor.file}:{anchor.line}, which is fine"
             yield Problem("silence", f"{message}: {anchor.reason}" if anchor.reason else message)
-        for ruling in self._verdict.rubric:
-            if not ruling.holds:
-                reason = f"the judge says: {ruling.reason or 'no'}"
-                message = f'expected "{ruling.text}" to be true, but {reason}'
-                yield Problem("rubric", message, subject=ruling.text, reason=reason)
+
+    def _reply_problems(self) -> list[Problem]:
+        """Those of the checks on the whole reply and of the rubric, unless the case reaches its pass mark."""
+        of_checks = [_reply_problem(check, self._findings, self._answer) for check in self._case.reply_checks]
+        outcomes = [*of_checks, *map(_rubric_problem, self._verdict.rubric)]
+        if mark := self._case.pass_mark:
+            weights = [*mark.check_weights, *mark.rubric_weights][: len(outcomes)]  # a rubric may be skipped
+            earned = sum(weight for weight, problem in zip(weights, outcomes, strict=True) if not problem)
+            if earned >= mark.threshold * sum(weights) * (1 - _ROUNDING):
+                return []
+        return [problem for problem in outcomes if problem]
 
     def passes(self) -> bool:
         """It stops at the first problem, which spares explaining each line of a blind guess."""
@@ -131,7 +142,7 @@ def _count_problems(case: ReviewCase, count: int) -> Iterator[Problem]:
         yield Problem("too-many-findings", f"expected at most {plural(case.max_findings, 'finding')}, got {count}")
 
 
-def _phrase_problems(case: ReviewCase, findings: Sequence[Finding], answer: str) -> Iterator[Problem]:
+def _phrase_problems(case: ReviewCase, findings: Sequence[Finding]) -> Iterator[Problem]:
     for phrase in case.must_include:
         if not _first_saying(phrase, findings):
             yield Problem("missing-phrase", f'expected a finding to say "{phrase}"', subject=phrase)
@@ -142,22 +153,26 @@ def _phrase_problems(case: ReviewCase, findings: Sequence[Finding], answer: str)
             yield Problem("forbidden-phrase", message, subject=phrase, reason=reason)
     if case.must_include_any and not any(_first_saying(phrase, findings) for phrase in case.must_include_any):
         yield _about_phrases("missing-phrase", "expected a finding to say", case.must_include_any, "or")
-    try:
-        for pattern in case.must_match:
-            if not any(_matches(pattern, finding.message) for finding in findings):
-                yield Problem("missing-phrase", f'expected a finding to match "{pattern}"', subject=pattern)
-        for check in case.reply_checks:
-            yield from _reply_problems(check, findings, answer)
-    except TimeoutError:
-        yield Problem("pattern-timeout", "a pattern of the case ran past its time limit", "remove nested repeats")
+    for pattern in case.must_match:
+        if not any(_matches(pattern, finding.message) for finding in findings):
+            yield Problem("missing-phrase", f'expected a finding to match "{pattern}"', subject=pattern)
 
 
-def _reply_problems(check: ReplyCheck, findings: Sequence[Finding], answer: str) -> Iterator[Problem]:
+def _rubric_problem(ruling: Ruling) -> Problem | None:
+    if ruling.holds:
+        return None
+    reason = f"the judge says: {ruling.reason or 'no'}"
+    return Problem("rubric", f'expected "{ruling.text}" to be true, but {reason}', subject=ruling.text, reason=reason)
+
+
+def _reply_problem(check: ReplyCheck, findings: Sequence[Finding], answer: str) -> Problem | None:
     found = (_reply_has(check, value, findings, answer) for value in check.values)
-    if (all(found) if check.needs_all else any(found)) == check.negated:
-        code, negation = ("forbidden-phrase", "not ") if check.negated else ("missing-phrase", "")
-        opening = f"expected the reply {negation}to {'match' if check.how == 'regex' else 'say'}"
-        yield _about_phrases(code, opening, check.values, "and" if check.needs_all else "or")
+    if (all(found) if check.needs_all else any(found)) != check.negated:
+        return None
+    code, negation = ("forbidden-phrase", "not ") if check.negated else ("missing-phrase", "")
+    verb = {"regex": "match", "equals": "be", "starts-with": "start with"}.get(check.how, "say")
+    opening = f"expected the reply {negation}to {verb}"
+    return _about_phrases(code, opening, check.values, "and" if check.needs_all else "or")
 
 
 def _reply_has(check: ReplyCheck, value: str, findings: Sequence[Finding], answer: str) -> bool:
@@ -165,6 +180,9 @@ def _reply_has(check: ReplyCheck, value: str, findings: Sequence[Finding], answe
     texts = [answer, "\n".join(f"{finding.place}: {finding.message}" for finding in findings)]
     if check.how == "regex":
         return any(_matches(value, text) for text in texts if text)
+    if check.how in ("equals", "starts-with"):
+        reply = (answer or texts[1]).strip()
+        return reply == value.strip() if check.how == "equals" else reply.startswith(value)
     if check.how == "icontains":
         return any(value.casefold() in text.casefold() for text in texts)
     return any(value in text for text in texts) or _first_saying(value, findings) is not None

@@ -57,6 +57,13 @@ def test_a_file_of_reviews_that_would_score_as_silence_is_refused(here, content,
         run_eval("golden.json", reviewers="saved:tools.json")
 
 
+def test_a_key_that_would_be_lost_is_refused(here):
+    [entry] = golden()
+    others = [{**entry, "comments": [{"comment": STALL, "line": 2}]}, {**entry, "url": URL + "0", "rubric": "Short"}]
+    first, second = map(str, load_suite(here.write("golden.json", others)).errors)
+    assert ('unknown key "line" in "comments", item 1' in first, 'unknown key "rubric"' in second) == (True, True)
+
+
 def test_a_pull_request_in_two_files_is_refused(here):
     for name in "ab":
         here.write(f"golden/{name}.json", golden())

@@ -160,12 +160,38 @@ def test_a_tolerance_of_nought_is_kept_in_a_corpus(here):
 
 
 def test_a_label_that_only_shares_a_checks_name_still_loads_with_a_warning(here):
-    suite = miucr(here, {"phase": "beta", "expected": [{**SPOT, "tolerence": 2}]})
+    suite = miucr(here, {"phase": "beta", "expected": [SPOT]})
     assert (suite.cases[0].labels, suite.errors) == ({"phase": "beta"}, [])
     assert [warning.split(": ")[1][:50] for warning in suite.warnings] == [
         '"phase" is only a label, because "phase" cannot be',
-        '"tolerence" is only a label; did you mean "toleran',
     ]
+
+
+@pytest.mark.parametrize("load", [miucr, commitbrief])
+@pytest.mark.parametrize(
+    ("case", "named"),
+    [
+        ({"expected": [{**SPOT, "tolerence": 2}]}, '"tolerence"'),
+        ({"expected": [{"file": "src/job.py", "start_line": 2}]}, '"start_line"'),
+        ({"expected": [{**SPOT, "maxFindings": 2}]}, '"maxFindings"'),
+        ({"expected": [], "forbidden_phrases": ["nit"]}, '"forbidden_phrases"'),
+        ({"expected": [], "must_not_flag": [SPOT]}, '"must_not_flag"'),
+    ],
+    ids=str,
+)
+def test_a_check_that_would_be_lost_is_refused_by_name(here, load, case, named):
+    assert f"unknown key {named}" in str(load(here, case).errors[0])
+
+
+@pytest.mark.parametrize("load", [miucr, commitbrief])
+def test_notes_and_labels_are_harmless(here, load):
+    suite = load(here, {"expected": [{**SPOT, "note": "n", "x-cwe": 89}], "owner": "me", "x-must": ["see"]})
+    assert (suite.errors, suite.cases[0].labels) == ([], {"owner": "me", "x-must": ["see"]})
+
+
+def test_a_key_beside_the_cases_is_refused(here):
+    here.write("suite.json", {"name": "mine", "defaults": {"tolerance": 2}, "cases": [{"id": "a"}]})
+    assert 'suite.json: unknown key "defaults"' in here.error("eval", "--cases", "suite.json", "--tool", "t=true")
 
 
 def test_a_borrowed_check_may_quote_its_line(here):

@@ -37,6 +37,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
             "100 levels",
         ),
         (parse_yaml, "globs: [src/**/*.{ts,js}]", "not in quotes"),
+        (parse_yaml, "a: 1\nmustNotInclude:\n- issue #12", 'line 3: "mustNotInclude" would be cut at "#12"'),
         (parse_yaml, BOMB, "100,000 values"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -52,6 +53,23 @@ def test_yaml_keeps_words_and_versions_as_text():
     document = parse_yaml(text, "file")
     assert document["on"] == ["no", "1.10", "007", "2026-01-02", 5, True, None, "true"]
     assert document["own"] == {"x": 1, "y": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("rubric: It flags charge #2 and #3 # why", "It flags charge #2 and #3"),
+        ("rubric:\n- 日本語 😀\n- Names #include\n", ["日本語 😀", "Names #include"]),
+        ("summary: One line\n  and PR #12", "One line and PR #12"),
+        ("rubric: It flags it  # why", "It flags it"),
+        ("rubric: It flags it # why", "It flags it"),
+        ("rubric: 'It flags it' #why", "It flags it"),
+        ("rubric: #why\n- It flags it", ["It flags it"]),
+        ("diffFile: a.diff #why", "a.diff"),
+    ],
+)
+def test_a_sentence_is_not_cut_at_a_hash(text, value):
+    assert list(parse_yaml(text, "file").values()) == [value]
 
 
 WORDS = st.text("ab :#*'\"\n日", max_size=6)

@@ -48,7 +48,6 @@ _GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
 _OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _KEY = re.compile(r"^([\w-]+):(?=[ \t\n]|\Z)", re.MULTILINE)
-_PLAIN_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"'|>#].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _STRICT_KEYS = ("id", "name", "aliases", "category", "phase", "alwaysApply", "inputContext", "dependencies", "tags")
 _OTHER_TOOLS_SHAPES = (("dependencies", dict), ("trigger", list))
 
@@ -357,14 +356,6 @@ def _split_front_matter(text: str, path: Path) -> tuple[Any, str]:
         data = parse_yaml(matter, path, first_line)
     except InputError as error:
         data = _key_by_key(matter, path, first_line, error)
-    # YAML would cut "PR #12" at the hash.
-    if (
-        isinstance(data, dict)
-        and " #" in matter
-        and (plain := _PLAIN_DESCRIPTION.search(matter))
-        and re.search(r" #\S", plain[1])
-    ):
-        data["description"] = " ".join(plain[1].split())
     return {} if data is None else data, text[closing.end() :]
 
 

@@ -26,7 +26,7 @@ _READERS = {
     "miucr": ("corpora", "read_miucr"),
     "commitbrief": ("corpora", "read_commitbrief"),
     "promptfoo": ("promptfoo", "read_promptfoo"),
-    "markdown fixtures": ("promptfoo", "read_fixtures"),
+    "markdown fixtures": ("pages", "read_fixtures"),
     "skill-creator": ("skill_creator", "read_evals"),
     "aacr": ("benchmarks", "read_aacr"),
     "martian": ("benchmarks", "read_martian"),
@@ -102,6 +102,8 @@ def _format_of_file(document: Document) -> str:
             return "promptfoo"
         case {"cases": list()}:
             return "miucr"
+        case {"prompts": _, "tests": _} | {"prompts": _, "scenarios": _}:
+            return "promptfoo"
         case {"evals": list()} if document.path.suffix.lower() == ".json":
             return "skill-creator"
     hint = 'it should be a list of cases in YAML or JSON, or {"cases": [...]}'

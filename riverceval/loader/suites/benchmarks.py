@@ -13,7 +13,15 @@ from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.documents import parse_json
 from riverceval.loader.suites.cases import DefectEntry
-from riverceval.loader.suites.reading import CaseFilter, CaseList, Document, Suite, json_files_in, read_document
+from riverceval.loader.suites.reading import (
+    CaseFilter,
+    CaseList,
+    Document,
+    Suite,
+    json_files_in,
+    labels_in,
+    read_document,
+)
 from riverceval.loader.validation import Count, Format, Text, decode
 from riverceval.model.case import Expected, Repository, ReviewCase, Source
 from riverceval.model.record import Json
@@ -23,7 +31,7 @@ _Address = Annotated[Text, Meta(description="the pull request's address")]
 _CANDIDATES_SHAPE = Meta(description='it should be {URL: {TOOL: [{"text": …}]}}')
 
 
-class _GoldenComment(Format):
+class _GoldenComment(Format, forbid_unknown_fields=True):
     comment: Annotated[Text, Meta(description="the defect in words")]
     severity: str = ""
     category: str = ""
@@ -50,13 +58,16 @@ MartianCandidates = Annotated[dict[str, _CandidatesByTool], Meta(min_length=1)]
 """Martian's candidates.json: what each tool said on each pull request."""
 
 
-class _AacrComment(Format, rename=None):
+class _AacrComment(Format, forbid_unknown_fields=True, rename=None):
     note: Annotated[str, Meta(description="the defect in words")]
     path: str = ""
     side: str = ""
     from_line: Count = 0
     to_line: Count = 0
     category: str = ""
+    context: Any = None
+    is_ai_comment: Any = None
+    source_model: Any = None
 
     def to_expected(self) -> Expected:
         defect = DefectEntry(file=self.path.strip(), summary=self.note, category=self.category)
@@ -77,7 +88,7 @@ class AacrEntry(Format, rename=None):
 
 def read_martian(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def build(entry: MartianEntry, source: Source) -> ReviewCase:
-        return _case(source, entry.comments, _without(document.content[source.position], "url", "comments"))
+        return _case(source, entry.comments, labels_in(document.content[source.position], ("url", "comments")))
 
     cases = CaseList(document, case_filter, "url", lambda item: decode(item, MartianEntry))
     return cases.build(build, lacks_a_file=lambda entry: bool(entry.comments))
@@ -117,7 +128,7 @@ def read_candidates(path: Path) -> dict[str, dict[str, str]]:
 
 def read_aacr(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     def build(entry: AacrEntry, source: Source) -> ReviewCase:
-        labels = _without(document.content[source.position], "githubPrUrl", "comments", "expected")
+        labels = labels_in(document.content[source.position], ("githubPrUrl", "comments", "expected"))
         labels.update(source_commit=entry.source_commit, target_commit=entry.target_commit)
         # The folder is known once the repository is fetched.
         refs = Repository(path=Path(), base=entry.source_commit.strip(), head=entry.target_commit.strip())
@@ -138,7 +149,3 @@ def _case(source: Source, comments: Sequence[_GoldenComment | _AacrComment], lab
     """It is named by its address, from which the change is fetched when a reviewer needs it."""
     expected = tuple(comment.to_expected() for comment in comments)
     return ReviewCase(source.name, source, diff=None, expected=expected, labels=labels, pull_request=source.name)
-
-
-def _without(item: Json, *keys: str) -> Json:
-    return {key: value for key, value in item.items() if key not in keys}

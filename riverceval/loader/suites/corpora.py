@@ -1,8 +1,8 @@
 """Reads the corpora of two other reviewers.
 
 A miucr suite lists ref ranges, commits, pull requests, or base and head folders. A CommitBrief corpus has a folder for
-each case, with an input.diff and an expected.json. Both allow keys of the user's own, which become labels. But a near
-miss of a real key is refused, and a check from another format is honoured.
+each case, with an input.diff and an expected.json. In both, a case may have keys of the user's own, which become
+labels, and a check from another format is honoured. Any other key is refused.
 """
 
 import os
@@ -26,7 +26,7 @@ from riverceval.loader.suites.cases import (
     NewLine,
     ReviewEntry,
 )
-from riverceval.loader.suites.reading import CaseFilter, CaseList, Document, Suite, read_document
+from riverceval.loader.suites.reading import CaseFilter, CaseList, Document, Suite, labels_in, read_document
 from riverceval.loader.validation import Count, Format, Text, bare_key, decode, misspelt_keys, one_of, schema_for
 from riverceval.model.case import ReviewCase, Source
 from riverceval.model.diff import Diff
@@ -43,10 +43,30 @@ _Ours = TypeVar("_Ours", ReviewEntry, DefectEntry)
 _OTHER_SPELLINGS = {"muststaysilenton": "silentOn", "linetol": "tolerance"}
 
 
+class _Annotated(Format, forbid_unknown_fields=True, rename=None, kw_only=True):
+    """A defect or an anchor, with the keys that are only for the reader."""
+
+    comment: Any = None
+    description: Any = None
+    note: Any = None
+    notes: Any = None
+    tags: Any = None
+    title: Any = None
+
+
 # miucr
 
 
-class _MiucrDefect(Format, rename=None):
+class _MiucrFile(Format, forbid_unknown_fields=True):
+    cases: Any
+    description: Any = None
+    metadata: Any = None
+    name: Any = None
+    tags: Any = None
+    version: Any = None
+
+
+class _MiucrDefect(_Annotated):
     file: FilePath | None = None
     id: str = ""
     line: Annotated[Count, Meta(description="a line of the new file")] | None = None
@@ -84,6 +104,7 @@ def read_miucr(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]
         return [path.parent / "fixtures" / clean_path(str(item["fixture"]))] if item.get("fixture") else []
 
     path = document.path
+    decode(document.content, _MiucrFile, path)
     warnings: list[str] = []
     cases = CaseList(document, case_filter, "id", lambda item: _translate(item, path, warnings))
     build = partial(_miucr_case, path, case_filter.may_clone)
@@ -96,18 +117,17 @@ def _translate(item: Any, path: Path, warnings: list[str]) -> _Translation:
     labels = {key: value for key, value in item.items() if key not in MiucrEntry.attributes() and value != ""}
     checks = _with_borrowed_checks(ReviewEntry(name=entry.id, min_findings=0), item, MiucrEntry, path, warnings)
     if entry.expected is not None:
-        pairs = list(zip(entry.expected, item["expected"], strict=True))
+        pairs = zip(entry.expected, item["expected"], strict=True)
         defects = tuple(
             _with_borrowed_checks(each.translate(), raw, _MiucrDefect, path, warnings) for each, raw in pairs
         )
         checks = checks.replace(expected=defects)
-        if any(each.line is None and raw.keys() & {"start_line", "lines"} for each, raw in pairs):
-            raise InputError("a known defect has its place under an unknown key", hint='use "line" and "end_line"')
     elif checks.expect_no_findings is None and (stray := [key for key in labels if key.lower().startswith("expect")]):
         raise InputError(f'unknown key "{stray[0]}"', hint='did you mean "expected"?')
     if "diffFile" in labels:
         hint = 'write those as a bare JSON array, without {"cases": …}'
         raise InputError('"diffFile" belongs to River cases', hint=hint)
+    _refuse_unknown_checks(item, MiucrEntry)
     _check_refs(entry)
     checks.check_expectations()
     return _Translation(entry, checks, labels)
@@ -165,7 +185,7 @@ def _fixture_diff(fixture: Path) -> Diff:
 # CommitBrief
 
 
-class _CommitBriefDefect(Format, rename=None):
+class _CommitBriefDefect(_Annotated):
     id: str = ""
     file: FilePath | None = None
     line: Annotated[Count, Meta(description="a line of the new file")] = 0
@@ -173,6 +193,7 @@ class _CommitBriefDefect(Format, rename=None):
     category: str = ""
     min_severity: Annotated[str, one_of((*ALL_SEVERITY_WORDS, ""))] = ""
     summary: str = ""
+    severity: Any = None
 
     def translate(self) -> DefectEntry:
         return DefectEntry(
@@ -186,7 +207,7 @@ class _CommitBriefDefect(Format, rename=None):
         )
 
 
-class _CommitBriefAnchor(Format):
+class _CommitBriefAnchor(_Annotated):
     file: FilePath
     line: NewLine
     reason: str = ""
@@ -262,6 +283,7 @@ def _read_answer_key(file: Path, warnings: list[str]) -> tuple[ReviewEntry, Json
         )
     )
     try:
+        _refuse_unknown_checks(item, AnswerKey)
         entry.check_expectations()
     except InputError as error:
         raise error.within(file) from None
@@ -273,20 +295,32 @@ def _read_answer_key(file: Path, warnings: list[str]) -> tuple[ReviewEntry, Json
 
 
 def _decode_without_typos(item: object, kind: type[_Theirs], file: str | Path = "") -> _Theirs:
-    """Like `decode`, but first refuses misspelt keys, in the item and in the objects of its lists."""
-    if isinstance(item, dict):
-        known = schema_for(kind)["properties"]
-        parts = [(item, known)]
-        for key, schema in known.items():
-            if "properties" in schema.get("items", ()) and isinstance(item.get(key), list):
-                parts += [(each, schema["items"]["properties"]) for each in item[key] if isinstance(each, dict)]
-        raise_all(
-            InputError(f'unknown key "{key}"', file=file, hint=f'did you mean "{meant}"?')
-            for part, keys in parts
-            for key, meant in misspelt_keys(part, keys)
-            if not _is_from_another_format(key)
-        )
-    return decode(item, kind, file)
+    """Like `decode`, but it refuses a label that is a misspelt key, and lets a defect have checks of other formats."""
+    if not isinstance(item, dict):
+        return decode(item, kind, file)
+    known = schema_for(kind)["properties"]
+    raise_all(
+        InputError(f'unknown key "{key}"', file=file, hint=f'did you mean "{meant}"?')
+        for key, meant in misspelt_keys(item, known)
+        if not _is_from_another_format(key)
+    )
+    own = dict(item)
+    for key in known.keys() & {"expected", "expected_findings"}:
+        if isinstance(item.get(key), list):
+            own[key] = [_without_borrowed_checks(each, known[key]["items"]["properties"]) for each in item[key]]
+    return decode(own, kind, file)
+
+
+def _without_borrowed_checks(defect: object, known: Json) -> object:
+    if not isinstance(defect, dict):
+        return defect
+    checks = _checks_of(DefectEntry)
+    return {key: value for key, value in defect.items() if key in known or _our_spelling(key) not in checks}
+
+
+def _refuse_unknown_checks(item: Json, kind: type[Format]) -> None:
+    borrowed = [key for key in item if _our_spelling(key) in _checks_of(ReviewEntry)]
+    labels_in(item, [*kind.attributes(), *borrowed])
 
 
 def _with_borrowed_checks(entry: _Ours, item: Json, kind: type[Format], file: Path, warnings: list[str]) -> _Ours:

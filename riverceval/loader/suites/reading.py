@@ -1,14 +1,16 @@
 """What the suite formats share: finding and parsing their files, choosing cases, and gathering every error."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from msgspec import field
+
 from riverceval import limits
-from riverceval.errors import InputError
+from riverceval.errors import InputError, raise_all
 from riverceval.files import read_text
-from riverceval.loader.documents import json_item_lines, parse_json, parse_yaml, yaml_item_lines
+from riverceval.loader.documents import ItemLines, json_item_lines, parse_json, parse_yaml_with_lines
 from riverceval.model.case import PlannerCase, ReviewCase, Source, case_place
 from riverceval.model.record import Json, Record
 from riverceval.text import nfc, relative
@@ -17,6 +19,7 @@ Case = TypeVar("Case", ReviewCase, PlannerCase)
 _Entry = TypeVar("_Entry")
 
 CASES_FILES = ("cases.json", "cases.yaml", "cases.yml")
+_LOOKS_LIKE_A_CHECK = r"(?i)assert|checks?$|expect|forbid|must|rubric|should"
 
 
 def is_yaml(path: Path) -> bool:
@@ -29,11 +32,16 @@ class Document(Record):
     path: Path
     text: str
     content: Any
+    item_lines: ItemLines = field(default_factory=dict)
+    """Of YAML only."""
 
 
 def read_document(path: Path) -> Document:
     text = read_text(path, limits.SUITE_BYTES)
-    return Document(path, text, parse_yaml(text, path) or [] if is_yaml(path) else parse_json(text, path))
+    if not is_yaml(path):
+        return Document(path, text, parse_json(text, path))
+    content, item_lines = parse_yaml_with_lines(text, path)
+    return Document(path, text, content or [], item_lines)
 
 
 def cases_file(path: Path) -> Path:
@@ -117,9 +125,7 @@ class CaseList(Generic[_Entry]):
         self.written_names = [name_of(item, name_key) for item in self.items]
         self.names = [case_filter.prefix + name for name in self.written_names]
         chosen = case_filter.choose(self.names, self.path)
-        self.lines = (
-            yaml_item_lines(self.text) if is_yaml(self.path) else json_item_lines(self.text, name_key, list_key)
-        )
+        self.lines = document.item_lines.get(id(self.items)) or json_item_lines(self.text, name_key, list_key)
         self.errors_name_a_line = is_yaml(self.path) or bool(case_filter.prefix)
         self.errors = list(_repeated_names(self.written_names, name_key))
         self.valid: dict[int, _Entry] = {}
@@ -168,6 +174,18 @@ class CaseList(Generic[_Entry]):
         with_all = (number for number, line in own if quoted and all(word in line for word in quoted))
         with_key = (number for number, line in own for key in quoted[:1] if re.search(rf'\b{re.escape(key)}"?:', line))
         return next(with_all, None) or next(with_key, start)
+
+
+def labels_in(item: Json, known: Container[str]) -> Json:
+    """The keys of the user's own, in a format that keeps them as labels. One that reads like a check is no label."""
+    labels = {key: value for key, value in item.items() if key not in known}
+    hint = "riverceval would not check it; remove it, or start its name with x- to keep it as a label"
+    raise_all(
+        InputError(f'unknown key "{key}"', hint=hint)
+        for key, value in labels.items()
+        if value and not isinstance(value, int | float) and re.match(_LOOKS_LIKE_A_CHECK, key)
+    )
+    return labels
 
 
 def name_of(item: object, name_key: str = "name") -> str:

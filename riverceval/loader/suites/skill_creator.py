@@ -94,7 +94,7 @@ def _files_named(skill_folder: str, item: Json) -> Iterator[str]:
 
 
 def _files_at(path: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, path.rglob("[!.]*"))) if path.is_dir() else [path]
+    return sorted(filter(Path.is_file, path.rglob("[!.]*"))) if os.path.isdir(path) else [path]
 
 
 def _as_a_diff(file: Path, skill_folder: str) -> str:
