@@ -21,6 +21,11 @@ _STACKS = r"""
         \ {4}at\ \S.*:\d+:\d+\)?$ | goroutine\ \d+\ \[
       | thread\ '[^'\n]*'\ (?:\(\d+\)\ )?panicked\  | Exception\ in\ thread\ "
 """
+_SHELL = r"(?:.*/)?(?:ba|da|k|z)?sh"
+_SHELL_COULD_NOT_START = (
+    r"(?m)^(.+?): (?:line )?\d+: (.+?): (?:(?:command )?not found|Permission denied|No such file or directory)$"
+)
+_PYTHON_COULD_NOT_START = r"(?m)^\S*python[\d.]*: (?:can't open file '(?:.*/)?([^/']+)'|No module named (\S+)$)"
 
 
 def has_crash_report(output: str) -> bool:
@@ -36,6 +41,17 @@ def has_last_words(output: str) -> bool:
 def has_top_level_traceback(output: str) -> bool:
     """Whether an error went all the way up a Python program, which then most likely died."""
     return _has_line(output, _TRACEBACK + _FROM_THE_TOP)
+
+
+def lacks_a_program(command: str, output: str) -> bool:
+    """Whether the command, or a script that it names, could not start a program.
+
+    An agent may log the same of the commands that it tries, so the report must name something of this command.
+    """
+    names = ["".join(groups) for groups in re.findall(_PYTHON_COULD_NOT_START, output)]
+    for script, program in re.findall(_SHELL_COULD_NOT_START, output):
+        names.append(program if re.fullmatch(_SHELL, script) else script)
+    return any(re.search(rf"(?<![\w-]){re.escape(name.rpartition('/')[2])}(?![\w-])", command) for name in names)
 
 
 def _has_line(output: str, *patterns: str) -> bool:

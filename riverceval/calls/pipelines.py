@@ -33,7 +33,7 @@ _SEPARATORS = ("|", "|&", "||", "&&", ";", ";;", "&", "\n")
 _BEFORE_A_COMMAND = ("!", "then", "elif", "else", "do")
 
 
-class Stage(Record):
+class FailedStage(Record):
     """A stage that ended with a code other than 0."""
 
     command: str
@@ -48,12 +48,12 @@ class Watched(Record):
     stages: tuple[str, ...] = ()
     notes: Path = Path()
 
-    def failed_stages(self) -> Iterator[Stage]:
+    def failed_stages(self) -> Iterator[FailedStage]:
         for number, command in enumerate(self.stages):
             with suppress(FileNotFoundError):  # it did not run
                 codes = (self.notes / f"{number}.exit").read_text().split()  # several, in a loop
                 has_output = bool((self.notes / f"{number}.output").stat().st_size)
-                yield from (Stage(command, int(code), has_output) for code in codes if code != "0")
+                yield from (FailedStage(command, int(code), has_output) for code in codes if code != "0")
 
 
 @contextmanager

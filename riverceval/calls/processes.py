@@ -13,8 +13,8 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.calls.pipelines import Stage, watched
-from riverceval.crashes import has_crash_report, has_last_words, has_top_level_traceback
+from riverceval.calls.pipelines import FailedStage, watched
+from riverceval.crashes import has_crash_report, has_last_words, has_top_level_traceback, lacks_a_program
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode_text
 from riverceval.model.record import Record
@@ -67,6 +67,8 @@ class Completed(Record):
     def error(self, hint: str = "") -> ReviewerError:
         if self.stage and not hint:
             hint = "mend that stage, or if this exit code is no failure, write it as { STAGE || true; }"
+        elif self.crashed and not (self.exit_code or hint):
+            hint = "mend that program, or if the answer does not need it, run it with 2>/dev/null"
         return ReviewerError(self.ending, exit_code=self.exit_code, hint=hint)
 
 
@@ -123,10 +125,10 @@ def _reports_a_death(command: str, output: str) -> bool:
     # Python prints the same for an error that it has caught, so its own exit code decides where we have that.
     has_pythons_code = re.search(r"python|\.py\b", command) and not re.search(_MAY_HIDE_AN_EXIT_CODE, command)
     is_death = has_last_words(output) or (not has_pythons_code and has_top_level_traceback(output))
-    return is_death and not _was_cut_short(command, output)
+    return lacks_a_program(command, output) or (is_death and not _was_cut_short(command, output))
 
 
-def _assess(command: str, done: Completed, stages: Sequence[Stage]) -> Completed:
+def _assess(command: str, done: Completed, stages: Sequence[FailedStage]) -> Completed:
     """Decide whether anything in the command crashed, and which exit code stands for it."""
     stdout = done.stdout[-_STDERR_KEPT:].decode(errors="replace")
     log = f"{done.stderr}\n{stdout}" if "2>&1" in command else done.stderr

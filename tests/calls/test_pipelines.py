@@ -26,6 +26,8 @@ def scripts(here):
     )
     here.write("chatty.py", "while True: print('src/job.py:2: x')")
     here.write("wrapper.sh", f"{PYTHON} crash.py | cat")
+    here.write("lacking.sh", f"no-such-program | grep high; {says(2)}")
+    here.write("agent.py", "import os\nos.system('no-such-program; python3 absent.py')\nprint('src/job.py:2: x')")
     return here
 
 
@@ -49,6 +51,13 @@ def status_of(command, **options):
         f"no-such-program 2>/dev/null | {FINDS}",
         f"{PYTHON} -c 'exit(1)' | grep job || echo NO_ISSUES",
         "(echo NO_ISSUES; exit 2) | cat",
+        "sh lacking.sh",
+        "bash ./lacking.sh",
+        "no-such-program || echo NO_ISSUES",
+        "./crash.py || echo NO_ISSUES",
+        'found=$(no-such-program); echo "${found:-NO_ISSUES}"',
+        f"{PYTHON} absent.py || echo NO_ISSUES",
+        f"{PYTHON} -m absent || echo NO_ISSUES",
         "grep x no-such-file | cat; echo NO_ISSUES",
     ],
 )
@@ -67,6 +76,8 @@ def test_a_crash_anywhere_is_an_error_and_is_not_recorded(scripts, command):
         "yes 'src/job.py:2: x' | head -1",
         f"{PYTHON} chatty.py | head -1",
         f"{PYTHON} retry.py",
+        f"{PYTHON} agent.py",
+        f"no-such-program 2>/dev/null || {FINDS}",
         f"{PYTHON} retry.py | cat",
         f"{{ false || true; }} | {FINDS}",
     ],
@@ -126,3 +137,8 @@ def test_a_recording_that_shows_a_crash_is_made_again(scripts, monkeypatch):
         status_of(command, recordings="tapes")
     statuses = [status_of(command, recordings="tapes", replay=replay) for replay in (True, False, True)]
     assert statuses == ["error", "pass", "pass"]
+
+
+def test_a_crash_behind_exit_code_0_says_how_to_accept_it(scripts):
+    output = scripts.run("eval", "--cases", ".", "--tool", "t=sh lacking.sh", code=3).stdout
+    assert "no-such-program: " in output and "run it with 2>/dev/null" in output
