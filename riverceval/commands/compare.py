@@ -15,7 +15,7 @@ from riverceval.options import Options, values
 from riverceval.reports.views import compare_report
 from riverceval.scoring.cases import case_scores
 from riverceval.scoring.comparison import compare, compare_reviewers, rank
-from riverceval.scoring.gates import comparison_gate
+from riverceval.scoring.gates import NO_CHECK, comparison_gate, no_check_gates
 from riverceval.text import plural, relative
 
 
@@ -34,6 +34,8 @@ def perform(options: Options, progress: Progress) -> Finished:
     gates = [comparison_gate(comparison, significant=options.comparison.significant)]
     if errors := sum(case.error for cases in scores.values() for case in cases.values()):
         gates.append(Gate("errors", False, f"the reviewer or judge failed on {plural(errors, 'case')}"))
+    # Only the run itself knew which of its cases have no check.
+    gates += [gate for gate in after.gates if gate.name == NO_CHECK] or no_check_gates(after.results.values(), ())
     run = CompareRun(relative(after_name), comparison, tuple(gates), rank(scores) if len(loaded) == 1 else None)
     report = compare_report(run, before, after, show_held_out=options.output.show_held_out)
     return deliver(Finished(run, report), options, after.meta.suites)

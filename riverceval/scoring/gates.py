@@ -10,6 +10,8 @@ from riverceval.model.run import SuiteRun
 from riverceval.scoring.cases import ROUNDING
 from riverceval.text import listed, plural
 
+NO_CHECK = "checks"
+
 _WHY_NOT_MEASURED = {
     "precision": "no case with an answer key has a finding",
     "recall": "no case has a known defect",
@@ -55,7 +57,7 @@ def no_check_gates(by_reviewer: Iterable[Sequence[Result]], unchecked: Container
                 return
             remedies[status] = _WHY_IDLE[status]
     what, what_to_do = (" or ".join(parts) for parts in zip(*remedies.values(), strict=True))
-    yield Gate("checks", False, f"no check passed, because every case {what}: {what_to_do}")
+    yield Gate(NO_CHECK, False, f"no check passed, because every case {what}: {what_to_do}")
 
 
 def severity_gate(findings: Iterable[Finding], floor: str, who: str = "") -> Gate:

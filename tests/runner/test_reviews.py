@@ -117,3 +117,10 @@ def test_the_gate_names_the_variant_that_failed_and_its_change_fails_too(here):
     run = run_of({"a": CLEAN, "b": FOUND}, gate="high")
     assert [each.message for each in run.gates if not each.passed] == ["b: 1 finding at or above --gate high"]
     assert [problem.code for problem in run.reviewers[1].cases[0].problems] == ["gate"]
+
+
+@pytest.mark.parametrize("case", [{"knownFailure": "Not yet.", "mustInclude": ["absent"]}, {"minFindings": 0}])
+def test_compare_fails_when_no_check_passed_in_the_later_run(project, case):
+    project.cases(case)
+    project.run("fixtures", "--cases", "cases.json", "--out", "run.json", code=1)
+    assert "no check passed" in project.run("compare", "run.json", "run.json", code=1).stdout
