@@ -10,7 +10,7 @@ from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding, finding_id
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Stats
-from riverceval.model.results import CaseResult, CaseStatus, Location, Problem, Result
+from riverceval.model.results import SKILL_NOT_USED, CaseResult, CaseStatus, Location, Problem, Result
 from riverceval.scoring.cases import CaseScore
 
 UNCOMPARED = "not compared"
@@ -84,7 +84,8 @@ class Entry(Record):
         """The findings that bear on the outcome, in words."""
         review = self.review
         if not review.findings:
-            return ["nothing"] if review.status == "fail" and not review.rubric else []
+            was_asked = all(each.code != SKILL_NOT_USED for each in review.problems)
+            return ["nothing"] if review.status == "fail" and was_asked and not review.rubric else []
         # When a case has only missed or over-reported, the findings that matched are beside the point.
         only_matching = review.problems and all(
             each.expected is not None or each.finding is not None for each in review.problems

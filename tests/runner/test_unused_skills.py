@@ -98,3 +98,9 @@ def test_a_template_without_the_skills_tests_none(project, served):
     assert project.summary("fixtures", *bare, code=1)["failed"] == 2
     assert served.requests == []
     assert project.summary("eval", "--cases", "cases.json", *bare)["passed"] == 1
+
+
+def test_a_case_that_nobody_was_asked_about_quotes_no_answer(project):
+    project.write("skills/no-sleep/cases.yaml", "[{name: a, files: {docs/a.md: x}, minFindings: 1}]")
+    output = project.run("fixtures", code=1).stdout
+    assert "skill-not-used" in output and "said:" not in output
