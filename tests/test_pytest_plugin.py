@@ -49,3 +49,9 @@ def test_a_session_in_which_no_check_passed_fails(project):
     for arguments, code in ((), 0), (("-k", "not c2"), 1), (("-k", "not c2", "-n", "1"), 1):
         done = subprocess.run([*command, *arguments], cwd=project.root, capture_output=True, text=True, check=False)
         assert (done.returncode, "no check passed" in done.stdout) == (code, bool(code))
+
+
+def test_a_skills_folder_stands_for_all_of_its_cases(project):
+    for name, file in ("a", "cases.yaml"), ("b", "evals/cases.yaml"):
+        project.write(f"skills/no-sleep/{file}", f"[{{name: {name}, files: {{src/a.py: x}}, expectNoFindings: true}}]")
+    assert "2 passed" in pytest_in(project, "--riverceval", "skills/no-sleep")

@@ -46,10 +46,15 @@ class CheckCounter:
 def suites_of(config: pytest.Config) -> dict[Path, bool]:
     """Each suite given to --riverceval, and whether it is among pytest's own arguments too."""
     with chdir(config.invocation_params.dir):
-        paths = [values.path(written).resolve() for written in config.getoption("riverceval")]
         arguments = {Path(argument.partition("::")[0]).resolve() for argument in config.args}
-    files = [cases_file(path) if cases_file(path).exists() else path for path in paths]
-    return {file: file.is_file() and file in arguments for file in files}
+    return {file: file.is_file() and file in arguments for file in _given_paths(config)}
+
+
+def _given_paths(config: pytest.Config) -> dict[Path, Path]:
+    """By the file that names their tests. A skill's folder may have more cases than those in its `cases.yaml`."""
+    with chdir(config.invocation_params.dir):
+        paths = [values.path(written).resolve() for written in config.getoption("riverceval")]
+    return {cases_file(path) if cases_file(path).exists() else path: path for path in paths}
 
 
 def suite_collector(parent: pytest.Collector, path: Path) -> pytest.Collector:
@@ -62,7 +67,7 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
             with chdir(self.config.invocation_params.dir):
-                checks = list(_checks(self.path))
+                checks = list(_checks(self.path, _given_paths(self.config)[self.path.resolve()]))
         except InputError as error:
             raise self.CollectError(without_commands(printable(str(error)))) from None
         for case, check in checks:
@@ -99,8 +104,8 @@ class CaseItem(pytest.Item):
         return self.path, self._line - 1, self.name
 
 
-def _checks(path: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
-    if is_dataset(path):
+def _checks(file: Path, path: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
+    if is_dataset(file):
         return suites.single_checks(options_from("planner", {"dataset": relative(path), "settings": True}))
     options = options_from("fixtures", {"cases": relative(path), "show_held_out": True, "settings": True})
     how_to_record = shlex.join(["riverceval", "fixtures", f"--cases={relative(path)}", "--no-replay"])

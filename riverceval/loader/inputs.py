@@ -27,7 +27,7 @@ from riverceval.loader.skills.places import (
 )
 from riverceval.loader.suites import is_a_corpus, load_fixtures, load_suite
 from riverceval.loader.suites.cases import load_dataset
-from riverceval.loader.suites.reading import EVERY_CASE, Case, CaseFilter, Suite, cases_file, json_files_in
+from riverceval.loader.suites.reading import CASES_FILES, EVERY_CASE, Case, CaseFilter, Suite, cases_file, json_files_in
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.skill import RULES_FILES, SKILL_FILE, Catalogue, Skill, SkillFolders
@@ -309,9 +309,10 @@ def _no_cases_error(
 def _may_name_skills(path: Path) -> bool:
     """Whether the path could stand for skills. If not it is a central suite, and no skills need be searched."""
     if path.is_file():
-        is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo"
-        is_a_skill_or_its_evals = path.suffix.lower() in (".md", ".mdc") or path.name == "evals.json"
-        return is_a_skill_or_its_evals or (bool(is_beside_one) and path.suffix.lower() != ".json")
+        if path.name.lower() in CASES_FILES:  # central suites have these names too
+            return bool(_skill_above(path))
+        is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo" or path.name == "evals.json"
+        return path.suffix.lower() in (".md", ".mdc") or bool(is_beside_one)
     if not path.is_dir():
         return not path.suffix and len(path.parts) == 1
     if any(name.lower() == SKILL_FILE for name in os.listdir(path)):
@@ -340,9 +341,18 @@ def _owners_of(path: Path, catalogue: Catalogue) -> Owners:
         known = {_location(skill): skill for skill in catalogue.skills}  # where it may have another id
         named = load_catalogue([path], may_be_empty=True).skills
         return [(known.get(_location(skill), skill), None) for skill in named]
-    homes = [folder / "SKILL.md" for folder in (path.parent, path.parent.parent) if (folder / "SKILL.md").exists()]
-    owner = _owner_of_file(path, catalogue) or (_owner_of_file(path, load_catalogue(homes[:1])) if homes else None)
+    owner = _owner_of_file(path, catalogue)
+    if not owner and (above := _skill_above(path)):
+        owner = _owner_of_file(path, load_catalogue([above]))
     return [(owner, path)] if owner else []
+
+
+def _skill_above(file: Path) -> Path | None:
+    """The SKILL.md beside a file of cases, or beside its folder."""
+    folders = (file.parent, Path(os.path.normpath(file.parent / "..")))
+    return next(
+        filter(os.path.isfile, (folder / name for folder in folders for name in ("SKILL.md", SKILL_FILE))), None
+    )
 
 
 def _location(skill: Skill) -> tuple[object, str]:

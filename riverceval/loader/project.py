@@ -23,7 +23,8 @@ USUAL_PLACES = (".claude/skills", ".agents/skills", ".github/skills", *RULE_PLAC
 """They come first. The `skills` in any other hidden folder is an agent's too, as in .cursor/skills."""
 PLUGIN_FOLDER = ".claude-plugin"
 
-_NO_PLUGINS = {"node_modules", "site-packages", "test", "tests", "fixtures"}
+_PACKAGE_PLACES = (".claude/skills", ".agents/skills", ".cursor/skills")
+_NOT_SEARCHED = {"node_modules", "site-packages", "vendor", "third_party", "test", "tests", "fixtures"}
 
 
 class Settings(Record):
@@ -103,6 +104,14 @@ def places_of_agents(project: Path) -> list[Path]:
     return list(filter(os.path.isdir, dict.fromkeys(places)))
 
 
+def places_of_packages(project: Path) -> Iterator[Path]:
+    """Those in which agents look when they work in a subfolder. One with settings is a project of its own."""
+    for package in _two_folders_down(project):
+        if places := [Path(package, each) for each in _PACKAGE_PLACES if os.path.isdir(f"{package}/{each}")]:
+            folders = {Path(package), Path(package).parent} - {project}
+            yield from () if any(map(_has_settings, folders)) else places
+
+
 def agent_of(path: Path) -> str:
     """The hidden folder of the agent that reads this path, such as `.claude`. Empty if it is in no agent's place."""
     whole = Path(os.path.abspath(path)).as_posix() + "/"
@@ -137,16 +146,20 @@ def _plugins(project: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
         match entry:
             case {"source": str(source)}:
                 yield from ((root / source, entry) for root in roots)
-    near = _subfolders(str(project))
-    for folder in str(project), *near, *chain.from_iterable(map(_subfolders, near)):
+    for folder in str(project), *_two_folders_down(project):
         if os.path.isdir(os.path.join(folder, PLUGIN_FOLDER)):
             yield Path(folder), {}
+
+
+def _two_folders_down(project: Path) -> list[str]:
+    near = _subfolders(str(project))
+    return [*near, *chain.from_iterable(map(_subfolders, near))]
 
 
 def _subfolders(folder: str) -> list[str]:
     """Less hidden ones, tests, installed packages and other checkouts."""
     _, names, _ = next(os.walk(folder), (folder, [], []))
-    paths = (os.path.join(folder, name) for name in sorted(names) if name[0] not in "._" and name not in _NO_PLUGINS)
+    paths = (os.path.join(folder, name) for name in sorted(names) if name[0] not in "._" and name not in _NOT_SEARCHED)
     return [path for path in paths if not _is_a_root(path)]
 
 

@@ -14,7 +14,7 @@ from riverceval.git.commits import fork_point, resolve, top_level
 from riverceval.git.work_tree import edited_files, ignored_entries, renames_into, submodules
 from riverceval.loader.inputs import Inputs
 from riverceval.loader.project import OWN_PLACE, from_project, project_folder
-from riverceval.loader.skills import load_catalogue
+from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.loader.skills.places import usual_places
 from riverceval.loader.suites.reading import Case
 from riverceval.model.skill import Catalogue, SkillFolders
@@ -94,8 +94,9 @@ class Snapshot:
         folders: SkillFolders
         if set(map(self._as_today, named_then)) != set(map(self._as_today, named_today)):
             folders = named_then or usual
-        else:  # where none is named, a usual one counts though it is gone today
-            gone = (each for each in usual if not (named_today or os.path.exists(self._as_today(each))))
+        else:  # where none is named, a usual one counts though it is none today
+            still_usual = set(map(self._as_today, own_folders()))
+            gone = (each for each in usual if not (named_today or self._as_today(each) in still_usual))
             folders = *today.folders, *gone
         located = (each if each == "builtin" else self.locate(each) for each in folders)
         return tuple(dict.fromkeys(each for each in located if each == "builtin" or os.path.exists(each)))

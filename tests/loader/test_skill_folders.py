@@ -121,3 +121,10 @@ def test_it_is_the_same_in_another_checkout_and_on_a_worker(here):
     shutil.rmtree(other)
     assert pickle.loads(travelling).content == load().content
     assert set(load().other_files) == {"list.md", "/docs/style.md"}
+
+
+def test_a_plain_path_counts_for_data_among_the_docs_but_not_for_what_is_under_review(here):
+    names = ["docs/rules.txt", "docs/policy.yaml", "requirements.txt", "deploy/app.yaml", "docs/secrets.yaml"]
+    for name in names:
+        here.write(name, "text")
+    assert sent(here, f"See {', '.join(names)}.") == ["/docs/rules.txt", "/docs/policy.yaml"]

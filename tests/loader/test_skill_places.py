@@ -1,10 +1,12 @@
+import shutil
+
 import pytest
 
 from riverceval.errors import InputError
 from riverceval.loader.project import USUAL_PLACES
 from riverceval.loader.skills import load_catalogue, own_folders
 
-from support import CASES, HOME, SKILL
+from support import CASES, HOME, SKILL, commit_all
 
 
 def ids(*folders):
@@ -165,3 +167,33 @@ def test_show_prompt_needs_one_case(library):
 
 def test_a_no_break_space_after_a_key_is_a_space(here):
     assert skill_with(here, "description:\u00a0Use when: late\nglobs:\u00a0*.sql").globs == ("*.sql",)
+
+
+def test_a_packages_skills_are_found_if_they_have_cases_and_it_has_no_settings(here):
+    for package in "api", "apps/web", "apps/shop", "apart", "apart/inner", "vendor/lib":
+        here.write(f"{package}/.claude/skills/tls/SKILL.md", f"---\nname: tls\n---\nFor {package}.\n")
+        here.write(f"{package}/.claude/skills/tls/cases.yaml", CASES)
+    here.write("apart/riverceval.toml", "")
+    here.write("untested/.claude/skills/deploy/SKILL.md", "---\nname: deploy\n---\nBody.\n")
+    assert sorted(ids()) == [".claude/skills/tls", "no-sleep", "tls", "web/.claude/skills/tls"]
+
+
+@pytest.mark.parametrize("name", ["cases.json", "evals/cases.json"])
+def test_a_skills_cases_in_json_test_that_very_skill(project, name):
+    project.write("draft/no-sleep/SKILL.md", SKILL)
+    rule = {"id": "r", "pattern": "never", "finding": "a", "fix": "b", "severity": "low", "confidence": "low"}
+    project.write("draft/no-sleep/rules.yaml", {"rules": [rule]})
+    project.write(f"draft/no-sleep/{name}", [{"name": "a", "files": {"src/job.py": "sleep(5)"}, "minFindings": 1}])
+    (result,) = project.results("fixtures", "--cases", f"draft/no-sleep/{name}", code=1)
+    assert (result["name"], result["findings"]) == ("no-sleep: a", [])
+
+
+def test_a_packages_skill_does_not_leave_a_comparison_by_losing_its_cases(project):
+    shutil.copytree(project.root / "skills", project.root / "api/.claude/skills")
+    project.write("api/.claude/skills/no-sleep/SKILL.md", SKILL.replace("no-sleep", "api"))
+    cases = project.write("api/.claude/skills/no-sleep/cases.yaml", CASES)
+    project.write("skills/no-sleep/cases.yaml", CASES)
+    commit_all(project.root)
+    project.run("fixtures", "--against", "HEAD")
+    cases.unlink()
+    assert "--allow-uncompared" in project.run("fixtures", "--against", "HEAD", code=1).stdout

@@ -213,7 +213,8 @@ def _with_distinct_ids(skills: list[Skill]) -> list[Skill]:
         elif skill.home == "builtin":
             renamed += [] if owner is not skill and agent_of(owner.path) else [skill]
         elif agent_of(skill.path) and (skill.id == skill.path.stem or skill.home != owner.home):
-            renamed.append(skill.replace(id=_path_as_id(skill)))
+            is_taken = any(each.id == _path_as_id(skill) for each in renamed)
+            renamed.append(skill.replace(id=_path_as_id(skill, with_package=is_taken)))
         else:
             renamed.append(skill)
     return renamed
@@ -223,13 +224,13 @@ def _case_texts(skill: Skill) -> tuple[str, ...]:
     return tuple(read_text(path, limits.SUITE_BYTES, lenient=True) for path in case_files(skill))
 
 
-def _path_as_id(skill: Skill) -> str:
+def _path_as_id(skill: Skill, *, with_package: bool = False) -> str:
     """The path from the agent's or the plugin's folder on, such as .cursor/rules/style."""
     whole = Path(os.path.abspath(skill.path))
     parts, agent = (whole.parent if skill.has_a_folder else whole.with_suffix("")).parts, agent_of(whole)
     start = OWN_PLACE if agent == PLUGIN_FOLDER else agent
     position = max(index for index, part in enumerate(parts) if part == start)
-    return "/".join(parts[position - (agent == PLUGIN_FOLDER) :])
+    return "/".join(parts[position - (agent == PLUGIN_FOLDER) - with_package :])
 
 
 def _repeated_names(skills: list[Skill]) -> Iterator[InputError]:

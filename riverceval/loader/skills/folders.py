@@ -28,6 +28,7 @@ _OUR_OWN_OUTPUT = (
     r'|<title>\w+ · riverceval|<testsuites name="riverceval|"driver": \{\s*"name": "riverceval"'
 )
 _DOCUMENT = r"(?i).+\.(?:md|mdc|mdx|markdown|rst|adoc)"
+_AMONG_THE_DOCS = r"(?i)(?:.*/)?docs?/.+\.(?:txt|ya?ml|json|toml|csv)"
 _CREDENTIALS = (
     r"(?i)\.(?:env|npmrc|netrc|pypirc).*|id_[a-z0-9]+|.*\.(?:env|pem|key)|.*(?:secret|credential)s?(?:\.\w+)?"
 )
@@ -187,7 +188,8 @@ class _NamedFiles:
         for written in dict.fromkeys([*links, *re.findall(_PATH, text), *re.findall(_PATH, text, re.ASCII)]):
             from_here = written.removeprefix("/") if written.startswith("/../") else written  # after a variable
             places = [] if from_here.startswith("/") else [posixpath.join(here, from_here), from_here]
-            if written in links or (re.fullmatch(_DOCUMENT, written) and not re.fullmatch(_ABOUT_THE_PROJECT, written)):
+            is_a_document = re.fullmatch(_DOCUMENT, written) or re.fullmatch(_AMONG_THE_DOCS, written)
+            if written in links or (is_a_document and not re.fullmatch(_ABOUT_THE_PROJECT, written)):
                 places.append("/" + written.lstrip("/"))
             if name := next(filter(None, map(self._add, places)), None):
                 yield name

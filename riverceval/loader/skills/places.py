@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from riverceval.loader.project import RULE_PLACES, places_of_agents
+from riverceval.loader.project import RULE_PLACES, places_of_agents, places_of_packages
 from riverceval.model.skill import RULES_FILES, SKILL_FILE, Skill
 from riverceval.text import nfc
 
@@ -19,8 +19,13 @@ _NOT_SEARCHED = {"node_modules", "fixtures", "golden", "assets", "references"}
 
 
 def usual_places(project: Path) -> list[Path]:
-    """The folders of a project's agents and plugins that hold something which could be a skill."""
-    return [place for place in places_of_agents(project) if any(skill_files(place, []))]
+    """The folders of a project's agents and plugins that hold something which could be a skill.
+
+    A package's skills are not meant for the whole project, so its folder counts only if there are cases to run.
+    """
+    own = (place for place in places_of_agents(project) if any(skill_files(place, [])))
+    tested = (place for place in places_of_packages(project) if any(unclaimed_case_files(place, [])))
+    return [*own, *tested]
 
 
 def is_rule_file(path: Path) -> bool:
