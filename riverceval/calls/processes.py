@@ -64,6 +64,13 @@ class Completed(Record):
             return f"a program crashed, though the command {how}{self.stderr_end}"
         return f"the command {how}{self.stderr_end}"
 
+    def without(self, text: str) -> "Completed":
+        """With that text taken out of its output."""
+        stdout = self.stdout.replace(os.fsencode(text), b"")
+        return self.replace(
+            stdout=stdout, stderr=self.stderr.replace(text, ""), stderr_end=self.stderr_end.replace(text, "")
+        )
+
     def error(self, hint: str = "") -> ReviewerError:
         if self.stage and not hint:
             hint = "mend that stage, or if this exit code is no failure, write it as { STAGE || true; }"
@@ -88,14 +95,14 @@ def require_process_groups() -> None:
         raise InputError("commands need Linux or macOS", hint="on Windows use WSL, or --reviewer saved:DIR")
 
 
-def ask_command(command: str, question: str, timeout: float, project: Path) -> Reply:
-    """For a command that reads one question and prints one answer."""
+def ask_command(command: str, question: str, timeout: float, project: Path, hidden: str = "") -> Reply:
+    """For a command that reads one question and prints one answer. `hidden` is taken out of that."""
     folder = project if project.is_dir() else Path.cwd()  # a cluster worker may lack it
     environment = {**os.environ, "RIVERCEVAL_PROJECT": str(folder), "PWD": str(folder)}
     with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
         stdin = Path(scratch, "question.json")
         stdin.write_bytes(question.encode())
-        done = run_shell(command, stdin=stdin, cwd=folder, env=environment, timeout=timeout)
+        done = run_shell(command, stdin=stdin, cwd=folder, env=environment, timeout=timeout).without(hidden)
     if done.exit_code or done.crashed:
         raise done.error()
     return Reply(text=decode_text(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")

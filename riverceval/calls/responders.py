@@ -101,6 +101,7 @@ class AsksCommand(Responder[Question]):
 
     kind = Kind.COMMAND
     inputs: CommandInputs
+    _scratch = ""
 
     def __init__(self, command: str, folder: Path, timeout: float) -> None:
         self._command, self._timeout, self._project = command, timeout, folder.resolve()
@@ -109,7 +110,7 @@ class AsksCommand(Responder[Question]):
     def at(self, ref: Snapshot, command: str) -> Self:
         """In a git ref's checkout, with the words that it had there."""
         other = copy.copy(self)
-        other._project = ref.same_folder(self._project)
+        other._project, other._scratch = ref.same_folder(self._project), str(ref.scratch)
         other._command, other.inputs = self.inputs.at(command or self._command, ref)
         return other
 
@@ -117,7 +118,8 @@ class AsksCommand(Responder[Question]):
     def as_json(self, question: Question) -> Mapping[str, object]: ...
 
     def ask(self, question: Question) -> Reply:
-        return processes.ask_command(self._command, json.dumps(self.as_json(question)), self._timeout, self._project)
+        asked = json.dumps(self.as_json(question))
+        return processes.ask_command(self._command, asked, self._timeout, self._project, hidden=self._scratch)
 
     def prepare(self) -> None:
         processes.require_process_groups()

@@ -9,18 +9,20 @@ from pathlib import Path
 from riverceval.git.process import run
 
 _SUBMODULE = b"160000 "
+# With what is installed, though nobody told git to ignore it.
+_IGNORED = ("--exclude-standard", "--exclude=.venv", "--exclude=venv", "--exclude=node_modules", "--exclude=.env")
 _LEAST_LIKENESS = "25%"  # git's own 50% would lose a suite that was moved and cut down in one edit
 
 
-def edited_files(repository: Path, commit: str) -> list[Path]:
-    """Those of the commit that have been changed or deleted."""
-    return _paths(run(repository, "diff", "--name-only", "-z", "--no-renames", "--diff-filter=a", commit, "--"))
+def changed_files(repository: Path, commit: str) -> list[Path]:
+    """Those that were added, edited or deleted since the commit, whether or not git has been told of them."""
+    tracked = run(repository, "diff", "--name-only", "-z", "--no-renames", commit, "--")
+    return _paths(tracked + run(repository, "ls-files", "-z", "--others", *_IGNORED, "--exclude=*.log"))
 
 
 def ignored_entries(repository: Path) -> list[Path]:
-    """With what is installed, though nobody told git to ignore it. A folder that is ignored as a whole is one entry."""
-    rules = ("--exclude-standard", "--exclude=.venv", "--exclude=venv", "--exclude=node_modules", "--exclude=.env")
-    return _paths(run(repository, "ls-files", "-z", "--others", "--ignored", "--directory", *rules))
+    """A folder that is ignored as a whole is one entry."""
+    return _paths(run(repository, "ls-files", "-z", "--others", "--ignored", "--directory", *_IGNORED))
 
 
 def submodules(repository: Path, commit: str) -> list[Path]:

@@ -87,11 +87,7 @@ def _files_of(skill: Skill) -> list[Path]:
 def load_planner_inputs(
     paths: Sequence[Path], folders: SkillFolders, case_filter: CaseFilter = EVERY_CASE
 ) -> Inputs[PlannerCase]:
-    """Load the datasets that were named, or else the default one, and the skills.
-
-    Every further skill changes a ranking. So of the default folders, only ./skills and those with a skill that the
-    dataset names take part.
-    """
+    """Load the datasets that were named, or else the default one, and the skills that take part."""
     if not paths:
         paths = [project_folder() / DEFAULT_DATASET]
         if not paths[0].exists():
@@ -100,11 +96,16 @@ def load_planner_inputs(
     found = inputs.catalogues[folders]
     if folders or len(found.homes) == 1:
         return inputs
-    cases = (case for suite in _read_suites(load_dataset, paths, EVERY_CASE, []) for case in suite.cases)
-    names = tuple({name for case in cases for name in (*case.expected_any, *case.expected_top1, *case.expected_none)})
-    homes = {relative(project_folder() / OWN_PLACE), *(skill.home for skill in found.find_all(names))}
+    homes = homes_taking_part(found, paths, project_folder())
     used = [folder for folder in found.folders if relative(folder) in homes]
     return inputs.replace(catalogues={folders: load_catalogue(used)})
+
+
+def homes_taking_part(found: Catalogue, datasets: Sequence[Path], project: Path) -> set[str]:
+    """Every further skill changes a ranking, so these are only ./skills and those with a skill that a case names."""
+    cases = (case for suite in _read_suites(load_dataset, datasets, EVERY_CASE, []) for case in suite.cases)
+    names = tuple({name for case in cases for name in case.skill_names})
+    return {relative(project / OWN_PLACE), *(skill.home for skill in found.find_all(names))}
 
 
 def load_inputs(

@@ -6,12 +6,13 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from riverceval.errors import InputError, raise_all
 from riverceval.git.checkouts import checkout
 from riverceval.git.commits import fork_point, resolve, top_level
-from riverceval.git.work_tree import edited_files, ignored_entries, renames_into, submodules
+from riverceval.git.work_tree import changed_files, ignored_entries, renames_into, submodules
 from riverceval.loader.inputs import Inputs
 from riverceval.loader.project import OWN_PLACE, from_project, project_folder
 from riverceval.loader.skills import load_catalogue, own_folders
@@ -42,7 +43,10 @@ class Snapshot:
         if not fork:
             self.warnings.append(f"this clone has no commit that HEAD shares with {ref}, so the tip of {ref} is used")
         self._commit = fork or tip
+        self.scratch = scratch
+        """A path in the checkout is this, followed by today's whole path."""
         self.folder = scratch.joinpath(*repository.parts[1:])
+        self._as_today = cache(self._todays_path)
         checkout(repository, self._commit, self.folder)
         self._submodules = submodules(repository, self._commit)
         self._link_what_git_does_not_hold()
@@ -62,9 +66,9 @@ class Snapshot:
         return self.folder / inside
 
     def differs_outside(self, known: Iterable[str | Path]) -> bool:
-        """Whether any of the ref's files was edited or deleted, apart from those at or under these paths."""
-        places = set(filter(None, map(self._inside, known)))
-        return any(places.isdisjoint((file, *file.parents)) for file in edited_files(self.repository, self._commit))
+        """Whether any file was added, edited or deleted, apart from those at or under these paths of either side."""
+        places = {self._inside(self._as_today(path)) for path in set(known)} - {Path()}
+        return any(places.isdisjoint((file, *file.parents)) for file in changed_files(self.repository, self._commit))
 
     def same_place(self, path: Path) -> Path:
         inside = self._inside(path)
@@ -139,7 +143,7 @@ class Snapshot:
         name = case.name if case.name == source.name else f"{source.name} ({from_project(source.suite)})"
         return case.replace(source=source, name=name)
 
-    def _as_today(self, path: str | Path) -> str:
+    def _todays_path(self, path: str | Path) -> str:
         whole = Path(os.path.abspath(path))
         is_in_the_checkout = whole.is_relative_to(self.folder)
         return relative(self.repository / whole.relative_to(self.folder)) if is_in_the_checkout else relative(path)

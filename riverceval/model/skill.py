@@ -107,6 +107,12 @@ class UnreadFolder:
     def folder(self) -> SkillFolder:
         return self._read()
 
+    @cached_property
+    def digests(self) -> tuple[tuple[str, str], ...]:
+        """The name and digest of each file but the rules, in the order of the names."""
+        files = self.folder.files
+        return tuple(sorted((file.name, file.digest) for file in files if file.name.lower() not in RULES_FILES))
+
     def __getstate__(self) -> dict[str, SkillFolder]:
         return {"folder": self.folder}  # a cluster's worker may lack the files
 
@@ -155,12 +161,12 @@ class Skill(Record):
     @property
     def other_files(self) -> dict[str, str]:
         """A digest of each file besides its own and its rules, by name."""
-        return {file.name: file.digest for file in self.folder.files if file.name.lower() not in RULES_FILES}
+        return dict(self.unread.digests)
 
     @property
     def content(self) -> tuple[object, ...]:
         """All that any reviewer gets of it, wherever it lies."""
-        return self.id, self.text, self.rules_text, self.references, tuple(sorted(self.other_files.items()))
+        return self.id, self.text, self.rules_text, self.references, self.unread.digests
 
     @property
     def prompt_folders(self) -> list[Path]:

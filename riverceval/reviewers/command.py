@@ -20,6 +20,8 @@ from riverceval.reviewers.staging import Isolation, Stage
 class Command(Reviewer):
     kind = Kind.COMMAND
     inputs: CommandInputs
+    _scratch = ""
+    """The start of each path in a git ref's checkout, which will be gone when its output is read."""
 
     def __init__(self, variant: VariantOptions, options: ReviewerOptions, timeout: float, isolation: Isolation) -> None:
         self.name, self.command, self.timeout = variant.name, variant.command, timeout
@@ -31,7 +33,7 @@ class Command(Reviewer):
     def at(self, ref: Snapshot, command: str) -> Self:
         """In a git ref's checkout, with the words that it had there."""
         other = copy.copy(self)
-        other.project = ref.same_folder(self.project)
+        other.project, other._scratch = ref.same_folder(self.project), str(ref.scratch)
         other.command, other.inputs = self.inputs.at(command or self.command, ref)
         other.stage = Stage(other.inputs, self.stage.isolation)
         return other
@@ -81,7 +83,7 @@ class Command(Reviewer):
                 environment = self._hide_source_repository(environment, request.repository.path, project)
             done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
             hint = self._hint_on_scripts(folder, project)
-        return self._reply(done, folder, hint)
+        return self._reply(done.without(self._scratch), Path(str(folder).removeprefix(self._scratch)), hint)
 
     def _reply(self, done: processes.Completed, folder: Path, hint: str) -> Reply:
         """Raises ReviewerError if the command crashed, or printed nothing that could be a review."""

@@ -6,8 +6,9 @@ which is called a *former* case here.
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
 from riverceval.calls.responders import USES_SKILLS, Kind
 from riverceval.errors import InputError
@@ -16,6 +17,7 @@ from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.comparison import Edits
 from riverceval.model.record import Record
 from riverceval.model.skill import Catalogue, Skill
+from riverceval.reviewers.command import Command
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.task import AnyInputs, AnyTask, AnyTrial, Plan, RefPlan
@@ -30,42 +32,53 @@ class _TwoTrials(Record):
     then: AnyTrial
     now: AnyTrial
 
+    @property
+    def can_differ(self) -> bool:
+        return self.then is not self.now
+
+
+class _CaseEdits(Record):
+    """How the cases differ from the ref's. One that was only renamed or moved is neither former nor new."""
+
+    at_ref: AnyInputs | None
+    former: Mapping[str, AnyCase]
+    """By the names that they run under."""
+    new: Sequence[AnyCase]
+
 
 def plan_against(plan: Plan, ref: Snapshot) -> Plan:
     task = plan.task
     _refuse_if_nothing_can_differ(task, ref)
-    variants_then = {variant.name: task.variant_at(variant, ref) for variant in task.variants}
-    inputs_then = task.inputs_at(ref)
-    former = {_former_name(case, ref): case for case in _former_cases(task.inputs, inputs_then)}
+    variants_then = [task.variant_at(variant, ref) for variant in task.variants]
+    cases = _case_edits(task, ref)
     of_today: list[_TwoTrials] = []
     of_former: list[_TwoTrials] = []
-    for variant in task.variants:
-        old = variants_then[variant.name]
-        own = [trial for trial in plan.trials if trial.variant is variant and not _needs_a_new_skill(trial, old)]
-        pairs = _pairs(task, [*own, *_former_trials(task, former, variant, old)], old, ref)
-        of_today += pairs[: len(own)]
-        of_former += pairs[len(own) :]
+    edited: set[str] = set()
+    for variant, old in zip(task.variants, variants_then, strict=True):
+        with_refs_side = _pairing(task, variant, old, cases, ref)
+        own = (trial for trial in plan.trials if trial.variant is variant and not _needs_a_new_skill(trial, old))
+        of_today += map(with_refs_side, own)
+        of_former += map(with_refs_side, _former_trials(task, cases, task.with_skills_of(old, variant), old))
+        edited.update(_edited_skills(variant, old))
 
-    # An edit cannot break a former case that sees nothing of it. Such a case is only listed, if it is gone.
-    names, unaffected = task.inputs.case_names, [each.now for each in of_former if each.then is each.now]
-    gone = [each.replace(case=former[each.case.name], is_asked=False) for each in unaffected]
-    gone = [trial for trial in gone if trial.case.source.name not in names]
-    known = [*plan.trials, *(each.then for each in of_today)]
-    of_former = _sharing_replies(task, [each for each in of_former if each.then is not each.now], known)
-    differing = [*(each for each in of_today if each.then is not each.now), *of_former]
+    only_listed = _deleted_and_unaffected(of_former, cases, task)
+    todays_trials = [*plan.trials, *(each.then for each in of_today)]
+    of_former = _sharing_replies(task, [each for each in of_former if each.can_differ], todays_trials)
+    compared = [*of_today, *of_former]
+    only_at_ref = [each.then for each in compared if each.can_differ]
+    former_now = [each.now for each in of_former]
 
-    edited = {id for each in task.variants for id in _edited_skills(each, variants_then[each.name])}
     task.warnings += ref.warnings
-    if not (differing or edited):
+    if not (only_at_ref or edited) and len(of_today) == len(plan.trials):
         task.warnings.append(f"the skills of these cases are the same as at {ref.ref}, so the two sides cannot differ")
     edits = Edits(
-        changed=_changed_names(task.inputs, inputs_then, former),
-        former={each.now.case.name for each in of_former},
-        untested_skills=_untested(edited, [*of_today, *of_former], task, inputs_then),
+        changed=_changed_names(cases, task.inputs),
+        former={trial.case.name for trial in former_now},
+        untested_skills=_untested(edited, compared, task, cases.at_ref),
         are_accepted=task.options.comparison.allow_uncompared,
     )
-    before, after = [*(each.then for each in (*of_today, *of_former)), *gone], [each.now for each in of_former]
-    return plan.replace(side=[*(each.then for each in differing), *gone, *after], at_ref=RefPlan(before, after, edits))
+    at_ref = RefPlan(before=[*(each.then for each in compared), *only_listed], former=former_now, edits=edits)
+    return plan.replace(side=[*only_at_ref, *only_listed, *former_now], at_ref=at_ref)
 
 
 def _refuse_if_nothing_can_differ(task: AnyTask, ref: Snapshot) -> None:
@@ -81,71 +94,102 @@ def _needs_a_new_skill(trial: AnyTrial, old: Variant) -> bool:
     return any(trial.variant.catalogue.find(name) and not old.catalogue.find(name) for name in trial.case.skill_names)
 
 
-def _pairs(task: AnyTask, trials: Sequence[AnyTrial], old: Variant, ref: Snapshot) -> list[_TwoTrials]:
-    if old.responder.kind not in USES_SKILLS:
-        return [_TwoTrials(now, now) for now in trials]
-    recordings = task.options.calls.recordings
+def _pairing(
+    task: AnyTask, variant: Variant, old: Variant, cases: _CaseEdits, ref: Snapshot
+) -> Callable[[AnyTrial], _TwoTrials]:
+    """A function that gives each of a variant's trials the ref's version of it."""
+    kind, recordings = old.responder.kind, task.options.calls.recordings
+    if kind not in USES_SKILLS:
+        return lambda now: _TwoTrials(now, now)
     committed = ref.locate(recordings) if recordings and ref.holds(recordings) else None
-    pairs = []
-    for now in trials:
+    # A command may read any file, so after an edit to one that we know nothing of, any of its replies may differ.
+    all_may_differ = kind is Kind.COMMAND and ref.differs_outside(_files_accounted_for(task, variant, old, cases))
+
+    def pair(now: AnyTrial) -> _TwoTrials:
         then = task.trial(old, now.case, now.repeat).replace(owner=now.owner, committed=committed)
-        # A skill that has just gained its rules found nothing before.
-        may_have_gained_rules = old.responder.kind is Kind.BUILT_IN and now.is_asked and then.question.skills
-        pairs.append(_TwoTrials(then.replace(is_asked=True) if may_have_gained_rules else then, now))
-    differ = [task.seen_in(each.then) != task.seen_in(each.now) for each in pairs]
-    # A command may read any file. If nothing else makes it run at the ref, an edit to such a file must.
-    if old.responder.kind is Kind.COMMAND and not any(differ) and ref.differs_outside(task.files_read()):
-        return pairs
-    return [each if differs else _TwoTrials(each.now, each.now) for each, differs in zip(pairs, differ, strict=True)]
+        if kind is Kind.BUILT_IN and now.is_asked and then.question.skills:
+            then = then.replace(is_asked=True)  # a skill that has just gained its rules found nothing before
+        return _TwoTrials(then if all_may_differ or task.seen_in(then) != task.seen_in(now) else now, now)
+
+    return pair
+
+
+def _files_accounted_for(task: AnyTask, variant: Variant, old: Variant, cases: _CaseEdits) -> Iterator[str | Path]:
+    """Those that a command has no business with, or that it is handed. Skills that it finds by itself are not."""
+    for suite in (*task.inputs.suites, *(cases.at_ref.suites if cases.at_ref else ())):
+        yield from suite.files()
+    yield from (file.path for file in task.options.output.files)
+    yield from filter(None, [task.options.calls.recordings])
+    if isinstance(variant.responder, Command) and variant.responder.seems_to_read_skills():
+        for skill in (*variant.catalogue.skills, *old.catalogue.skills):
+            yield from (skill.path, *(file.source for file in skill.folder.files))
 
 
 # Former cases
 
 
-def _former_cases(today: AnyInputs, then: AnyInputs | None) -> Iterator[AnyCase]:
-    """A case that was only renamed or moved is not among them, because today's stands for it."""
-    tests = {case.what_it_tests() for case in today.cases}
-    return (case for case in (then.cases if then else ()) if case.what_it_tests() not in tests)
+def _case_edits(task: AnyTask, ref: Snapshot) -> _CaseEdits:
+    at_ref = task.inputs_at(ref)
+    today = [(case.what_it_tests(), case) for case in task.inputs.cases]
+    then = [(case.what_it_tests(), case) for case in (at_ref.cases if at_ref else ())]
+    tested_today, tested_then = dict(today), dict(then)
+    former = {f"{case.name} (as at {ref.ref})": case for test, case in then if test not in tested_today}
+    return _CaseEdits(at_ref, former, new=[case for test, case in today if test not in tested_then])
 
 
-def _former_name(case: AnyCase, ref: Snapshot) -> str:
-    return f"{case.name} (as at {ref.ref})"
-
-
-def _changed_names(today: AnyInputs, then: AnyInputs | None, former: Mapping[str, AnyCase]) -> set[str]:
+def _changed_names(cases: _CaseEdits, today: AnyInputs) -> set[str]:
     """Both versions of each case that kept its name. Under a new name, one that kept its diff is changed too."""
-    if not (then and former):
-        return set()
-    names = {case.source.name for case in former.values()} & today.case_names.keys()
-    changes = {case.change_digest() for case in former.values()}
-    alike = (case for case in today.cases if case.source.name in names or case.change_digest() in changes)
-    tests = {case.what_it_tests() for case in then.cases}
+    names = {case.source.name for case in cases.former.values()} & today.case_names.keys()
+    diffs = {case.change_digest() for case in cases.former.values()}
     return {
-        *(case.name for case in alike if case.what_it_tests() not in tests),
-        *(name for name, case in former.items() if case.source.name in names),
+        *(case.name for case in cases.new if case.source.name in names or case.change_digest() in diffs),
+        *(name for name, case in cases.former.items() if case.source.name in names),
     }
 
 
-def _former_trials(task: AnyTask, former: Mapping[str, AnyCase], variant: Variant, old: Variant) -> Iterator[AnyTrial]:
-    """With today's skills, where the heir of a skill that is gone answers to its name."""
-    today, then = variant.catalogue, old.catalogue
-    gone = [skill for skill in then.skills if not today.find(skill.id)]
-    candidates = [skill for skill in today.skills if not _is_as_in(then, skill)] if gone else []
-    owners: dict[str, set[str]] = defaultdict(set)
-    for case in task.inputs.cases if candidates else ():
-        owners[case.change_digest()].update(map(today.id_of, case.skill_names))
-    likeness, with_heirs = cache(_likeness), cache(today.with_heirs)
+def _deleted_and_unaffected(of_former: Iterable[_TwoTrials], cases: _CaseEdits, task: AnyTask) -> list[AnyTrial]:
+    """An edit cannot break a case that sees nothing of it, so these are not run, but only listed as gone."""
+    names = task.inputs.case_names
+    unaffected = (each.now for each in of_former if not each.can_differ)
+    gone = (trial for trial in unaffected if trial.case.source.name not in names)
+    return [trial.replace(case=cases.former[trial.case.name], is_asked=False) for trial in gone]
 
-    def heir_of(skill: Skill, case: AnyCase) -> str:
-        """The new or edited skill that now has a case with this diff, or else the one that reads most like it."""
-        took_the_case = owners[case.change_digest()]
-        return max(candidates, key=lambda each: (each.id in took_the_case, likeness(skill, each))).id
 
-    for name, case in former.items():
-        named = [skill for skill in then.find_all(case.skill_names) if skill in gone] if candidates else []
-        heirs = tuple((skill, heir_of(skill, case)) for skill in named)
-        heir = variant.replace(catalogue=with_heirs(heirs)) if heirs else variant
+def _former_trials(task: AnyTask, cases: _CaseEdits, variant: Variant, old: Variant) -> Iterator[AnyTrial]:
+    """With today's skills, where the heir of a skill answers to its name."""
+    if not cases.former:
+        return
+    heirs = _Heirs(variant.catalogue, old.catalogue, cases.new)
+    for name, case in cases.former.items():
+        heir = variant.replace(catalogue=heirs.catalogue_for(case))
         yield from (task.trial(heir, case.replace(name=name), repeat) for repeat in range(task.options.calls.repeat))
+
+
+class _Heirs:
+    """Which of today's new or edited skills does the work that one of the ref's did in a former case."""
+
+    def __init__(self, today: Catalogue, then: Catalogue, new_cases: Iterable[AnyCase]) -> None:
+        self._today, self._then = today, then
+        self._candidates = {skill.id: skill for skill in today.skills if not _is_as_in(then, skill)}
+        self._takers: dict[str, set[str]] = defaultdict(set)
+        """By a diff, the skills that have a new case with it."""
+        for case in new_cases:
+            self._takers[case.change_digest()].update(map(today.id_of, case.skill_names))
+        self._likeness, self._with_heirs = cache(_likeness), cache(today.with_heirs)
+
+    def catalogue_for(self, case: AnyCase) -> Catalogue:
+        skills = self._then.find_all(case.skill_names)
+        heirs = tuple((skill, heir.id) for skill in skills if (heir := self._heir_of(skill, case)))
+        return self._with_heirs(heirs) if heirs else self._today
+
+    def _heir_of(self, skill: Skill, case: AnyCase) -> Skill | None:
+        takers = self._takers[case.change_digest()]
+        choices = [self._candidates[id] for id in sorted(takers) if id in self._candidates]
+        if not self._today.find(skill.id):
+            choices = choices or list(self._candidates.values())
+        elif skill.id in takers or not (isinstance(case, ReviewCase) and case.expects_a_finding):
+            return None  # a skill that is still there can hand over what it finds, but must still pass its guards
+        return max(choices, key=lambda each: self._likeness(skill, each), default=None)
 
 
 def _likeness(one: Skill, other: Skill) -> float:
@@ -191,6 +235,7 @@ def _untested(edited: set[str], pairs: Iterable[_TwoTrials], task: AnyTask, then
     exercised = {
         skill.id
         for each in pairs
+        if each.now.case.has_checks
         for trial in (each.then, each.now)
         for skill in trial.question.skills
         if trial.is_asked and _can_exercise(trial.variant, skill)

@@ -1,7 +1,8 @@
 """The task of `planner`: are the right skills selected, and does the right one come first?"""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from pathlib import Path
 
 from msgspec import UNSET
 from msgspec.structs import asdict
@@ -10,8 +11,9 @@ from riverceval.calls.caller import Answer, Caller
 from riverceval.calls.recordings import owner_of
 from riverceval.calls.responders import Kind, Responder
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import Inputs, load_inputs
+from riverceval.loader.inputs import Inputs, homes_taking_part, load_inputs
 from riverceval.loader.project import DEFAULT_DATASET, project_folder
+from riverceval.loader.skills import load_catalogue
 from riverceval.loader.snapshot import Snapshot
 from riverceval.loader.suites.cases import load_dataset
 from riverceval.loader.suites.reading import CaseFilter
@@ -171,7 +173,23 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
     def inputs_at(self, ref: Snapshot) -> Inputs[PlannerCase] | None:
         suite = self.options_at(ref).suite
         load = partial(load_inputs, load_dataset, skill_sets=[], case_filter=CaseFilter(suite.k, suite.limit))
-        return ref.inputs(load, suite.dataset or [project_folder() / DEFAULT_DATASET])
+        return ref.inputs(load, self._datasets_at(ref))
+
+    def catalogue_at(self, variant: Variant, ref: Snapshot) -> Catalogue:
+        """Of the default folders, those take part that the ref's own datasets call for."""
+        datasets = [path for path in map(ref.locate, self._datasets_at(ref)) if path.exists()]
+        if not datasets or self.options.skills.folders or self.options_at(ref).skills.folders:
+            return super().catalogue_at(variant, ref)
+        found = super().catalogue_at(variant.replace(catalogue=self._every_skill), ref)
+        homes = homes_taking_part(found, datasets, ref.project) if found.homes[1:] else found.homes
+        return Catalogue((skill for skill in found.skills if skill.home in homes), folders=self.catalogue.folders)
+
+    def with_skills_of(self, old: Variant, variant: Variant) -> Variant:
+        left_out = (skill.id for skill in old.catalogue.skills if not self.catalogue.find(skill.id))
+        if not (skills := self._every_skill.find_all(tuple(left_out))):
+            return variant
+        catalogue = Catalogue([*self.catalogue.skills, *skills], folders=self.catalogue.folders)
+        return variant.replace(catalogue=catalogue, responder=self._ranker(catalogue))
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[PlanRequest]:
         ranker = variant.responder
@@ -190,6 +208,14 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
 
     def recorded_as(self, variant: Variant) -> str:
         return f"planner {variant.name}"
+
+    @cached_property
+    def _every_skill(self) -> Catalogue:
+        """With those that take no part."""
+        return load_catalogue(self.options.skills.folders)
+
+    def _datasets_at(self, ref: Snapshot) -> Sequence[Path]:
+        return self.options_at(ref).suite.dataset or [project_folder() / DEFAULT_DATASET]
 
     def _result(self, trial: PlanTrial, answer: Answer[Selection]) -> PlanResult:
         case, check, selection = trial.case, self._check(trial.variant.catalogue), answer.value or {}

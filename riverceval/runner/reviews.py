@@ -145,11 +145,20 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         )
 
     def inputs_at(self, ref: Snapshot) -> Inputs[ReviewCase] | None:
-        suite, folders = self.options_at(ref).suite, self.skill_folders_at(self.variants[0], ref) or ("builtin",)
-        case_filter = CaseFilter(suite.k, suite.limit)
+        suite, folders = self.options_at(ref).suite, self.skill_folders_at(self.variants[0], ref)
         paths = [skill.path if (skill := self._skill_named(path)) else path for path in suite.cases]
-        inputs = ref.inputs(lambda there: load_review_inputs(there, [folders], case_filter, project=ref.project), paths)
-        return inputs and inputs.replace(cases=[case for each in inputs.cases if (case := self._ready_to_run(each))])
+        load = partial(
+            load_review_inputs,
+            skill_sets=[folders or ("builtin",)],  # none would stand for today's
+            case_filter=CaseFilter(suite.k, suite.limit),
+            project=ref.project,
+        )
+        if not (inputs := ref.inputs(load, paths)):
+            return None
+        # A ref without skills has no cases beside them, and those of the built-in skills are not its own.
+        cases = [case for case in inputs.cases if folders or not case.own_skill]
+        ready = [case for each in cases if (case := self._ready_to_run(each, ref))]
+        return inputs.replace(cases=ready)
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Request]:
         reviewer, wanted = variant.responder, self.wanted_at(variant, ref)
@@ -195,15 +204,25 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def _skill_named(self, path: Path) -> Skill | None:
         return None if path.exists() else self.catalogue.find(str(path))
 
-    def _ready_to_run(self, case: ReviewCase) -> ReviewCase | None:
+    def _ready_to_run(self, case: ReviewCase, ref: Snapshot) -> ReviewCase | None:
         """A git ref's case under this run's options. None if they would have refused it."""
-        case = without_rubric(case) if self.options.judge.skip_rubrics else case
+        if self.options.judge.skip_rubrics:
+            case = without_rubric(case)
+        elif case.rubric and not self.judge.responder and not has_only_prompts(case, self.variants):
+            self.warnings.append(f"not compared: {ref.ref} has rubrics, which need --judge or --judge-command")
+            case = without_rubric(case)
+        if case.source.name in self._held_out_names:
+            case = case.replace(held_out=True)
         if case.pull_request and any(each.responder.kind in USES_SKILLS for each in self.variants):
             case = with_change(case)
         lacks_a_diff = not case.diff and any(each.responder.kind in NEEDS_A_DIFF for each in self.variants)
         if lacks_a_diff or (not has_only_prompts(case, self.variants) and any(self.judge.undecidable([case]))):
             return None
         return case.in_phase(self.options.skills.phase)
+
+    @cached_property
+    def _held_out_names(self) -> set[str]:
+        return {case.source.name for case in self.inputs.cases if case.held_out}
 
     @cached_property
     def _secrets(self) -> list[str]:

@@ -93,16 +93,28 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         """Two trials on one change come to the same if this is the same, whatever their cases are called."""
 
     def variant_at(self, variant: Variant, ref: Snapshot) -> Variant:
-        catalogue = ref.catalogue(variant.catalogue, self.skill_folders_at(variant, ref))
+        catalogue = self.catalogue_at(variant, ref)
         return variant.replace(catalogue=catalogue, responder=self.responder_at(variant, catalogue, ref))
+
+    def catalogue_at(self, variant: Variant, ref: Snapshot) -> Catalogue:
+        return ref.catalogue(variant.catalogue, self.skill_folders_at(variant, ref))
 
     def options_at(self, ref: Snapshot) -> Options:
         """The ref's settings say where its cases, skills and template are, and what its commands were."""
         return self.options.in_another_copy(ref.project) or self.options
 
     def wanted_at(self, variant: Variant, ref: Snapshot) -> VariantOptions:
-        same_name = (each for each in self.options_at(ref).reviewers.variants if each.name == variant.wanted.name != "")
-        return next(same_name, variant.wanted)
+        """A named reviewer as the ref's settings have it. Where one name is gone and one is new, it was renamed."""
+        today = {each.name for each in self.options.reviewers.variants if each.name}
+        then = {each.name: each for each in self.options_at(ref).reviewers.variants if each.name}
+        gone, name = then.keys() - today, variant.wanted.name
+        if len(gone) == 1 and today - then.keys() == {name}:
+            name = gone.pop()
+        return then.get(name, variant.wanted)
+
+    def with_skills_of(self, old: Variant, variant: Variant) -> Variant:
+        """Today's variant for the ref's own cases, which may need skills that are still there but take no part."""
+        return variant
 
     def skill_folders_at(self, variant: Variant, ref: Snapshot) -> SkillFolders:
         named_then = skills_of(self.wanted_at(variant, ref), self.options_at(ref))

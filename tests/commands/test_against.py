@@ -8,6 +8,7 @@ from support import CASES, HOME, RULE, SKILL, SPOT, commit_all, git, heeds
 MODEL = ("fixtures", "--reviewer", "openai:m")
 TAPED = (*MODEL, "--recordings", "tapes")
 AGAINST = ("--against", "main")
+FINDS = "grep -q 'sleep(' && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES"
 
 
 @pytest.fixture
@@ -332,9 +333,112 @@ def test_skills_that_the_settings_no_longer_name_are_gone(ruled):
 
 
 def test_a_command_in_the_settings_is_as_the_refs_settings_have_it(ruled):
-    finds = "grep -q 'sleep(' && echo 'src/job.py:2: It sleeps.' || echo NO_ISSUES"
-    ruled.write("riverceval.toml", f'[tools]\nt = "{finds}"')
+    ruled.write("riverceval.toml", f'[tools]\nt = "{FINDS}"')
     commit_all(ruled.root)
     ruled.write("riverceval.toml", '[tools]\nt = "echo NO_ISSUES"')
     run = ruled.json("eval", "--cases", "skills", *AGAINST, code=1)
     assert run["comparison"]["broke"] == ["no-sleep: sleeps"]
+
+
+def test_a_command_that_was_renamed_in_the_settings_is_still_compared(ruled):
+    ruled.write("riverceval.toml", f'[tools]\nold = "{FINDS}"')
+    commit_all(ruled.root)
+    ruled.write("riverceval.toml", '[tools]\nnew = "echo NO_ISSUES"')
+    assert ruled.json("eval", "--cases", "skills", *AGAINST, code=1)["comparison"]["broke"] == ["no-sleep: sleeps"]
+
+
+@pytest.mark.parametrize("file", ["skills/other/SKILL.md", "skills/new/SKILL.md", "notes.md", "new.md"])
+def test_a_command_that_finds_files_by_itself_runs_every_case_on_both_sides(ruled, file):
+    ruled.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    ruled.write("skills/other/cases.yaml", GUARD)
+    ruled.write("notes.md", "Be kind.")
+    commit_all(ruled.root)
+    ruled.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other") + "Be brief.")
+    ruled.write(file, SKILL.replace("no-sleep", file.removeprefix("skills/").partition("/")[0]) + "HUSH")
+    tool = f"t=grep -rq --include='*.md' HUSH . && echo NO_ISSUES || {{ {FINDS}; }}"
+    run = ruled.json("eval", "--cases", "skills", "--tool", tool, *AGAINST, code=1)
+    assert run["comparison"]["broke"] == ["no-sleep: sleeps"]
+
+
+def test_a_command_that_is_handed_its_skills_runs_the_cases_of_an_unchanged_one_once(ruled):
+    ruled.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    ruled.write("skills/other/cases.yaml", GUARD)
+    commit_all(ruled.root)
+    ruled.write("skills/other/checklist.md", "Be brief.")
+    ruled.write("skills/other/cases.yaml", GUARD + "# a remark")
+    ruled.rules({})
+    run = ruled.json("fixtures", "--tool", "t=cat $RIVERCEVAL_SKILLS", *AGAINST, "--dry-run")
+    assert run["reviewers"][0]["calls"] == 4
+
+
+@pytest.mark.parametrize(
+    ("script", "code"), [('echo "$PWD/src/job.py:2: See $PWD"', 1), ('echo "See $PWD" >&2; exit 9', 3)]
+)
+def test_the_refs_command_prints_todays_paths_and_not_those_of_the_checkout(ruled, script, code):
+    ruled.write("review.sh", script)
+    commit_all(ruled.root)
+    ruled.write("review.sh", "echo NO_ISSUES")
+    shown = ruled.run("eval", "--cases", "skills", "--tool", "t=sh review.sh", *AGAINST, code=code).stdout
+    assert f"See {ruled.root}" in shown
+
+
+def test_the_first_skill_of_a_project_has_only_new_cases(project):
+    (project.root / "cases.json").unlink()
+    shutil.rmtree(project.root / "skills")
+    commit_all(project.root)
+    project.write("skills/no-sleep/SKILL.md", SKILL)
+    project.write("skills/no-sleep/cases.yaml", CASES)
+    project.rules({})
+    run = project.json("fixtures", *AGAINST)
+    assert (len(run["comparison"]["added"]), run["comparison"]["removed"], run["warnings"]) == (2, [], [])
+
+
+@pytest.mark.parametrize(("kept", "broke"), [("nap", []), ("wait", ["no-sleep: waits (as at main)"])])
+def test_a_skill_can_hand_over_what_it_finds_to_another_but_not_its_guards(ruled, kept, broke):
+    shutil.copytree(ruled.root / "skills/no-sleep", ruled.root / "skills/calm")
+    ruled.write("skills/calm/SKILL.md", SKILL.replace("no-sleep", "calm"))
+    ruled.rules({"pattern": kept})
+    ruled.write("skills/no-sleep/cases.yaml", [{"name": "more", "files": {"src/a.py": f"{kept}()"}, "minFindings": 1}])
+    assert ruled.json("fixtures", *AGAINST, code=len(broke))["comparison"]["broke"] == broke
+
+
+def test_a_case_without_a_check_tests_no_edit(ruled):
+    shutil.copytree(ruled.root / "skills/no-sleep", ruled.root / "skills/other")
+    ruled.write("skills/other/SKILL.md", SKILL.replace("no-sleep", "other"))
+    ruled.write("skills/no-sleep/cases.yaml", [{"name": "any", "files": {"src/a.py": "sleep(1)"}, "minFindings": 0}])
+    commit_all(ruled.root)
+    ruled.rules({"pattern": "never"})
+    assert ruled.json("fixtures", *AGAINST, code=1)["comparison"]["untestedSkills"] == ["no-sleep"]
+
+
+def test_without_a_judge_a_deleted_case_with_a_rubric_is_held_to_its_other_checks(ruled):
+    ruled.write("skills/no-sleep/cases.yaml", CASES.replace("name: sleeps", "name: sleeps\n  rubric: [It is kind.]"))
+    commit_all(ruled.root)
+    ruled.rules({"pattern": "never"})
+    ruled.write("skills/no-sleep/cases.yaml", GUARD)
+    run = ruled.json("fixtures", *AGAINST, code=1)
+    assert (run["comparison"]["broke"], "main has rubrics" in run["warnings"][0]) == ([FORMER], True)
+
+
+def test_the_refs_version_of_a_case_that_is_held_out_now_is_not_named_either(ruled):
+    ruled.rules({"pattern": "never"})
+    ruled.write(
+        "skills/no-sleep/cases.yaml", CASES.replace("expected: [{at: sleep(5)}]", "expected: []\n  heldOut: true")
+    )
+    assert "no-sleep: sleeps" not in ruled.run(*RULES, "--verbose", code=1).stdout
+
+
+def test_each_sides_own_dataset_decides_which_skill_folders_take_part(project):
+    calm = SKILL.replace("no-sleep", "calm")
+    project.write(".claude/skills/calm/SKILL.md", calm)
+    first, second = {"expectedTop1": ["no-sleep"]}, {"expectedAny": ["calm"]}
+    planner = ("planner", "plans", "--min-top1", "0", *AGAINST)
+    project.plans(first)
+    commit_all(project.root)
+    project.plans(first, second)
+    assert project.json(*planner, code=1)["comparison"]["broke"] == ["p0"]
+    commit_all(project.root)
+    project.plans(first)
+    project.run(*planner)
+    project.write(".claude/skills/calm/SKILL.md", calm.replace("src/**", "lib/**"))
+    assert project.json(*planner, code=1)["comparison"]["broke"] == ["p1 (as at main)"]
