@@ -84,6 +84,10 @@ class ReviewerError(Exception):
         self.exit_code = exit_code
 
 
+class AccessDeniedError(ReviewerError):
+    """A server answered 401 or 403, and would answer the next call alike."""
+
+
 def missing_extra(extra: str, needed_for: str) -> InputError:
     return InputError(
         f'{needed_for} needs the "{extra}" extra, which is not installed',

@@ -27,6 +27,15 @@ _CACHE = (
 )
 
 
+def state_folder() -> Path:
+    """Where riverceval keeps what is the user's, and no project's."""
+    if state := os.environ.get("XDG_STATE_HOME"):
+        return Path(state, "riverceval").absolute()
+    from platformdirs import user_state_path  # slow to load, and a run of rules has no use for it
+
+    return user_state_path("riverceval", appauthor=False)
+
+
 def check_writable(path: Path) -> None:
     """Raise now what a later write would, and leave nothing behind."""
     with _explained(path):

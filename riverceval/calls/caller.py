@@ -1,12 +1,15 @@
 """The one way to make a call: from its recording where there is one, and else by asking and recording the reply."""
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+import os
+from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from riverceval.calls.execution import Failure, attempt, execute
-from riverceval.calls.recordings import Key, Recordings
+from riverceval.calls.journal import Journal
+from riverceval.calls.recordings import Key, Recording, Recordings
 from riverceval.calls.responders import INSTANT, Responder
 from riverceval.errors import InputError, ReviewerError
 from riverceval.model.record import Record
@@ -43,8 +46,12 @@ class Answer(CallInfo, Generic[Value]):
 
 
 class Caller:
-    def __init__(self, options: CallOptions, progress: Progress = no_progress) -> None:
-        self._options, self._progress = options, progress
+    def __init__(
+        self, options: CallOptions, journal: Journal, progress: Progress = no_progress, session: str = ""
+    ) -> None:
+        """Callers with the same `session` know of each other's denied logins."""
+        self._options, self.journal, self._progress = options, journal, progress
+        self._session = session or os.urandom(8).hex()
         self.recordings = Recordings(options.recordings or Path())
         self.warnings: list[str] = []
         self.unwritten: list[InputError] = []
@@ -72,21 +79,25 @@ class Caller:
         groups = list(waiting.values())
         to_make = [calls[group[0]] for group in groups]
         self._prepare(to_make, before_paying)
-        with closing(self._make(to_make)) as made:
-            for position, outcome in made:
+        journal_keys = list(map(self._journal_key, to_make))
+        kept = {
+            position: reply for position, key in enumerate(journal_keys) if key and (reply := self.journal.load(key))
+        }
+        with closing(self._make({at: call for at, call in enumerate(to_make) if at not in kept})) as made:
+            for position, outcome in chain(kept.items(), made):
                 first, *others = groups[position]
-                answers[first] = self._read(calls[first], outcome, record=True)
+                answers[first] = self._read(calls[first], outcome, record=True, journal_key=journal_keys[position])
                 for index in others:
                     answers[index] = self._read(calls[index], outcome, record=True).replace(replayed=True)
         return [answers[index] for index in range(len(calls))]
 
     def recorded(self, call: Call[Value]) -> Answer[Value] | None:
-        """For a forecast: the answer from a current recording, if there is one."""
+        """For a forecast or for pruning: the answer from a current recording, if there is one."""
         key = self._with_inputs(call).key
         reply = key and self._look_up(call, key)
         return self._read(call, reply) if isinstance(reply, Reply) else None
 
-    def unused_recordings(self) -> list[Path]:
+    def unused_recordings(self) -> dict[Path, Recording]:
         """Those of this run's suites and responders that none of its calls has looked for."""
         return self.recordings.unused(self._wanted)
 
@@ -99,9 +110,15 @@ class Caller:
         is_older = coarse != key and not self._options.refresh and not self._is_stored(key) and self._is_stored(coarse)
         return call.replace(key=coarse if is_older else key)
 
+    def _journal_key(self, call: Call[Any]) -> Key | None:
+        """A call that has a recording resumes from that, except under --refresh."""
+        return None if call.key and not self._options.refresh else self.journal.key_for(call.responder, call.question)
+
     def _is_stored(self, key: Key) -> bool:
-        committed = key.committed and self._committed.setdefault(key.committed, Recordings(key.committed))
-        return self.recordings.has(key) or bool(committed and committed.has(key))
+        return self.recordings.has(key) or self._is_committed(key)
+
+    def _is_committed(self, key: Key) -> bool:
+        return bool(key.committed and self._committed.setdefault(key.committed, Recordings(key.committed)).has(key))
 
     def _look_up(self, call: Call[Any], key: Key) -> Reply | Failure | None:
         """What the recordings say of a call. None means that it must be made."""
@@ -142,28 +159,32 @@ class Caller:
         if before_paying and any(responder.kind not in INSTANT for responder in responders):
             before_paying()
 
-    def _make(self, calls: Sequence[Call[Any]]) -> Generator[tuple[int, Reply | Failure], None, None]:
+    def _make(self, calls: Mapping[int, Call[Any]]) -> Generator[tuple[int, Reply | Failure], None, None]:
         """Each call's position and outcome, as it comes in."""
         options = self._options
-        slow = [index for index, call in enumerate(calls) if call.responder.kind not in INSTANT]
+        slow = [index for index, call in calls.items() if call.responder.kind not in INSTANT]
         if slow or (calls and options.scheduler):
             at_once = options.jobs or (len(slow) if options.scheduler else DEFAULT_JOBS)
             tasks = [(calls[index].responder, calls[index].question) for index in slow]
             self._progress(0, len(slow))
-            with closing(execute(tasks, at_once=at_once, scheduler=options.scheduler)) as made:
+            with closing(execute(tasks, session=self._session, at_once=at_once, scheduler=options.scheduler)) as made:
                 for done, (position, outcome) in enumerate(made, 1):
                     yield slow[position], outcome
                     self._progress(done, len(slow))
-        for index, call in enumerate(calls):
+        for index, call in calls.items():
             if call.responder.kind in INSTANT:
-                yield index, attempt(call.responder, call.question)
+                yield index, attempt(call.responder, call.question, self._session)
 
-    def _read(self, call: Call[Value], outcome: Reply | Failure, *, record: bool = False) -> Answer[Value]:
+    def _read(
+        self, call: Call[Value], outcome: Reply | Failure, *, record: bool = False, journal_key: Key | None = None
+    ) -> Answer[Value]:
         """With `record`, a readable reply is stored at once, so that a run which is stopped can resume."""
         if isinstance(outcome, Failure):
             return Answer(False, outcome.duration_ms, outcome.stats, None, outcome.problem, outcome.exit_code)
         try:
             reply, value = call.parse(outcome)
+            if journal_key and not reply.replayed:
+                self.journal.store(journal_key, call.responder, reply)
             if record and call.key and (earlier := self._record(call.key, call.responder, reply)):
                 reply, value = call.parse(earlier)
         except ReviewerError as error:  # its tokens were paid for all the same
@@ -194,6 +215,6 @@ class Caller:
 
     def _claim(self, key: Key) -> None:
         try:
-            self.recordings.claim(key)
+            self.recordings.claim(key.replace(against="") if self._is_committed(key) else key)
         except InputError as error:  # such as a folder that is shared read-only
             self.warnings.append(f"another suite may prune a recording that this one uses: {error.cause}")

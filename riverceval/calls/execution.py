@@ -13,13 +13,16 @@ from typing import Any
 
 from riverceval.calls import processes
 from riverceval.calls.responders import Responder
-from riverceval.errors import InputError, ReviewerError, missing_extra
+from riverceval.errors import AccessDeniedError, InputError, ReviewerError, missing_extra
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Reply, Stats
 from riverceval.model.results import Problem
 
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60
+
+# By session and login. It is kept where the calls are made, so that a cluster's worker also spares those it has queued.
+_denials: dict[Hashable, ReviewerError] = {}
 
 
 class Failure(Record):
@@ -38,19 +41,24 @@ class Failure(Record):
 Outcome = Reply | Failure
 
 
-def attempt(responder: Responder[Any], question: object) -> Outcome:
-    """One timed call, whose failure is a value."""
+def attempt(responder: Responder[Any], question: object, session: str) -> Outcome:
+    """One timed call, whose failure is a value. It is not made if its server has denied access in this `session`."""
+    login = session, responder.login()
+    if denial := _denials.get(login):
+        return Failure(Problem(denial.code, f"not sent, because on an earlier call {denial}", denial.hint))
     started = time.perf_counter()
     outcome: Outcome
     try:
         outcome = responder.ask(question)
     except ReviewerError as error:
+        if isinstance(error, AccessDeniedError):
+            _denials[login] = error.with_traceback(None)
         outcome = Failure.of(error)
     return outcome.replace(duration_ms=int((time.perf_counter() - started) * 1000))
 
 
 def execute(
-    calls: Sequence[tuple[Responder[Any], object]], *, at_once: int, scheduler: str = ""
+    calls: Sequence[tuple[Responder[Any], object]], *, session: str, at_once: int, scheduler: str = ""
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Ask each responder its question, and give each call's index and outcome as it comes in.
 
@@ -67,7 +75,7 @@ def execute(
         while ready or running:
             while ready and len(running) < at_once:
                 index = heapq.heappop(ready)
-                running[_submit(executor, run, *calls[index])] = index
+                running[_submit(executor, run, session, *calls[index])] = index
             # With a time-out, because a signal that lands on another thread does not wake this one.
             for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
@@ -76,18 +84,18 @@ def execute(
                 yield index, _outcome(future)
 
 
-def _submit(executor: Executor, run: str, responder: Responder[Any], question: object) -> Future[Outcome]:
+def _submit(executor: Executor, run: str, session: str, responder: Responder[Any], question: object) -> Future[Outcome]:
     try:
-        return executor.submit(_attempt_in_run, run, responder, question)
+        return executor.submit(_attempt_in_run, run, session, responder, question)
     except Exception as error:  # the cluster is gone
         failed: Future[Outcome] = Future()
         failed.set_exception(error)
         return failed
 
 
-def _attempt_in_run(run: str, responder: Responder[Any], question: object) -> Outcome:
+def _attempt_in_run(run: str, session: str, responder: Responder[Any], question: object) -> Outcome:
     processes.current_run.set(run)
-    return attempt(responder, question)
+    return attempt(responder, question, session)
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from riverceval import limits
 from riverceval.calls.scripts import Loads, Mention, read_by, split_words, text_of
 from riverceval.errors import InputError
 from riverceval.files import read_bytes
+from riverceval.git.process import run_for_text
 from riverceval.globs import expand_braces
 from riverceval.loader.skills.folders import is_our_output
 from riverceval.loader.snapshot import Snapshot
@@ -38,6 +40,10 @@ class LocalInputs:
     def changed_files(self) -> list[str]:
         """Inputs that have changed since the first call."""
         return []
+
+    def surroundings(self) -> str:
+        """What may sway a reply, though no recording's key has it. A stopped run resumes only while it is the same."""
+        return ascii(sorted(each for each in os.environ.items() if each[0].endswith(("_BASE_URL", "_MODEL"))))
 
 
 class CommandInputs(LocalInputs):
@@ -91,6 +97,15 @@ class CommandInputs(LocalInputs):
         return sorted(
             {name for where, texts in self._at_start.items() for name in texts if texts[name] != now[where].get(name)}
         )
+
+    def surroundings(self) -> str:
+        """Also the variables that the command or its files name, and all that git tracks, which it may read."""
+        words = set(re.findall(r"\w\w+", "\n".join([self.command, *self.texts(runs_in_project=True).values()])))
+        parts = [super().surroundings(), *(f"{name}={os.environ[name]}" for name in sorted(words & os.environ.keys()))]
+        with suppress(InputError):  # there may be no repository
+            parts.append(run_for_text(self.project, "rev-parse", "HEAD^{tree}"))
+            parts.append(run_for_text(self.project, "diff-index", "--patch", "--full-index", "HEAD", "--"))
+        return digest(ascii(parts))
 
     def _read(self, runs_in_project: bool) -> dict[str, str]:
         texts = {}

@@ -11,7 +11,7 @@ from typing import Any
 
 from riverceval.calls import processes
 from riverceval.calls.retries import RetryableError, with_retries
-from riverceval.errors import InputError, ReviewerError, missing_extra
+from riverceval.errors import AccessDeniedError, InputError, ReviewerError, missing_extra
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import CallInfo, Reply, Stats, stat_totals
 from riverceval.secrets import HIDDEN, hide_in_log
@@ -23,6 +23,7 @@ _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceed
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _NOT_SUPPORTED = "(?i)unsupported|not supported|unrecognized|unknown|not permitted|forbidden|instead"
 _RETRYABLE_STATUSES = (408, 409, 429)
+_ACCESS_DENIED = (401, 403)
 # The counts that a full context window can give. Any other small one is a server's placeholder.
 _SMALLEST_WINDOW, _ANY_WINDOW_FROM = range(504, 521), 1016
 
@@ -46,7 +47,7 @@ def _read_openai(body: Json) -> _Answer:
         stopped_by=str(choice.get("finish_reason") or "stop").lower(),
         refusal=choice["message"].get("refusal") or _text_of(choice["message"].get("content"), "refusal"),
         input_tokens=_prompt_tokens(usage),
-        output_tokens=_sum(usage, "completion_tokens"),
+        output_tokens=_completion_tokens(usage),
     )
 
 
@@ -59,6 +60,16 @@ def _prompt_tokens(usage: Json) -> int | None:
         _sum(usage, "prompt_cache_hit_tokens") or 0,
     )
     return total + cached if total is not None and cached > total else total
+
+
+def _completion_tokens(usage: Json) -> int | None:
+    """OpenAI counts thinking among the completion's tokens. Other servers have it only in the total, or apart."""
+    written, prompt, total = _sum(usage, "completion_tokens"), _prompt_tokens(usage), _sum(usage, "total_tokens")
+    details = usage.get("completion_tokens_details")
+    thinking = _sum(details if isinstance(details, dict) else {}, "reasoning_tokens") or _sum(usage, "reasoning_tokens")
+    if written is not None and thinking and thinking > written:
+        written += thinking
+    return written if prompt is None or not total else max(written or 0, total - prompt)
 
 
 def _fewest_tokens(text: str) -> int:
@@ -123,11 +134,13 @@ class ModelClient:
         max_tokens: int,
         timeout: float,
         temperature: float | None = None,
+        reasoning_effort: str = "",
         base_url: str = "",
         api_key_env: str = "",
     ) -> None:
         self.spec, self.max_tokens, self.timeout = spec, max_tokens, timeout
         self.temperature, self.base_url, self.api_key_env = temperature, base_url, api_key_env
+        self.reasoning_effort = reasoning_effort
         self.provider, _, self.model = spec.partition(":")
         # The older name goes first: compatible servers may silently ignore the newer, while OpenAI rejects this one.
         self._limit_key = "max_tokens"
@@ -137,9 +150,16 @@ class ModelClient:
         parts = {"the model": self.spec, "--max-tokens": str(self.max_tokens)}
         if self.temperature is not None:
             parts["--temperature"] = f"{self.temperature:g}"
+        if self.reasoning_effort:
+            parts["reasoning-effort"] = self.reasoning_effort
         if self.base_url:
             parts["base-url"] = self.base_url.rstrip("/")
         return parts
+
+    def login(self) -> tuple[str, str]:
+        """Its server, and the variable that holds its key."""
+        server = self.base_url or os.environ.get(f"{self.provider.upper()}_BASE_URL", self.provider)
+        return server.rstrip("/"), self.api_key_env or _SDKS[self.provider][1]
 
     def prepare(self) -> None:
         """Raise InputError if it could not be called from here."""
@@ -228,12 +248,18 @@ class ModelClient:
     async def _attempt(self, client: Any, prompt: str) -> _Answer:
         limit_key = self._limit_key  # another thread may change it meanwhile
         request = {"model": self.model, "messages": [{"role": "user", "content": prompt}], limit_key: self.max_tokens}
+        if effort := self.reasoning_effort:
+            is_openai = self.provider == "openai"
+            request |= {"reasoning_effort": effort} if is_openai else {"output_config": {"effort": effort}}
         try:
             return await self._send(client, request)
         except _ServerError as error:
             if self.provider == "openai" and limit_key == "max_tokens" and error.refuses_max_tokens:
                 self._limit_key = "max_completion_tokens"
                 return await self._attempt(client, prompt)
+            if error.status in _ACCESS_DENIED:
+                hint = f"check the key in {self.login()[1]}, and that it may use {self.model}"
+                raise AccessDeniedError(self._describe(error), hint=hint) from None
             if error.is_retryable:
                 raise
             raise ReviewerError(self._describe(error)) from None

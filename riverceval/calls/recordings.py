@@ -42,6 +42,8 @@ class Key(Record):
     """Which runs may prune it."""
     committed: Path | None = None
     """A copy of the recordings at a git ref, which is looked at first."""
+    against: str = ""
+    """The git ref, if only `--against` makes this call."""
     inputs: InputDigests = msgspec.field(default_factory=dict)
 
     def with_inputs(self, texts: Mapping[str, str]) -> Self:
@@ -71,6 +73,8 @@ class Recording(Record, kw_only=True):
     owner: str | Unset = UNSET
     """Without one, it belongs to its suite, as named from the current folder."""
     case: str = ""
+    against: tuple[str, ...] | Unset = UNSET
+    """The git refs with which `--against` needed it. Pruning checks whether they still do."""
     inputs: InputDigests
     outputs: tuple[str, ...] | Unset = UNSET
     """The files that the command wrote, which are left out of the inputs."""
@@ -90,6 +94,10 @@ class Recording(Record, kw_only=True):
             warnings=stored.warnings or (),
         )
 
+    @property
+    def is_a_verdict(self) -> bool:
+        return "the rubric" in self.inputs
+
     def belongs_to(self, key: Key) -> bool:
         return self.owner == key.owner if self.owner else self.suite == key.suite
 
@@ -107,6 +115,11 @@ def owner_of(folder: Path, suite: str, skills: Sequence[str | Path], phase: str 
 
     owner = f"{portable(suite)} with the skills {', '.join(sorted(map(portable, skills)))}"
     return owner + (f" in the phase {phase}" if phase else "") + (f" from {portable(home)}" if home else "")
+
+
+def repeat_of(path: Path) -> int:
+    number = path.name.split(".")[1]
+    return int(number) if number.isdecimal() else 0
 
 
 class Recordings:
@@ -144,19 +157,23 @@ class Recordings:
     def store(self, key: Key, reply: Reply, generated_files: Collection[str], *, replace: bool) -> bool:
         """False when there is one already, which then stays."""
         path, inputs = self.path_of(key), self._inputs(key)
-        text = _file_text(key, inputs, reply, {*generated_files, *(key.inputs.keys() - inputs.keys())})
+        own = _own_path(key, path)
+        outputs = {*generated_files, *(key.inputs.keys() - inputs.keys())}
+        text = _file_text(key, inputs, reply, outputs, _refs_in(own))
         if not replace:
             return write_new(path, text)
-        copy = _copy_for(key, path)
-        write_all({copy if copy.exists() or _is_of_another(path, key) else path: text})
+        write_all({own: text})
         return True
 
     def claim(self, key: Key) -> None:
-        """Copy a recording that another suite made."""
+        """Keep a recording from pruning: copy it if another suite made it, and note the ref that needs it."""
         path = self.path_of(key)
-        if not _copy_for(key, path).exists() and _is_of_another(path, key):
-            other = _read(path)
-            write_new(_copy_for(key, path), _file_text(key, other.inputs, other.replay(), other.outputs or ()))
+        own = _own_path(key, path)
+        if own.exists() and (not key.against or key.against in _refs_in(own)):
+            return
+        with suppress(ReviewerError):  # only the recordings at a git ref have it
+            found = _read(own if own.exists() else path)
+            write_all({own: _file_text(key, found.inputs, found.replay(), found.outputs or (), _refs_in(own))})
 
     def of_responder(self, who: str) -> Iterator[Recording]:
         """Stale ones too."""
@@ -172,7 +189,7 @@ class Recordings:
         fewest = min(differences, key=lambda changes: (len(changes), list(changes.values()).count("is new")))
         return f'the recording of "{key.case}" is stale: {", ".join(f"{name} {how}" for name, how in fewest.items())}'
 
-    def unused(self, keys: Sequence[Key]) -> list[Path]:
+    def unused(self, keys: Sequence[Key]) -> dict[Path, Recording]:
         """The recordings of these suites and responders that none of the keys names."""
         used: set[Path] = set()
         users: dict[Path, dict[object, Key]] = defaultdict(dict)
@@ -180,12 +197,12 @@ class Recordings:
             path = self.path_of(key)
             used |= {path, _copy_for(key, path)}
             users[path.parent][key.owner, key.inputs.get("the phase")] = key
-        return sorted(
-            path
-            for folder in users
+        return {
+            path: recording
+            for folder in sorted(users)
             for path, recording in _readable(folder, skipping=used)
             if any(self._may_prune(recording, key) for key in users[folder].values())
-        )
+        }
 
     def _may_prune(self, recording: Recording, key: Key) -> bool:
         if recording.owner:
@@ -214,7 +231,7 @@ class Recordings:
         return self._at_first_look[who]
 
 
-def _file_text(key: Key, inputs: InputDigests, reply: Reply, outputs: Collection[str]) -> str:
+def _file_text(key: Key, inputs: InputDigests, reply: Reply, outputs: Collection[str], refs: Collection[str]) -> str:
     stored = StoredReply(
         lines=tuple(reply.as_text().split("\n")),
         folders=reply.folders,
@@ -228,6 +245,7 @@ def _file_text(key: Key, inputs: InputDigests, reply: Reply, outputs: Collection
         suite=key.suite,
         owner=key.owner,
         case=key.case,
+        against=tuple(sorted({*refs, key.against} - {""})) or UNSET,
         inputs=inputs,
         outputs=tuple(sorted(outputs)) or UNSET,
         reply=stored,
@@ -239,6 +257,8 @@ def _file_text(key: Key, inputs: InputDigests, reply: Reply, outputs: Collection
 
 
 def _read(path: Path) -> Recording:
+    if not path.exists():  # reading it would search the folder for a similar name
+        raise _damaged(path, "it is gone")
     try:
         document = parse_json(read_text(path, limits.RUN_BYTES), path)
     except InputError as error:
@@ -276,11 +296,20 @@ def _copy_for(key: Key, path: Path) -> Path:
     return path.with_suffix(f".{digest(key.owner)[:8]}.json")
 
 
-def _is_of_another(path: Path, key: Key) -> bool:
+def _own_path(key: Key, path: Path) -> Path:
+    """The file that the key's owner may write: `path`, unless that is another's."""
+    copy = _copy_for(key, path)
     try:
-        return not _read(path).belongs_to(key)
+        return copy if copy.exists() or not _read(path).belongs_to(key) else path
     except ReviewerError:
-        return False
+        return path
+
+
+def _refs_in(path: Path) -> tuple[str, ...]:
+    try:
+        return _read(path).against or ()
+    except ReviewerError:
+        return ()
 
 
 def _differences(old: InputDigests, new: InputDigests) -> dict[str, str]:

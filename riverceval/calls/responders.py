@@ -71,6 +71,10 @@ class Responder(ABC, Generic[Question]):
         """Two calls with the same lock never run at once."""
         return None
 
+    def login(self) -> Hashable | None:
+        """The server that it asks, and as whom. Once a call is denied access, none with the same login is made."""
+        return None
+
 
 class AsksModel(Responder[Question]):
     kind = Kind.MODEL
@@ -89,6 +93,9 @@ class AsksModel(Responder[Question]):
 
     def prepare(self) -> None:
         self.client.prepare()
+
+    def login(self) -> Hashable:
+        return self.client.login()
 
     def fill_with_json(self, question: Mapping[str, object]) -> str:
         """JSON keeps each text on its own line, and the escaped slash keeps it from closing the tag around it."""
@@ -117,6 +124,9 @@ class AsksCommand(Responder[Question]):
     @abstractmethod
     def as_json(self, question: Question) -> Mapping[str, object]: ...
 
+    def own_identity(self) -> dict[str, str]:
+        return {"the command": ascii(self.inputs.words), **self.inputs.texts(runs_in_project=True)}
+
     def ask(self, question: Question) -> Reply:
         asked = json.dumps(self.as_json(question))
         return processes.ask_command(self._command, asked, self._timeout, self._project, hidden=self._scratch)
@@ -135,6 +145,7 @@ def model_client(spec: str, options: CallOptions, variant: VariantOptions | None
         max_tokens=own.max_tokens or options.max_tokens,
         timeout=options.timeout,
         temperature=options.temperature if own.temperature is None else own.temperature,
+        reasoning_effort=own.reasoning_effort,
         base_url=own.base_url,
         api_key_env=own.api_key_env,
     )

@@ -12,7 +12,7 @@ from riverceval.calls.inputs import CommandInputs
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable, write_all
 from riverceval.loader.project import SETTINGS_FILES, project_folder
-from riverceval.loader.runs import good_baseline_kind
+from riverceval.loader.runs import good_baseline_kind, load_run
 from riverceval.model.comparison import CompareRun
 from riverceval.model.record import Record
 from riverceval.model.results import Status
@@ -21,6 +21,7 @@ from riverceval.options import Options, ReportFile
 from riverceval.reports.formats import render
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
+from riverceval.scoring.comparison import what_it_leaves_out
 from riverceval.text import plural
 
 if TYPE_CHECKING:
@@ -121,19 +122,33 @@ def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: K
     return finished.after_posting(post_report(report, options, suites or [report.subject]))
 
 
-def settle_recordings(finished: Finished, caller: Caller, *, prune: bool, is_sound: bool = True) -> Finished:
+def settle_recordings(
+    finished: Finished,
+    caller: Caller,
+    find_stale: Callable[[], tuple[list[Path], list[str]]] | None = None,
+    *,
+    is_sound: bool = True,
+) -> Finished:
     """Report a recording that could not be stored, and prune. A run `is_sound` when it could replace its baseline."""
     finished = finished.replace(unwritten=[*caller.unwritten[:1], *finished.unwritten])
-    if not prune:
+    if finished.unwritten:
+        caller.journal.keep()
+    if not find_stale:
         return finished
     if finished.status == "error" or not is_sound or finished.kept_baseline or finished.unwritten:
-        note = "warning", "nothing was pruned, because the earlier recordings may still be needed"
+        notes = [("warning", "nothing was pruned, because the earlier recordings may still be needed")]
     else:
-        unused = caller.unused_recordings()
-        for path in unused:
+        stale, warnings = find_stale()
+        for path in stale:
             path.unlink(missing_ok=True)
-        note = "note", f"pruned {plural(len(unused), 'recording')}"
-    return finished.replace(notes=[*finished.notes, note])
+        notes = [*(("warning", each) for each in warnings), ("note", f"pruned {plural(len(stale), 'recording')}")]
+    return finished.replace(notes=[*finished.notes, *notes])
+
+
+def why_it_covers_less(run: SuiteRun, baseline: SuiteRun) -> str:
+    """Empty unless the run is a narrowed one, and the baseline fuller."""
+    what = what_it_leaves_out(run, baseline)
+    return what and f"this run leaves out {what}; to save it, choose another path or delete that file first"
 
 
 def _write_files(finished: Finished, files: Sequence[ReportFile], kept: dict[Path, str]) -> Finished:
@@ -143,10 +158,7 @@ def _write_files(finished: Finished, files: Sequence[ReportFile], kept: dict[Pat
     for file in files:
         content = render(file.format, finished.report).encode(errors="replace")
         is_too_large = file.format == "json" and len(content) > limits.RUN_BYTES
-        reason = kept.get(_real(file.path))
-        if not reason and (is_too_large or finished.status == "error") and good_baseline_kind(file.path):
-            reason = _TOO_LARGE if is_too_large else "this run has errors; to save it, choose another path"
-        if reason:
+        if reason := kept.get(_real(file.path)) or _why_keep(file.path, finished, is_too_large=is_too_large):
             warnings.append(f"the baseline {file.path} is left as it was, because {reason}")
             continue
         contents[file.path] = content
@@ -162,6 +174,18 @@ def _write_files(finished: Finished, files: Sequence[ReportFile], kept: dict[Pat
     except InputError as error:
         return finished.replace(unwritten=[error], kept_baseline=True)
     return finished
+
+
+def _why_keep(path: Path, finished: Finished, *, is_too_large: bool) -> str:
+    """Empty if the file holds no good baseline, or the run can take its place."""
+    if not good_baseline_kind(path):
+        return ""
+    if is_too_large or finished.status == "error":
+        return _TOO_LARGE if is_too_large else "this run has errors; to save it, choose another path"
+    try:
+        return why_it_covers_less(finished.run, load_run(path)) if isinstance(finished.run, SuiteRun) else ""
+    except InputError:  # so it could not be compared with either
+        return ""
 
 
 def _named_in_the_settings(options: Options) -> Iterator[Path]:

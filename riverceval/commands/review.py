@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from riverceval.calls.caller import Caller, Progress, no_progress
+from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import Kind
 from riverceval.commands.finishing import Finished, check_report_paths, settle_recordings, write_reports
 from riverceval.errors import InputError
@@ -80,14 +81,15 @@ def plan_review(case: ReviewCase, catalogues: Catalogues, options: Options) -> P
 
 def run_review(plan: Plan, progress: Progress = no_progress) -> Finished:
     options, (case,) = plan.task.options, plan.task.inputs.cases
-    caller = Caller(options.calls, progress)
-    if options.calls.dry_run:
-        return Finished(forecast(plan, caller))
-    run, attachments = run_plan(plan, caller)
-    assert isinstance(run, ReviewRun)
-    folder = relative(case.repository.path if case.repository else ".")
-    meta = run.meta.replace(changed_files=len(case.diff.paths), findings_folder=folder)
-    return settle_recordings(write_reports(run.replace(meta=meta), attachments, options), caller, prune=False)
+    with journal_for(options, case.name) as journal:
+        caller = Caller(options.calls, journal, progress)
+        if options.calls.dry_run:
+            return Finished(forecast(plan, caller))
+        run, attachments = run_plan(plan, caller)
+        assert isinstance(run, ReviewRun)
+        folder = relative(case.repository.path if case.repository else ".")
+        meta = run.meta.replace(changed_files=len(case.diff.paths), findings_folder=folder)
+        return settle_recordings(write_reports(run.replace(meta=meta), attachments, options), caller)
 
 
 def check_reviewers(options: Options, name: str) -> list[str]:

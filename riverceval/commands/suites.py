@@ -1,12 +1,21 @@
 """`fixtures`, `eval` and `planner`: the commands that run suites, and compare them with a baseline."""
 
+import os
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
 from riverceval.calls.caller import Caller, Progress
+from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import NEEDS_A_DIFF, Kind
-from riverceval.commands.finishing import Finished, KeptBaseline, check_report_paths, settle_recordings, write_reports
+from riverceval.commands.finishing import (
+    Finished,
+    KeptBaseline,
+    check_report_paths,
+    settle_recordings,
+    why_it_covers_less,
+    write_reports,
+)
 from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.judge import make_judge, without_rubric
@@ -23,6 +32,7 @@ from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
 from riverceval.runner.assignment import has_only_prompts
 from riverceval.runner.planner import PlannerTask
+from riverceval.runner.pruning import stale_recordings
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.run import forecast, planned, run_plan, shown_prompt
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, plan_trials
@@ -42,30 +52,31 @@ def perform(options: Options, progress: Progress) -> Finished:
     task = _load_task(options)
     if options.output.show_prompt:
         return Finished(shown_prompt(plan_trials(task).trials, options.output.show_prompt))
-    with planned(task) as plan:
+    with planned(task) as plan, journal_for(options) as journal:
         baseline = _load_baseline(task, options.comparison.baseline) if options.comparison.baseline else None
         check_report_paths(options, task.files_read, baseline.name if baseline else "")
-        caller = Caller(options.calls, progress)
+        caller = Caller(options.calls, journal, progress)
         if options.calls.dry_run:
             return Finished(forecast(plan, caller))
         run, attachments = run_plan(plan, caller)
-    keep = None
-    if baseline:
-        run, attachments, keep = _compared(run, attachments, baseline, task)
-    finished = write_reports(run, attachments, options, keep)
-    return settle_recordings(finished, caller, prune=options.calls.prune, is_sound=not keep)
+        keep = None
+        if baseline:
+            run, attachments, keep = _compared(run, attachments, baseline, task)
+        find_stale = partial(stale_recordings, task, caller) if options.calls.prune else None
+        return settle_recordings(write_reports(run, attachments, options, keep), caller, find_stale, is_sound=not keep)
 
 
 def single_checks(options: Options) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
     """Each case with a function that runs it alone, for a test runner."""
-    task = _load_task(options)
+    task, session = _load_task(options), os.urandom(8).hex()
     trials: dict[str, list[AnyTrial]] = {}
     for trial in plan_trials(task).trials:
         trials.setdefault(trial.case.name, []).append(trial)
 
     def check(name: str) -> Report:
-        caller = Caller(options.calls)
-        run, attachments = run_plan(Plan(task, trials[name]), caller)
+        with journal_for(options, name) as journal:
+            caller = Caller(options.calls, journal, session=session)
+            run, attachments = run_plan(Plan(task, trials[name]), caller)
         raise_all(caller.unwritten)
         return report_of(run, attachments, show_held_out=options.output.show_held_out)
 
@@ -130,13 +141,13 @@ def _compared(
     options, in_the_suites = task.options, {name for _, _, name in names_in(task.inputs.suites)}
     comparison = compare(baseline.run, run, baseline.name, in_the_suites)
     run = with_comparison(run, comparison, significant=options.comparison.significant)
-    reason = _why_keep_the_baseline(run, baseline.run, is_partial=options.suite.is_partial)
+    reason = _why_keep_the_baseline(run, baseline.run)
     if reason and options.calls.refresh:
         run = run.with_warnings(["--refresh has replaced the recordings that the baseline came from"])
     return run, attachments.replace(baseline=baseline.run), KeptBaseline(baseline.name, reason) if reason else None
 
 
-def _why_keep_the_baseline(run: SuiteRun, baseline: SuiteRun, *, is_partial: bool) -> str:
+def _why_keep_the_baseline(run: SuiteRun, baseline: SuiteRun) -> str:
     """Empty when the run may replace it."""
     comparison = run.comparison
     assert comparison
@@ -144,7 +155,4 @@ def _why_keep_the_baseline(run: SuiteRun, baseline: SuiteRun, *, is_partial: boo
         return "this run has errors"
     if comparison.regressed or not comparison_gate(comparison, significant=False).passed:
         return f"the comparison does not hold; {_HOW_TO_ACCEPT}"
-    lacks_a_suite = comparison.removed and not set(baseline.meta.suites) <= set(run.meta.suites)
-    if is_partial or comparison.reviewers_gone or lacks_a_suite:
-        return f"this run covers only a part of it; {_HOW_TO_ACCEPT}"
-    return ""
+    return why_it_covers_less(run, baseline)

@@ -160,7 +160,7 @@ def _reviewer_figures(reviewer: ReviewerResult) -> Json:
         "recall": summary.recall,
         "f1": summary.f1,
         "found": summary.found,
-        "errors": summary.errors,
+        "errors": reviewer.counts_by_case().errors,
         "costUsd": _if_plausible(summary.cost_usd),
         "durationMs": _if_plausible(summary.duration_ms),
     }
@@ -175,7 +175,7 @@ def _planner_figures(run: PlannerRun) -> Json:
         "passRate": sum(plan.status == "pass" for plan in run.cases) / len(run.cases),
         "coverage": run.summary.coverage,
         "top1Match": run.summary.top1_match,
-        "errors": run.summary.errors,
+        "errors": len({plan.name for plan in run.cases if plan.status == "error"}),
         "costUsd": _if_plausible(usage.cost_usd),
         "durationMs": _if_plausible(usage.duration_ms),
     }

@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import astuple
-from platformdirs import user_state_path
 
 from riverceval.errors import InputError
+from riverceval.files import state_folder
 from riverceval.history.rows import Row
 from riverceval.model.record import Json, Record
 
@@ -53,9 +53,7 @@ class Contents(Record):
 
 
 def store_path() -> Path:
-    if state := os.environ.get("XDG_STATE_HOME"):
-        return Path(state, "riverceval/history.sqlite").absolute()
-    return user_state_path("riverceval", appauthor=False) / "history.sqlite"
+    return state_folder() / "history.sqlite"
 
 
 class Store:

@@ -108,9 +108,6 @@ class ModelJudge(AsksModel[Question]):
 
 
 class CommandJudge(AsksCommand[Question]):
-    def own_identity(self) -> dict[str, str]:
-        return {"the command": ascii(self.inputs.words), **self.inputs.texts(runs_in_project=True)}
-
     def identity(self, question: Question) -> dict[str, str]:
         return self.own_identity() | question.identity()
 

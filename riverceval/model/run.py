@@ -52,6 +52,8 @@ class SuiteMeta(Meta, kw_only=True):
     suite: str = ""
     """The suites in one text."""
     has_recordings: bool | Unset = UNSET
+    partial: bool | Unset = UNSET
+    """Its cases were chosen with `-k` or `--limit`."""
 
 
 class Side(Record, Generic[AnyResult]):
@@ -76,6 +78,7 @@ class ReviewerSetup(Record, kw_only=True):
     """A digest of a model's template."""
     max_tokens: int | Unset = UNSET
     temperature: float | Unset | None = UNSET
+    reasoning_effort: str | Unset = UNSET
     skills: Mapping[str, str] = {}
     skills_from: tuple[str, ...] = ()
 

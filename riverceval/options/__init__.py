@@ -54,6 +54,7 @@ class VariantOptions(Record):
     prompt: Annotated[Path | None, _PROMPT] = None
     max_tokens: Annotated[int | None, _MAX_TOKENS] = None
     temperature: Annotated[float | None, _TEMPERATURE] = None
+    reasoning_effort: Annotated[str, Option("how long a model may think", "LEVEL", values.reasoning_effort)] = ""
     base_url: Annotated[str, Option("the model's server", "URL", values.address)] = ""
     api_key_env: Annotated[str, Option("the variable that holds the key", "VARIABLE", values.variable_name)] = ""
     price: Annotated[Price | None, Option("as for --price", "IN,OUT", values.price, joins_lists=True)] = None
@@ -207,9 +208,7 @@ class CallOptions(Record):
     refresh: Annotated[
         bool, Option("call again, and replace the recordings", why_no_setting="no recording would ever be used")
     ] = False
-    prune: Annotated[bool, Option("delete this suite's recordings, by these reviewers, that the run does not use")] = (
-        False
-    )
+    prune: Annotated[bool, Option("delete these reviewers' recordings that are stale or have lost their case")] = False
     dry_run: Annotated[
         bool,
         Option(

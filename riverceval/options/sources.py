@@ -17,7 +17,7 @@ TOP = ""
 """The name of the layer for what stands in the settings outside any command's table."""
 
 _VARIANT_KEYS = {option.name: (field, option) for field, option in declared_in(VariantOptions)}
-_KEYS_FOR_MODELS = ("prompt", "max-tokens", "temperature", "base-url", "api-key-env")
+_KEYS_FOR_MODELS = ("prompt", "max-tokens", "temperature", "reasoning-effort", "base-url", "api-key-env")
 _UNSET_WHEN_EMPTY = ("phase", "compare", "skills")
 
 

@@ -184,6 +184,7 @@ def one_of(*known: str) -> Callable[[str], str]:
 
 
 phase = one_of(*PHASES)
+reasoning_effort = one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
 language = one_of(*LANGUAGES)
 model_hint = one_of(*MODEL_HINTS)
 judge = one_of("place", "words", "openai:MODEL", "anthropic:MODEL")

@@ -110,7 +110,10 @@ def _gemini_stream_answer(events: Sequence[dict[str, Any]], reading: Reading) ->
             reading.note_error(f"an error: {event.get('message')}")
     if result is None:
         raise unfinished('Gemini\'s events end without a "result"')
-    reading.note_usage([dig(result, "stats", "input_tokens")], [dig(result, "stats", "output_tokens")])
+    sent, written, total = (dig(result, "stats", f"{kind}_tokens") for kind in ("input", "output", "total"))
+    if isinstance(sent, int) and isinstance(written, int) and isinstance(total, int):
+        written = max(written, total - sent)  # only the total has the thinking
+    reading.note_usage([sent], [written])
     raise_if_failure(result)
     check_finished(result, reading, is_last=True)
     check_access(gemini_calls(events), reading)

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import UNSET
+
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
 from riverceval.loader.suites.reading import Suite
@@ -131,7 +133,12 @@ def _setup(reviewer: Reviewer, catalogue: Catalogue) -> ReviewerSetup:
     if not isinstance(reviewer, Model):
         return setup
     client = reviewer.client
-    return setup.replace(prompt=digest(reviewer.template), max_tokens=client.max_tokens, temperature=client.temperature)
+    return setup.replace(
+        prompt=digest(reviewer.template),
+        max_tokens=client.max_tokens,
+        temperature=client.temperature,
+        reasoning_effort=client.reasoning_effort or UNSET,
+    )
 
 
 def _home(reviewer: Reviewer) -> Path | None:

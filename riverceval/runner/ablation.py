@@ -19,7 +19,7 @@ _Repeats = list[tuple[CaseResult, CaseResult]]
 
 
 def plan_ablation(plan: Plan) -> Plan:
-    if not (side := [each for trial in plan.trials for each in _without_each_skill(trial)]):
+    if not (side := [each for trial in plan.trials for each in without_each_skill(trial)]):
         raise InputError("--ablate has nothing to leave out, because no skill applies to any case")
     plan.task.warnings += (
         f"{variant.name} does not seem to read $RIVERCEVAL_SKILLS, which is all that --ablate changes for a command"
@@ -47,7 +47,7 @@ def _position(trial: AnyTrial) -> tuple[str, str, int]:
     return trial.variant.name, trial.case.name, trial.repeat
 
 
-def _without_each_skill(trial: AnyTrial) -> Iterator[AnyTrial]:
+def without_each_skill(trial: AnyTrial) -> Iterator[AnyTrial]:
     kind, skills = trial.variant.responder.kind, trial.question.skills
     for skill in skills if kind in USES_SKILLS and trial.is_asked else ():
         if skill.rules or kind is not Kind.BUILT_IN:

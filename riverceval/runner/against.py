@@ -51,6 +51,7 @@ def plan_against(plan: Plan, ref: Snapshot) -> Plan:
     _refuse_if_nothing_can_differ(task, ref)
     variants_then = [task.variant_at(variant, ref) for variant in task.variants]
     cases = _case_edits(task, ref)
+    repeats = sorted({trial.repeat for trial in plan.trials})
     of_today: list[_TwoTrials] = []
     of_former: list[_TwoTrials] = []
     edited: set[str] = set()
@@ -58,7 +59,8 @@ def plan_against(plan: Plan, ref: Snapshot) -> Plan:
         with_refs_side = _pairing(task, variant, old, cases, ref)
         own = (trial for trial in plan.trials if trial.variant is variant and not _needs_a_new_skill(trial, old))
         of_today += map(with_refs_side, own)
-        of_former += map(with_refs_side, _former_trials(task, cases, task.with_skills_of(old, variant), old))
+        on_former = _former_trials(task, cases, task.with_skills_of(old, variant), old, repeats)
+        of_former += (with_refs_side(trial.replace(against=ref.ref)) for trial in on_former)
         edited.update(_edited_skills(variant, old))
 
     only_listed = _deleted_and_unaffected(of_former, cases, task)
@@ -106,7 +108,7 @@ def _pairing(
     all_may_differ = kind is Kind.COMMAND and ref.differs_outside(_files_accounted_for(task, variant, old, cases))
 
     def pair(now: AnyTrial) -> _TwoTrials:
-        then = task.trial(old, now.case, now.repeat).replace(owner=now.owner, committed=committed)
+        then = task.trial(old, now.case, now.repeat).replace(owner=now.owner, committed=committed, against=ref.ref)
         if kind is Kind.BUILT_IN and now.is_asked and then.question.skills:
             then = then.replace(is_asked=True)  # a skill that has just gained its rules found nothing before
         return _TwoTrials(then if all_may_differ or task.seen_in(then) != task.seen_in(now) else now, now)
@@ -155,14 +157,16 @@ def _deleted_and_unaffected(of_former: Iterable[_TwoTrials], cases: _CaseEdits, 
     return [trial.replace(case=cases.former[trial.case.name], is_asked=False) for trial in gone]
 
 
-def _former_trials(task: AnyTask, cases: _CaseEdits, variant: Variant, old: Variant) -> Iterator[AnyTrial]:
+def _former_trials(
+    task: AnyTask, cases: _CaseEdits, variant: Variant, old: Variant, repeats: Sequence[int]
+) -> Iterator[AnyTrial]:
     """With today's skills, where the heir of a skill answers to its name."""
     if not cases.former:
         return
     heirs = _Heirs(variant.catalogue, old.catalogue, cases.new)
     for name, case in cases.former.items():
         heir = variant.replace(catalogue=heirs.catalogue_for(case))
-        yield from (task.trial(heir, case.replace(name=name), repeat) for repeat in range(task.options.calls.repeat))
+        yield from (task.trial(heir, case.replace(name=name), repeat) for repeat in repeats)
 
 
 class _Heirs:
@@ -206,7 +210,8 @@ def _sharing_replies(task: AnyTask, pairs: Sequence[_TwoTrials], known: Iterable
     def shared(trial: AnyTrial) -> AnyTrial:
         if not (twin := twins.get(asked_in(trial))):
             return trial
-        return trial.replace(case=trial.case.replace(source=twin.case.source), question=twin.question, owner=twin.owner)
+        case = trial.case.replace(source=twin.case.source)
+        return trial.replace(case=case, question=twin.question, owner=twin.owner, against=twin.against)
 
     changes = {each.now.case.change_digest() for each in pairs}
     twins = {asked_in(trial): trial for trial in known if changes and trial.case.change_digest() in changes}

@@ -130,6 +130,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
                 **asdict(self.meta),
                 suite=", ".join(self.meta.suites),
                 has_recordings=bool(self.options.calls.recordings) or UNSET,
+                partial=self.options.suite.is_partial or UNSET,
                 ranker=ranker,
                 repeats=repeats,
             ),

@@ -89,6 +89,9 @@ class ModelRanker(AsksModel[PlanRequest]):
 class CommandRanker(AsksCommand[PlanRequest]):
     """Someone else's planner, which does its own selecting."""
 
+    def identity(self, request: PlanRequest) -> dict[str, str]:
+        return {**self.own_identity(), "the question": ascii(self.as_json(request))}
+
     def as_json(self, request: PlanRequest) -> Json:
         return {
             "phase": request.phase,

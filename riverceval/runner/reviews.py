@@ -93,7 +93,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         calls = {
             index: call
             for index, (trial, answer) in enumerate(zip(trials, answers, strict=True))
-            if self.judge.responder and answer.value and (call := self._judge_call(trial, answer.value))
+            if answer.value and (call := self.judge_call(trial, answer.value))
         }
         judged = dict(zip(calls, caller.answer(list(calls.values())), strict=True))
         caller.warnings += _reply_warnings(trials, answers)
@@ -105,6 +105,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             **asdict(self.meta),
             suite=", ".join(self.meta.suites),
             has_recordings=bool(self.options.calls.recordings) or UNSET,
+            partial=self.options.suite.is_partial or UNSET,
             command=self.options.command,
             judge=self.judge.name,
             judge_digest=self.judge.digest or UNSET,
@@ -189,6 +190,22 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
                     saved = make_reviewers(idle, self.options, self.inputs.cases, self.inputs.case_names)
                     yield from (file for reviewer in saved for file in reviewer.inputs.files())
 
+    def judge_call(self, trial: ReviewTrial, review: Review) -> Call[Verdict] | None:
+        """None when there is no judge to call, or the review leaves nothing to decide."""
+        if not self.judge.responder:
+            return None
+        question = Question.about(trial.case, review.findings, review.answer)
+        if not question.is_open:
+            return None
+        key = None
+        if trial.owner:
+            # Each reviewer owns its verdicts, so that pruning with one reviewer keeps those of the others.
+            source, owner = trial.case.source, f"{trial.owner} for {trial.variant.name}"
+            key = Key(
+                self.judge.recorded_as, source.name, trial.repeat, source.suite, owner, trial.committed, trial.against
+            )
+        return Call(self.judge.responder, question, question.parse, key)
+
     def likely_judge_calls(
         self, trials: Sequence[ReviewTrial], recorded: Sequence[Answer[Review] | None], stand_in: str
     ) -> Iterator[Call[Verdict]]:
@@ -198,7 +215,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             if not answer and trial.variant.responder.kind in INSTANT:
                 with suppress(ReviewerError):
                     _, review = self.parse(trial, trial.variant.responder.ask(trial.question))
-            if review and (call := self._judge_call(trial, review)):
+            if review and (call := self.judge_call(trial, review)):
                 yield call
 
     def _skill_named(self, path: Path) -> Skill | None:
@@ -256,19 +273,6 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         if skill := variant.catalogue.find(case.own_skill):
             suite, skills = ("builtin", ("builtin",)) if skill.home == "builtin" else (suite, (skill.path,))
         return self._owner_of(folder, suite, skills, self.options.skills.phase, variant.home)
-
-    def _judge_call(self, trial: ReviewTrial, review: Review) -> Call[Verdict] | None:
-        """None when the review leaves nothing to decide."""
-        assert self.judge.responder
-        question = Question.about(trial.case, review.findings, review.answer)
-        if not question.is_open:
-            return None
-        key = None
-        if trial.owner:
-            # Each reviewer owns its verdicts, so that pruning with one reviewer keeps those of the others.
-            source, owner = trial.case.source, f"{trial.owner} for {trial.variant.name}"
-            key = Key(self.judge.recorded_as, source.name, trial.repeat, source.suite, owner, trial.committed)
-        return Call(self.judge.responder, question, question.parse, key)
 
     def _verdict(self, case: ReviewCase, review: Review, judged: Answer[Verdict] | None) -> Verdict:
         if judged and judged.value:

@@ -16,6 +16,7 @@ from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
 from riverceval.runner.ablation import ablation_of, plan_ablation
 from riverceval.runner.against import plan_against
+from riverceval.runner.pruning import stale_recordings
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, RefPlan, plan_trials
 from riverceval.scoring.comparison import compare_with_ref
@@ -49,7 +50,7 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     own, side = scored[: len(plan.trials)], scored[len(plan.trials) :]
     results = _by_variant(plan.trials, own)
 
-    run = task.summarize(results).with_warnings([*task.warnings, *caller.warnings])
+    run = task.summarize(results).with_warnings([*task.warnings, *caller.warnings, *caller.journal.warnings()])
     run, attachments = task.conclude(run, side), task.attachments(results)
     if options.comparison.ablate:
         run = _with_side(run, "without a skill", plan.side, side).replace(ablation=ablation_of(plan, own, side))
@@ -104,9 +105,13 @@ def forecast(plan: Plan, caller: Caller) -> Forecast:
         judge = _forecast(
             task.judge.name, task.judge.recorded_as, task.judge.responder, task.judge.price, verdicts, caller
         )
-    unused = caller.unused_recordings() if task.options.calls.prune else []
+    warnings = list(task.warnings)
+    stale, unchecked = stale_recordings(task, caller) if task.options.calls.prune else ([], [])
     return Forecast(
-        reviewers=reviewers, judge=judge, prune=tuple(map(str, unused)), warnings=tuple(dict.fromkeys(task.warnings))
+        reviewers=reviewers,
+        judge=judge,
+        prune=tuple(map(str, stale)),
+        warnings=tuple(dict.fromkeys(warnings + unchecked)),
     )
 
 

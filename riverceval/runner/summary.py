@@ -40,12 +40,13 @@ def reviewer_results(
 
 def review_gates(reviewers: Sequence[ReviewerResult], options: GateOptions) -> Iterator[Gate]:
     """Each gate holds for each reviewer, and names it where there are several."""
+    marked = (each for reviewer in reviewers for each in reviewer.cases if each.known_failure)
+    if not options.every_case_must_pass and (healed := {each.name for each in marked if each.status == "fail"}):
+        yield Gate("knownFailure", False, f"{plural(len(healed), 'known failure')} passed")
     for reviewer in reviewers:
         who, summary = reviewer.name if len(reviewers) > 1 else "", reviewer.summary
         if options.every_case_must_pass:
             yield every_case_gate(reviewer.counts_by_case(), who)
-        elif healed := {each.name for each in reviewer.cases if each.known_failure and each.status == "fail"}:
-            yield Gate("knownFailure", False, f"{plural(len(healed), 'known failure')} passed")
         for flag, metric, bound in (
             ("--min-recall", "recall", options.min_recall),
             ("--min-precision", "precision", options.min_precision),

@@ -40,6 +40,8 @@ class Trial(Record, Generic[Case, Question]):
     """Of its recording, in a run that has recordings."""
     committed: Path | None = None
     """Recordings from a git ref, which are looked at before the run's own."""
+    against: str = ""
+    """The git ref, if only `--against` needs this trial."""
 
 
 AnyTrial = Trial[Any, Any]
@@ -137,7 +139,9 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         key = None
         if trial.owner:
             source, who = trial.case.source, self.recorded_as(trial.variant)
-            key = Key(who, source.name, trial.repeat, source.suite or source.name, trial.owner, trial.committed)
+            key = Key(
+                who, source.name, trial.repeat, source.suite or source.name, trial.owner, trial.committed, trial.against
+            )
         return Call(trial.variant.responder, trial.question, partial(self.parse, trial), key)
 
 
@@ -163,9 +167,9 @@ class Plan(Record):
     at_ref: RefPlan | None = None
 
 
-def plan_trials(task: AnyTask) -> Plan:
+def plan_trials(task: AnyTask, repeats: Sequence[int] = ()) -> Plan:
     """The variants take turns on each case, so that a run which is stopped has treated them alike."""
-    turns = [(variant, repeat) for repeat in range(task.options.calls.repeat) for variant in task.variants]
+    turns = [(variant, repeat) for repeat in repeats or range(task.options.calls.repeat) for variant in task.variants]
     return Plan(task, [task.trial(variant, case, repeat) for case in task.inputs.cases for variant, repeat in turns])
 
 

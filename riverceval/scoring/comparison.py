@@ -1,5 +1,6 @@
 """Compares runs case by case, ranks the reviewers of one run, and says what the evidence supports."""
 
+import os
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 
@@ -24,12 +25,12 @@ from riverceval.model.comparison import (
 from riverceval.model.metrics import NEED_EVERY_LABEL, Ratio, metric_name
 from riverceval.model.record import Record
 from riverceval.model.reply import USAGE_KEYS
-from riverceval.model.results import CaseResult
+from riverceval.model.results import CaseResult, Result
 from riverceval.model.run import SuiteRun
 from riverceval.scoring.cases import ROUNDING, CaseScore, ScoresByReviewer, case_scores
 from riverceval.scoring.statistics import difference, interval, kappa, resample
 from riverceval.scoring.verdicts import Paired, deciding_metric, totals, weigh
-from riverceval.text import plural, relative
+from riverceval.text import listed, plural, relative
 
 _VERDICTS_WORST_FIRST = ("worse", "inconclusive", "better")
 
@@ -72,6 +73,38 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
         reviewers_gone=gone or UNSET,
         warnings=tuple(warnings),
     )
+
+
+def what_it_leaves_out(run: SuiteRun, baseline: SuiteRun) -> str:
+    """What the baseline has that this run was told to leave out. Cases that were deleted, or other suites, are not."""
+    before, after = (next(iter(case_scores(each).values())) for each in (baseline, run))
+    old, new = ({name: case.worst for name, case in each.items()} for each in (_named_as_in(after, before), after))
+    missing, shared = [case for name, case in old.items() if name not in new], old.keys() & new.keys()
+    if run.meta.partial and missing and (not baseline.meta.partial or shared == new.keys()):
+        return f"{len(missing):,} of its {plural(len(old), 'case')}"
+    if not shared:
+        return ""
+    if not set(baseline.meta.suites) <= set(run.meta.suites):
+        files = {case.source.file for case in missing if case.source}
+        files -= {case.source.file for case in new.values() if case.source}
+        if still_there := sorted(file for file in files if os.path.exists(file)):
+            return f"the cases of {listed(still_there)}"
+    if run.results.keys() < baseline.results.keys():
+        return f"its results of {listed([name for name in baseline.results if name not in run.results])}"
+    if run.results.keys().isdisjoint(baseline.results):
+        return ""
+    if any(_skipped_rubrics(new[name]) and not _skipped_rubrics(old[name]) for name in shared):
+        return "its rubrics"
+    repeats_then, repeats_now = map(_repeats, (baseline, run))
+    return f"{repeats_then - repeats_now} of its {repeats_then} repeats" if repeats_now < repeats_then else ""
+
+
+def _repeats(run: SuiteRun) -> int:
+    return 1 + max(result.repeat for own in run.results.values() for result in own)
+
+
+def _skipped_rubrics(result: Result) -> bool:
+    return isinstance(result, CaseResult) and bool(result.skipped_rubrics)
 
 
 def compare_with_ref(before: SuiteRun, after: SuiteRun, ref: str, edits: Edits) -> Comparison:

@@ -6,6 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
+from riverceval import run_eval
 from riverceval.calls.models import ModelClient
 from riverceval.calls.retries import seconds_to_wait
 from riverceval.errors import ReviewerError
@@ -33,7 +34,6 @@ def test_only_passing_faults_are_retried_and_no_failure_is_clean(project, model,
     scripts = [
         ([{"status": 429}, {"status": 503}, {"text": "NO_ISSUES"}], []),
         ([{"status": 503}] * 3, ["reviewer-failed"]),
-        ([{"status": 401, "body": '{"error": "bad key dummy-key-0001"}'}], ["reviewer-failed"]),
         ([{"status": 400}], ["reviewer-failed"]),
         ([{"status": 429, "wait": 3600}], ["reviewer-failed"]),
         ([{"body": "{}"}], ["unreadable"]),
@@ -41,6 +41,7 @@ def test_only_passing_faults_are_retried_and_no_failure_is_clean(project, model,
         ([{"text": "Fine by me."}], ["unreadable"]),
         ([{"text": "NO_ISSUES", "stop": "cut"}], ["cut-off"]),
         ([{"text": "NO_ISSUES", "stop": "refused"}], ["refusal"]),
+        ([{"status": 401, "body": '{"error": "bad key dummy-key-0001"}'}], ["reviewer-failed"]),
     ]
     project.cases(*[{"expected": []}] * len(scripts))
     model.replies = [reply for replies, _ in scripts for reply in replies]
@@ -142,3 +143,54 @@ def test_each_form_of_retry_after_is_read():
     )
     assert seconds_to_wait(1, {"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}) == 0
     assert 0.75 <= seconds_to_wait(2, {"retry-after": "soon"}) <= 1
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_server_that_denies_access_gets_no_more_calls_with_that_key(project, model, reviewer, status):
+    project.cases(*[{"expected": [{**SPOT, "summary": "It sleeps"}]}] * 3)
+    project.write("riverceval.toml", f'[reviewers.own]\nreviewer = "{reviewer[1]}"\napi-key-env = "OWN"')
+    model.replies = [{"status": status}]
+    arguments = (*EVAL, *reviewer, "--reviewer", "own", "--judge", reviewer[1], "--jobs", "1")
+    denied, _ = project.json(*arguments, env={**model.env, "OWN": "own"}, code=3)["reviewers"]
+    assert model.keys == ["dummy-key-0001", "own", "own", "own"]
+    assert denied["cases"][2]["problems"][0]["message"].startswith("not sent, because on an earlier call the server")
+
+
+def test_the_next_run_of_a_process_tries_the_server_again(here, served):
+    served.replies = [{"status": 401}]
+    assert [run_eval(".", reviewers="openai:m").status for _ in range(2)] == ["error", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("usage", "written"),
+    [
+        ({"completion_tokens": 70, "total_tokens": 170, "completion_tokens_details": {"reasoning_tokens": 60}}, 70),
+        ({"completion_tokens": 10, "total_tokens": 170, "completion_tokens_details": {"reasoning_tokens": 60}}, 70),
+        ({"completion_tokens": 10, "completion_tokens_details": {"reasoning_tokens": 60}}, 70),
+        ({"completion_tokens": 10, "total_tokens": 170}, 70),
+        ({"completion_tokens": 10, "total_tokens": 0}, 10),
+        ({"completion_tokens": 10, "total_tokens": 410, "cache_read_input_tokens": 300}, 10),
+    ],
+)
+def test_thinking_is_counted_once_wherever_the_server_puts_it(served, usage, written):
+    body = json.loads(chat("ok")["body"]) | {"usage": {"prompt_tokens": 100, **usage}}
+    served.replies = [{"body": json.dumps(body)}]
+    assert ask().stats["outputTokens"] == written
+
+
+def test_a_reasoning_effort_is_sent_and_part_of_the_key_only_when_it_is_set(project, model, reviewer):
+    settings, arguments = f'[reviewers.r]\nreviewer = "{reviewer[1]}"\n', (*EVAL, "--recordings", "tapes")
+    project.write("riverceval.toml", settings)
+    project.run(*arguments, env=model.env)
+    project.write("riverceval.toml", settings + 'reasoning-effort = "high"')
+    assert "reasoning-effort is new" in project.run(*arguments, "--replay", code=3).stdout
+    project.run(*arguments, env=model.env)
+    plain, thinking = model.requests
+    added = {"reasoning_effort": "high"} if "openai" in reviewer[1] else {"output_config": {"effort": "high"}}
+    assert thinking == plain | added != plain
+    project.write("riverceval.toml", settings + 'reasoning-effort = "hgih"')
+    assert 'did you mean "high"' in project.error(*arguments)
+
+
+def test_eval_shows_a_prompt_though_no_reviewer_is_named(project):
+    assert "sleep(5)" in project.run(*EVAL, "--show-prompt", "c0").stdout

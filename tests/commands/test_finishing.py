@@ -1,5 +1,7 @@
 """No run may lose a baseline or an input."""
 
+import json
+
 import pytest
 
 from riverceval import InputError, limits, run_audit, run_eval, run_planner, run_review
@@ -159,3 +161,39 @@ def test_our_own_reports_are_no_input_of_a_command_that_names_their_folder(here)
     here.write("review/notes.txt", "mine")
     runs = [run_eval(".", tools={"t": f": review; {says()}"}, recordings="tapes", format=formats) for _ in range(2)]
     assert runs[1].reviewers[0].summary.replayed == 1
+
+
+@pytest.mark.parametrize(
+    ("narrowed", "left_out"),
+    [
+        ({"k": "c0"}, "2 of its 3 cases"),
+        ({"limit": 2}, "1 of its 3 cases"),
+        ({"cases": "cases.json"}, "the cases of more.json"),
+        ({"reviewers": "silent"}, "its results of heuristic"),
+        ({"repeat": 1}, "1 of its 2 repeats"),
+        ({"skip_rubrics": True}, "its rubrics"),
+    ],
+)
+def test_a_narrowed_run_never_replaces_a_fuller_baseline(here, narrowed, left_out):
+    here.cases({"expected": [SPOT]}, {"expected": [], "rubric": "It is kind."})
+    here.write("more.json", [{"name": "more", "diffFile": "waits.diff", "expected": []}])
+    judge = """echo '{"rubric": [{"pass": true, "reason": "So."}]}'"""
+    whole = {"cases": ["cases.json", "more.json"], "reviewers": ["heuristic", "silent"], "repeat": 2}
+    whole |= {"judge_command": judge, "out": "base.json"}
+    assert run_eval(**whole).status == "pass"
+    before = here.read("base.json")
+    assert f"leaves out {left_out};" in perform(options_from("eval", whole | narrowed)).notes[0][1]
+    assert here.read("base.json") == before
+
+
+def test_a_run_that_is_only_different_replaces_the_baseline(here, baseline):
+    def saved(**options):
+        run_eval(".", out="base.json", **options)
+        reviewer = json.loads(here.read("base.json"))["reviewers"][0]
+        return reviewer["name"], *(case["name"] for case in reviewer["cases"])
+
+    assert saved(reviewers="silent", k="c") == ("silent", "c0", "c1")
+    here.cases({})
+    assert saved(**GOOD) == ("t", "c0")
+    here.cases({}, {})
+    assert (saved(k="c0", **GOOD), saved(k="c1", **GOOD)) == (("t", "c0"), ("t", "c1"))

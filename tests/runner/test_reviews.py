@@ -6,6 +6,7 @@ import pytest
 
 from riverceval import InputError
 from riverceval.calls.caller import Caller
+from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import Kind
 from riverceval.errors import ReviewerError
 from riverceval.judges.judge import Judge
@@ -48,7 +49,8 @@ def planned(answers, price=None, every_case_must_pass=False, **values):
 
 def run_of(answers, **options):
     plan = planned(answers, **options)
-    return run_plan(plan, Caller(plan.task.options.calls))[0]
+    with journal_for(plan.task.options) as journal:
+        return run_plan(plan, Caller(plan.task.options.calls, journal))[0]
 
 
 def test_there_is_a_trial_for_each_case_repeat_and_variant(here):

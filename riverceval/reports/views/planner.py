@@ -29,8 +29,8 @@ def planner_view(
     if run.side and (errors := by_case(run.side.errors.get(run.meta.ranker, ()))):
         summary.append(f"{plural(len(errors), 'error')} {run.side.label}")
         entries += (_entry(repeats[-1:], diffs).replace(side_label=run.side.label) for repeats in errors.values())
-    if figures.errors:
-        summary.append(plural(figures.errors, "error"))
+    if failed := {case.name for case in run.cases if case.status == "error"}:
+        summary.append(plural(len(failed), "error"))
     return Report(
         run=run,
         title="riverceval planner",

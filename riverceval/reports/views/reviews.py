@@ -200,7 +200,7 @@ def _other_counts(reviewers: Sequence[ReviewerResult]) -> Iterator[str]:
         yield plural(unlabelled, "unlabelled finding")
     if ignored := int(sum(stat_totals(each.cases).get("ignored", 0) for each in reviewers)):
         yield f"{ignored:,} ignored by a comment"
-    if errors := sum(each.summary.errors for each in reviewers):
+    if errors := sum(each.counts_by_case().errors for each in reviewers):
         yield plural(errors, "error")
 
 
@@ -230,7 +230,7 @@ def _further_calls(run: ReviewRun) -> Iterator[str]:
         skills = {each.skill for each in run.ablation}
         idle = skills - {each.skill for each in run.ablation if each.changed or not each.cases}
         yield f"{len(idle):,} of {plural(len(skills), 'skill')} changed nothing"
-    if run.side and (errors := sum(map(len, run.side.errors.values()))):
+    if run.side and (errors := sum(len(by_case(own)) for own in run.side.errors.values())):
         yield f"{plural(errors, 'error')} {run.side.label}"
 
 

@@ -123,7 +123,7 @@ def _further_columns(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> Ite
     if any(times := [review_time(run, reviewer) for reviewer in reviewers]):
         yield "time", [duration(time) if time else "n/a" for time in times]
     if any(each.errors for each in summaries):
-        yield "errors", [f"{each.errors:,}" for each in summaries]
+        yield "errors", [f"{each.counts_by_case().errors:,}" for each in reviewers]
     if run.ranking:
         yield "behind the leader", [_behind(run.ranking, reviewer.name) for reviewer in reviewers]
 
