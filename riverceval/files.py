@@ -228,7 +228,7 @@ def is_installed(path: Path) -> bool:
 
 def beside(folder: str, written: str) -> str:
     """A path that a suite in this folder wrote, perhaps with backslashes or stray spaces."""
-    return os.path.join(folder, written.strip().replace("\\", "/"))
+    return os.path.join(folder, written.strip().replace("\\", "/").replace("\0", "\ufffd"))  # no path can hold a NUL
 
 
 def respell(path: str | Path) -> str | Path:

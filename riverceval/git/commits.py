@@ -102,7 +102,7 @@ def shallow_edges(folder: Path) -> frozenset[str]:
 
 def top_level(folder: Path) -> Path:
     """The root of the work tree that the folder is in."""
-    if not folder.is_dir():
+    if not os.path.isdir(folder):
         raise InputError("no such folder", file=folder, hint="name a git repository")
     try:
         return (folder / run_for_text(folder, "rev-parse", "--show-cdup")).resolve()

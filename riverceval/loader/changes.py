@@ -137,7 +137,7 @@ def find_repository(
     """The repository that a case names by a path from `folder`, a URL or owner/name. Nothing is cloned yet."""
     repo, base, head, commit = map(str.strip, (repo, base, head, commit))
     local = Path(respell(beside(folder, os.path.expanduser(repo))))
-    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repo) and not local.exists()
+    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repo) and not os.path.exists(local)
     url = f"https://github.com/{repo}" if is_short_name else repo if is_url(repo) else ""
     if pull and not commit:
         base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"

@@ -59,13 +59,15 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def normalize(value: Any, depth: int = 0) -> Any:
-    """Put text in NFC, which escapes can bypass, and drop what JSON cannot write back. It works in place."""
+    """Put text in NFC, which escapes can bypass, and drop what JSON cannot write back. Lists change in place."""
     if isinstance(value, str):
         return value if value.isascii() else nfc(value.encode(errors="replace").decode())
     if not isinstance(value, (dict, list)):
         return None if isinstance(value, float) and not math.isfinite(value) else value
     if depth >= limits.NESTING:
         raise RecursionError
+    if isinstance(value, dict) and not "".join(value).isascii():
+        value = {normalize(key): item for key, item in value.items()}
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
         if not (isinstance(item, str) and item.isascii()):  # most are, and need nothing
             value[key] = normalize(item, depth + 1)
@@ -157,7 +159,7 @@ def parse_yaml_with_lines(text: str, file: str | Path, first_line: int = 1) -> t
         builder = _YamlBuilder(text, file, first_line)
         document = builder.document()
         if builder.anchors:
-            normalize(document)  # aliases nest further than the text shows
+            document = normalize(document)  # aliases nest further than the text shows
         return document, builder.item_lines
     except RecursionError:
         raise too_deep(file) from None

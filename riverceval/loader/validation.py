@@ -191,7 +191,7 @@ def _mend_word(written: str, schema: Schema) -> object:
         return written
     if "integer" in types and re.fullmatch(r"-?[0-9]{1,18}", word):
         return int(word)
-    if "number" in types and re.fullmatch(r"[0-9]{1,18}(\.[0-9]+)?", word):
+    if "number" in types and re.fullmatch(r"(?:[0-9]{1,18}(\.[0-9]+)?|\.[0-9]+)(e[+-]?[0-9]{1,2})?", word):
         return float(word)
     return _BOOLEANS.get(word, written) if "boolean" in types else written
 

@@ -54,11 +54,13 @@ class Check:
         """`unselected` has the planner's reason for each skill that a known defect names and that did not run."""
         case, findings, strictness = self._case, self._findings, self._strictness
         yield from _count_problems(case, len(findings))
+        of_the_reply: list[Problem] = []
         try:
             yield from _phrase_problems(case, findings)
-            yield from self._reply_problems()
+            of_the_reply = self._reply_problems()
         except TimeoutError:
             yield Problem("pattern-timeout", "a pattern of the case ran past its time limit", "remove nested repeats")
+        yield from (problem for problem in of_the_reply if problem.code != "rubric")
         if strictness.format_check if case.format_check is None else case.format_check:
             for finding in findings:
                 yield from _format_problems(finding)
@@ -69,6 +71,7 @@ class Check:
         for anchor in self._broken_anchors:
             message = f"a finding is within {SILENCE_LINES} lines of {anchor.file}:{anchor.line}, which is fine"
             yield Problem("silence", f"{message}: {anchor.reason}" if anchor.reason else message)
+        yield from (problem for problem in of_the_reply if problem.code == "rubric")
 
     def _reply_problems(self) -> list[Problem]:
         """Those of the checks on the whole reply and of the rubric, unless the case reaches its pass mark."""

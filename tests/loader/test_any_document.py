@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import random
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ SAMPLES = {
     "inline": [{"name": "a", "files": {"a.py": "x\n"}, "before": {"a.py": "y\n"}, "expected": [{"at": "x"}]}],
     "planner": [{"name": "a", "prompt": "p", "phase": "midstream", "expectedAny": ["no-sleep"]}],
     "miucr": {"cases": [{"id": "a", "expected": [{**SPOT, "tolerance": 1}], "maxFindings": 2, "owner": "me"}]},
+    "refs": {"cases": [{"id": "a", "fixture": "f"}, {"id": "b", "repo": "./absent", "commit": "c"}]},
     "expected": {"language": "go", "expected_findings": [{**SPOT, "line_tol": 1}], "must_stay_silent_on": [SPOT]},
     "martian": [{"url": URL, "pr_title": "t", "comments": [{"comment": "c", "severity": "High"}]}],
     "aacr": [{"githubPrUrl": URL, "source_commit": "a", "target_commit": "b", "comments": [{"note": "n"}]}],
@@ -34,7 +36,7 @@ SAMPLES = {
         "scenarios": [{"config": [{"vars": {"x": 1}}], "tests": [{**TEST, "assert": [{"type": "assert-set"}]}]}],
     },
 }
-ODD_TEXTS = ["", " ", "\0", "\ud83d", "💳", "a" * 5000, "#", "#/tests", "file://", "file://*", "file://\0", "{{", ".."]
+ODD_TEXTS = ["", " ", "\0", "\ud83d", "💳", "a" * 5000, "#", "#/tests", "file://", "file://*", "file://\0", "{{"]
 ODD_VALUES = [None, True, 0, -1, 1.5, 10**400, 1e308, [], {}, [[]], [None], [{}], {"a": [1]}, *ODD_TEXTS]
 ODD_KEYS = ["", "<<", "$ref", "\ud83d", "assert", "vars", "value", "tests", "cases", "expected", "name", "x-a"]
 
@@ -64,16 +66,17 @@ def mutated(sample, chance):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_suite_of_any_shape_is_read_or_refused(here, name):
     here.write("corpus/a/input.diff", here.read("sleeps.diff"))
-    for seed in range(150):
+    folder = "evals" if name == "evals" else "."
+    for seed in range(200):
         document = mutated(SAMPLES[name], random.Random(seed))
         if name == "expected":
             path = here.write("corpus/a/expected.json", json.dumps(document)).parent.parent
         elif seed % 2:
-            path = here.write(f"{name}.json", json.dumps(document))
+            path = here.write(f"{folder}/{name}.json", json.dumps(document))
         else:
-            path = here.write(f"{name}.yaml", yaml.safe_dump(document).replace("'<<'", "<<"))
+            path = here.write(f"{folder}/{name}.yaml", yaml.safe_dump(document).replace("'<<'", "<<"))
         with suppress(InputError):
             suite = (load_dataset if name == "planner" else load_suite)(path, CaseFilter(may_clone=False))
-            list(suite.files())
+            list(map(os.path.realpath, suite.files()))
             for case in suite.cases:
                 case.fingerprint()

@@ -86,6 +86,7 @@ def test_yaml_reads_back_what_pyyaml_writes(value):
 
 def test_escapes_cannot_bring_in_another_normal_form_or_half_a_character():
     assert parse_json(r'["e\u0301", "\ud800", NaN]', "file") == ["é", "?", "NaN"]
+    assert parse_json(r'[{"\ud800": 1}]', "file") == [{"?": 1}]
 
 
 def test_each_case_is_found_on_the_line_of_its_name():

@@ -177,7 +177,7 @@ def test_jinja_is_loaded_only_for_a_template(here):
         ({"tests": "file://a.py:make"}, "is a script"),
         ({"tests": "huggingface://datasets/a/b"}, "is not a local file"),
         ({"tests": "file://absent/*.yaml"}, "no file fits"),
-        ({"tests": "file://a.csv"}, 'a.csv, line 2: invalid CSV: unknown column "__config"'),
+        ({"tests": "file://a.csv"}, 'a.csv, line 1: unknown column "__config"'),
         ({"tests": {"$ref": "#/tests"}}, "circle"),
         ({"tests": [{"$ref": "#/absent"}]}, "leads nowhere"),
         ({"scenarios": [{"config": [], "tests": [one()]}]}, "it has no test"),

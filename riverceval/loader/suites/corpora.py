@@ -14,7 +14,7 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Meta, field
 
 from riverceval.errors import InputError, raise_all
-from riverceval.files import respell
+from riverceval.files import beside, respell
 from riverceval.git.checkouts import build_fixture
 from riverceval.loader.changes import CaseEntry, cloned, diff_of, find_repository, load_diff
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS
@@ -100,8 +100,8 @@ class _Translation(Record):
 
 
 def read_miucr(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
-    def fixture_folder(item: Json) -> list[Path]:
-        return [path.parent / "fixtures" / clean_path(str(item["fixture"]))] if item.get("fixture") else []
+    def fixture_folder(item: Json) -> list[str]:
+        return [beside(str(path.parent / "fixtures"), clean_path(str(item["fixture"])))] if item.get("fixture") else []
 
     path = document.path
     decode(document.content, _MiucrFile, path)
@@ -170,7 +170,7 @@ def _find_fixture(name: str, folder: Path) -> Path:
     if parts.is_absolute() or ".." in parts.parts:
         raise InputError(f'the fixture "{name}" lies outside the fixtures folder', hint="give a folder's plain name")
     fixture = Path(respell(folder / "fixtures" / parts))
-    others = [each.name for each in fixture.iterdir() if each.is_dir()] if fixture.is_dir() else []
+    others = [each.name for each in fixture.iterdir() if each.is_dir()] if os.path.isdir(fixture) else []
     if "head" not in others or ("base" not in others and len(others) > 1):
         missing = "base" if "head" in others else "head"
         raise InputError("no such folder", file=fixture / missing, hint="a fixture has the folders base and head")

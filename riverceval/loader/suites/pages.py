@@ -21,6 +21,7 @@ BARE_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
 _EXPECTED = re.compile(r"^#{2,3} +Expected Behaviou?r\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _INPUT = re.compile(r"## +(?:Input|Diff)\b", re.IGNORECASE)
 _REVEALS_THE_ANSWER = re.compile(r"## +(?:Description|Expect|Notes?\b|Why\b|Rationale|Answer)", re.IGNORECASE)
+_HUNK = re.compile(r"^[ \t>]*@@ -\d", re.MULTILINE)
 _DIFF_HEADER = re.compile(r"^(?:diff --git |\+\+\+ |@@ )", re.MULTILINE)
 
 
@@ -32,13 +33,17 @@ class Page(Record):
     expected: str
     harmless: str
     """All its sections and code, less those that tell the answer."""
+    has_a_change: bool
+    """Also if it is written where or how `diff` is not read from."""
 
 
 def read_fixtures(paths: Sequence[Path], case_filter: CaseFilter) -> Suite[ReviewCase]:
     folder = paths[0].parent
     pages = {path: read_page(read_text(path, limits.SUITE_BYTES, lenient=True)) for path in paths}
-    warnings = [f"{relative(path)}: is not run, because it has no diff" for path in paths if not pages[path].diff]
-    with_diffs = [path for path in paths if pages[path].diff]
+    with_diffs = [path for path in paths if pages[path].has_a_change]
+    warnings = [
+        f"{relative(path)}: is not run, because it has no diff" for path in paths if not pages[path].has_a_change
+    ]
     names = [case_filter.prefix + nfc(path.stem) for path in with_diffs]
     cases, errors = [], []
     for index in case_filter.choose(names, folder) if names else ():
@@ -64,7 +69,8 @@ def read_page(text: str) -> Page:
             diffs.append(block.unindented_code)
         elif is_input and has_an_input_section and not _INPUT.match(block.text):
             context.append(block.text)
-    return Page("".join(diffs), "".join(context).strip(), expected.strip(), "".join(_harmless(blocks)).strip())
+    harmless, has_a_change = "".join(_harmless(blocks)).strip(), bool(diffs or (expected and _HUNK.search(before)))
+    return Page("".join(diffs), "".join(context).strip(), expected.strip(), harmless, has_a_change)
 
 
 def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
@@ -76,6 +82,9 @@ def _harmless(blocks: Sequence[Block]) -> Iterator[str]:
 
 
 def _fixture_case(page: Page, source: Source) -> ReviewCase:
+    if not page.diff:
+        hint = 'put it under "## Input Diff", between the lines ```diff and ```'
+        raise InputError("has a diff that cannot be read", file=source.file, hint=hint)
     if not page.expected:
         hint = 'say under "## Expected Behavior" what a review must do'
         raise InputError("has a diff, but expects nothing", file=source.file, hint=hint)

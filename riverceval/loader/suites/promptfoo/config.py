@@ -29,6 +29,7 @@ FILE = "file://"
 SCRIPT = re.compile(r"\.(?:[cm]?[jt]s|py|rb)(:[\w.:]+)?$")
 """The end of a file's name that promptfoo runs, perhaps with a function."""
 
+_SPECIAL_COLUMN = r"__(?:expected\d*|description|threshold|metric|metadata.*|prefix|suffix)"
 _NOT_RESOLVED = ("prompts", "providers", "targets")  # a provider's tools may have a "$ref" of their own
 
 _RunsCode = Annotated[None, refused("it runs code, which riverceval does not; remove it")]
@@ -286,6 +287,10 @@ def _csv_tests(text: str, file: Path) -> Iterator[tuple[int, Json]]:
         columns, line = [name.strip() for name in next(rows, [])], rows.line_num + 1
         if len(set(columns)) < len(columns) or any(re.search(r"[;\t]", name) for name in columns):
             raise csv.Error("the first row must name each column once, with commas between them")
+        for name in columns:
+            if name.startswith("__") and not re.fullmatch(_SPECIAL_COLUMN, name):
+                hint = "use __expected, __expected1 and so on, __description, __threshold, __metric or __metadata:KEY"
+                raise InputError(f'unknown column "{name}"', file=file, place="line 1", hint=hint)
         for row in rows:
             if any(map(str.strip, row)):
                 if len(row) != len(columns):
@@ -304,14 +309,12 @@ def _csv_test(row: dict[str, str]) -> Json:
             test["vars"][column] = cell
         elif not cell.strip() or column.startswith(("__metadata", "__metric")):
             continue
-        elif re.fullmatch(r"__expected\d*", column):
+        elif column.startswith("__expected"):
             test["assert"].append(_csv_assertion(cell.strip()))
         elif column in ("__prefix", "__suffix"):
             test["options"][column.lstrip("_")] = cell
-        elif column in ("__description", "__threshold"):
-            test[column.lstrip("_")] = cell
         else:
-            raise csv.Error(f'unknown column "{column}"')
+            test[column.lstrip("_")] = cell
     return test
 
 
