@@ -59,7 +59,7 @@ runs:
         is_allowed = os.environ.get("RIVERCEVAL_ALLOW_UNCOMPARED", "").lower() == "true"
         if is_allowed and words[:1] in (["fixtures"], ["eval"], ["planner"]):
             words.append("--allow-uncompared")
-        # The commands of reviewers inherit the token, so a run that does not call GitHub does not get it.
+        # A run that does not call GitHub does not get the token.
         token = os.environ.pop("RIVERCEVAL_TOKEN", "")
         calls_github = any(re.match(r"--(comment|pr)(=|$)|([^=]*=){0,2}github:", word) for word in words)
         if calls_github and not (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")):

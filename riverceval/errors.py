@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 
+from riverceval.secrets import hide_in_error
+
 EXIT_BAD_INPUT, EXIT_INTERRUPTED = 2, 130
 
 
@@ -11,6 +13,7 @@ class InputError(Exception):
     """Bad usage or input. It says where, what, and what to do."""
 
     def __init__(self, cause: str, *, file: str | PathLike[str] = "", place: str = "", hint: str = "") -> None:
+        cause, hint = hide_in_error(cause), hide_in_error(hint)
         super().__init__(cause)
         self.cause, self.file, self.place, self.hint = cause, str(file), place, hint
 

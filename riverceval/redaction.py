@@ -1,177 +1,280 @@
-"""Finds the secrets in a run's diffs, and hides them there and wherever a reviewer has quoted them."""
+"""Hides the secrets of a run once it is scored, and those of a reply before it is recorded.
+
+A case's secrets are those in its change, those that the user has given us, and whatever else has the shape of one.
+"""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
+from riverceval import limits
+from riverceval.model.case import Anchor, Expected
 from riverceval.model.diff import Diff, Hunk
-from riverceval.model.finding import Finding, labels_of
-from riverceval.model.record import Record
-from riverceval.model.results import AnyResult
-from riverceval.model.run import Attachments, PlannerRun, ReviewRun, SuiteRun
-from riverceval.secrets import HIDDEN, hide_in_code, hide_in_reply
+from riverceval.model.finding import Finding, finding_id, labels_of
+from riverceval.model.record import Record, encode_json
+from riverceval.model.reply import Reply
+from riverceval.model.results import AnyResult, CaseResult, PlanResult, Result, by_case
+from riverceval.model.run import Attachments, PlannerRun, SuiteRun
+from riverceval.secrets import HIDDEN, Secrets, is_distinctive, secrets_in_code, secrets_in_prose, secrets_in_reply
 
+DIFF_CHARACTERS = limits.MIB // 2
+RUN_DIFF_CHARACTERS = 32 * limits.MIB
+_LINES_AROUND = 4
 _LINE_CHARACTERS = 4_000  # a page shows a tenth of that
-_LINES_AT_ONCE = 2_000
-_BETWEEN_LINES = "\n\0\n"  # no pattern reaches across it
-_PRIVATE_KEY = r"(?s)BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(.*?)(?:-----END|\Z)"
-_LINE_OF_A_KEY = r"(?<!\n)[A-Za-z0-9+/=]{24,}"  # without the sign that starts a line of the diff
+_REFERENCE = r"\[hidden@(\d{1,10})\+(\d{1,4})\]"
+_IDENTIFIERS = {"name", "source", "fingerprint", "change", "id", "code", "status", "skills", "own_skill"}
+"""The fields by which other runs and files find a result."""
+
+_NONE = Attachments()
 
 _Value = TypeVar("_Value")
-_Secrets = Mapping[str, Collection[str]]
-"""By the name of their case."""
+_Place = Finding | Expected | Anchor
 
 
-def hide_secrets(run: SuiteRun, attachments: Attachments, excerpts: Mapping[str, Diff]) -> tuple[SuiteRun, Attachments]:
-    """Copies of both, with `[hidden]` in place of each secret.
-
-    `excerpts` stand in for the diffs that are too large to search whole, by the name of their case.
-    """
-    diffs = {**attachments.diffs, **excerpts}
-    secrets, safe_lines = _find_secrets(run, attachments, excerpts)
-    safe_names = {name: _hide(name, secrets[name]) for name in (*diffs, *attachments.contexts)}
-    original_names = {safe_name: name for name, safe_name in safe_names.items()}
-    return _hide_in_run(run, secrets), attachments.replace(
-        diffs={safe_names[name]: _hide_in_diff(diff, safe_lines) for name, diff in diffs.items()},
-        contexts={safe_names[name]: _hide(text, secrets[name]) for name, text in attachments.contexts.items()},
-        baseline=attachments.baseline and _hide_in_run(attachments.baseline, secrets),
-        left_out=lambda safe_name: attachments.left_out(original_names.get(safe_name) or safe_name),
-    )
+# A run
 
 
-def hidden_by_rules(findings: Iterable[Finding]) -> dict[tuple[str, int | None], str]:
-    """The lines in which a rule has hidden a secret, as its evidence quotes them, by file and line number.
-
-    A rule may know a secret that the general patterns do not.
-    """
-    return {
-        (finding.file, finding.line): evidence.replace("\n", " ")
-        for finding in findings
-        if HIDDEN in finding.message and HIDDEN in (evidence := labels_of(finding.message).get("Evidence", ""))
-    }
-
-
-# Finding secrets
-
-
-def _find_secrets(
-    run: SuiteRun, attachments: Attachments, excerpts: Mapping[str, Diff]
-) -> tuple[defaultdict[str, set[str]], dict[str, str]]:
-    """The secrets of each case, and for each line that holds one, the same line without it."""
-    diffs = {**attachments.diffs, **excerpts}
-    lines: defaultdict[str, set[str]] = defaultdict(set)
-    for name, diff in diffs.items():
-        lines[name].update(text for hunk in _hunks(diff) for _, text in _signed_lines(hunk))
-    for name, context in attachments.contexts.items():
-        lines[name].update(context.split("\n"))
-    # The baseline of `--against` has the same diffs, and its rules may know other secrets.
-    findings = _findings_by_case(run, attachments.baseline if run.comparison and run.comparison.against else None)
-    for name in excerpts:  # a finding may quote the part that is not searched
-        lines[name].update(line for finding in findings[name] for line in finding.message.split("\n"))
-
-    safe_lines = dict(_hidden_by_patterns(list(set().union(*lines.values()))))
-    secrets: defaultdict[str, set[str]] = defaultdict(set)
-    for name, own_lines in lines.items():
-        for line in safe_lines.keys() & own_lines:
-            secrets[name].update(_hidden_values(line, safe_lines[line]))
-    for name, diff in attachments.diffs.items():
-        for place, evidence in hidden_by_rules(findings[name]).items():
-            if (line := _line_at(diff, *place)) and safe_lines.setdefault(line, evidence) == evidence:
-                secrets[name].update(_hidden_values(" ".join(line.split()), evidence))
-        secrets[name].update(key for hunk in _hunks(diffs[name]) for key in _private_keys(hunk))
-        secrets[name].difference_update(diff.paths)  # as in secret = "keys/v2.pem"
-    return secrets, safe_lines
+def hide_secrets(
+    run: SuiteRun, attachments: Attachments, known: Collection[str], *, keep_diffs: bool = True
+) -> tuple[SuiteRun, Attachments]:
+    """Copies of both that can be shown and stored. Of a large diff only an excerpt is searched and kept."""
+    results = by_case(_results_of(run, attachments.baseline))  # the rules of --against may know other secrets
+    room = _room_for_each(attachments.diffs.values())
+    diffs, secrets = {}, {name: secrets_in_code(text) for name, text in attachments.contexts.items()}
+    for name, whole in attachments.diffs.items():
+        if not keep_diffs and not any(map(_texts_of, results.get(name, ()))):
+            continue  # nothing could quote it
+        reviews = [each for each in results.get(name, ()) if isinstance(each, CaseResult)]
+        diff = excerpt(whole, _places_in(reviews), room)
+        findings = (finding for review in reviews for finding in review.findings)
+        secrets[name] = _without_paths(secrets.get(name, {}) | _secrets_of_diff(diff, findings), diff)
+        if keep_diffs:
+            diffs[name] = _hide_in_diff(diff, Secrets(secrets[name] | dict.fromkeys(known, HIDDEN)))
+    cut = sum(attachments.diffs[name].size > room for name in diffs)
+    attachments = attachments.replace(contexts={}, secrets=secrets, diffs_cut=cut)
+    baseline = attachments.baseline and hide_in_run(attachments.baseline, known, attachments)
+    return hide_in_run(run, known, attachments), attachments.replace(baseline=baseline, diffs=diffs)
 
 
-def _findings_by_case(*runs: SuiteRun | None) -> defaultdict[str, list[Finding]]:
-    findings: defaultdict[str, list[Finding]] = defaultdict(list)
-    for reviewer in (reviewer for run in runs if isinstance(run, ReviewRun) for reviewer in run.reviewers):
-        for result in reviewer.cases:
-            findings[result.name] += result.findings
-    return findings
+def hide_in_run(run: SuiteRun, known: Collection[str], attachments: Attachments = _NONE) -> SuiteRun:
+    """Also for a run that an older version saved. `attachments` are those from `hide_secrets`, if there are any."""
+    in_prose = cache(secrets_in_prose)  # many results say the same
+    every_secret = dict.fromkeys(known, HIDDEN)
 
+    def hide_in_result(result: AnyResult) -> AnyResult:
+        if not (texts := _texts_of(result)):
+            return result
+        shaped = [value for text in texts for value in in_prose(text)]
+        found = _without_paths(dict.fromkeys([*known, *shaped], HIDDEN), attachments.diffs.get(result.name))
+        found |= attachments.secrets.get(result.name, {})
+        every_secret.update(found)
+        hidden = _hide(result, Secrets(found))
+        if hidden is result or not isinstance(hidden, CaseResult):
+            return hidden
+        findings = (each.replace(id=each.id and finding_id(result.name, each)) for each in hidden.findings)
+        return hidden.replace(findings=tuple(findings))
 
-def _hunks(diff: Diff) -> Iterator[Hunk]:
-    return (hunk for file in diff.files for hunk in file.hunks)
-
-
-def _signed_lines(hunk: Hunk) -> list[tuple[str, str]]:
-    """Each line's `+`, `-` or space, and as much of its text as is searched."""
-    return [(line[0], line[1:_LINE_CHARACTERS]) for line in hunk.body.split("\n")]
-
-
-def _line_at(diff: Diff, path: str, number: int | None) -> str:
-    for hunk in (hunk for file in diff.files if file.path == path for hunk in file.hunks):
-        if number and hunk.new_start <= number <= hunk.new_end:
-            return hunk.new_side()[number - hunk.new_start][1:_LINE_CHARACTERS]
-    return ""
-
-
-def _hidden_by_patterns(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """Each line that holds a secret, and the same line without it."""
-    for start in range(0, len(lines), _LINES_AT_ONCE):  # in batches, because each call reads the environment
-        batch = lines[start : start + _LINES_AT_ONCE]
-        text = _BETWEEN_LINES.join([hide_in_code(line).replace("\0", " ") for line in batch])
-        for line, safe_line in zip(batch, hide_in_reply(text, public="").split(_BETWEEN_LINES), strict=True):
-            if HIDDEN in safe_line and safe_line != line:
-                yield line, safe_line
-
-
-def _hidden_values(line: str, safe_line: str) -> Iterator[str]:
-    """What stood where `safe_line` has `[hidden]`. A plain word is left out, since a message may well use it."""
-    first, *rest = safe_line.split(HIDDEN)
-    start = len(first)
-    for between in rest if line.startswith(first) else ():
-        end = line.find(between, start + 1) if between else len(line)
-        value = line[start : max(end, start)]
-        if len(value) >= (6 if re.search(r"\d", value) and not value.isdigit() else 16):
-            yield value
-        start = end + len(between)
-
-
-def _private_keys(hunk: Hunk) -> list[str]:
-    """Their lines, none of which looks like a secret by itself."""
-    return [line for key in re.findall(_PRIVATE_KEY, hunk.body) for line in re.findall(_LINE_OF_A_KEY, key)]
-
-
-# Hiding them
-
-
-def _hide_in_diff(diff: Diff, safe_lines: Mapping[str, str]) -> Diff:
-    def hide_in_hunk(hunk: Hunk) -> Hunk:
-        body = "\n".join([sign + safe_lines.get(text, text) for sign, text in _signed_lines(hunk)])
-        return hunk.replace(body=_hide(body, _private_keys(hunk)))
-
-    files = tuple(file.replace(hunks=tuple(map(hide_in_hunk, file.hunks))) for file in diff.files)
-    return Diff(files, diff.origin)  # without its raw text
-
-
-def _hide_in_run(run: SuiteRun, secrets: _Secrets) -> SuiteRun:
     def hide_in(results: Iterable[AnyResult]) -> tuple[AnyResult, ...]:
-        return tuple(_hide(result, secrets.get(result.name, ())) for result in results)
+        return tuple(map(hide_in_result, results))
 
     if isinstance(run, PlannerRun):
         run = run.replace(cases=hide_in(run.cases))
     else:
         run = run.replace(reviewers=tuple(each.replace(cases=hide_in(each.cases)) for each in run.reviewers))
-    every_secret = set().union(*secrets.values())  # these two may quote any case
-    return run.replace(side=_hide(run.side, every_secret), comparison=_hide(run.comparison, every_secret))
+    if side := run.side:
+        errors = {name: hide_in(own) for name, own in side.errors.items()}
+        cases = side.cases and {name: hide_in(own) for name, own in side.cases.items()}
+        run = run.replace(side=side.replace(errors=errors, cases=cases))
+    secrets = Secrets(every_secret)  # these may quote any case
+    return run.replace(warnings=_hide(run.warnings, secrets), comparison=_hide(run.comparison, secrets))
 
 
-def _hide(value: _Value, secrets: Collection[str]) -> _Value:
-    """A copy of a text, a record or plain data, with the secrets hidden in every text in it."""
+def _results_of(*runs: SuiteRun | None) -> Iterator[Result]:
+    for run in filter(None, runs):
+        errors = run.side.errors.values() if run.side else ()
+        for results in (*run.results.values(), *run.former_results.values(), *errors):
+            yield from results
+
+
+def _places_in(results: Sequence[CaseResult]) -> Iterator[_Place]:
+    for result in results:
+        yield from result.findings
+        yield from result.expected
+        yield from result.silent_on or ()
+
+
+def _texts_of(result: Result) -> list[str]:
+    """Those that a reviewer, a judge or the suite's author has worded."""
+    texts = [text for problem in result.problems for text in (problem.message, problem.hint, problem.subject)]
+    if isinstance(result, PlanResult):
+        texts += filter(None, [result.prompt])
+    elif isinstance(result, CaseResult):
+        texts += (text for each in result.findings for text in (each.message, each.file))
+        texts += (text for each in result.expected for text in (each.summary or "", *each.must_include))
+        texts += (ruling.text for ruling in result.rubric or ())
+        texts += map(str, filter(None, [result.ending, result.known_failure, result.stats]))
+    return texts
+
+
+def _without_paths(secrets: dict[str, str], diff: Diff | None) -> dict[str, str]:
+    """What a changed file's path shows is no secret, as in `secret = "keys/v2.pem"`."""
+    public = Secrets(secrets).within("\n".join(diff.paths)) if secrets and diff else ()
+    return {secret: shown for secret, shown in secrets.items() if secret not in public} if public else secrets
+
+
+def _hide(value: _Value, secrets: Secrets) -> _Value:
+    """A record or plain data, with the secrets hidden in every text in it. It is the same object if it has none."""
 
     def copy(item: Any) -> Any:
         if isinstance(item, str):
-            for secret in sorted((each for each in secrets if each in item), key=len, reverse=True):
-                item = item.replace(secret, HIDDEN)
-        elif isinstance(item, Record):
-            return item.replace(**{field: copy(getattr(item, field)) for field in item.__struct_fields__})
-        elif isinstance(item, Mapping):
+            return secrets.hide(item)
+        if isinstance(item, Record):
+            fields = (field for field in item.__struct_fields__ if field not in _IDENTIFIERS)
+            return item.replace(**{field: copy(getattr(item, field)) for field in fields})
+        if isinstance(item, Mapping):
             return {copy(key): copy(inner) for key, inner in item.items()}
-        elif isinstance(item, tuple | list):
-            return type(item)(map(copy, item))
-        return item
+        return type(item)(map(copy, item)) if isinstance(item, tuple | list) else item
 
-    return copy(value) if secrets else value
+    if not (value and secrets.replacements):
+        return value
+    # Its JSON is far quicker to search than its fields are.
+    text = encode_json(value).decode(errors="replace").replace('\\"', '"').replace("\\\\", "\\")
+    return copy(value) if secrets.within(text) else value
+
+
+# Its diffs
+
+
+def excerpt(diff: Diff, places: Iterable[_Place], room: int) -> Diff:
+    """The diff within `room` characters, and the lines around these places. Their files are the first to get room."""
+    if diff.size <= room:
+        return diff
+    marked: defaultdict[str | None, set[int]] = defaultdict(set)
+    for place in places:
+        marked[place.file].add(place.line or 0)
+    hunks: defaultdict[int, list[Hunk]] = defaultdict(list)
+    for index, file in sorted(enumerate(diff.files), key=lambda item: item[1].path not in marked):
+        lines = sorted(marked.get(file.path, ()))
+        for hunk in file.hunks:
+            start = hunk.body if len(hunk.body) <= room else hunk.body[:room].rpartition("\n")[0]
+            room -= len(start)
+            kept = [hunk.replace(body=start)] if start else []
+            if lines and len(start) < len(hunk.body):
+                first = kept[0].new_end + 1 if kept else hunk.new_start
+                kept += (part for block in _blocks(hunk) for part in _around(block, lines, max(first, block.new_start)))
+            hunks[index] += kept
+    return diff.replace(files=tuple(file.replace(hunks=tuple(hunks[at])) for at, file in enumerate(diff.files)))
+
+
+def _blocks(hunk: Hunk) -> Iterator[Hunk]:
+    """A hunk in parts, so that only those with a marked line are split into lines."""
+    start, number = 0, hunk.new_start
+    while start < len(hunk.body):
+        end = hunk.body.find("\n", start + DIFF_CHARACTERS)
+        block = hunk.replace(new_start=number, body=hunk.body[start : end if end > 0 else None])
+        yield block
+        start, number = start + len(block.body) + 1, block.new_end + 1
+
+
+def _around(hunk: Hunk, marked: Sequence[int], first: int) -> Iterator[Hunk]:
+    """The parts of a hunk, from its new line `first` on, that are near the marked lines."""
+    last, spans = hunk.new_end, list[list[int]]()
+    for line in marked[bisect_left(marked, first - _LINES_AROUND) : bisect_right(marked, last + _LINES_AROUND)]:
+        start, end = max(line - _LINES_AROUND, first), min(line + _LINES_AROUND, last) + 1
+        if spans and start <= spans[-1][1]:
+            spans[-1][1] = end
+        elif start < end:
+            spans.append([start, end])
+    lines = hunk.new_side() if spans else []
+    for start, end in spans:
+        body = "\n".join(line[:_LINE_CHARACTERS] for line in lines[start - hunk.new_start : end - hunk.new_start])
+        yield hunk.replace(new_start=start, body=body)
+
+
+def _room_for_each(diffs: Collection[Diff]) -> int:
+    if sum(min(diff.size, DIFF_CHARACTERS) for diff in diffs) > RUN_DIFF_CHARACTERS:
+        return RUN_DIFF_CHARACTERS // len(diffs)
+    return DIFF_CHARACTERS
+
+
+def _secrets_of_diff(diff: Diff, findings: Iterable[Finding]) -> dict[str, str]:
+    """A rule may know a secret that the general patterns do not. Its finding quotes the line without it."""
+    found = secrets_in_code("\n".join([hunk.body for file in diff.files for hunk in file.hunks]))
+    quotes = {(each.file, each.line): labels_of(each.message) for each in findings if HIDDEN in each.message}
+    if not quotes:
+        return found
+    paths, general = {path for path, _ in quotes}, Secrets(dict(found))
+    for file in (file for file in diff.files if file.path in paths):
+        for number, line in file.added():
+            evidence = quotes.get((file.path, number), {}).get("Evidence", "").replace("\n", " ")
+            if HIDDEN in evidence and HIDDEN not in line:
+                values = _hidden_values(" ".join(line.split()), evidence)
+                found |= dict.fromkeys(filter(is_distinctive, values), HIDDEN)
+                if line.strip() and not general.within(line):
+                    found.setdefault(line.strip(), evidence)
+    return found
+
+
+def _hidden_values(line: str, evidence: str) -> Iterator[str]:
+    """What the line has where the evidence has `[hidden]`."""
+    first, *rest = evidence.split(HIDDEN)
+    start = len(first)
+    for between in rest if line.startswith(first) else ():
+        end = line.find(between, start + 1) if between else len(line)
+        yield line[start : max(end, start)]
+        start = end + len(between)
+
+
+def _hide_in_diff(diff: Diff, secrets: Secrets) -> Diff:
+    """The copy lacks the raw text."""
+
+    def hide_in_hunk(hunk: Hunk) -> Hunk:
+        if not secrets.within(hunk.body):
+            return hunk
+        return hunk.replace(body="\n".join([line[0] + secrets.hide(line[1:]) for line in hunk.body.split("\n")]))
+
+    files = diff.files
+    if secrets.replacements:
+        files = tuple(file.replace(hunks=tuple(map(hide_in_hunk, file.hunks))) for file in files)
+    return Diff(files, diff.origin)
+
+
+# A reply
+
+
+def conceal(reply: Reply, source: str, known: Iterable[str], paths: str = "") -> Reply:
+    """The reply as it may be recorded. `source` is the text that it is about, and a part of its recording's key.
+
+    A secret that it quotes from there becomes a reference to that place, which `reveal` follows. Any other is gone
+    for good, so a reply is scored as `reveal` gives it back, as its replay will be. In `paths`, no shape counts.
+    """
+    secrets = Secrets.of([*known, *(value for value in secrets_in_reply(reply.text) if value not in paths)])
+    replacements = {}
+    for secret in secrets.within(reply.text):
+        if secret in source and len(secret) < 10_000:
+            replacements[secret] = f"[hidden@{source.index(secret)}+{len(secret)}]"
+        else:
+            replacements[secret] = HIDDEN
+    return reply.replace(
+        text=Secrets(replacements).hide(reply.text),
+        ending=secrets.hide(reply.ending),
+        warnings=tuple(map(secrets.hide, reply.warnings)),
+    )
+
+
+def reveal(reply: Reply, source: str) -> Reply:
+    """The reply with the secrets that it has quoted from `source`, for checks to see."""
+
+    def quoted(reference: re.Match[str]) -> str:
+        start, length = map(int, reference.groups())
+        return source[start : start + length]
+
+    return reply.replace(text=re.sub(_REFERENCE, quoted, reply.text))
+
+
+def secrets_near(diff: Diff, findings: Iterable[Finding]) -> Iterable[str]:
+    """The secrets of a diff that these findings may quote."""
+    return _secrets_of_diff(excerpt(diff, findings, DIFF_CHARACTERS), ())

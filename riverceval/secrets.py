@@ -1,89 +1,180 @@
-"""Keeps credentials out of messages, pages and recordings."""
+"""What a secret looks like in code, in a reply, in a command and in the environment, and how it is hidden."""
 
 import os
 import re
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 HIDDEN = "[hidden]"
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 
-_SHORTEST_SECRET = 8
+_SHORTEST_VARIABLE = 8
 _SECRET_VARIABLE = r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|ACCESS_KEY|(?:^|_)(?:KEY|PASS|AUTH|PAT)(?:_?\d*)$"
+_PLACEHOLDER = r"\$[{(].*|\$[A-Z_][A-Z_0-9]*|[{<].*[}>]|.*\[hidden\].*"
+_KEY_BLOCK = r"(?s)BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(.*?)(?:-----END|\Z)"
+_LINE_OF_A_KEY = r"(?<!\n)[A-Za-z0-9+/=]{24,}"  # without the sign that starts a line of a diff
+_FEW, _ENDING = 200, 6
+
+_NAME = (
+    r"(?i:(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key)(?:_?(?:base|prod|value))?)"
+)
 _TOKEN = (
     r"\b(?P<secret>(?:AKIA|ASIA)[0-9A-Z]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza|npm_|hf_)"
     r"(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}|eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,})"
 )
-_SECRET_NAME = (
-    r"(?i:(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key)(?:_?(?:base|prod|value))?)"
-)
 _URL_PASSWORD = r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@\\\"]{1,200})@"
+_URL_QUERY = r"(?i)[?&][\w-]{0,30}(?:key|sig|signature|auth|pass|pwd)=(?P<secret>[\w%+/=~-]{8,}+)(?![(\[])"
 _BEARER = r"\b(?:Bearer|Basic) (?P<secret>(?![a-z]+\b)[\w.~+/=-]{8,})"
-_IN_CODE = (
-    _TOKEN,
-    _URL_PASSWORD,
-    _BEARER,
-    _SECRET_NAME + r"""["']?(?:: ?\w{1,20})? {0,8}(?::=|[:=]) {0,8}["'`](?P<secret>[^\s"'`]{8,})["'`]""",
-    r"""[aA]uth=?\([^,()]{1,60}, ?["'](?P<secret>[^\s"']{4,})["']""",
-)
-_MAY_HOLD_A_SECRET = r"""["'`][^\s"'`]{4}|@|[A_-][\w-]{15}|eyJ|B[ea]"""  # one quick test that most lines fail
-_IN_LOGS = (*_IN_CODE, _SECRET_NAME + r"""["']?(?:=|: (?=\S{0,40}\d))(?P<secret>[^\s"'&]{6,})""")
-# Narrower, because a review also suggests code, such as token=os.environ["TOKEN"].
-_IN_REPLIES = {
-    _TOKEN: ("_", "-", "AKIA", "ASIA", "AIza", "eyJ"),
+_LITERAL = _NAME + r"""["']?(?:: ?\w{1,20})? {0,8}(?::=|[:=]) {0,8}["'`](?P<secret>[^\s"'`]{8,})["'`]"""
+_LOGIN = r"""[aA]uth=?\([^,()]{1,60}, ?["'](?P<secret>[^\s"']{4,})["']"""
+_ASSIGNED = _NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])"  # and so not token=os.environ["TOKEN"]
+_SETTING = _NAME + r"(?:: | = )(?P<secret>(?=\S{0,40}\d[a-zA-Z]{1,20}\d)[\w+/=-]{10,})(?m:$)"
+_LOGGED = _NAME + r"""["']?(?:=|: (?=\S{0,40}\d))(?P<secret>[^\s"'&]{6,})"""
+_FLAG = rf"""(?<![\w-])--?(?:[\w-]{{0,30}}{_NAME}|key|pass|pwd|auth) +["']?(?!-)(?P<secret>[^\s"';|&]{{6,}})"""
+_USER_FLAG = r"""(?<![\w-])(?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?P<secret>[^\s"';|&]{6,})"""
+
+_IN_CODE = (_TOKEN, _URL_PASSWORD, _BEARER, _LITERAL, _LOGIN)
+_IN_REPLIES = (_TOKEN, _URL_PASSWORD, _URL_QUERY, _BEARER, _ASSIGNED)  # fewer, because a review also suggests code
+_IN_LOGS = (*_IN_CODE, _URL_QUERY, _LOGGED)
+_IN_COMMANDS = (*_IN_LOGS, _FLAG, _USER_FLAG)
+
+_NAMES = ("token", "secret", "passw", "credential", "key")
+_GITHUB_PREFIXES = ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_")
+_SIGNS = {
+    _TOKEN: (*_GITHUB_PREFIXES, "akia", "asia", "aiza", "eyj", "sk-", "xox", "glpat-", "k_live_", "npm_", "hf_"),
     _URL_PASSWORD: ("://",),
-    _BEARER: ("Bearer ", "Basic "),
-    _SECRET_NAME + r"=(?P<secret>[\w+/-]{8,}+)(?![.(\[])": ("=",),
+    _URL_QUERY: ("?",),
+    _BEARER: ("bearer ", "basic "),
+    _LOGIN: ("auth(", "auth=("),
+    _FLAG: (*_NAMES, "-pass", "-pwd", "-auth"),
+    _USER_FLAG: ("-u ", "--user"),
+    **dict.fromkeys((_LITERAL, _ASSIGNED, _SETTING, _LOGGED), _NAMES),
 }
-"""Each pattern with the texts of which every match holds one. Looking for those first is many times as quick."""
+"""Every match of a pattern holds one of its signs. Looking for those first is many times as quick."""
+
+
+class Secrets:
+    """Texts that must not be shown, each with what is shown in its place."""
+
+    def __init__(self, replacements: Mapping[str, str]) -> None:
+        self.replacements = replacements
+
+    @staticmethod
+    def of(values: Iterable[str]) -> "Secrets":
+        return Secrets(dict.fromkeys(values, HIDDEN))
+
+    def within(self, text: str) -> list[str]:
+        """Those that the text holds, longest first."""
+        candidates: Iterable[str] = self.replacements
+        if len(self.replacements) > _FEW:  # or the time would grow with their number times the text's length
+            endings = self._by_ending.keys() & (text[at : at + _ENDING] for at in range(len(text)))
+            candidates = (secret for ending in endings for secret in self._by_ending[ending])
+        return sorted((secret for secret in candidates if secret in text), key=lambda each: (-len(each), each))
+
+    def hide(self, text: str) -> str:
+        for secret in self.within(text):
+            text = text.replace(secret, self.replacements[secret])
+        return text
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for secret in self.replacements:
+            index[secret[-_ENDING:]].append(secret)
+        return index
+
+
+def secrets_in_code(code: str) -> dict[str, str]:
+    """The replacements for a diff. A plain word is replaced only in its setting, as in `password = "sesame"`."""
+    found = dict.fromkeys(_random_values(code, (_URL_QUERY, _ASSIGNED, _SETTING)), HIDDEN)
+    for match in _matches(code, _IN_CODE):
+        if is_distinctive(match["secret"]):
+            found[match["secret"]] = HIDDEN
+        else:
+            found[match[0]] = _without_secret(match)
+    for block in re.findall(_KEY_BLOCK, code) if "PRIVATE KEY" in code else ():
+        found |= dict.fromkeys(re.findall(_LINE_OF_A_KEY, block), HIDDEN)
+    return found
+
+
+def secrets_in_reply(reply: str) -> list[str]:
+    """Those that cannot be anything else."""
+    return _random_values(reply, _IN_REPLIES)
+
+
+def secrets_in_prose(text: str) -> list[str]:
+    """Also those in the code that it quotes."""
+    return _random_values(text, (*_IN_REPLIES, _LITERAL, _LOGIN))
+
+
+def known_secrets(commands: Iterable[str] = (), variables: Iterable[str] = ()) -> list[str]:
+    """The credentials in the environment and in these commands or addresses. `variables` hold one, by any name."""
+    named = {*variables, *(name for name in os.environ if re.search(_SECRET_VARIABLE, name))}
+    values = [value for name in named if len(value := os.environ.get(name, "").strip()) >= _SHORTEST_VARIABLE]
+    values = [value for value in values if is_distinctive(value) or not (value.isalpha() or value.isdigit())]
+    settings = (value for name, value in os.environ.items() if "://" in value or name.endswith("_HEADERS"))
+    values += (value for text in (*commands, *settings) for value in _secrets_in_command(text))
+    return [value for value in values if not os.path.exists(value)]  # the path of a key file is no secret
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether it can be hidden wherever it stands. A plain word cannot, since a message may well use it."""
+    return len(value) >= (6 if re.search(r"\d", value) and not value.isdigit() else 16)
 
 
 def hide_in_code(code: str) -> str:
     """Source code without token shapes, URL passwords and literals given to secret-like names."""
-    return _hide(code, _IN_CODE) if re.search(_MAY_HOLD_A_SECRET, code) else code
+    return _hide(code, _IN_CODE)
 
 
 def hide_in_log(log: str) -> str:
     """An error or log without anything that looks like a credential."""
-    for value in environment_secrets():
-        log = log.replace(value, HIDDEN)
-    return _hide(log, _IN_LOGS)
+    return _hide(Secrets.of(known_secrets()).hide(log), _IN_LOGS)
 
 
-def hide_in_reply(reply: str, public: str, of_environment: list[str] | None = None) -> str:
-    """A reply without the caller's credentials.
-
-    A value that occurs in `public`, such as the diff, is kept, so that a case can check that a reviewer does not quote
-    it. So is a plain word, as in POSTGRES_PASSWORD=password, which a message may well use. The token for GitHub is
-    always hidden, because a reply may be posted with it.
-    A caller with many replies can ask `environment_secrets` once, and give them as `of_environment`.
-    """
-    for name in GITHUB_TOKENS:
-        if len(token := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
-            reply = reply.replace(token, HIDDEN)
-    patterns = (pattern for pattern, signs in _IN_REPLIES.items() if any(sign in reply for sign in signs))
-    found = (value for pattern in patterns for value in re.findall(pattern, reply))
-    shaped = (value for value in found if re.search(r"\d|[A-Z]{9}", value))
-    for value in dict.fromkeys([*(environment_secrets() if of_environment is None else of_environment), *shaped]):
-        if len(value) >= (16 if value.isalpha() or value.isdigit() else 6) and value not in public:
-            reply = reply.replace(value, HIDDEN)
-    return reply
+def hide_in_command(command: str) -> str:
+    """A command line without its credentials. A variable that stands for one stays, so that the line still works."""
+    for match in _matches(command, _IN_COMMANDS):
+        command = command.replace(match[0], _without_secret(match))
+    return Secrets.of(known_secrets()).hide(command)
 
 
-def environment_secrets() -> list[str]:
-    """The values of the variables that are named like secrets, longest first. A path to a key file is none."""
-    values = {os.environ.get(name, "").strip() for name in _secret_names(tuple(os.environ))}
-    long_enough = (value for value in values if len(value) >= _SHORTEST_SECRET)
-    secrets = [value for value in long_enough if not (os.path.isabs(value) and os.path.exists(value))]
-    return sorted(secrets, key=len, reverse=True)
+def hide_in_error(message: str) -> str:
+    """A message of ours without the credentials in the command, address or code that it quotes."""
+    return Secrets.of(_secrets_in_command(message)).hide(message)
 
 
-@lru_cache(maxsize=1)  # every reply asks, and the variables seldom change
-def _secret_names(names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if re.search(_SECRET_VARIABLE, name)]
+def could_be_same(one: str, other: str) -> bool:
+    """Whether two texts are equal, but for secrets that are hidden in only one of them."""
+    hidden, shown = (one, other) if one.count(HIDDEN) > other.count(HIDDEN) else (other, one)
+    if HIDDEN not in hidden:
+        return one == other
+    first, *middle, last = map(re.escape, hidden.split(HIDDEN))
+    return bool(re.fullmatch(first + "".join(rf"(?>\S+?{part})" for part in middle) + rf"\S+{last}", shown))
 
 
-def _hide(text: str, patterns: tuple[str, ...]) -> str:
-    for pattern in patterns:
+def _patterns_for(text: str, patterns: Iterable[str]) -> list[str]:
+    lowered = text.lower()
+    return [pattern for pattern in patterns if any(map(lowered.__contains__, _SIGNS[pattern]))]
+
+
+def _matches(text: str, patterns: Iterable[str]) -> Iterator[re.Match[str]]:
+    for pattern in _patterns_for(text, patterns):
+        yield from (match for match in re.finditer(pattern, text) if not re.fullmatch(_PLACEHOLDER, match["secret"]))
+
+
+def _secrets_in_command(command: str) -> list[str]:
+    return [match["secret"] for match in _matches(command, _IN_COMMANDS) if is_distinctive(match["secret"])]
+
+
+def _random_values(text: str, patterns: Iterable[str]) -> list[str]:
+    values = (match["secret"] for match in _matches(text, patterns))
+    return [value for value in values if re.search(r"\d|[A-Z]{9}", value) and is_distinctive(value)]
+
+
+def _hide(text: str, patterns: Iterable[str]) -> str:
+    for pattern in _patterns_for(text, patterns):
         text = re.sub(pattern, _without_secret, text)
     return text
 

@@ -190,7 +190,7 @@ class ModelServer(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _ModelHandler)
-        self.replies, self.requests, self.keys = [], [], []
+        self.replies, self.requests, self.keys, self.headers = [], [], [], []
         self.answer = lambda prompt: json.dumps({"findings": [{**SPOT, "message": LABELLED}]})
         address = f"http://127.0.0.1:{self.server_port}"
         self.env = {"OPENAI_BASE_URL": f"{address}/v1", "ANTHROPIC_BASE_URL": address, "NO_PROXY": "127.0.0.1"}
@@ -202,6 +202,7 @@ class _ModelHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        self.server.headers.append(str(self.headers))
         self.server.keys.append(self.headers["X-Api-Key"] or self.headers["Authorization"].removeprefix("Bearer "))
         reply = self.server.replies.pop(0) if self.server.replies else {}
         time.sleep(reply.get("delay", 0))

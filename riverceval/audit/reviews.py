@@ -23,7 +23,7 @@ from riverceval.rules.engine import apply_rules, without_idle_rules
 from riverceval.runner.assignment import Assigner
 from riverceval.runner.summary import blind_counts, blind_guesses
 from riverceval.scoring.checks import Check, Strictness
-from riverceval.text import clip, plural, relative
+from riverceval.text import clip, digest, plural, relative
 
 _GUARD = "add a guard case where "
 # For each condition: its field, the value that turns it off, and the case that needs it.
@@ -92,6 +92,13 @@ class _RuleTester(Record):
                     yield mutant_of(target, change, killer, remedy, source)
 
 
+def without_held_out_names(cases: Sequence[ReviewCase]) -> list[ReviewCase]:
+    """Held-out cases go by numbers, in an order that does not tell which is which."""
+    names = sorted((case.name for case in cases if case.held_out), key=digest)
+    aliases = {name: f"held-out case {number}" for number, name in enumerate(names, 1)}
+    return [case.replace(name=aliases[case.name]) if case.held_out else case for case in cases]
+
+
 def audit_review_cases(
     every_case: Sequence[ReviewCase], catalogue: Catalogue, options: Options, progress: Progress = no_progress
 ) -> Audited:
@@ -129,7 +136,7 @@ def audit_review_cases(
             *failing_already(for_rules, [review.case for review in passing]),
             *([f"the rubrics of {plural(with_rubrics, 'case')} are not audited"] if with_rubrics else []),
             *_untested_skills(with_diffs, skills, audited),
-            *(warning for case in cases for warning in _untouched_lines(case)),
+            *(warning for case in cases for warning in _untouched_lines(case, options.output.show_held_out)),
             *diff_warnings(cases),
             *_categories_not_held_out(cases),
         ],
@@ -220,11 +227,12 @@ def _untested_skills(
         yield f"these skills have no rules, no firing case and no guard case: {', '.join(unreached)}"
 
 
-def _untouched_lines(case: ReviewCase) -> Iterator[str]:
+def _untouched_lines(case: ReviewCase, show_held_out: bool) -> Iterator[str]:
+    is_shown = show_held_out or not case.held_out
     if not case.diff:
         return
     for path in sorted({anchor.file for anchor in case.silent_on}.difference(case.diff.paths)):
-        yield f'"{case.name}" has a silence anchor in {path}, which is not in the diff'
+        yield f'"{case.name}" has a silence anchor in {path if is_shown else "a file"}, which is not in the diff'
     touched: dict[str, set[int]] = {path: set() for path in case.diff.paths}
     for file in case.diff.files:
         for hunk in file.hunks:
@@ -240,7 +248,7 @@ def _untouched_lines(case: ReviewCase) -> Iterator[str]:
         if lines is None or (
             each.line and not any(each.line <= line <= (each.end_line or each.line) for line in lines)
         ):
-            yield f'"{case.name}" expects {each.place}, which the diff does not touch'
+            yield f'"{case.name}" expects {each.place if is_shown else "a place"}, which the diff does not touch'
 
 
 def _categories_not_held_out(cases: Sequence[ReviewCase]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from riverceval.secrets import HIDDEN, hide_in_log
 from riverceval.text import CHARACTERS_IN_A_TOKEN, clip, tokens_in
 
 _SDKS = {"openai": ("AsyncOpenAI", "OPENAI_API_KEY"), "anthropic": ("AsyncAnthropic", "ANTHROPIC_API_KEY")}
+_USUAL_SERVERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _LONGEST_WAIT = 60.0
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -207,6 +208,9 @@ class ModelClient:
         key = self._own_key()
         if self.api_key_env and not key:  # the SDK would fall back on its usual key, and send that to this server
             raise InputError(f"{self.spec} has no key", hint=hint)
+        is_elsewhere = self._has_another_server()
+        if is_elsewhere and not key:
+            key = "none"  # for the same reason; a local server takes any
         try:
             # Retries are ours, because anthropic's would sleep through a Retry-After of an hour.
             client = getattr(sdk, client_class)(
@@ -215,6 +219,8 @@ class ModelClient:
         except Exception as error:  # each SDK has errors of its own for keys, URLs and proxies
             why = hide_in_log(self._without_key(str(error)))
             raise InputError(f"{self.spec} cannot start: {why}", hint=hint) from None
+        if is_elsewhere:  # both SDKs take these from the environment, and have no argument that keeps them out
+            client._custom_headers, client.organization, client.project = {}, None, None
         if not any(getattr(client, name, None) for name in ("api_key", "auth_token", "credentials")):
             raise InputError(f"{self.spec} has no key", hint=hint)
         return client
@@ -283,6 +289,11 @@ class ModelClient:
             raise _ServerError(f"no answer from {client.base_url}: {error.__cause__ or error}", 503, {}) from None
         except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):  # both SDKs accept a body of {}
             raise ReviewerError("the server's answer holds no message", "unreadable") from None
+
+    def _has_another_server(self) -> bool:
+        """Whether `base-url` leads away from the server that the SDK's variables, such as its key, are meant for."""
+        usual = os.environ.get(f"{self.provider.upper()}_BASE_URL") or _USUAL_SERVERS[self.provider]
+        return bool(self.base_url) and self.base_url.rstrip("/") != usual.rstrip("/")
 
     def _own_key(self) -> str:
         return os.environ.get(self.api_key_env, "").strip()

@@ -19,10 +19,11 @@ from riverceval.errors import InputError, ReviewerError
 from riverceval.files import decode_text
 from riverceval.model.record import Record
 from riverceval.model.reply import Reply
-from riverceval.secrets import hide_in_log
+from riverceval.secrets import GITHUB_TOKENS, hide_in_command, hide_in_log
 from riverceval.text import clip, strip_colour
 
 TICK_SECONDS = 0.05
+_GITHUB_VARIABLES = (*GITHUB_TOKENS, "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN")
 _STDERR_KEPT, _STDERR_SHOWN = 16_384, 600
 
 _NOT_THE_TOOLS_OWN_CODE = 124  # from here on: `timeout` ended it, the shell could not run it, or it died
@@ -59,7 +60,7 @@ class Completed(Record):
         """How it ended, for an error message."""
         how = f"was killed by signal {-self.exit_code}" if self.exit_code < 0 else f"exited with {self.exit_code}"
         if self.stage:
-            return f"`{clip(hide_in_log(self.stage), 80)}` in the command's pipeline {how}{self.stderr_end}"
+            return f"`{clip(hide_in_command(self.stage), 80)}` in the command's pipeline {how}{self.stderr_end}"
         if self.crashed and not self.exit_code:
             return f"a program crashed, though the command {how}{self.stderr_end}"
         return f"the command {how}{self.stderr_end}"
@@ -108,7 +109,12 @@ def ask_command(command: str, question: str, timeout: float, project: Path, hidd
     return Reply(text=decode_text(done.stdout, lenient=True), ending=done.ending if done.stderr_end else "")
 
 
-def run_shell(command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+def run_shell(
+    command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float, key_variable: str = ""
+) -> Completed:
+    """A command reads untrusted changes, so it gets a token for GitHub only if it or `key_variable` names that."""
+    withheld = set(_GITHUB_VARIABLES) - {key_variable, *re.findall(r"\w+", command)}
+    env = {name: value for name, value in env.items() if name not in withheld}
     with watched(command) as watch:
         done = _run(watch.script, stdin=stdin, cwd=cwd, env=env, timeout=timeout)
         return _assess(command, done, list(watch.failed_stages()))

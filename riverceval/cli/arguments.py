@@ -15,7 +15,7 @@ from riverceval.options.assembly import assemble
 from riverceval.options.commands import COMMANDS, Command
 from riverceval.options.sources import TOP, Layer, read_settings
 from riverceval.options.values import Option
-from riverceval.secrets import hide_in_log
+from riverceval.secrets import hide_in_command
 from riverceval.text import suggest, suggest_or_list
 
 _EXIT_CODES = "exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 a reviewer failed, 130 interrupted"
@@ -58,7 +58,7 @@ def _without_replay(argv: Sequence[str], settings: Mapping[str, Layer]) -> str:
     words = ["riverceval", *(word for word in argv if word != "--replay")]
     if any(layer.values.get("replay") for layer in settings.values()):
         words.append("--no-replay")
-    return hide_in_log(shlex.join(words))
+    return shlex.join(map(hide_in_command, words))
 
 
 def asks_for_json(argv: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval.diffs.parser import parse_diff
@@ -18,7 +18,7 @@ from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill
 from riverceval.options import ChangeOptions, Options, SkillOptions
-from riverceval.secrets import hide_in_code
+from riverceval.secrets import Secrets, secrets_in_code, secrets_in_prose
 from riverceval.terminal import say_lines, tell
 from riverceval.text import clip, nfc, plural, relative
 
@@ -31,6 +31,9 @@ def run(options: Options, operands: list[str]) -> None:
         raise InputError(cause, hint="give --clean, or --expect FILE:LINE[=SUMMARY] for each defect")
     skill = _find_skill(nfc(operands[0]), options.skills)
     diff = _without_answers(_read_change(options.change))
+    if not options.add.keep_secrets:
+        words = "\n".join([options.add.name, *(summary for _, _, summary in options.add.expect)])
+        _refuse_secrets(diff, words, options.secrets())
     path, name = add_case(skill, diff, options.add.expect, options.add.name)
     _warn_about(skill, diff, relative(path))
     expects = "no findings" if options.add.clean else plural(len(set(options.add.expect)), "finding")
@@ -89,20 +92,29 @@ def _holds_answers(name: str) -> bool:
 
 def _warn_about(skill: Skill, diff: Diff, file: str) -> None:
     """Say what looks wrong with the new case."""
-    if places := list(dict.fromkeys(_credentials_in(diff))):
-        hint = f"if it is real, replace it in {file} before you commit"
-        tell("warning", f"the change holds what looks like a credential: {clip(', '.join(places), 200)}", hint)
     if not any(matches(skill.globs, path) for path in diff.paths):
         hint = f"a review would not use the skill here, so widen its globs or remove the case from {file}"
         tell("warning", f"no changed file fits the globs of {skill.id}: {clip(', '.join(skill.globs), 200)}", hint)
 
 
-def _credentials_in(diff: Diff) -> Iterator[str]:
-    """The places that seem to hold a credential. Removed lines and context count too, because the case keeps them."""
-    for file in diff.files:
-        for number, line in (each for hunk in file.hunks for each in hunk.numbered()):
-            if hide_in_code(line) != line or "PRIVATE KEY-----" in line:
-                yield f"{file.path}:{number}" if number else f"a removed line of {file.path}"
+def _refuse_secrets(diff: Diff, words: str, known: Sequence[str]) -> None:
+    """Removed lines and context count too, because the case keeps them."""
+    secrets = Secrets.of([*known, *secrets_in_code(diff.text), *secrets_in_prose(words)])
+    places = [
+        f"{file.path}:{number}" if number else f"a removed line of {file.path}"
+        for file in diff.files
+        for hunk in file.hunks
+        for number, line in hunk.numbered()
+        if secrets.within(line)
+    ]
+    if not places and secrets.within(diff.text):
+        places.append("the text around its lines")
+    if secrets.within(words):
+        places.append("its name or summary")
+    if places:
+        cause = f"the case would hold what looks like a credential, in {clip(', '.join(dict.fromkeys(places)), 200)}"
+        hint = "cases are committed, so replace a real one in the change; add --keep-secrets for one that is made up"
+        raise InputError(cause, hint=hint)
 
 
 def _how_to_run(skill: Skill, name: str) -> str:

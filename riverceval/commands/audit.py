@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from riverceval.audit.datasets import audit_planner_cases
-from riverceval.audit.reviews import audit_review_cases
+from riverceval.audit.reviews import audit_review_cases, without_held_out_names
 from riverceval.calls.caller import Progress
 from riverceval.commands.finishing import Finished, check_report_paths, write_reports
 from riverceval.errors import InputError, raise_all
@@ -20,6 +20,7 @@ from riverceval.scoring.gates import threshold_gate
 
 def perform(options: Options, progress: Progress) -> Finished:
     fixtures, planner = options.audited
+    fixtures = fixtures.replace(output=options.output)
     errors: list[InputError] = []
     review = dataset = None
     project, skills = project_folder(), fixtures.skills
@@ -44,7 +45,8 @@ def perform(options: Options, progress: Progress) -> Finished:
 
     parts = []
     if review:
-        parts.append(audit_review_cases(review.cases, review.catalogues[fixtures.skills.folders], fixtures, progress))
+        cases = review.cases if options.output.show_held_out else without_held_out_names(review.cases)
+        parts.append(audit_review_cases(cases, review.catalogues[fixtures.skills.folders], fixtures, progress))
     if dataset:
         parts.append(audit_planner_cases(dataset.cases, dataset.catalogues[planner.skills.folders], planner, progress))
     mutants = tuple(mutant for part in parts for mutant in part.mutants)

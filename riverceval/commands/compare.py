@@ -12,6 +12,7 @@ from riverceval.model.record import Record
 from riverceval.model.results import Gate
 from riverceval.model.run import SuiteRun
 from riverceval.options import Options, values
+from riverceval.redaction import hide_in_run
 from riverceval.reports.views import compare_report
 from riverceval.scoring.cases import case_scores
 from riverceval.scoring.comparison import compare, compare_reviewers, rank
@@ -24,6 +25,7 @@ def perform(options: Options, progress: Progress) -> Finished:
         raise InputError("compare takes one or two saved runs", hint="name files, or ids from `riverceval history`")
     loaded = [_load(*each) for each in zip(options.runs, ("the first run", "the second run"), strict=False)]
     (before_name, before), (after_name, after) = loaded[0], loaded[-1]
+    before, after = (hide_in_run(each, options.secrets()) for each in (before, after))
     check_report_paths(options, lambda: [before_name, after_name])
     if before.kind != after.kind:
         raise InputError(f"is a {after.kind} run, and {before_name} is a {before.kind} run", file=after_name)

@@ -112,8 +112,8 @@ def show_run(row: Row, options: Options) -> Finished:
     options = options.replace(command=row.command, history=options.history.replace(run_id=row.id))
     check_report_paths(options, lambda: [store_path(), *_files_read_by(stored)])
     finished = write_reports(stored.run, stored.attachments, options).replace(run_id=row.id)
-    if stored.diffs_cut and "html" in formats:
-        return finished.noting([("note", f"the history kept only a part of {plural(stored.diffs_cut, 'large diff')}")])
+    if (cut := stored.attachments.diffs_cut) and "html" in formats:
+        return finished.noting([("note", f"the history kept only a part of {plural(cut, 'large diff')}")])
     return finished
 
 

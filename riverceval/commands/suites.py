@@ -27,6 +27,7 @@ from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.run import PLANNER, Attachments, SuiteRun
 from riverceval.options import Options
+from riverceval.redaction import hide_in_run
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
@@ -139,6 +140,7 @@ def _compared(
     run: SuiteRun, attachments: Attachments, baseline: _Baseline, task: AnyTask
 ) -> tuple[SuiteRun, Attachments, KeptBaseline | None]:
     options, in_the_suites = task.options, {name for _, _, name in names_in(task.inputs.suites)}
+    baseline = baseline.replace(run=hide_in_run(baseline.run, task.secrets, attachments))
     comparison = compare(baseline.run, run, baseline.name, in_the_suites)
     run = with_comparison(run, comparison, significant=options.comparison.significant)
     reason = _why_keep_the_baseline(run, baseline.run)

@@ -13,12 +13,15 @@ from riverceval.loader.inputs import Inputs, load_review_inputs
 from riverceval.loader.suites.labels import save_label
 from riverceval.loader.suites.reading import CaseFilter, labels_file
 from riverceval.model.case import Label, ReviewCase
+from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding, finding_id, line_range, same_finding
 from riverceval.model.record import Json, Record
 from riverceval.model.results import CaseResult, by_case
-from riverceval.model.run import PlannerRun, ReviewRun
+from riverceval.model.run import Attachments, PlannerRun, ReviewRun
 from riverceval.options import Options, TriageOptions
+from riverceval.redaction import hide_secrets
 from riverceval.reports.escaping import printable, without_commands
+from riverceval.secrets import hide_in_log
 from riverceval.terminal import say, say_json, say_lines, tell, warn
 from riverceval.terms import say_the_same
 from riverceval.text import clip, plural, relative, suggest
@@ -37,6 +40,8 @@ class Question(Record, eq=False):
     """They all say the same. The first stands for the others."""
     label: Label | None = None
     """An earlier answer."""
+    diff: Diff | None = None
+    """The case's, without secrets."""
 
     @property
     def ids(self) -> list[str]:
@@ -104,7 +109,15 @@ def _load_questions(path: Path, options: Options) -> list[Question]:
         tell("warning", f'{changed}, such as "{clip(stale[0], 100)}"; run it again for those')
     for name in stale:
         del reviews[name]
-    return [question for name in reviews for question in _questions_about(cases[name], reviews[name])]
+    diffs = {name: diff for name in reviews if (diff := cases[name].diff)}
+    safe, shown = hide_secrets(saved, Attachments(diffs=diffs), options.secrets())  # an older version did not
+    assert isinstance(safe, ReviewRun)
+    return [
+        question.replace(diff=shown.diffs.get(name))
+        for name, own in _reviews_with_findings(safe, run_name).items()
+        if name in reviews
+        for question in _questions_about(cases[name], own)
+    ]
 
 
 def _reviews_with_findings(saved: ReviewRun, run_name: str) -> dict[str, list[CaseResult]]:
@@ -198,19 +211,19 @@ def _ask(questions: Sequence[Question]) -> Answers:
 
 def _show(question: Question, title: str) -> None:
     _print(f"{title}  {question.case.name}", "bold")
-    _show_diff_around(question.findings[0], question.case)
+    _show_diff_around(question.findings[0], question.diff)
     for index, (finding, id) in enumerate(zip(question.findings, question.ids, strict=True)):
         _print(f"  {finding.place}: {clip(finding.message, _MESSAGE_CHARACTERS)}" + (f"  [{id}]" if index else ""))
     for defect in (question.case.expected or ())[:5]:
-        _print(f"  known already: {defect.place} {clip(defect.summary or '', 160)}", "dim")
+        _print(f"  known already: {defect.place} {clip(hide_in_log(defect.summary or ''), 160)}", "dim")
     say("\n")
 
 
-def _show_diff_around(finding: Finding, case: ReviewCase) -> None:
-    if not (case.diff and finding.line):
+def _show_diff_around(finding: Finding, diff: Diff | None) -> None:
+    if not (diff and finding.line):
         return
     flagged_numbers = range(finding.line, (finding.end_line or 0) + 1)
-    for hunk in (hunk for file in case.diff.files if file.path == finding.file for hunk in file.hunks):
+    for hunk in (hunk for file in diff.files if file.path == finding.file for hunk in file.hunks):
         lines = list(hunk.numbered())
         flagged = [index for index, (number, _) in enumerate(lines) if number and number in flagged_numbers]
         if flagged:

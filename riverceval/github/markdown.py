@@ -10,7 +10,6 @@ from riverceval.model.finding import LABEL, Finding, labels_of, plain_labels
 from riverceval.model.record import Record
 from riverceval.reports.escaping import one_line, printable
 from riverceval.reports.formats.markdown import COMMENT_BYTES, escape
-from riverceval.secrets import hide_in_code, hide_in_reply
 from riverceval.text import clip
 
 _MESSAGE_CHARACTERS = 6_000  # escaping can make a text seven times as long
@@ -34,16 +33,11 @@ class Outcome(Record):
     remarks: Sequence[str] = ()
 
 
-def without_secrets(text: str) -> str:
-    """Hides even the secrets that the diff itself holds, because a comment outlasts a force push."""
-    return hide_in_reply(hide_in_code(text), "")
-
-
-def sanitize(finding: Finding, paths: Container[str]) -> Finding:
-    """The finding without secrets, and short enough for a comment."""
-    file = finding.file if finding.file in paths else clip(without_secrets(finding.file), 1_000)
-    skill, rule = (name and clip(without_secrets(name), 100) for name in (finding.skill, finding.rule))
-    message = clip(without_secrets(finding.message.replace("\r\n", "\n")), _MESSAGE_CHARACTERS)
+def shortened(finding: Finding, paths: Container[str]) -> Finding:
+    """The finding, short enough for a comment."""
+    file = finding.file if finding.file in paths else clip(finding.file, 1_000)
+    skill, rule = (name and clip(name, 100) for name in (finding.skill, finding.rule))
+    message = clip(finding.message.replace("\r\n", "\n"), _MESSAGE_CHARACTERS)
     return finding.replace(file=file, message=message, skill=skill, rule=rule)
 
 

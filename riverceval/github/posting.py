@@ -10,7 +10,7 @@ from riverceval.errors import InputError
 from riverceval.git.commits import current_commit, current_root
 from riverceval.github.client import Client, GitHubError, Revision, check_access, revision_of
 from riverceval.github.comments import Comment, InlineComments, KeptComment, comments_for
-from riverceval.github.markdown import Outcome, sanitize, summary_text, without_secrets
+from riverceval.github.markdown import Outcome, shortened, summary_text
 from riverceval.github.state import Authorship, State, decode_state, lost, shrink_to_fit, track
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
@@ -126,7 +126,7 @@ class Posting:
 
     def _next_state(self, earlier: State, findings: Sequence[Finding], outcome: Outcome) -> State:
         has_succeeded, paths = not outcome.failures, set(self._diff.paths)
-        public = (sanitize(finding, paths) for finding in findings)
+        public = (shortened(finding, paths) for finding in findings)
         return State(
             head=self._revision.head,
             base_branch=self._revision.base_branch,
@@ -270,7 +270,7 @@ def _report_text(report: Report, options: Options) -> str:
     heading = "".join(f"**{markdown.escape(title)}**\n\n" for title in titles if title)
     room = markdown.COMMENT_BYTES
     while True:
-        text = heading + without_secrets(markdown.render(report, room))
+        text = heading + markdown.render(report, room)
         if len(text.encode()) <= markdown.COMMENT_BYTES:
             return text
-        room = room * 9 // 10  # the heading takes some, and so does hiding a short secret
+        room = room * 9 // 10  # the heading takes some

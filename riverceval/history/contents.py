@@ -1,8 +1,7 @@
-"""A run and its attachments as the store keeps them: without secrets, within a size, and with each diff only once."""
+"""A run and its attachments as the store keeps them: within a size, and with each diff only once."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -16,19 +15,14 @@ from riverceval.loader.runs import read_run
 from riverceval.model.diff import Diff
 from riverceval.model.record import Record, encode_json
 from riverceval.model.run import Attachments, PlannerRun, ReviewRun, SuiteRun
-from riverceval.redaction import hide_secrets
 from riverceval.text import digest
 
-DIFF_CHARACTERS = limits.MIB // 2
-RUN_DIFF_CHARACTERS = 32 * limits.MIB
 REASONS_FOR_LEAVING_OUT = 20_000
 
 
 class StoredRun(Record):
     run: SuiteRun
     attachments: Attachments
-    diffs_cut: int
-    """How many of its diffs were too large to keep whole."""
 
 
 class _StoredAttachments(Record, kw_only=True):
@@ -45,8 +39,6 @@ class _StoredAttachments(Record, kw_only=True):
 
 
 def pack(run: SuiteRun, attachments: Attachments) -> Contents:
-    excerpts = _excerpts(run, attachments.diffs)
-    run, attachments = hide_secrets(run, attachments, excerpts)
     document = encode_json(run)
     if len(document) > limits.RUN_BYTES:
         raise InputError(f"it is past the limit of {limits.RUN_BYTES // limits.MIB} MiB", hint="split the suite")
@@ -61,7 +53,7 @@ def pack(run: SuiteRun, attachments: Attachments) -> Contents:
     stored = _StoredAttachments(
         version=2,
         diffs={name: add_part(diff) for name, diff in attachments.diffs.items()},
-        diffs_cut=len(excerpts),
+        diffs_cut=attachments.diffs_cut,
         baseline=add_part(baseline) if baseline else None,
         left_out={name: attachments.left_out(name) for name in _cases_that_keep_reasons(run)},
         skill_files=list(map(str, attachments.skill_files)),
@@ -84,11 +76,12 @@ def unpack(id: str, contents: Contents) -> StoredRun:
         baseline = run.replace(cases=()) if isinstance(run, PlannerRun) else run.replace(reviewers=())
     attachments = Attachments(
         diffs=diffs,
+        diffs_cut=stored.diffs_cut,
         baseline=baseline,
         left_out=lambda name: stored.left_out.get(name, ()),
         skill_files=list(map(Path, stored.skill_files)),
     )
-    return StoredRun(run, attachments, stored.diffs_cut)
+    return StoredRun(run, attachments)
 
 
 def _without_empty_reviewers(baseline: SuiteRun | None) -> SuiteRun | None:
@@ -104,29 +97,3 @@ def _cases_that_keep_reasons(run: SuiteRun) -> list[str]:
         return []
     failed_first = dict.fromkeys(plan.name for plan in sorted(run.cases, key=lambda plan: plan.status == "pass"))
     return list(failed_first)[: REASONS_FOR_LEAVING_OUT // max(len(run.meta.skills), 1)]
-
-
-def _excerpts(run: SuiteRun, diffs: Mapping[str, Diff]) -> dict[str, Diff]:
-    """What is kept of each diff that is too large."""
-    room = DIFF_CHARACTERS
-    if sum(min(diff.size, room) for diff in diffs.values()) > RUN_DIFF_CHARACTERS:
-        room = RUN_DIFF_CHARACTERS // len(diffs)
-    marked: dict[str, set[str | None]] = {name: set() for name, diff in diffs.items() if diff.size > room}
-    for reviewer in run.reviewers if isinstance(run, ReviewRun) else ():
-        for result in reviewer.cases:
-            if result.name in marked:
-                marked[result.name].update(finding.file for finding in result.findings)
-                marked[result.name].update(defect.file for defect in result.expected)
-    return {name: _cut(diffs[name], paths, room) for name, paths in marked.items()}
-
-
-def _cut(diff: Diff, marked: Collection[str | None], room: int) -> Diff:
-    """Every file stays listed. Those with findings or known defects are the first to keep their lines."""
-    hunks = defaultdict(list)
-    for index, file in sorted(enumerate(diff.files), key=lambda item: item[1].path not in marked):
-        for hunk in file.hunks:
-            body = hunk.body if len(hunk.body) <= room else hunk.body[: max(room, 0)].rpartition("\n")[0]
-            if body:
-                hunks[index].append(hunk.replace(body=body))
-                room -= len(body)
-    return diff.replace(files=tuple(file.replace(hunks=tuple(hunks[at])) for at, file in enumerate(diff.files)))

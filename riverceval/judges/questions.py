@@ -14,8 +14,9 @@ from riverceval.model.reply import Reply
 from riverceval.model.results import Ruling
 from riverceval.parsers import parse_json_reply
 from riverceval.parsers.reading import dig
+from riverceval.redaction import DIFF_CHARACTERS, conceal, reveal
 from riverceval.scoring.matching import Verdict
-from riverceval.secrets import hide_in_log, hide_in_reply
+from riverceval.secrets import hide_in_log, secrets_in_code
 from riverceval.text import clip, plural
 
 if TYPE_CHECKING:
@@ -68,13 +69,15 @@ class Question(Record):
             closeness[defect][finding] = 1
         return Verdict(closeness, lambda defect, finding: reasons[defect, finding], rubric)
 
-    def parse(self, reply: Reply) -> tuple[Reply, Verdict]:
+    def parse(self, reply: Reply, known: Sequence[str] = ()) -> tuple[Reply, Verdict]:
         """Raises ReviewerError for anything but a whole and exact answer."""
-        reply = reply.replace(text=hide_in_reply(reply.text, self.content["diff"]))
+        diff = self.content["diff"]
+        recorded = conceal(reveal(reply, diff), diff, [*known, *secrets_in_code(diff[:DIFF_CHARACTERS])])
+        reply = reveal(recorded, diff)
         try:
             reply, values = parse_json_reply(reply, _is_a_verdict)
             answer = _only_answer(values, reply.text)
-            return reply, self.verdict(self._reasons_in(answer), self._rulings_in(answer))
+            return reply.replace(text=recorded.text), self.verdict(self._reasons_in(answer), self._rulings_in(answer))
         except ReviewerError as error:
             why = "; ".join(filter(None, (str(error).removeprefix("the output cannot be read: "), reply.ending)))
             raise ReviewerError(f"its verdict cannot be read: {why}", JUDGE_FAILED) from None

@@ -8,6 +8,7 @@ from functools import lru_cache
 from msgspec import UNSET
 
 from riverceval.model.record import Record, Unset
+from riverceval.secrets import could_be_same
 from riverceval.text import clip
 
 SEVERITIES = ("info", "low", "medium", "high", "critical")
@@ -71,7 +72,7 @@ def finding_id(case_name: str, finding: Finding) -> str:
 
 
 def same_finding(one: Finding, other: Finding) -> bool:
-    return (one.place, one.message) == (other.place, other.message)
+    return one.place == other.place and could_be_same(one.message, other.message)
 
 
 def place_of(file: str | None, line: int | None, end_line: int | None) -> str:

@@ -275,6 +275,10 @@ class Attachments(Record):
 
     diffs: Mapping[str, Diff] = {}
     """By the name of their case."""
+    diffs_cut: int = 0
+    """How many of them were too large to keep whole."""
+    secrets: Mapping[str, Mapping[str, str]] = {}
+    """For each case, what was hidden in its change and context, so that it can be in a baseline too. Never stored."""
     contexts: Mapping[str, str] = {}
     """What else a case's reviewer could see and quote: its context, its prompt, and its repository's address."""
     baseline: SuiteRun | None = None

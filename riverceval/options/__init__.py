@@ -18,6 +18,7 @@ from riverceval.model.skill import EXCLUDED_TAGS, SkillFolders
 from riverceval.options import values
 from riverceval.options.values import Option, PullRequest
 from riverceval.reports.formats import FORMATS
+from riverceval.secrets import known_secrets
 
 DEFAULT_JOBS = 4
 DEFAULT_MIN_TOP1 = 0.9
@@ -418,6 +419,9 @@ class AddOptions(Record):
     name: Annotated[
         str, Option("the case's name (default: from what it expects)", "TEXT", why_no_setting="it describes one case")
     ] = ""
+    keep_secrets: Annotated[
+        bool, Option("write what looks like a credential as it is", why_no_setting="it describes one case")
+    ] = False
 
 
 class InitOptions(Record):
@@ -457,6 +461,14 @@ class Options(Record):
     triage: TriageOptions = TriageOptions()
     add: AddOptions = AddOptions()
     init: InitOptions = InitOptions()
+
+    def secrets(self) -> list[str]:
+        """The credentials in the environment, and in the commands and addresses of this run."""
+        variants = self.reviewers.variants
+        texts = (text for each in variants for text in (each.command, each.base_url))
+        return known_secrets(
+            [*texts, self.judge.command, self.planner.command], [each.api_key_env for each in variants]
+        )
 
     def value_of(self, name: str) -> Any:
         """The value of an option, by its name on the command line."""

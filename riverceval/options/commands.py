@@ -131,7 +131,7 @@ COMMANDS = {
             "what to run": ("cases", "dataset", "skills", "lang", "excluded-tags", "ranker", "model-hint"),
             "what matches": ("judge", "max-span"),
             "what fails the run": ("min-score",),
-            "output": _OUTPUT,
+            "output": (*_OUTPUT, "show-held-out"),
         },
         narrower={"ranker": "tags or content", "judge": "place or words (default: as for fixtures)"},
     ),
@@ -169,7 +169,7 @@ COMMANDS = {
         {
             "the change (name one)": ("staged", "commit", "diff"),
             "the right review (name one)": ("clean", "expect"),
-            "the case": ("name", "skills"),
+            "the case": ("name", "keep-secrets", "skills"),
         },
         "SKILL",
     ),

@@ -182,6 +182,7 @@ class Audit(TypedDict, total=False):
     verbose: bool | None
     format: str | Sequence[str] | Mapping[str, str | Path] | None
     out: str | Path | None
+    show_held_out: bool | None
 
 class Compare(TypedDict, total=False):
     settings: bool

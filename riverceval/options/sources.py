@@ -17,7 +17,7 @@ TOP = ""
 """The name of the layer for what stands in the settings outside any command's table."""
 
 _VARIANT_KEYS = {option.name: (field, option) for field, option in declared_in(VariantOptions)}
-_KEYS_FOR_MODELS = ("prompt", "max-tokens", "temperature", "reasoning-effort", "base-url", "api-key-env")
+_KEYS_FOR_MODELS = ("prompt", "max-tokens", "temperature", "reasoning-effort", "base-url")
 _UNSET_WHEN_EMPTY = ("phase", "compare", "skills")
 
 
@@ -137,6 +137,8 @@ def _read_variant(name: str, table: object, folder: Path = Path()) -> VariantOpt
     for key in _KEYS_FOR_MODELS:
         if key in keys and not variant.reviewer.startswith(MODEL_PREFIXES):
             raise InputError(f'"{key}" is only for a model', hint='remove it, or write reviewer = "openai:MODEL"')
+    if "api-key-env" in keys and not (variant.command or variant.reviewer.startswith(MODEL_PREFIXES)):
+        raise InputError('"api-key-env" is only for a model or a command', hint="remove it")
     if "inputs" in keys and not variant.command:
         raise InputError('"inputs" is only for a command', hint="remove it")
     return variant

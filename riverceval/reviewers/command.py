@@ -25,7 +25,7 @@ class Command(Reviewer):
 
     def __init__(self, variant: VariantOptions, options: ReviewerOptions, timeout: float, isolation: Isolation) -> None:
         self.name, self.command, self.timeout = variant.name, variant.command, timeout
-        self.allow_empty = options.allow_empty
+        self.allow_empty, self.api_key_env = options.allow_empty, variant.api_key_env
         self.project = variant.folder.resolve()
         self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
         self.stage = Stage(self.inputs, isolation)
@@ -81,7 +81,14 @@ class Command(Reviewer):
             environment = {**staged.environment, **variables, "PWD": str(folder)}
             if request.repository and request.repository.holds_the_fix:
                 environment = self._hide_source_repository(environment, request.repository.path, project)
-            done = processes.run_shell(self.command, stdin=diff, cwd=folder, env=environment, timeout=self.timeout)
+            done = processes.run_shell(
+                self.command,
+                stdin=diff,
+                cwd=folder,
+                env=environment,
+                timeout=self.timeout,
+                key_variable=self.api_key_env,
+            )
             hint = self._hint_on_scripts(folder, project)
         return self._reply(done.without(self._scratch), Path(str(folder).removeprefix(self._scratch)), hint)
 

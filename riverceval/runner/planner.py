@@ -25,11 +25,12 @@ from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import DEFAULT_MIN_TOP1, Options
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
+from riverceval.redaction import DIFF_CHARACTERS, conceal
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.rankers import CommandRanker, PlanRequest, ranker_for, read_ids
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.gates import no_check_gates, threshold_gate
-from riverceval.secrets import hide_in_reply
+from riverceval.secrets import secrets_in_code
 from riverceval.text import plural
 
 PlanTrial = Trial[PlannerCase, PlanRequest]
@@ -107,11 +108,13 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
     def parse(self, trial: PlanTrial, reply: Reply) -> tuple[Reply, Selection]:
         if reply.ranking is not None:
             return reply, reply.ranking
-        if prompt := trial.variant.responder.prompt(trial.question):
-            reply = reply.replace(text=hide_in_reply(reply.text, prompt))
-        reply, ids = read_ids(reply, trial.variant.catalogue)
         offered = {each.id for each in trial.question.skills}
-        if prompt and (others := [id for id in ids if id not in offered]):
+        # Only its ids are read, so no secret that it quotes needs to come back in a replay.
+        quotable = secrets_in_code(f"{trial.case.prompt}\n{trial.case.diff.text[:DIFF_CHARACTERS]}")
+        public = "\n".join(skill.id for skill in trial.variant.catalogue.skills)
+        reply = conceal(reply, "", (each for each in (*self.secrets, *quotable) if each not in public), public)
+        reply, ids = read_ids(reply, trial.variant.catalogue)
+        if trial.variant.responder.kind is Kind.MODEL and (others := [id for id in ids if id not in offered]):
             raise unreadable(f'it names the skill "{others[0]}", which was not offered for this case')
         return reply, dict.fromkeys(ids, "")
 

@@ -18,7 +18,7 @@ from riverceval.loader.changes import with_change
 from riverceval.loader.inputs import Inputs, load_review_inputs
 from riverceval.loader.snapshot import Snapshot
 from riverceval.loader.suites.reading import CaseFilter
-from riverceval.model.case import ReviewCase
+from riverceval.model.case import NO_CHANGE, ReviewCase
 from riverceval.model.finding import Finding, finding_id
 from riverceval.model.metrics import Counts
 from riverceval.model.reply import CallInfo, Reply, with_cost
@@ -28,6 +28,7 @@ from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
 from riverceval.parsers import parse_reply
 from riverceval.parsers.reading import Review
+from riverceval.redaction import conceal, reveal, secrets_near
 from riverceval.reviewers.base import Request
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.model import Model
@@ -45,7 +46,7 @@ from riverceval.runner.task import Task, Trial
 from riverceval.scoring.checks import Check, Strictness, counts_of_judge_error, counts_of_reviewer_error
 from riverceval.scoring.gates import no_check_gates
 from riverceval.scoring.matching import BY_PLACE, Verdict
-from riverceval.secrets import environment_secrets, hide_in_reply
+from riverceval.secrets import secrets_in_code
 from riverceval.text import plural
 
 ReviewTrial = Trial[ReviewCase, Request]
@@ -77,15 +78,16 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
 
     def parse(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
         case = trial.case
-        reply, review = (
-            self._read_text(trial, reply) if reply.findings is None else (reply, Review(reply.findings, reply.stats))
-        )
+        if reply.findings is None or trial.owner:
+            recorded, reply, review = self._read_and_conceal(trial, reply)
+        else:
+            recorded, review = reply, self._read(trial, reply)
         findings = tuple([each.replace(id=finding_id(case.name, each)) for each in review.findings])
         # The whole answer is as big as the findings, and only two kinds of check read it.
         answer = review.answer if case.reply_checks else ""
         if case.rubric:
             answer = review.answer or reply.as_text()
-        return reply, review.replace(findings=findings, answer=answer)
+        return recorded, review.replace(findings=findings, answer=answer)
 
     def score(
         self, trials: Sequence[ReviewTrial], answers: Sequence[Answer[Review]], caller: Caller
@@ -204,7 +206,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             key = Key(
                 self.judge.recorded_as, source.name, trial.repeat, source.suite, owner, trial.committed, trial.against
             )
-        return Call(self.judge.responder, question, question.parse, key)
+        return Call(self.judge.responder, question, partial(question.parse, known=self.secrets), key)
 
     def likely_judge_calls(
         self, trials: Sequence[ReviewTrial], recorded: Sequence[Answer[Review] | None], stand_in: str
@@ -241,26 +243,27 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def _held_out_names(self) -> set[str]:
         return {case.source.name for case in self.inputs.cases if case.held_out}
 
-    @cached_property
-    def _secrets(self) -> list[str]:
-        return environment_secrets()
-
-    def _read_text(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Review]:
-        """What the diff or a finding's path shows is no secret, so the text is read before any is hidden in it."""
+    def _read(self, trial: ReviewTrial, reply: Reply) -> Review:
+        if reply.findings is not None:
+            return Review(reply.findings, reply.stats)
         case = trial.case
         under_test = trial.question.skills if case.plan_skills else ()
         skills = {name for skill in under_test for name in (skill.id, skill.name, skill.path.parent.name)}
-        read = partial(
-            parse_reply,
-            diff=case.diff,
-            author=self.options.reviewers.author,
-            accepts_prose=case.accepts_prose,
-            skills=skills,
-        )
-        review = read(reply)
-        public = "\n".join([case.diff.text if case.diff else "", *{finding.file for finding in review.findings}])
-        hidden = reply.replace(text=hide_in_reply(reply.text, public, self._secrets))
-        return hidden, review if hidden.text == reply.text else read(hidden)
+        author = self.options.reviewers.author
+        return parse_reply(reply, diff=case.diff, author=author, accepts_prose=case.accepts_prose, skills=skills)
+
+    def _read_and_conceal(self, trial: ReviewTrial, reply: Reply) -> tuple[Reply, Reply, Review]:
+        """The reply to record, the reply to score, and what that says."""
+        case = trial.case
+        context = f"\n{case.context}\n{case.prompt}"
+        source = (case.diff.text if case.diff else "") + context
+        reply = reveal(reply, source)
+        review = self._read(trial, reply)
+        of_the_case = [*secrets_near(case.diff or NO_CHANGE, review.findings), *secrets_in_code(context)]
+        paths = "\n".join({finding.file for finding in review.findings})
+        recorded = conceal(reply.replace(text=reply.as_text()), source, [*self.secrets, *of_the_case], paths)
+        scored = reveal(recorded, source)
+        return recorded, scored, review if scored.text == reply.text else self._read(trial, scored)
 
     def _why_untested(self, variant: Variant, case: ReviewCase) -> Problem | None:
         return why_untested(case, variant, self._assigner(variant.catalogue), self.options)

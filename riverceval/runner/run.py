@@ -14,6 +14,7 @@ from riverceval.model.comparison import Edits
 from riverceval.model.reply import Price, Usage
 from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
+from riverceval.redaction import hide_secrets
 from riverceval.runner.ablation import ablation_of, plan_ablation
 from riverceval.runner.against import plan_against
 from riverceval.runner.pruning import stale_recordings
@@ -55,8 +56,10 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     if options.comparison.ablate:
         run = _with_side(run, "without a skill", plan.side, side).replace(ablation=ablation_of(plan, own, side))
     if plan.at_ref:
-        return _compared_with_ref(run, attachments, plan, plan.at_ref, scored)
-    return run, attachments
+        run, attachments = _compared_with_ref(run, attachments, plan, plan.at_ref, scored)
+    formats = [options.output.stdout, *(file.format for file in options.output.files)]
+    needs_diffs = "html" in formats or options.history.run_id or options.comparison.baseline
+    return hide_secrets(run, attachments, task.secrets, keep_diffs=bool(needs_diffs))
 
 
 def _compared_with_ref(

@@ -55,6 +55,7 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         self.inputs: Inputs[Case] = inputs
         self.catalogue = inputs.catalogues.get(options.skills.folders, variants[0].catalogue)
         self.meta = meta_of(options, inputs.suite_names, [self.catalogue])
+        self.secrets = options.secrets()
         self.warnings: list[str] = []
         """Those that are known before any call."""
 
@@ -63,7 +64,7 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
 
     @abstractmethod
     def parse(self, trial: Trial[Case, Question], reply: Reply) -> tuple[Reply, Value]:
-        """The reply without credentials, and what it says. Raises ReviewerError."""
+        """The reply as it may be recorded, and what it says. Raises ReviewerError."""
 
     @abstractmethod
     def score(

@@ -9,6 +9,7 @@ from riverceval.model.metrics import Counts, Ratio
 from riverceval.model.record import Record
 from riverceval.model.results import CaseResult, PlanResult, by_case, worst_repeat
 from riverceval.model.run import SuiteRun, planner_ratios
+from riverceval.secrets import HIDDEN, could_be_same
 
 ROUNDING = 1e-9
 
@@ -41,6 +42,21 @@ class Flaw(Record):
     kind: FlawKind
     subject: str | Expected = ""
     """The defect, or the subject of the problem whose code is `kind`."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        subject = self.subject
+        return (subject,) if isinstance(subject, str) else (subject.summary or "", *subject.must_include)
+
+    @property
+    def hides_a_secret(self) -> bool:
+        return any(HIDDEN in text for text in self.texts)
+
+    def could_be(self, other: "Flaw") -> bool:
+        """Whether the two differ only by a secret that one run has hidden, and the other has not."""
+        places = (each.subject.place if isinstance(each.subject, Expected) else "" for each in (self, other))
+        has_the_words = all(any(could_be_same(text, its) for its in other.texts) for text in self.texts)
+        return self.kind == other.kind and len(set(places)) == 1 and has_the_words
 
 
 _BY_NAME = ("missed-defect", "skill-not-selected", "rank")
@@ -96,6 +112,8 @@ class CaseScore:
         before, after = old._flaws, self._flaws
         if not (old._names_its_misses and self._names_its_misses):
             before, after = ({flaw: own[flaw] for flaw in own if flaw.kind not in _BY_NAME} for own in (before, after))
+        if before.keys() != after.keys() and (hidden := [flaw for flaw in before | after if flaw.hides_a_secret]):
+            before, after = _filed_under(hidden, before), _filed_under(hidden, after)
         moves = {flaw: (before.get(flaw, 0), after.get(flaw, 0)) for flaw in before | after}
         return {flaw: move for flaw, move in moves.items() if abs(move[0] - move[1]) > ROUNDING}
 
@@ -159,6 +177,14 @@ def _review_ratios(total: Counts) -> dict[str, Ratio]:
 
 def _means(totals: Mapping[str, Ratio], repeats: int) -> dict[str, Ratio]:
     return {metric: Ratio(hits / repeats, total / repeats) for metric, (hits, total) in totals.items()}
+
+
+def _filed_under(hidden: Sequence[Flaw], amounts: Mapping[Flaw, float]) -> dict[Flaw, float]:
+    filed: dict[Flaw, float] = {}
+    for flaw, amount in amounts.items():
+        key = next((each for each in hidden if each.could_be(flaw)), flaw)
+        filed[key] = filed.get(key, 0) + amount
+    return filed
 
 
 def _review_flaws(review: CaseResult) -> _Amounts:

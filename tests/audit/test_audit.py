@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support import SPOT, added
@@ -66,7 +68,7 @@ def test_each_weak_spot_is_a_warning(project):
         "has no guard case",
         "src/job.py:40",
         '"c2": its diff has wrong',
-        '"c0", "c1"',
+        '"c0", "held-out case 1"',
         '"timing"',
         "outside expectedAny: extra",
     ):
@@ -120,3 +122,13 @@ def test_a_prompt_only_skill_is_told_what_the_audit_can_do_for_it(project):
     assert "--ablate" in text
     assert "0 of 0" not in text
     assert "fails already" not in text
+
+
+def test_a_held_out_case_is_not_named_unless_that_is_asked_for(project):
+    project.cases(
+        {"name": "sealed 1", "heldOut": True, "expected": [SPOT]},
+        {"name": "sealed 2", "heldOut": True, "expected": [{**SPOT, "line": 77}]},
+    )
+    hidden, shown = (json.dumps(project.json(*AUDIT, *flags)) for flags in ((), ["--show-held-out"]))
+    assert "sealed" not in hidden and "job.py:77" not in hidden
+    assert "sealed 1" in shown and "job.py:77" in shown

@@ -124,11 +124,12 @@ def test_several_at_once_lose_nothing_and_share_no_name(project):
 
 
 @pytest.mark.parametrize(("sign", "place"), [("+", "src/a.py:2"), ("-", "a removed line of src/a.py")])
-def test_a_credential_is_warned_of_and_not_shown(project, sign, place):
+def test_a_credential_is_refused_and_not_shown(project, sign, place):
     diff = f"--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n x\n{sign}key = 'AKIAIOSFODNN7EXAMPLE'\n"
-    done = project.run(*ADD, "--diff", "-", "--clean", input=diff)
-    assert f"looks like a credential: {place}" in done.stderr
+    done = project.run(*ADD, "--diff", "-", "--clean", input=diff, code=2)
+    assert f"looks like a credential, in {place}" in done.stderr
     assert "AKIA" not in done.stdout + done.stderr
+    project.run(*ADD, "--diff", "-", "--clean", "--keep-secrets", input=diff)
 
 
 def test_a_change_outside_the_skills_globs_is_warned_of(project):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from riverceval import run_eval, run_planner, run_review
+from riverceval import redaction, run_eval, run_planner, run_review
 from riverceval.commands.dispatch import perform
 from riverceval.commands.history import show_run
 from riverceval.history import contents
@@ -76,14 +76,13 @@ def test_no_credential_is_stored_though_a_reviewer_quotes_it(here, store, monkey
     here.write("said.json", [{**SPOT, "message": "Remove " + " and ".join(secrets[:5] + secrets[6:])}])
     tools = {"quotes": 'cat "$RIVERCEVAL_PROJECT/said.json"'}
     run = run_review(diff="sleeps.diff", reviewers="heuristic", tools=tools, label=f"token={secrets[5]}")
-    assert secrets[1] in json.dumps(run.to_json())
-    stored = everything_in(store)
+    stored = everything_in(store) + json.dumps(run.to_json())
     assert [secret for secret in secrets if secret in stored] == []
     assert "harmless()" in stored and "Remove [hidden] and [hidden]" in stored
 
 
 def test_a_large_diff_keeps_the_files_with_findings(here, store, monkeypatch):
-    monkeypatch.setattr(contents, "DIFF_CHARACTERS", 300)
+    monkeypatch.setattr(redaction, "DIFF_CHARACTERS", 300)
     here.write("big.diff", added("src/a.py", *["filler()"] * 500) + added("src/job.py", "sleep(5)") + added("z", "z"))
     run_review(diff="big.diff", save=True)
     finished = show_run(store.rows(None)[0], Options(command="history", output=OutputOptions(stdout="html")))
@@ -102,7 +101,7 @@ def test_a_large_planner_run_keeps_the_reasons_of_its_failed_cases(here, store, 
 
 
 def test_no_credential_is_stored_from_a_baseline_or_from_a_line_that_was_cut(here, store, monkeypatch):
-    monkeypatch.setattr(contents, "DIFF_CHARACTERS", 50)
+    monkeypatch.setattr(redaction, "DIFF_CHARACTERS", 50)
     secrets = ["made-up-value-1", "made-up-value-2"]
     lines = [*["filler()"] * 20, f"unlock({secrets[0]})", f'password = "{secrets[1]}"']
     here.write("sleeps.diff", added("src/job.py", *lines))
@@ -110,8 +109,7 @@ def test_no_credential_is_stored_from_a_baseline_or_from_a_line_that_was_cut(her
     saved = here.saved({"c0": [{**SPOT, "message": f"Remove {secrets[0]} and {lines[-1]}"}]})[1]
     run_eval("cases.json", reviewers=["heuristic", saved], out="base.json")
     run_eval("cases.json", reviewers=["heuristic", saved], compare="base.json", save=True)
-    assert [secret for secret in secrets if secret in everything_in(store)] == []
-    assert all(secret in here.read("base.json") for secret in secrets)
+    assert [secret for secret in secrets if secret in everything_in(store) + here.read("base.json")] == []
 
 
 def test_a_file_name_that_is_not_unicode_comes_back_as_it_was(here, store):

@@ -10,9 +10,7 @@ from riverceval.model.case import Anchor, Expected
 from riverceval.model.diff import Diff, FileDiff
 from riverceval.model.finding import Finding, plain_labels, split_at_labels
 from riverceval.model.record import Record
-from riverceval.redaction import hidden_by_rules
 from riverceval.reports.entries import Entry, Remark, defect_outcomes, remarks_of
-from riverceval.secrets import HIDDEN, hide_in_code
 from riverceval.text import clean_path, clip
 
 _MOST_LINES = 200
@@ -65,7 +63,6 @@ class Listing(Record):
 
 _Place = tuple[str, int] | None
 """A file and a line, or None for what has no line in the diff."""
-_SafeLines = Mapping[tuple[str, int | None], str]
 
 
 def listing_of(entries: Sequence[Entry]) -> Listing:
@@ -95,8 +92,7 @@ def listing_of(entries: Sequence[Entry]) -> Listing:
                 notes[place].findings.append(ShownFinding(who, remark, about=defects[remark.defect].expected.title))
     for anchor in entries[0].review.silent_on or ():
         notes[_first_shown_line(hunks, Expected(anchor.file, anchor.line))].anchors.append(anchor)
-    safe_lines = hidden_by_rules(finding for review in reviews.values() for finding in review.findings)
-    files = list(_files(diff, notes, safe_lines))
+    files = list(_files(diff, notes))
     return Listing(files, len(diff.files) - len(files) if diff else 0, notes[None], findings_left_out)
 
 
@@ -123,9 +119,7 @@ def _remarks_to_show(remarks: Sequence[Remark]) -> list[Remark]:
     return [*(each for each in remarks if each.defect is not None), *others[:_MOST_FINDINGS]]
 
 
-def _files(
-    diff: Diff | None, notes: Mapping[_Place, LineNotes], safe_lines: _SafeLines
-) -> Iterator[tuple[str, list[DiffRow]]]:
+def _files(diff: Diff | None, notes: Mapping[_Place, LineNotes]) -> Iterator[tuple[str, list[DiffRow]]]:
     by_file: dict[str, dict[int, LineNotes]] = defaultdict(dict)
     for place, line_notes in notes.items():
         if place:
@@ -133,12 +127,12 @@ def _files(
     room = _MOST_LINES
     for file in diff.files if diff else ():
         if room > 0 or by_file.get(file.path):
-            rows = list(_rows(file, by_file[file.path], room, safe_lines))
+            rows = list(_rows(file, by_file[file.path], room))
             room -= len(rows) + 1
             yield file.path, rows
 
 
-def _rows(file: FileDiff, waiting: dict[int, LineNotes], room: int, safe_lines: _SafeLines) -> Iterator[DiffRow]:
+def _rows(file: FileDiff, waiting: dict[int, LineNotes], room: int) -> Iterator[DiffRow]:
     """One file's rows. Takes the notes that it shows out of `waiting`, since patches can show a line twice."""
     near = {number + offset for number in waiting for offset in range(-_LINES_AROUND, _LINES_AROUND + 1)}
     skipped, defect_ends = False, 0
@@ -155,10 +149,8 @@ def _rows(file: FileDiff, waiting: dict[int, LineNotes], room: int, safe_lines: 
             notes = waiting.pop(number, None) if number else None
             for defect in notes.defects if notes else ():
                 defect_ends = max(defect_ends, defect.expected.end_line or number or 0)
-            text = hide_in_code(line[1 : 10 * _LINE_CHARACTERS])
-            if HIDDEN not in text:
-                text = safe_lines.get((file.path, number), text)
+            text = clip(line[1:], _LINE_CHARACTERS)
             kind = {"+": "add", "-": "del"}.get(line[0], "ctx")
-            yield DiffRow(kind, number, clip(text, _LINE_CHARACTERS), bool(number and number <= defect_ends), notes)
+            yield DiffRow(kind, number, text, bool(number and number <= defect_ends), notes)
     if skipped:
         yield DiffRow("gap", None, "⋯")
