@@ -98,10 +98,11 @@ def test_the_default_suite_runs_with_them_and_counts_those_of_other_tools(projec
 def test_a_named_copy_is_the_one_that_is_tested(library, settings, named):
     with_rules(library)
     library.write("riverceval.toml", settings)
-    shutil.copytree(library.root / HOME, library.root / "edit" / HOME)
-    library.write(f"edit/{HOME}/rules.yaml", {"rules": [{**RULE, "pattern": "never"}]})
-    assert library.summary("fixtures", "--cases", f"edit/{HOME}{named}", code=1)["missed"] == 1
-    assert "separate runs" in library.error("fixtures", "--cases", f"edit/{HOME}{named}", "--cases", HOME)
+    copy = f"some/other/copy/{HOME}"  # too deep to be a package's, which would get an id of its own
+    shutil.copytree(library.root / HOME, library.root / copy)
+    library.write(f"{copy}/rules.yaml", {"rules": [{**RULE, "pattern": "never"}]})
+    assert library.summary("fixtures", "--cases", copy + named, code=1)["missed"] == 1
+    assert "separate runs" in library.error("fixtures", "--cases", copy + named, "--cases", HOME)
 
 
 def test_the_cases_of_one_folder_can_test_another_version_of_the_skill(library):
