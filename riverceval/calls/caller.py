@@ -7,10 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from riverceval.calls.execution import Failure, attempt, execute
 from riverceval.calls.journal import Journal
 from riverceval.calls.recordings import Key, Recording, Recordings
-from riverceval.calls.responders import INSTANT, Responder
+from riverceval.calls.responders import INSTANT, Failure, Responder, attempt
 from riverceval.errors import InputError, ReviewerError
 from riverceval.model.record import Record
 from riverceval.model.reply import CallInfo, Reply
@@ -164,6 +163,8 @@ class Caller:
         options = self._options
         slow = [index for index, call in calls.items() if call.responder.kind not in INSTANT]
         if slow or (calls and options.scheduler):
+            from riverceval.calls.execution import execute
+
             at_once = options.jobs or (len(slow) if options.scheduler else DEFAULT_JOBS)
             tasks = [(calls[index].responder, calls[index].question) for index in slow]
             self._progress(0, len(slow))

@@ -4,7 +4,6 @@ import heapq
 import logging
 import os
 import threading
-import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
@@ -12,49 +11,12 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from riverceval.calls import processes
-from riverceval.calls.responders import Responder
-from riverceval.errors import AccessDeniedError, InputError, ReviewerError, missing_extra
-from riverceval.model.record import Record
-from riverceval.model.reply import NO_STATS, Reply, Stats
+from riverceval.calls.responders import Failure, Outcome, Responder, attempt
+from riverceval.errors import InputError, missing_extra
 from riverceval.model.results import Problem
 
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60
-
-# By session and login. It is kept where the calls are made, so that a cluster's worker also spares those it has queued.
-_denials: dict[Hashable, ReviewerError] = {}
-
-
-class Failure(Record):
-    """In place of a reply, when there is none."""
-
-    problem: Problem
-    stats: Stats = NO_STATS
-    duration_ms: int = 0
-    exit_code: int = -1
-
-    @staticmethod
-    def of(error: ReviewerError, duration_ms: int = 0) -> "Failure":
-        return Failure(Problem(error.code, str(error), error.hint), error.stats, duration_ms, error.exit_code)
-
-
-Outcome = Reply | Failure
-
-
-def attempt(responder: Responder[Any], question: object, session: str) -> Outcome:
-    """One timed call, whose failure is a value. It is not made if its server has denied access in this `session`."""
-    login = session, responder.login()
-    if denial := _denials.get(login):
-        return Failure(Problem(denial.code, f"not sent, because on an earlier call {denial}", denial.hint))
-    started = time.perf_counter()
-    outcome: Outcome
-    try:
-        outcome = responder.ask(question)
-    except ReviewerError as error:
-        if isinstance(error, AccessDeniedError):
-            _denials[login] = error.with_traceback(None)
-        outcome = Failure.of(error)
-    return outcome.replace(duration_ms=int((time.perf_counter() - started) * 1000))
 
 
 def execute(

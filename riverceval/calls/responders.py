@@ -2,22 +2,29 @@
 
 import copy
 import json
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from riverceval.calls import processes
 from riverceval.calls.inputs import CommandInputs, LocalInputs
+from riverceval.errors import AccessDeniedError, ReviewerError
 from riverceval.loader.snapshot import Snapshot
-from riverceval.model.reply import Reply
+from riverceval.model.record import Record
+from riverceval.model.reply import NO_STATS, Reply, Stats
+from riverceval.model.results import Problem
 from riverceval.options import CallOptions, VariantOptions
 
 if TYPE_CHECKING:
     from riverceval.calls.models import ModelClient
 
 Question = TypeVar("Question")
+
+# By session and login. It is kept where the calls are made, so that a cluster's worker also spares those it has queued.
+_denials: dict[Hashable, ReviewerError] = {}
 
 
 class Kind(Enum):
@@ -133,6 +140,38 @@ class AsksCommand(Responder[Question]):
 
     def prepare(self) -> None:
         processes.require_process_groups()
+
+
+class Failure(Record):
+    """In place of a reply, when there is none."""
+
+    problem: Problem
+    stats: Stats = NO_STATS
+    duration_ms: int = 0
+    exit_code: int = -1
+
+    @staticmethod
+    def of(error: ReviewerError, duration_ms: int = 0) -> "Failure":
+        return Failure(Problem(error.code, str(error), error.hint), error.stats, duration_ms, error.exit_code)
+
+
+Outcome = Reply | Failure
+
+
+def attempt(responder: Responder[Any], question: object, session: str) -> Outcome:
+    """One timed call, whose failure is a value. It is not made if its server has denied access in this `session`."""
+    login = session, responder.login()
+    if denial := _denials.get(login):
+        return Failure(Problem(denial.code, f"not sent, because on an earlier call {denial}", denial.hint))
+    started = time.perf_counter()
+    outcome: Outcome
+    try:
+        outcome = responder.ask(question)
+    except ReviewerError as error:
+        if isinstance(error, AccessDeniedError):
+            _denials[login] = error.with_traceback(None)
+        outcome = Failure.of(error)
+    return outcome.replace(duration_ms=int((time.perf_counter() - started) * 1000))
 
 
 def model_client(spec: str, options: CallOptions, variant: VariantOptions | None = None) -> "ModelClient":

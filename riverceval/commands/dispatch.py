@@ -6,7 +6,6 @@ from importlib import import_module
 
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.finishing import Finished
-from riverceval.commands.history import save_to_history
 from riverceval.options import Options, model_of
 
 _MODULES = {"fixtures": "suites", "eval": "suites", "planner": "suites"}
@@ -23,7 +22,11 @@ def perform(options: Options, progress: Progress = no_progress) -> Finished:
     module = "pull_request" if options.change.pr else _MODULES.get(options.command, options.command)
     started = time.monotonic()
     finished: Finished = import_module(f"riverceval.commands.{module}").perform(options, progress)
-    return save_to_history(finished, options, time.monotonic() - started) if options.history.run_id else finished
+    if not options.history.run_id:
+        return finished
+    from riverceval.commands.history import save_to_history
+
+    return save_to_history(finished, options, time.monotonic() - started)
 
 
 def _is_kept(options: Options) -> bool:

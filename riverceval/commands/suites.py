@@ -16,7 +16,6 @@ from riverceval.commands.finishing import (
     why_it_covers_less,
     write_reports,
 )
-from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.judge import make_judge, without_rubric
 from riverceval.loader.changes import with_change
@@ -32,10 +31,8 @@ from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
 from riverceval.runner.assignment import has_only_prompts
-from riverceval.runner.planner import PlannerTask
-from riverceval.runner.pruning import stale_recordings
 from riverceval.runner.reviews import ReviewTask
-from riverceval.runner.run import forecast, planned, run_plan, shown_prompt
+from riverceval.runner.run import forecast, planned, run_plan, shown_prompt, to_prune
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, plan_trials
 from riverceval.scoring.comparison import compare, no_case_in_common, pair_reviewers
 from riverceval.scoring.gates import comparison_gate, with_comparison
@@ -63,7 +60,7 @@ def perform(options: Options, progress: Progress) -> Finished:
         keep = None
         if baseline:
             run, attachments, keep = _compared(run, attachments, baseline, task)
-        find_stale = partial(stale_recordings, task, caller) if options.calls.prune else None
+        find_stale = partial(to_prune, task, caller) if options.calls.prune else None
         return settle_recordings(write_reports(run, attachments, options, keep), caller, find_stale, is_sound=not keep)
 
 
@@ -87,6 +84,8 @@ def single_checks(options: Options) -> Iterator[tuple[ReviewCase | PlannerCase, 
 def _load_task(options: Options) -> AnyTask:
     if options.command != "planner":
         return _load_review_task(options)
+    from riverceval.runner.planner import PlannerTask
+
     case_filter = CaseFilter(options.suite.k, options.suite.limit)
     return PlannerTask(options, load_planner_inputs(options.suite.dataset, options.skills.folders, case_filter))
 
@@ -120,9 +119,11 @@ def _only_reads_comments(options: Options) -> bool:
 
 def _load_baseline(task: AnyTask, path: Path) -> _Baseline:
     """Read before the run, so that a baseline which cannot be compared costs no call. It may lie beside a suite."""
+    from riverceval.commands.history import load_file_or_id
+
     folders = [suite.path if suite.path.is_dir() else suite.path.parent for suite in task.inputs.suites]
     name, run = load_file_or_id(next(filter(Path.exists, (path, *(folder / path for folder in folders))), path))
-    command, is_planner = task.options.command, isinstance(task, PlannerTask)
+    command, is_planner = task.options.command, task.options.command == "planner"
     if (run.kind == "planner") != is_planner:
         cause = "is a run of fixtures, eval or review" if is_planner else "is a planner run"
         hint = f"save a baseline with `riverceval {command} --out FILE`"

@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from collections import deque
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TypeVar
@@ -107,6 +106,8 @@ def stream(
 
 def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> Generator[Answer, None, None]:
     """The answers, in the order of the items. Little is done ahead, so a caller may stop early by closing it."""
+    from concurrent.futures import Future, ThreadPoolExecutor  # it brings logging, which is slow to load
+
     pool = ThreadPoolExecutor(_AT_ONCE)
     waiting: deque[Future[Answer]] = deque()
     try:

@@ -12,7 +12,6 @@ from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import Ruling
-from riverceval.parsers import parse_json_reply
 from riverceval.parsers.reading import dig
 from riverceval.redaction import DIFF_CHARACTERS, conceal, reveal
 from riverceval.scoring.matching import Verdict
@@ -71,6 +70,8 @@ class Question(Record):
 
     def parse(self, reply: Reply, known: Sequence[str] = ()) -> tuple[Reply, Verdict]:
         """Raises ReviewerError for anything but a whole and exact answer."""
+        from riverceval.parsers.replies import parse_json_reply
+
         diff = self.content["diff"]
         recorded = conceal(reveal(reply, diff), diff, [*known, *secrets_in_code(diff[:DIFF_CHARACTERS])])
         reply = reveal(recorded, diff)

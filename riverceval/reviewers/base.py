@@ -5,10 +5,13 @@ from pathlib import Path
 
 from riverceval.calls.responders import Responder
 from riverceval.loader.project import from_project
+from riverceval.loader.snapshot import Snapshot
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.diff import Diff
 from riverceval.model.record import Record
-from riverceval.model.skill import Skill
+from riverceval.model.run import ReviewerSetup
+from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import ReviewerOptions, VariantOptions
 
 
 class Request(Record):
@@ -64,3 +67,15 @@ class Reviewer(Responder[Request]):
         if request.repository and not request.diff:
             parts["the repository"] = request.repository.url or from_project(request.repository.path)
         return parts
+
+    def at(self, ref: Snapshot, wanted: VariantOptions, options: ReviewerOptions) -> "Reviewer":
+        """As it was at a git ref, which had these settings."""
+        return self
+
+    def setup(self, catalogue: Catalogue) -> ReviewerSetup:
+        """What a run notes of it."""
+        return ReviewerSetup(reviewer=self.name, skills=catalogue.digests, skills_from=catalogue.homes)
+
+    def home(self) -> Path | None:
+        """Its own prompt or folder."""
+        return None

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,8 +12,12 @@ from riverceval.calls.responders import Kind
 from riverceval.errors import ReviewerError
 from riverceval.files import decode_text
 from riverceval.loader.snapshot import Snapshot
+from riverceval.loader.suites.reading import Suite
+from riverceval.model.case import ReviewCase
 from riverceval.model.reply import Reply
-from riverceval.options import ReviewerOptions, VariantOptions
+from riverceval.model.run import ReviewerSetup
+from riverceval.model.skill import Catalogue
+from riverceval.options import Options, ReviewerOptions, VariantOptions
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.reviewers.staging import Isolation, Stage
 
@@ -30,13 +35,19 @@ class Command(Reviewer):
         self.inputs = CommandInputs(variant.command, self.project, variant.inputs)
         self.stage = Stage(self.inputs, isolation)
 
-    def at(self, ref: Snapshot, command: str) -> Self:
+    def at(self, ref: Snapshot, wanted: VariantOptions, options: ReviewerOptions) -> Self:
         """In a git ref's checkout, with the words that it had there."""
         other = copy.copy(self)
         other.project, other._scratch = ref.same_folder(self.project), str(ref.scratch)
-        other.command, other.inputs = self.inputs.at(command or self.command, ref)
+        other.command, other.inputs = self.inputs.at(wanted.command or self.command, ref)
         other.stage = Stage(other.inputs, self.stage.isolation)
         return other
+
+    def setup(self, catalogue: Catalogue) -> ReviewerSetup:
+        return super().setup(catalogue).replace(reviewer="command", skills=catalogue.whole_digests)
+
+    def home(self) -> Path | None:
+        return self.project if self.inputs.texts(runs_in_project=True) else None
 
     def prepare(self) -> None:
         processes.require_process_groups()
@@ -127,3 +138,18 @@ class Command(Reviewer):
             if os.path.isfile(project / word) and not os.path.exists(folder / word):
                 return f'it runs in the case\'s repository, so write "$RIVERCEVAL_PROJECT/{word.removeprefix("./")}"'
         return ""
+
+
+def isolation_for(options: Options, cases: Sequence[ReviewCase], suites: Sequence[Suite[ReviewCase]]) -> Isolation:
+    answers: list[str | Path] = []
+    if any(case.repository or case.pull_request for case in cases):
+        answers += (file for suite in suites for file in suite.files())
+        answers += (file.path for file in options.output.files if suites)
+        answers += filter(None, [options.comparison.baseline])
+    return Isolation(
+        home=Path.cwd(),
+        wanted=options.reviewers.isolate,
+        answers=frozenset(Path(os.path.realpath(each)) for each in answers),
+        recordings=options.calls.recordings and options.calls.recordings.resolve(),
+        keeps_the_change=not suites,  # with no suite, it is the change that is tested and not the reviewer
+    )

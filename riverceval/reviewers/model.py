@@ -4,15 +4,19 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import UNSET
+
 from riverceval import limits
 from riverceval.calls.responders import AsksModel
 from riverceval.errors import InputError
 from riverceval.files import read_text
 from riverceval.loader.snapshot import Snapshot
 from riverceval.model.diff import Diff
-from riverceval.model.skill import Skill
+from riverceval.model.run import ReviewerSetup
+from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import ReviewerOptions, VariantOptions
 from riverceval.reviewers.base import Request, Reviewer
-from riverceval.text import suggest_or_list
+from riverceval.text import digest, suggest_or_list
 
 if TYPE_CHECKING:
     from riverceval.calls.models import ModelClient
@@ -29,13 +33,27 @@ class Model(AsksModel[Request], Reviewer):
         if not self.sees_skills:
             self.warnings = [f"{template_file} has no {{{{skills}}}}, so {self.name} sees no skill"]
 
-    def at(self, ref: Snapshot, template_file: Path | None) -> "Model":
+    def at(self, ref: Snapshot, wanted: VariantOptions, options: ReviewerOptions) -> "Model":
         """With the prompt template that a git ref had, which is the default one if it lacks this."""
+        template_file = wanted.prompt or options.prompt
         there = template_file and ref.locate(template_file)
         try:
             return Model(self.client, there if there and there.exists() else None)
         except InputError as error:
             raise ref.renamed(error) from None
+
+    def setup(self, catalogue: Catalogue) -> ReviewerSetup:
+        common = super().setup(catalogue)
+        return common.replace(
+            skills=catalogue.whole_digests,
+            prompt=digest(self.template),
+            max_tokens=self.client.max_tokens,
+            temperature=self.client.temperature,
+            reasoning_effort=self.client.reasoning_effort or UNSET,
+        )
+
+    def home(self) -> Path | None:
+        return self.template_file
 
     def identity(self, request: Request) -> dict[str, str]:
         references = {

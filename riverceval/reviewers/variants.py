@@ -1,11 +1,8 @@
 """A variant is who is tested: a name, a reviewer and its skills. The manual calls it a named reviewer."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-from msgspec import UNSET
 
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
@@ -19,10 +16,7 @@ from riverceval.options import Options, VariantOptions, model_of, values
 from riverceval.reviewers import saved
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
-from riverceval.reviewers.command import Command
-from riverceval.reviewers.model import Model
-from riverceval.reviewers.staging import Isolation
-from riverceval.text import digest, suggest_or_list
+from riverceval.text import suggest_or_list
 
 _SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *GUESSES)
 
@@ -69,8 +63,8 @@ def make_variants(
                 responder=reviewer,
                 catalogue=catalogue,
                 price=options.calls.price_of(name) or wanted.price or options.calls.price_of(model_of(wanted)),
-                setup=_setup(reviewer, catalogue),
-                home=_home(reviewer) if options.calls.recordings else None,
+                setup=reviewer.setup(catalogue),
+                home=reviewer.home() if options.calls.recordings else None,
                 warnings=reviewer.warnings,
                 wanted=wanted,
             )
@@ -84,11 +78,13 @@ def make_reviewers(
     names: Collection[str],
     suites: Sequence[Suite[ReviewCase]] = (),
 ) -> Sequence[Reviewer]:
-    """One, except that a file of saved reviews holds many."""
+    """One, except that a file of saved reviews holds many. A reviewer's module is imported on use."""
     spec = wanted.reviewer
     kind, _, written = spec.partition(":")
     if wanted.command:
-        return [Command(wanted, options.reviewers, options.calls.timeout, _isolation(options, cases, suites))]
+        from riverceval.reviewers.command import Command, isolation_for
+
+        return [Command(wanted, options.reviewers, options.calls.timeout, isolation_for(options, cases, suites))]
     if spec == "heuristic":
         return [Heuristic(options.skills.lang)]
     if spec in GUESSES:
@@ -96,12 +92,14 @@ def make_reviewers(
     if spec == "mock":
         return [saved.from_mock_responses(cases)]
     if model_of(wanted):
+        from riverceval.reviewers.model import Model
+
         return [Model(model_client(spec, options.calls, wanted), wanted.prompt or options.reviewers.prompt)]
     if kind == "saved" and written:
         path = values.path(written, wanted.folder)
         return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
     if kind == "github" and written:
-        from riverceval.reviewers.hosted import Hosted  # httpx2 is slow to load
+        from riverceval.reviewers.hosted import Hosted
 
         return [Hosted(written.strip(), options, cases)]
     idle = options.reviewers.idle_variants
@@ -109,39 +107,3 @@ def make_reviewers(
         hint = "give it a spec or a command of its own"
         raise InputError(f'the variant "{wanted.name}" names another, "{spec}"', hint=hint)
     raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, [*(each.name for each in idle), *_SPECS]))
-
-
-def _isolation(options: Options, cases: Sequence[ReviewCase], suites: Sequence[Suite[ReviewCase]]) -> Isolation:
-    answers: list[str | Path] = []
-    if any(case.repository or case.pull_request for case in cases):
-        answers += (file for suite in suites for file in suite.files())
-        answers += (file.path for file in options.output.files if suites)
-        answers += filter(None, [options.comparison.baseline])
-    return Isolation(
-        home=Path.cwd(),
-        wanted=options.reviewers.isolate,
-        answers=frozenset(Path(os.path.realpath(each)) for each in answers),
-        recordings=options.calls.recordings and options.calls.recordings.resolve(),
-        keeps_the_change=not suites,  # with no suite, it is the change that is tested and not the reviewer
-    )
-
-
-def _setup(reviewer: Reviewer, catalogue: Catalogue) -> ReviewerSetup:
-    name = "command" if isinstance(reviewer, Command) else reviewer.name
-    digests = catalogue.whole_digests if isinstance(reviewer, Command | Model) else catalogue.digests
-    setup = ReviewerSetup(reviewer=name, skills=digests, skills_from=catalogue.homes)
-    if not isinstance(reviewer, Model):
-        return setup
-    client = reviewer.client
-    return setup.replace(
-        prompt=digest(reviewer.template),
-        max_tokens=client.max_tokens,
-        temperature=client.temperature,
-        reasoning_effort=client.reasoning_effort or UNSET,
-    )
-
-
-def _home(reviewer: Reviewer) -> Path | None:
-    if isinstance(reviewer, Command) and reviewer.inputs.texts(runs_in_project=True):
-        return reviewer.project
-    return reviewer.template_file if isinstance(reviewer, Model) else None

@@ -9,7 +9,7 @@ from riverceval.model.results import SKILL_NOT_USED, Problem
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
 from riverceval.planning import Selector, Situation, reasons_to_skip
-from riverceval.reviewers.model import Model
+from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.variants import Variant
 from riverceval.text import clip, plural
 
@@ -70,11 +70,11 @@ def why_untested(case: ReviewCase, variant: Variant, assigner: Assigner, options
     if problem := assigner.why_unused(case):
         return problem
     reviewer = variant.responder
-    if isinstance(reviewer, Model) and not reviewer.sees_skills:
+    if isinstance(reviewer, Reviewer) and not reviewer.sees_skills:
         must_test_a_skill = case.own_skill or options.gates.every_case_must_pass
         for skill in assigner.skills_for(case) if must_test_a_skill else ():
             if case.plan_skills or skill.home != "builtin":
-                reason = f"{reviewer.template_file} has no {{{{skills}}}}"
+                reason = f"{reviewer.home()} has no {{{{skills}}}}"
                 return _unused(skill, reason, "add it to the template, or score the template alone with eval")
     return None
 

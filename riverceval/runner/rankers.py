@@ -11,7 +11,6 @@ from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import CallOptions, PlannerOptions
-from riverceval.parsers import parse_json_reply
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import impact_tags, make_ranker
 from riverceval.secrets import hide_in_log
@@ -114,6 +113,8 @@ def ranker_for(catalogue: Catalogue, options: PlannerOptions, calls: CallOptions
 
 def read_ids(reply: Reply, catalogue: Catalogue) -> tuple[Reply, list[str]]:
     """Read a JSON array of skill ids. Raises ReviewerError for any other reply, and for an id that no skill has."""
+    from riverceval.parsers.replies import parse_json_reply
+
     reply, values = parse_json_reply(reply, _is_a_list_of_ids)
     if not values or not _is_a_list_of_ids(values[0]) or any(each != values[0] for each in values):
         cause = f'it is not a JSON array of ids: "{clip(hide_in_log(reply.text.strip()), 160)}"'

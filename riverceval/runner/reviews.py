@@ -26,12 +26,9 @@ from riverceval.model.results import CaseResult, CaseStatus, Location, Problem
 from riverceval.model.run import Attachments, JudgeUsage, ReviewMeta, ReviewRun
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
-from riverceval.parsers import parse_reply
 from riverceval.parsers.reading import Review
 from riverceval.redaction import conceal, reveal, secrets_near
-from riverceval.reviewers.base import Request
-from riverceval.reviewers.command import Command
-from riverceval.reviewers.model import Model
+from riverceval.reviewers.base import Request, Reviewer
 from riverceval.reviewers.variants import Variant, make_reviewers
 from riverceval.runner.assignment import (
     Assigner,
@@ -164,12 +161,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         return inputs.replace(cases=ready)
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Request]:
-        reviewer, wanted = variant.responder, self.wanted_at(variant, ref)
-        if isinstance(reviewer, Command):
-            return reviewer.at(ref, wanted.command)
-        if isinstance(reviewer, Model):
-            return reviewer.at(ref, wanted.prompt or self.options_at(ref).reviewers.prompt)
-        return reviewer
+        assert isinstance(variant.responder, Reviewer)
+        return variant.responder.at(ref, self.wanted_at(variant, ref), self.options_at(ref).reviewers)
 
     def seen_in(self, trial: ReviewTrial) -> Hashable:
         reviewer, request = trial.variant.responder, trial.question
@@ -246,6 +239,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def _read(self, trial: ReviewTrial, reply: Reply) -> Review:
         if reply.findings is not None:
             return Review(reply.findings, reply.stats)
+        from riverceval.parsers.replies import parse_reply
+
         case = trial.case
         under_test = trial.question.skills if case.plan_skills else ()
         skills = {name for skill in under_test for name in (skill.id, skill.name, skill.path.parent.name)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET
@@ -15,9 +16,6 @@ from riverceval.model.reply import Price, Usage
 from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
 from riverceval.redaction import hide_secrets
-from riverceval.runner.ablation import ablation_of, plan_ablation
-from riverceval.runner.against import plan_against
-from riverceval.runner.pruning import stale_recordings
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, RefPlan, plan_trials
 from riverceval.scoring.comparison import compare_with_ref
@@ -37,10 +35,16 @@ def planned(task: AnyTask) -> Iterator[Plan]:
         cause = f"{flag} changes the skills, and {task.variants[0].name} does not use them"
         raise InputError(cause, hint="use heuristic, a model or a command as the reviewer")
     if asked.against:
+        from riverceval.runner.against import plan_against
+
         with snapshot(asked.against) as ref:
             yield plan_against(plan, ref)
+    elif asked.ablate:
+        from riverceval.runner.ablation import plan_ablation
+
+        yield plan_ablation(plan)
     else:
-        yield plan_ablation(plan) if asked.ablate else plan
+        yield plan
 
 
 def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
@@ -54,6 +58,8 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     run = task.summarize(results).with_warnings([*task.warnings, *caller.warnings, *caller.journal.warnings()])
     run, attachments = task.conclude(run, side), task.attachments(results)
     if options.comparison.ablate:
+        from riverceval.runner.ablation import ablation_of
+
         run = _with_side(run, "without a skill", plan.side, side).replace(ablation=ablation_of(plan, own, side))
     if plan.at_ref:
         run, attachments = _compared_with_ref(run, attachments, plan, plan.at_ref, scored)
@@ -109,13 +115,20 @@ def forecast(plan: Plan, caller: Caller) -> Forecast:
             task.judge.name, task.judge.recorded_as, task.judge.responder, task.judge.price, verdicts, caller
         )
     warnings = list(task.warnings)
-    stale, unchecked = stale_recordings(task, caller) if task.options.calls.prune else ([], [])
+    stale, unchecked = to_prune(task, caller) if task.options.calls.prune else ([], [])
     return Forecast(
         reviewers=reviewers,
         judge=judge,
         prune=tuple(map(str, stale)),
         warnings=tuple(dict.fromkeys(warnings + unchecked)),
     )
+
+
+def to_prune(task: AnyTask, caller: Caller) -> tuple[list[Path], list[str]]:
+    """For `--prune`: the stale recordings, and warnings about those that could not be checked."""
+    from riverceval.runner.pruning import stale_recordings
+
+    return stale_recordings(task, caller)
 
 
 def shown_prompt(trials: Sequence[AnyTrial], wanted: str) -> ShownPrompt:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from riverceval.model.reply import Reply
-from riverceval.parsers import parse_reply
+from riverceval.parsers.replies import parse_reply
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from msgspec.structs import astuple
 
 from riverceval.errors import ReviewerError
 from riverceval.model.reply import Reply
-from riverceval.parsers import parse_reply
+from riverceval.parsers.replies import parse_reply
 
 FINDING = {"file": "a.py", "line": 2, "message": "m"}
 UNFINISHED = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from riverceval.errors import ReviewerError
 from riverceval.model.reply import Reply
-from riverceval.parsers import parse_reply
+from riverceval.parsers.replies import parse_reply
 
 from support import EVAL, LABELLED, SPOT
 

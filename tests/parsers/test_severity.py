@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.model.reply import Reply
-from riverceval.parsers import parse_reply
+from riverceval.parsers.replies import parse_reply
 
 
 def rated(parse, **keys):
