@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from riverceval.model.case import Expected
@@ -167,11 +167,21 @@ def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], fi
     finding_of = {defect: finding for finding, defect in defect_of.items()}
     free = findings.every - defect_of.keys()
     dead_ends: set[int] = set()  # findings from which no free one can be reached, now or later
-    for start in [defect for defect, own in enumerate(fitting) if own and defect not in finding_of]:
-        reached_from: dict[int, int] = {}
+
+    def breadth_first(start: int, reached_from: dict[int, int]) -> Iterator[int]:
+        """The start, and then each defect that could make way for an earlier one, as soon as it is reached."""
+        yield start
         queue = deque([start])
         while queue:
             defect = queue.popleft()
+            for finding in sorted(fitting[defect].difference(reached_from) - dead_ends, key=findings.order.__getitem__):
+                reached_from[finding] = defect
+                queue.append(defect_of[finding])
+                yield defect_of[finding]
+
+    for start in [defect for defect, own in enumerate(fitting) if own and defect not in finding_of]:
+        reached_from: dict[int, int] = {}
+        for defect in breadth_first(start, reached_from):
             if available := fitting[defect] & free:
                 finding = findings.first(available)
                 free.remove(finding)
@@ -180,9 +190,6 @@ def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], fi
                     defect = reached_from[finding]
                 defect_of[finding], finding_of[start] = start, finding
                 break
-            for finding in sorted(fitting[defect].difference(reached_from) - dead_ends, key=findings.order.__getitem__):
-                reached_from[finding] = defect
-                queue.append(defect_of[finding])
         else:
             dead_ends.update(reached_from)
     return defect_of
