@@ -12,7 +12,7 @@ OURS = {
 
 
 def test_a_plain_run_imports_only_what_it_uses(project):
-    timings = project.run("fixtures", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    timings = project.run("fixtures", "--cases", "cases.json", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
     assert "riverceval.rules.engine" in imported
     assert not imported & (LIBRARIES | OURS)
