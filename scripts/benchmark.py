@@ -85,6 +85,23 @@ def sleeping_reviewer(folder: Path) -> list[str]:
     return ["eval", "--cases", ".", "--tool", "sleeper=sleep 0.2; echo NO_ISSUES", "--jobs", "8"]
 
 
+def instant_agent(in_a_repository: bool, folder: Path) -> list[str]:
+    """A script stands in for Claude Code, so that the time is riverceval's own."""
+    load = {"type": "tool_use", "id": "1", "name": "Skill", "input": {"skill": "correctness"}}
+    events = [
+        {"type": "assistant", "message": {"id": "1", "content": [load]}},
+        {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "1"}]}},
+        {"type": "result", "result": "NO_ISSUES"},
+    ]
+    (folder / "bin").mkdir()
+    (folder / "bin/claude").write_text("#!/bin/sh\n" + "".join(f"echo '{json.dumps(each)}'\n" for each in events))
+    (folder / "bin/claude").chmod(0o755)
+    change = {"repo": history(folder), "commit": "HEAD"} if in_a_repository else {"files": {"a.py": "x = 1"}}
+    case = {**change, "planSkills": ["correctness"], "expected": []}
+    write_cases(folder, [{**case, "name": str(number)} for number in range(50)])
+    return ["eval", "--cases", ".", "--reviewer", "claude-code", "--jobs", "1"]
+
+
 def crowded_matching(folder: Path) -> list[str]:
     """Every range overlaps hundreds of others, so that pairing needs long augmenting paths."""
     (folder / "a.diff").write_text(new_file("a.py", ["x = 1"]))
@@ -215,6 +232,8 @@ WORKLOADS: dict[str, Workload] = {
     **{f"review, a {size} MB diff": partial(big_diff, size) for size in (5, 50)},
     "review, one minified line of 1 MB": minified_line,
     "eval, 200 calls of 0.2 s with --jobs 8": sleeping_reviewer,
+    "eval, 50 calls of an agent that takes no time, in turn": partial(instant_agent, False),
+    "eval, the same agent in a repository of 300 files": partial(instant_agent, True),
     "eval, 1,000 findings against 1,000 expected": crowded_matching,
     "eval, the same by words, where all fit all": crowded_words,
     "eval, 5,000 cases and 10 saved reviewers": partial(many_reviewers, ""),
@@ -234,6 +253,7 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float, float]:
     started = time.perf_counter()
     command = [sys.executable, "-m", "riverceval", *arguments]
     variables = {**os.environ, "XDG_STATE_HOME": str(folder / "state")}  # so that the user's history stays as it is
+    variables["PATH"] = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
     process = subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)

@@ -3,11 +3,12 @@
 import os
 import re
 import selectors
+import shlex
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -31,12 +32,16 @@ _SIGPIPE_CODE = 128 + 13
 _NO_MATCH_CODES = (1, 123)  # the second is how xargs passes on the first
 _SEARCHES = r"(?<![\w-])(?:[efz]?grep|rg|ag|test|read|\[)\s"
 _STOPS_READING = r"\|\s*(?:head|[ef]?grep|sed|awk)\b"
+_STACK_FRAME = r"\n[ \t]+at [^\n]*"
 _BROKEN_PIPE = r"Broken ?[pP]ipe|\bEPIPE\b"
 _MAY_HIDE_AN_EXIT_CODE = r"\|\||2>&1\s*\||[;\n]|\$\(|`|\b(?:ba|da|k|z)?sh\b"
 
 # Cancellation goes by run, because a cluster worker serves several runs in one process.
 current_run: ContextVar[str] = ContextVar("current_run", default="")
 _cancelled_runs: set[str] = set()
+
+Watch = Callable[[bytes], None]
+"""Is given stdout as it comes, in whole lines. It ends the program by raising ReviewerError."""
 
 
 class Completed(Record):
@@ -113,11 +118,28 @@ def run_shell(
     command: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float, key_variable: str = ""
 ) -> Completed:
     """A command reads untrusted changes, so it gets a token for GitHub only if it or `key_variable` names that."""
-    withheld = set(_GITHUB_VARIABLES) - {key_variable, *re.findall(r"\w+", command)}
-    env = {name: value for name, value in env.items() if name not in withheld}
+    env = _without_github_tokens(env, named={key_variable, *re.findall(r"\w+", command)})
     with watched(command) as watch:
         done = _run(watch.script, stdin=stdin, cwd=cwd, env=env, timeout=timeout)
         return _assess(command, done, list(watch.failed_stages()))
+
+
+def run_program(
+    words: Sequence[str],
+    *,
+    stdin: Path = Path(os.devnull),
+    cwd: Path,
+    env: Mapping[str, str] = os.environ,
+    timeout: float,
+    watch: Watch | None = None,
+) -> Completed:
+    """One program, whose own exit code is all that says how it ended."""
+    env = _without_github_tokens(env, named=())
+    return _run(f"exec {shlex.join(words)}", stdin=stdin, cwd=cwd, env=env, timeout=timeout, watch=watch)
+
+
+def _without_github_tokens(env: Mapping[str, str], named: Container[str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name in named or name not in _GITHUB_VARIABLES}
 
 
 def crash_in(command: str, recorded: Reply) -> str:
@@ -168,7 +190,9 @@ def _was_cut_short(command: str, log: str) -> bool:
     return bool(re.search(_STOPS_READING, command) and re.search(_BROKEN_PIPE, log))
 
 
-def _run(script: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+def _run(
+    script: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout: float, watch: Watch | None = None
+) -> Completed:
     try:
         with stdin.open("rb") as source:
             process = subprocess.Popen(
@@ -186,18 +210,20 @@ def _run(script: str, *, stdin: Path, cwd: Path, env: Mapping[str, str], timeout
     stdout, stderr = bytearray(), bytearray()
     with process:
         try:
-            _collect(process, stdout, stderr, timeout)
+            _collect(process, stdout, stderr, timeout, watch)
         except ReviewerError as error:
-            raise ReviewerError(f"{error}{_end_of(stderr)}", error.code) from None
+            raise ReviewerError(f"{error}{_end_of(stderr)}", error.code, hint=error.hint) from None
         finally:
             _end_group(process)
             _end_session(process.pid)
     return Completed(bytes(stdout), process.returncode, _end_of(stderr), strip_colour(stderr.decode(errors="replace")))
 
 
-def _collect(process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: bytearray, timeout: float) -> None:
+def _collect(
+    process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: bytearray, timeout: float, watch: Watch | None
+) -> None:
     assert process.stdout and process.stderr
-    started, logged = time.monotonic(), 0
+    started, logged, seen = time.monotonic(), 0, 0
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ, stdout)
         selector.register(process.stderr, selectors.EVENT_READ, stderr)
@@ -216,6 +242,9 @@ def _collect(process: "subprocess.Popen[bytes]", stdout: bytearray, stderr: byte
                 key.data.extend(chunk)
                 logged += len(chunk) if key.data is stderr else 0
             del stderr[:-_STDERR_KEPT]
+            if watch and (end := stdout.rfind(b"\n", seen) + 1):
+                watch(bytes(stdout[seen:end]))
+                seen = end
             for stream, size, most in (
                 ("stdout", len(stdout), limits.OUTPUT_BYTES),
                 ("stderr", logged, limits.STDERR_BYTES),
@@ -246,6 +275,8 @@ def _end_session(session: int) -> None:
 def _end_of(stderr: bytearray) -> str:
     # Hidden before it is cut, or half a credential could survive.
     text = hide_in_log(strip_colour(stderr.decode(errors="replace"))).strip()
+    if len(text) > _STDERR_SHOWN:
+        text = re.sub(_STACK_FRAME, "", text)  # or they would crowd out the cause
     if len(text) > _STDERR_SHOWN:
         text = "…" + text[-_STDERR_SHOWN:]
     return f"; stderr: {text}" if text else ""

@@ -35,12 +35,16 @@ class Kind(Enum):
     HOSTED = auto()
     MODEL = auto()
     COMMAND = auto()
+    AGENT = auto()
+    """Claude Code, Codex or Gemini CLI."""
 
 
 INSTANT = (Kind.BUILT_IN, Kind.BLIND, Kind.SAVED)
 """They answer in this process at once, so they need no thread, worker or time-out."""
-USES_SKILLS = (Kind.BUILT_IN, Kind.MODEL, Kind.COMMAND)
-NEEDS_A_DIFF = (Kind.BUILT_IN, Kind.BLIND, Kind.MODEL)
+USES_SKILLS = (Kind.BUILT_IN, Kind.MODEL, Kind.COMMAND, Kind.AGENT)
+PROMPTED = (Kind.MODEL, Kind.AGENT)
+"""We write their prompts, so they know of no skill but those that they are given."""
+NEEDS_A_DIFF = (Kind.BUILT_IN, Kind.BLIND, *PROMPTED)
 """A command reads a diff if there is one, and can do without."""
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.finishing import Finished
-from riverceval.options import Options, model_of
+from riverceval.options import Options, asks_a_model
 
 _MODULES = {"fixtures": "suites", "eval": "suites", "planner": "suites"}
 """Each other command has a module of its name. Only the one in use is imported."""
@@ -42,5 +42,5 @@ def _is_kept(options: Options) -> bool:
 
 
 def _asks_a_model(options: Options) -> bool:
-    models = (options.planner.ranker_is_a_model, options.judge.model, *map(model_of, options.reviewers.variants))
-    return any(models) and not options.calls.replay
+    specs = (options.planner.ranker, options.judge.spec, *(variant.reviewer for variant in options.reviewers.variants))
+    return any(map(asks_a_model, specs)) and not options.calls.replay

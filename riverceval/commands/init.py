@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata
@@ -22,6 +23,7 @@ from riverceval.loader.skills.places import case_files, has_cases, new_case_file
 from riverceval.model.record import Record
 from riverceval.model.skill import Skill
 from riverceval.options import Options, values
+from riverceval.reviewers.agent_programs import PROGRAMS
 from riverceval.rules.engine import apply_rules
 from riverceval.terminal import say_lines
 from riverceval.text import plural
@@ -50,6 +52,8 @@ def run(options: Options, operands: list[str]) -> None:
     if (settings := load_settings(project)) and settings.file.name != _SETTINGS.name:
         del files[_SETTINGS]  # it would hide those settings
     workflow, notes = files.pop(_WORKFLOW), list(plan.notes)
+    for name in _agents_on_path():
+        notes.append(f"{PROGRAMS[name].title} is on PATH, and --reviewer {name} tests skills inside it.")
     is_there = os.path.lexists(project / _WORKFLOW)
     if options.init.workflow:
         source = _own_source()
@@ -100,7 +104,11 @@ def _plan_for_skills(project: Path, skills: Sequence[Skill], folders: Sequence[P
     if tests_rules or _names_a_reviewer(project):
         return _Plan(files, notes, "riverceval fixtures --verbose")
     notes.append("Only a model can test a skill without rules. Give --reviewer, or name one in the settings.")
-    return _Plan(files, notes, "riverceval fixtures --verbose --reviewer openai:MODEL")
+    return _Plan(files, notes, f"riverceval fixtures --verbose --reviewer {next(_agents_on_path(), 'openai:MODEL')}")
+
+
+def _agents_on_path() -> Iterator[str]:
+    return (name for name, program in PROGRAMS.items() if shutil.which(program.executable))
 
 
 def _names_a_reviewer(project: Path) -> bool:

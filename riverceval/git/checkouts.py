@@ -77,7 +77,8 @@ def hide_changes(private: Path, names: Collection[str]) -> None:
     listed = b"".join(os.fsencode(name) + b"\0" for name in tracked)
     run(private, "update-index", "--skip-worktree", "-z", "--stdin", stdin=listed)
     patterns = (re.sub(r"([][*?\\ ])", r"\\\1", f"/{name}\n") for name in names if name not in tracked)
-    _make_parent(private / ".git/info/exclude").write_bytes(os.fsencode("".join(patterns)))
+    with _make_parent(private / ".git/info/exclude").open("ab") as excluded:
+        excluded.write(os.fsencode("".join(patterns)))
 
 
 def share_objects(one: Path, other: Path) -> bool:

@@ -187,7 +187,7 @@ def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:
     text = "".join(line for path in {**new, **old} for line in _diff_lines(path, old.get(path), new.get(path)))
     if not text:
         raise InputError('its "files" are the same as "before"', hint="change one of them")
-    return parse_diff(text, 'its "files"')
+    return parse_diff(text, 'its "files"').replace(texts=tuple(new.items()))
 
 
 def _by_clean_path(texts: Mapping[str, str]) -> dict[str, str]:

@@ -58,6 +58,8 @@ class Diff(Record):
     """The id of the commit that it leads to, when it was read from git."""
     pieces: tuple[str, ...] = ()
     """Its text. That of a big diff stays in pieces, because one emoji makes a string four times as large."""
+    texts: tuple[tuple[str, str], ...] = ()
+    """The path and new text of each file, where a case has written them out."""
 
     @property
     def text(self) -> str:
@@ -75,6 +77,11 @@ class Diff(Record):
     def unread(self) -> list[str]:
         """The paths whose content the diff does not show."""
         return list(dict.fromkeys(file.path for file in self.files if file.is_binary))
+
+    def whole_files(self) -> dict[str, str]:
+        """The new text of each file that is known in full, because it was written out or is new."""
+        new = (file for file in self.files if [(hunk.old_start, hunk.new_start) for hunk in file.hunks] == [(0, 1)])
+        return dict(self.texts) or {file.path: "".join(f"{line}\n" for _, line in file.added()) for file in new}
 
     def essence(self) -> Iterator[str]:
         """The text to hash for a fingerprint, without what differs between two ways of writing the same change."""

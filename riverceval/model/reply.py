@@ -11,6 +11,8 @@ Stats = Mapping[str, Any]
 """Whatever a call reported about itself. The keys in USAGE_KEYS are understood."""
 NO_STATS: Stats = {}
 USAGE_KEYS = ("inputTokens", "outputTokens", "costUsd")
+SKILLS_LOADED = "skillsLoaded"
+"""In an agent's stats, so that it is kept with a recording and with an error. A result has it as a field."""
 
 
 class Reply(Record):

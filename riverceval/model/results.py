@@ -94,6 +94,8 @@ class CaseResult(Result, kw_only=True):
     held_out: bool = False
     labels: Mapping[str, Any] = {}
     skills: tuple[str, ...] = ()
+    skills_loaded: tuple[str, ...] | Unset = UNSET
+    """Those that an agent was seen to load, in order, and then the rule files that it was sent."""
     replayed: bool = False
     duration_ms: int = 0
     stats: Stats = NO_STATS
@@ -164,7 +166,7 @@ class PlanResult(Result, kw_only=True):
 
     @property
     def call(self) -> CallInfo | None:
-        """None unless a model was asked."""
+        """None unless a model or an agent was asked."""
         return None if self.stats is UNSET else CallInfo(self.replayed or False, self.duration_ms or 0, self.stats)
 
     @property

@@ -34,6 +34,7 @@ _SKILLS = Option(
 )
 _PROMPT = Option("a template for models, with {{skills}}, {{diff}} and {{phase}}", "FILE", values.path)
 _MAX_TOKENS = Option("the longest reply that a model may give", "N", values.count)
+_MAX_TURNS = Option("the most turns that an agent may take on a case", "N", values.count)
 _TEMPERATURE = Option("a model's temperature (default: the server's own)", "X", values.temperature)
 _SINCE = Option("only fixes from this date on, such as 2024-01-31 or '6 months ago'", "DATE", values.date)
 
@@ -56,6 +57,8 @@ class VariantOptions(Record):
     max_tokens: Annotated[int | None, _MAX_TOKENS] = None
     temperature: Annotated[float | None, _TEMPERATURE] = None
     reasoning_effort: Annotated[str, Option("how long a model may think", "LEVEL", values.reasoning_effort)] = ""
+    max_turns: Annotated[int | None, _MAX_TURNS] = None
+    allowed_tools: Annotated[tuple[str, ...], Option("an agent's further tools", "TOOL", repeatable=True)] = ()
     base_url: Annotated[str, Option("the model's server", "URL", values.address)] = ""
     api_key_env: Annotated[str, Option("the variable that holds the key", "VARIABLE", values.variable_name)] = ""
     price: Annotated[Price | None, Option("as for --price", "IN,OUT", values.price, joins_lists=True)] = None
@@ -64,8 +67,17 @@ class VariantOptions(Record):
 
 
 def model_of(variant: VariantOptions) -> str:
-    """The name of the variant's model, or "" if it is not a model."""
-    return variant.reviewer.partition(":")[2] if variant.reviewer.startswith(MODEL_PREFIXES) else ""
+    """The name of the model that the variant's spec has, or "" if it has none."""
+    return variant.reviewer.partition(":")[2] if asks_a_model(variant.reviewer) else ""
+
+
+def is_an_agent(spec: str) -> bool:
+    return spec.partition(":")[0] in values.AGENTS
+
+
+def asks_a_model(spec: str) -> bool:
+    """Whether a reviewer or a ranker does, by itself or through an agent."""
+    return spec.startswith(MODEL_PREFIXES) or is_an_agent(spec)
 
 
 class ReportFile(Record):
@@ -157,8 +169,8 @@ class ReviewerOptions(Record):
     variants: Annotated[
         tuple[VariantOptions, ...],
         Option(
-            "heuristic, mock, saved:PATH, openai:MODEL, anthropic:MODEL, github:LOGIN, a blind one such as "
-            "middle-line, or a name from the settings",
+            "claude-code, codex or gemini, each with an optional :MODEL; heuristic, mock, saved:PATH, openai:MODEL, "
+            "anthropic:MODEL, github:LOGIN, a blind one such as middle-line, or a name from the settings",
             "[NAME=]SPEC",
             values.reviewer,
             name="reviewer",
@@ -197,6 +209,7 @@ class CallOptions(Record):
     ] = ""
     repeat: Annotated[int, Option("run each case N times", "N", values.count)] = 1
     max_tokens: Annotated[int, _MAX_TOKENS] = 8192
+    max_turns: Annotated[int, _MAX_TURNS] = 50
     temperature: Annotated[float | None, _TEMPERATURE] = None
     price: Annotated[
         tuple[tuple[str, Price], ...],
@@ -250,7 +263,14 @@ class JudgeOptions(Record):
 
 
 class PlannerOptions(Record):
-    ranker: Annotated[str, Option("tags, content, openai:MODEL or anthropic:MODEL", "SPEC", values.ranker)] = "tags"
+    ranker: Annotated[
+        str,
+        Option(
+            "tags, content, openai:MODEL, anthropic:MODEL, or an agent: claude-code, codex or gemini",
+            "SPEC",
+            values.ranker,
+        ),
+    ] = "tags"
     model_hint: Annotated[str, Option("the modelHint that wins a tie", "HINT", values.model_hint)] = "balanced"
     command: Annotated[
         str, Option("score this command in place of the built-in planner", "COMMAND", name="planner-command")
@@ -259,7 +279,8 @@ class PlannerOptions(Record):
 
     @property
     def ranker_is_a_model(self) -> bool:
-        return ":" in self.ranker
+        """Or an agent, which asks one."""
+        return asks_a_model(self.ranker)
 
 
 class GateOptions(Record):

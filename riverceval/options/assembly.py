@@ -11,7 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from riverceval.errors import InputError
-from riverceval.options import OPTIONS, Options, OutputOptions, ReportFile, VariantOptions, model_of
+from riverceval.options import (
+    OPTIONS,
+    Options,
+    OutputOptions,
+    ReportFile,
+    VariantOptions,
+    asks_a_model,
+    is_an_agent,
+    model_of,
+)
 from riverceval.options.commands import COMMANDS, FOR_A_MODEL_RANKER
 from riverceval.options.sources import TOP, Layer, read_keywords, read_settings
 from riverceval.reports.formats import FORMATS
@@ -109,13 +118,14 @@ def _overridden_by(layer: Values) -> set[str]:
 
 def _for_one_planner(merged: Values, given: Values) -> Values:
     """Drop the settings that the chosen planner cannot use, which may be meant for another. Such flags are refused."""
-    values = dict(merged)
-    if _ranker_model(values) and values.get("planner-command"):
+    values, ranker = dict(merged), merged.get("ranker", "")
+    if asks_a_model(ranker) and values.get("planner-command"):
         if ("ranker" in given) == ("planner-command" in given):
             cause = f"--ranker {values['ranker']} and --planner-command name two planners"
             raise InputError(cause, hint="keep one, or run twice and compare the runs")
         del values["planner-command" if "ranker" in given else "ranker"]
-    if model := _ranker_model(values):
+    if asks_a_model(values.get("ranker", "")):
+        model = ranker.partition(":")[2] or ranker
         for name, _ in given.get("price", ()):
             if name != model:
                 raise _unknown_price(name, [model])
@@ -127,10 +137,6 @@ def _for_one_planner(merged: Values, given: Values) -> Values:
             raise InputError(f"--{name} is for a model, and does nothing for {who}", hint=hint)
         values.pop(name, None)
     return values
-
-
-def _ranker_model(values: Values) -> str:
-    return str(values.get("ranker")).partition(":")[2]
 
 
 def _with_outputs(output: OutputOptions, values: Values, command: str, *, has_stdout: bool) -> OutputOptions:
@@ -163,7 +169,8 @@ def _with_variants(options: Options, defined: Mapping[str, VariantOptions]) -> O
     variants = _resolve_names(chosen, defined)
     if options.output.show_prompt:  # no model need be named to see a prompt
         first = variants[0] if variants else VariantOptions()
-        variants = tuple(filter(model_of, variants)) or (first.replace(reviewer="openai:any", command=""),)
+        prompted = tuple(each for each in variants if asks_a_model(each.reviewer))
+        variants = prompted or (first.replace(reviewer="openai:any", command=""),)
         options = options.replace(calls=options.calls.replace(price=()))
     idle = tuple(variant for variant in defined.values() if variant not in variants)
     return options.replace(reviewers=options.reviewers.replace(variants=variants, idle_variants=idle))
@@ -235,10 +242,11 @@ def _check_prices(options: Options, given: Values) -> None:
     if len(prices) < len(set(options.calls.price)):
         hint = "keep one, or give each its own [reviewers.NAME] in the settings"
         raise InputError("--price gives one model two prices", hint=hint)
-    if not (options.judge.model or any(map(model_of, reviewers.variants))):
+    if not (options.judge.model or any(asks_a_model(each.reviewer) for each in reviewers.variants)):
         return
     variants = (*reviewers.variants, *reviewers.idle_variants)
     names = [options.judge.model, *map(model_of, variants), *(variant.name for variant in variants)]
+    names += (variant.reviewer for variant in variants if is_an_agent(variant.reviewer) and not variant.name)
     known = list(dict.fromkeys(filter(None, names)))
     unpriced = [name for name in known if name not in prices]
     for name in prices:
@@ -258,5 +266,11 @@ def _ignored_flags(options: Options, given: Values) -> Iterator[str]:
         own_values = [getattr(variant, OPTIONS[name].keyword) for variant in variants]
         if name in given and variants and all(value not in (None, ()) for value in own_values):
             yield f"--{name} changes nothing, because each reviewer has its own"
+    specs = [options.planner.ranker] if options.command == "planner" else [each.reviewer for each in variants]
+    for name in "prompt", "max-tokens", "temperature":
+        if name in given and specs and all(map(is_an_agent, specs)) and not options.judge.model:
+            yield f"--{name} changes nothing for an agent"
+    if "max-turns" in given and not any(map(is_an_agent, specs)):
+        yield "--max-turns changes nothing, because no agent runs"
     if options.mine.fix and (options.change.from_ or options.change.to or options.mine.since or options.mine.grep):
         yield "--fix names the fixes, so --from, --to, --since and --grep change nothing"

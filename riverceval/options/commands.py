@@ -27,12 +27,12 @@ class Command(Record):
 
 _SKILLS = ("skills", "phase", "lang", "excluded-tags")
 _REVIEWERS = ("reviewer", "tool", "timeout", "jobs", "isolate", "allow-empty", "author")
-_MODELS = ("prompt", "max-tokens", "temperature", "price")
+_MODELS = ("prompt", "max-tokens", "temperature", "max-turns", "price")
 _RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
 _OUTPUT = ("verbose", "format", "json", "out")
 _HISTORY = ("save", "label")
 _BASELINE = ("against", "allow-uncompared", "compare", "no-compare", "significant")
-FOR_A_MODEL_RANKER = ("repeat", "max-tokens", "temperature", "price", *_RECORDINGS, "prune")
+FOR_A_MODEL_RANKER = ("repeat", "max-tokens", "temperature", "max-turns", "price", *_RECORDINGS, "prune")
 
 
 def _suite_sections(*checks: str) -> dict[str, tuple[str, ...]]:
@@ -63,7 +63,7 @@ COMMANDS = {
         {
             "what to run": ("dataset", "k", "limit", "skills", "excluded-tags"),
             "who plans": ("ranker", "model-hint", "planner-command", "timeout", "jobs"),
-            "a model as the ranker": FOR_A_MODEL_RANKER,
+            "a model or an agent as the ranker": FOR_A_MODEL_RANKER,
             "what fails the run": ("min-coverage", "min-top1", *_BASELINE),
             "output": ("report", *_OUTPUT, "comment", *_HISTORY),
         },

@@ -28,6 +28,7 @@ class Fixtures(TypedDict, total=False):
     prompt: str | Path | None
     max_tokens: int | None
     temperature: float | None
+    max_turns: int | None
     price: str | Sequence[str] | Mapping[str, tuple[float, float]] | None
     show_prompt: str | None
     recordings: str | Path | None
@@ -73,6 +74,7 @@ class Eval(TypedDict, total=False):
     prompt: str | Path | None
     max_tokens: int | None
     temperature: float | None
+    max_turns: int | None
     price: str | Sequence[str] | Mapping[str, tuple[float, float]] | None
     show_prompt: str | None
     recordings: str | Path | None
@@ -124,6 +126,7 @@ class Review(TypedDict, total=False):
     prompt: str | Path | None
     max_tokens: int | None
     temperature: float | None
+    max_turns: int | None
     price: str | Sequence[str] | Mapping[str, tuple[float, float]] | None
     recordings: str | Path | None
     replay: bool | None
@@ -149,6 +152,7 @@ class Planner(TypedDict, total=False):
     repeat: int | None
     max_tokens: int | None
     temperature: float | None
+    max_turns: int | None
     price: str | Sequence[str] | Mapping[str, tuple[float, float]] | None
     recordings: str | Path | None
     replay: bool | None

@@ -9,7 +9,7 @@ import msgspec
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.project import load_settings, project_folder
 from riverceval.model.record import Record
-from riverceval.options import MODEL_PREFIXES, OPTIONS, VariantOptions, declared_in
+from riverceval.options import MODEL_PREFIXES, OPTIONS, VariantOptions, declared_in, is_an_agent
 from riverceval.options.commands import COMMANDS
 from riverceval.text import nfc, suggest, suggest_or_list
 
@@ -139,6 +139,11 @@ def _read_variant(name: str, table: object, folder: Path = Path()) -> VariantOpt
             raise InputError(f'"{key}" is only for a model', hint='remove it, or write reviewer = "openai:MODEL"')
     if "api-key-env" in keys and not (variant.command or variant.reviewer.startswith(MODEL_PREFIXES)):
         raise InputError('"api-key-env" is only for a model or a command', hint="remove it")
+    if "max-turns" in keys and not is_an_agent(variant.reviewer):
+        raise InputError('"max-turns" is only for an agent', hint="remove it")
+    if "allowed-tools" in keys and variant.reviewer.partition(":")[0] not in ("claude-code", "gemini"):
+        hint = "remove it; Codex has a shell that can only read, and needs no more"
+        raise InputError('"allowed-tools" is only for claude-code and gemini', hint=hint)
     if "inputs" in keys and not variant.command:
         raise InputError('"inputs" is only for a command', hint="remove it")
     return variant

@@ -19,6 +19,10 @@ _SHOWS_A_FILE = r"\b(?:cat|head|tail|sed|nl)\s"
 _REFUSAL = r"(?i)permission|denied|declined|not[ _](?:permitted|allowed|registered)|policy|sandbox|bwrap"
 
 
+class SkillRefusedError(ReviewerError):
+    """The agent asked for a skill or one of its files, and did not get it."""
+
+
 class ToolCall(Record):
     tool: object
     arguments: object
@@ -32,12 +36,12 @@ class ToolCall(Record):
         return str(first_of(self.arguments, *keys) or "") if isinstance(self.arguments, dict) else ""
 
     @property
-    def skill(self) -> str:
-        """The one that it loads, without a plugin's prefix."""
+    def skills(self) -> list[str]:
+        """Those that it loads, without a plugin's prefix. One shell command may read several."""
         if self.tool in _SKILL_TOOLS:
-            return self.target.partition(" ")[0].lstrip("/").rpartition(":")[2]
-        found = re.search(_SKILL_FILE, self.target) if self.reads_a_file else None
-        return found[1] if found else ""
+            name = self.target.partition(" ")[0] if self.tool == "SlashCommand" else self.target
+            return [name.lstrip("/").rpartition(":")[2]] if name else []
+        return re.findall(_SKILL_FILE, self.target) if self.reads_a_file else []
 
     @property
     def skill_folder(self) -> str | None:
@@ -63,7 +67,7 @@ def check_access(calls: Iterable[ToolCall], reading: Reading) -> None:
     """
     every_call = list(calls)
     failed, succeeded = [call for call in every_call if call.error], [call for call in every_call if not call.error]
-    loaded, read = {call.skill for call in succeeded}, {call.target for call in succeeded}
+    loaded, read = {name for call in succeeded for name in call.skills}, {call.target for call in succeeded}
     has_the_change = any(call.reads_the_change(reading) for call in succeeded)
     for call in failed:
         # A file that is merely missing is no refusal: a case may be only a diff, which the agent has in its prompt.
@@ -71,13 +75,14 @@ def check_access(calls: Iterable[ToolCall], reading: Reading) -> None:
         if call.reads_the_change(reading):
             if is_refused and not has_the_change:
                 reading.note_error(f"that it was refused the change ({target}); allow the agent that call")
-        elif call.skill:
-            if call.skill not in loaded and (call.skill in reading.skills or not reading.skills):
-                cause = f'the agent could not load the skill "{clip(call.skill, 100)}": {clip(call.error, 200)}'
-                raise ReviewerError(cause, hint="let it load the skill; Claude Code needs --allowedTools Skill")
+        elif call.skills:
+            for name in call.skills:
+                if name not in loaded and (name in reading.skills or not reading.skills):
+                    cause = f'the agent could not load the skill "{clip(name, 100)}": {clip(call.error, 200)}'
+                    raise SkillRefusedError(cause, hint="let it load the skill; Claude Code needs --allowedTools Skill")
         elif is_refused and call.skill_folder in reading.skills and call.target not in read:
             cause = f"the agent was refused a file of the skill: {target}"
-            raise ReviewerError(cause, hint="let it read the skill's folder; Claude Code needs --add-dir")
+            raise SkillRefusedError(cause, hint="let it read the skill's folder; Claude Code needs --add-dir")
 
 
 def claude_calls(events: Sequence[Json]) -> Iterator[ToolCall]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from riverceval.parsers.access import check_access, claude_calls, codex_calls, gemini_calls
@@ -10,6 +11,7 @@ from riverceval.parsers.findings import file_and_lines
 from riverceval.parsers.reading import Reading, dig, failure, has_finding_list, unfinished
 
 _CLAUDE_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_CLAUDE_MODEL_INPUT_TOKENS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
 
 _CODEX_EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")
 
@@ -30,12 +32,35 @@ def agent_answer(values: Sequence[Any], reading: Reading) -> str | None:
     return None
 
 
+def events_in(output: str) -> list[dict[str, Any]]:
+    """The JSON objects that stand on lines of their own."""
+    events = []
+    for line in output.split("\n"):
+        if line.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                events.append(json.loads(line))
+    return events
+
+
+def raise_if_agent_failed(output: str) -> None:
+    """An agent may exit with a code that looks like a crash, and yet have printed the cause."""
+    events = events_in(output)
+    if events and events[-1].get("type") in ("result", "turn.failed"):
+        agent_answer(events, Reading(None))
+
+
 def _claude_answer(events: Sequence[dict[str, Any]], reading: Reading) -> str | None:
     """Claude Code prints one result, alone or last among events."""
     results = [event for event in events if event.get("type") == "result"]
     if not results:
         return None
     result = results[-1]
+    # Only the figures by model include the sub-agents.
+    models = result["modelUsage"].values() if isinstance(result.get("modelUsage"), dict) else ()
+    reading.note_usage(
+        [dig(model, key) for model in models for key in _CLAUDE_MODEL_INPUT_TOKENS],
+        [dig(model, "outputTokens") for model in models],
+    )
     reading.note_usage(
         [dig(result, "usage", key) for key in _CLAUDE_INPUT_TOKENS],
         [dig(result, "usage", "output_tokens")],

@@ -18,8 +18,10 @@ from riverceval.model.reply import Reply
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue
 from riverceval.options import Options, ReviewerOptions, VariantOptions
+from riverceval.parsers.agents import raise_if_agent_failed
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.reviewers.staging import Isolation, Stage
+from riverceval.secrets import hide_in_log
 
 
 class Command(Reviewer):
@@ -107,6 +109,11 @@ class Command(Reviewer):
         """Raises ReviewerError if the command crashed, or printed nothing that could be a review."""
         text = decode_text(done.stdout, lenient=True)
         if done.crashed or (done.exit_code and not text.strip()):
+            try:
+                raise_if_agent_failed(text)
+            except ReviewerError as error:
+                cause = f"{hide_in_log(str(error))}; {done.ending}"
+                raise ReviewerError(cause, exit_code=done.exit_code, hint=error.hint) from None
             raise done.error(hint)
         if not text.strip() and (done.logged_an_error or not self.allow_empty):
             hint = hint or ("" if done.logged_an_error else "use --allow-empty if that means clean")

@@ -21,13 +21,14 @@ from riverceval.text import digest, suggest_or_list
 if TYPE_CHECKING:
     from riverceval.calls.models import ModelClient
 
+_TEMPLATE = Path(__file__).with_name("prompt.md")
 _PLACEHOLDER = r"\{\{\s*(\w+)\s*\}\}"
 _PLACEHOLDER_NAMES = ("skills", "diff", "phase")
 
 
 class Model(AsksModel[Request], Reviewer):
     def __init__(self, client: "ModelClient", template_file: Path | None) -> None:
-        super().__init__(client, _load_template(template_file or Path(__file__).with_name("prompt.md")))
+        super().__init__(client, _load_template(template_file or _TEMPLATE))
         self.name, self.template_file = client.spec, template_file
         self.sees_skills = "skills" in re.findall(_PLACEHOLDER, self.template)
         if not self.sees_skills:
@@ -78,6 +79,11 @@ def skill_in_prompt(skill: Skill) -> str:
     files = (f'<file path="{name}">\n{text.strip()}\n</file>' for name, text in skill.further_texts)
     parts = filter(None, (skill.name, skill.description, skill.prompt, *files))
     return f'<skill id="{skill.id}">\n' + "\n\n".join(parts) + "\n</skill>"
+
+
+def reply_format() -> str:
+    """The end of the default template, which says what to report and how."""
+    return _TEMPLATE.read_text("utf-8").partition("</change>")[2].strip()
 
 
 def _load_template(path: Path) -> str:

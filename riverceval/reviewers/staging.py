@@ -1,4 +1,4 @@
-"""Stages what a command sees of a case, in a temporary folder: the diff, copies of the skills, and a private checkout.
+"""Stages what a command or an agent sees of a case: the diff, copies of the skills, and a private checkout.
 
 `Stage.identity` describes the same things, so that a reply is recorded under what its call saw.
 """
@@ -8,7 +8,7 @@ import posixpath
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -36,6 +36,10 @@ from riverceval.model.skill import PROMPT_FOLDERS, FileCopy, Skill
 from riverceval.reviewers.base import Request
 from riverceval.text import digest, nfc, slug
 
+ATTACHMENTS = ".riverceval"
+"""The folder of an agent's workspace that has the diff, and whatever else comes with its prompt."""
+_OF_AGENTS = (".claude", ".agents", ".codex", ".gemini", ATTACHMENTS)
+
 
 class Isolation(Record):
     """What a run asks of its private checkouts."""
@@ -54,6 +58,8 @@ class Isolation(Record):
 class Workspace(Record):
     """All that was staged for one call."""
 
+    scratch: Path
+    """The temporary folder that holds it."""
     folder: Path
     """Where the command runs."""
     repository: Repository | None
@@ -125,7 +131,31 @@ class Stage:
             skills = [_copy_skill(skill, scratch / "skills" / slug(skill.id)) for skill in request.skills]
             # On a cluster worker the caller's folder may not exist.
             folder = repository.path if repository else self._project if self._project.is_dir() else Path.cwd()
-            yield Workspace(folder, repository, diff, context if request.context else None, skills, environment)
+            yield Workspace(
+                scratch, folder, repository, diff, context if request.context else None, skills, environment
+            )
+
+    @contextmanager
+    def set_up_for_an_agent(
+        self, request: Request, skills: Mapping[str, Skill], attachments: Mapping[str, str]
+    ) -> Iterator[Workspace]:
+        """A folder with the case's code, and with no skill but these. Both mappings go by paths in that folder."""
+        with self.set_up(request.replace(skills=())) as staged:
+            top = staged.folder if staged.repository else staged.scratch / "repository"
+            code = request.diff.whole_files() if request.diff and not staged.repository else {}
+            try:
+                top.mkdir(exist_ok=True)
+                _write_texts(code, top)
+                gone = _remove_what_agents_find(top, request)
+                _write_texts(attachments, top)
+                for place, skill in skills.items():
+                    _install(skill, top, place)
+                if staged.repository:
+                    tracked = (name for name in list_files(top, "--cached") if f"{name}/".startswith(gone))
+                    hide_changes(top, [*tracked, *_OF_AGENTS])
+            except (InputError, OSError) as error:
+                raise ReviewerError(f"its workspace could not be set up: {error}") from None
+            yield staged.replace(folder=top)
 
     def _set_up_repository(self, request: Request, scratch: Path, environment: dict[str, str]) -> Repository | None:
         if request.fixture:
@@ -255,11 +285,11 @@ def _private_checkout(repository: Repository, target: Path) -> Repository:
     return repository.replace(path=target, base=base, head=head, commit=commit)
 
 
-def _files_of(skill: Skill) -> list[FileCopy]:
+def _files_of(skill: Skill, place: str = "") -> list[FileCopy]:
     """Its own file first. They are named from the top of its project, so that its relative links hold in a copy."""
     own = FileCopy(skill.path.name, skill.path, "", skill.text.encode(), 0o644)
     paths = (
-        (file, file.name[1:] if file.name.startswith("/") else posixpath.join(skill.folder.place, file.name))
+        (file, file.name[1:] if file.name.startswith("/") else posixpath.join(place or skill.folder.place, file.name))
         for file in (own, *skill.folder.files)
     )
     files = (file.replace(name=posixpath.normpath(path)) for file, path in paths)
@@ -273,6 +303,39 @@ def _copy_skill(skill: Skill, target: Path) -> Path:
         _write(file, top)
     _link_installed(skill.folder.installed, top / skill.folder.place)
     return top / files[0].name
+
+
+def _remove_what_agents_find(top: Path, request: Request) -> tuple[str, ...]:
+    """Agents' own files, and the repository's copy of each skill that the change is not about. Returns the paths."""
+    changed = request.diff.paths if request.diff else ()
+    skills = (skill for skill in request.skills if skill.has_a_folder)
+    copies = (skill.folder.place for skill in skills if (top / skill.folder.place / skill.path.name).exists())
+    places = [place for place in copies if place != "." and not any(path.startswith(f"{place}/") for path in changed)]
+    places += (path.relative_to(top).as_posix() for path in top.rglob("GEMINI.md"))  # no setting turns it off
+    for path in (top / place for place in (*_OF_AGENTS, *places)):
+        if path.parent.resolve().is_relative_to(top):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+    return tuple(f"{place}/" for place in (*_OF_AGENTS, *places))
+
+
+def _install(skill: Skill, top: Path, place: str) -> None:
+    """The files that it names outside its folder keep their paths from there, unless the code has one already."""
+    own, *others = _files_of(skill, place)
+    for file in own.replace(name=f"{place}/SKILL.md"), *others:
+        path = top / file.name
+        if path.parent.resolve().is_relative_to(top) and not os.path.lexists(path):
+            _write(file, top)
+    _link_installed(skill.folder.installed, top / place)
+
+
+def _write_texts(texts: Mapping[str, str], top: Path) -> None:
+    """A diff may name any path, but none is written outside the folder or as a part of git."""
+    for name, text in texts.items():
+        if (top / name).resolve().is_relative_to(top) and ".git" not in name.lower().split("/"):
+            _write(FileCopy(name, top, "", text.encode(), 0o644), top)
 
 
 def _write(file: FileCopy, top: Path) -> None:

@@ -12,13 +12,14 @@ from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, SkillFolders
-from riverceval.options import Options, VariantOptions, model_of, values
+from riverceval.options import Options, VariantOptions, is_an_agent, model_of, values
+from riverceval.options.values import AGENTS
 from riverceval.reviewers import saved
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
 from riverceval.text import suggest_or_list
 
-_SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *GUESSES)
+_SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *AGENTS, *GUESSES)
 
 
 class Variant(Record):
@@ -91,6 +92,11 @@ def make_reviewers(
         return [Blind(spec)]
     if spec == "mock":
         return [saved.from_mock_responses(cases)]
+    if is_an_agent(spec):
+        from riverceval.reviewers.agent import AgentReviewer
+        from riverceval.reviewers.command import isolation_for
+
+        return [AgentReviewer(wanted, options.calls, isolation_for(options, cases, suites))]
     if model_of(wanted):
         from riverceval.reviewers.model import Model
 

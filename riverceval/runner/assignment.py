@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, Kind
+from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, PROMPTED, Kind
 from riverceval.errors import InputError, raise_all
 from riverceval.model.case import ReviewCase
 from riverceval.model.results import SKILL_NOT_USED, Problem
@@ -14,7 +14,10 @@ from riverceval.reviewers.variants import Variant
 from riverceval.text import clip, plural
 
 _NO_RULES_HINT = "add a rules.yaml beside the SKILL.md, or use a model or --tool as the reviewer"
-_NAME_A_REVIEWER = "name a model with --reviewer openai:MODEL or --reviewer anthropic:MODEL, or a command with --tool"
+_NAME_A_REVIEWER = (
+    "name a model with --reviewer openai:MODEL or --reviewer anthropic:MODEL, an agent such as --reviewer claude-code, "
+    "or a command with --tool"
+)
 _NO_SKILL_HINT = 'name its skill in "planSkills"; `riverceval skills check PATH` says why none applies'
 
 Fault = tuple[str, str]
@@ -143,7 +146,7 @@ def weak_cases(
         yield f"any review passes {plural(len(idle), 'case')} with no check, such as {_named(idle[0])}"
     for variant in variants:
         kind, skills_for = variant.responder.kind, assigners[variant.catalogue].skills_for
-        is_told_of_skills = kind is Kind.MODEL or (must_pass and kind not in INSTANT)
+        is_told_of_skills = kind in PROMPTED or (must_pass and kind not in INSTANT)
         if is_told_of_skills and (
             bare := [each for each in cases if each.diff and each.source.suite and not skills_for(each)]
         ):
@@ -164,7 +167,7 @@ def _faults(case: ReviewCase, skills: Sequence[Skill], variant: Variant, must_te
             ]
         if must_test_a_skill and not any(skill.rules for skill in skills):
             return [("no skill with rules applies to it, so it would test nothing", _NO_SKILL_HINT)]
-    elif kind is Kind.MODEL and must_test_a_skill and not skills:
+    elif kind in PROMPTED and must_test_a_skill and not skills:
         return [("no skill applies to it, so it would test nothing", _NO_SKILL_HINT)]
     return []
 

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from riverceval.calls.caller import Answer, Caller
 from riverceval.calls.recordings import owner_of
-from riverceval.calls.responders import Kind, Responder
+from riverceval.calls.responders import PROMPTED, Kind, Responder
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import Inputs, homes_taking_part, load_inputs
 from riverceval.loader.project import DEFAULT_DATASET, project_folder
@@ -22,7 +22,7 @@ from riverceval.model.reply import Reply, Usage, with_cost
 from riverceval.model.results import Gate, Location, PlanResult, Problem, SkippedSkill, by_case, worst_repeat
 from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import DEFAULT_MIN_TOP1, Options
+from riverceval.options import DEFAULT_MIN_TOP1, Options, is_an_agent
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.redaction import DIFF_CHARACTERS, conceal
@@ -44,9 +44,12 @@ class SelectionCheck:
     def __init__(self, catalogue: Catalogue, options: Options) -> None:
         self.catalogue, self._excluded_tags = catalogue, options.skills.excluded_tags
         self._is_by_command = bool(options.planner.command)
+        self._is_by_agent = not self._is_by_command and is_an_agent(options.planner.ranker)
         self._selector = Selector(catalogue.skills)
 
     def offered(self, case: PlannerCase) -> list[Skill]:
+        if self._is_by_agent:
+            return [skill for skill in self.catalogue.skills if not self._why_not_installed(skill)]
         if self._is_by_command:
             return [skill for skill in self.catalogue.skills if not excluded_by(skill, self._excluded_tags)]
         return self._selector.select(self.situation(case))
@@ -77,10 +80,17 @@ class SelectionCheck:
         skill = self.catalogue.find(name)
         if not skill:
             return [f"there is no such skill; {self.catalogue.hint_for(name)}"]
+        if self._is_by_agent:
+            return [self._why_not_installed(skill) or "the agent did not load it"]
         if self._is_by_command:
             tags = excluded_by(skill, self._excluded_tags)  # the command is never told of such a skill
             return [f"excluded tag: {', '.join(tags)}" if tags else "the planner command left it out"]
         return reasons_to_skip(skill, self.situation(case)) or ["the model saw its description, and left it out"]
+
+    def _why_not_installed(self, skill: Skill) -> str:
+        if tags := excluded_by(skill, self._excluded_tags):
+            return f"excluded tag: {', '.join(tags)}"
+        return "" if skill.has_a_folder else "an agent loads only a SKILL.md"
 
 
 class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
@@ -88,7 +98,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         raise_all(inputs.errors)
         planner, catalogue = options.planner, inputs.catalogues[options.skills.folders]
         name = "command" if planner.command else planner.ranker
-        price = options.calls.price_of(name.partition(":")[2])
+        price = options.calls.price_of(name.partition(":")[2] or name)
         self._ranker = cache(lambda catalogue: ranker_for(catalogue, planner, options.calls))
         self._check = cache(lambda catalogue: SelectionCheck(catalogue, options))
         self._owner_of = cache(owner_of)
@@ -102,7 +112,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         owner = ""
         if folder := self.options.calls.recordings:
             owner = self._owner_of(folder, case.source.suite, tuple(variant.catalogue.folders), None, None)
-        has_no_choice = variant.responder.kind is Kind.MODEL and not request.skills
+        has_no_choice = variant.responder.kind in PROMPTED and not request.skills
         return Trial(variant, case, repeat, request, not has_no_choice, owner)
 
     def parse(self, trial: PlanTrial, reply: Reply) -> tuple[Reply, Selection]:
@@ -207,6 +217,8 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         ranker = trial.variant.responder
         if ranker.kind is Kind.MODEL:
             return tuple((skill.id, skill.description) for skill in trial.question.skills)
+        if ranker.kind is Kind.AGENT:
+            return tuple(skill.content for skill in trial.question.skills)
         scripts = ranker.inputs.texts(runs_in_project=True) if isinstance(ranker, CommandRanker) else {}
         return *((skill.id, skill.text, skill.phases) for skill in trial.variant.catalogue.skills), *scripts.items()
 
@@ -257,7 +269,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             missing_expected=missing,
             skipped=tuple(SkippedSkill(id, tuple(check.why_skipped(id, case))) for id in skipped),
         )
-        if trial.is_asked and trial.variant.responder.kind is Kind.MODEL:
+        if trial.is_asked and trial.variant.responder.kind in PROMPTED:
             stats = with_cost(answer.stats, trial.variant.price)
             return result.replace(stats=stats, duration_ms=answer.duration_ms, replayed=answer.replayed)
         return result
@@ -290,6 +302,6 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
 def refuse_prompts(cases: Sequence[PlannerCase]) -> None:
     """For the tags ranker."""
     if case := next((case for case in cases if case.prompt), None):
-        hint = "use --ranker content; planner also takes --ranker openai:MODEL, anthropic:MODEL or --planner-command"
+        hint = "use --ranker content; planner also takes a model or an agent as its --ranker, or --planner-command"
         cause = 'it has a "prompt", which the tags ranker cannot read'
         raise InputError(cause, file=case.source.file, place=case.place, hint=hint)

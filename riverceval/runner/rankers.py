@@ -1,5 +1,6 @@
-"""Who answers under `planner`: a built-in ranker, a model or a command. Each gives skill ids, best first."""
+"""Who answers under `planner`: a built-in ranker, a model, an agent or a command. Each gives skill ids, best first."""
 
+import json
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,11 +9,12 @@ from riverceval.calls.responders import AsksCommand, AsksModel, Kind, Responder,
 from riverceval.model.case import PlannerCase
 from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record
-from riverceval.model.reply import Reply
+from riverceval.model.reply import SKILLS_LOADED, Reply
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import CallOptions, PlannerOptions
+from riverceval.options import CallOptions, PlannerOptions, VariantOptions, is_an_agent
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import impact_tags, make_ranker
+from riverceval.reviewers.base import Request
 from riverceval.secrets import hide_in_log
 from riverceval.text import clip
 
@@ -85,6 +87,44 @@ class ModelRanker(AsksModel[PlanRequest]):
         return self.fill_with_json({name: part for name, part in parts.items() if part})
 
 
+class AgentRanker(Responder[PlanRequest]):
+    """The agent gets all the skills and no hint. Those that it loads are the selection."""
+
+    kind = Kind.AGENT
+
+    def __init__(self, spec: str, options: CallOptions) -> None:
+        from riverceval.reviewers.agent import Agent
+
+        self._agent = Agent(VariantOptions(reviewer=spec), options)
+
+    def prepare(self) -> None:
+        self._agent.prepare()
+
+    def login(self) -> str:
+        return self._agent.login()
+
+    def identity(self, request: PlanRequest) -> dict[str, str]:
+        return self._agent.identity(self._for_the_agent(request))
+
+    def ask(self, request: PlanRequest) -> Reply:
+        stats = dict(self._agent.ask(self._for_the_agent(request)).stats)
+        return Reply(text=json.dumps(stats.pop(SKILLS_LOADED)), stats=stats)
+
+    def _for_the_agent(self, request: PlanRequest) -> Request:
+        return Request(
+            name=request.name,
+            position=0,
+            repeat=request.repeat,
+            phase=None,
+            diff=request.diff,
+            repository=None,
+            fixture=None,
+            context="",
+            skills=tuple(request.skills),
+            prompt=request.prompt,
+        )
+
+
 class CommandRanker(AsksCommand[PlanRequest]):
     """Someone else's planner, which does its own selecting."""
 
@@ -106,6 +146,8 @@ class CommandRanker(AsksCommand[PlanRequest]):
 def ranker_for(catalogue: Catalogue, options: PlannerOptions, calls: CallOptions) -> Responder[PlanRequest]:
     if options.command:
         return CommandRanker(options.command, options.command_folder, calls.timeout)
+    if is_an_agent(options.ranker):
+        return AgentRanker(options.ranker, calls)
     if options.ranker_is_a_model:
         return ModelRanker(model_client(options.ranker, calls))
     return BuiltInRanker(options, catalogue)

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from riverceval.calls.caller import Answer, Call, Caller
 from riverceval.calls.recordings import Key, owner_of
-from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, USES_SKILLS, Responder
+from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, USES_SKILLS, Kind, Responder
 from riverceval.errors import InputError, ReviewerError
 from riverceval.judges.judge import Judge, without_rubric
 from riverceval.judges.questions import JUDGE_FAILED, Question
@@ -21,7 +21,7 @@ from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import NO_CHANGE, ReviewCase
 from riverceval.model.finding import Finding, finding_id
 from riverceval.model.metrics import Counts
-from riverceval.model.reply import CallInfo, Reply, with_cost
+from riverceval.model.reply import SKILLS_LOADED, CallInfo, Reply, with_cost
 from riverceval.model.results import CaseResult, CaseStatus, Location, Problem
 from riverceval.model.run import Attachments, JudgeUsage, ReviewMeta, ReviewRun
 from riverceval.model.skill import Catalogue, Skill
@@ -301,6 +301,9 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         if status == "fail" and case.known_failure:
             status, counts = "known-failure", counts.replace(failed=0, known_failures=1)
         matches = check.matches() if check else ()
+        stats = dict(with_cost(review.stats or answer.stats, trial.variant.price))
+        is_an_agent = trial.variant.responder.kind is Kind.AGENT
+        loaded = tuple(stats.pop(SKILLS_LOADED)) if is_an_agent and SKILLS_LOADED in stats else UNSET
         return CaseResult(
             name=case.name,
             repeat=trial.repeat,
@@ -311,9 +314,10 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             held_out=case.held_out,
             labels=case.labels,
             skills=tuple([skill.id for skill in trial.question.skills]),
+            skills_loaded=loaded,
             replayed=answer.replayed,
             duration_ms=answer.duration_ms,
-            stats=with_cost(review.stats or answer.stats, trial.variant.price),
+            stats=stats,
             counts=counts,
             expected=case.expected or (),
             findings=review.findings,

@@ -33,7 +33,7 @@ def planned(task: AnyTask) -> Iterator[Plan]:
     if (asked.against or asked.ablate) and not any(each.responder.kind in USES_SKILLS for each in task.variants):
         flag = "--against" if asked.against else "--ablate"
         cause = f"{flag} changes the skills, and {task.variants[0].name} does not use them"
-        raise InputError(cause, hint="use heuristic, a model or a command as the reviewer")
+        raise InputError(cause, hint="use heuristic, a model, an agent or a command as the reviewer")
     if asked.against:
         from riverceval.runner.against import plan_against
 

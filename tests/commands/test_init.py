@@ -83,9 +83,17 @@ def test_a_broken_skill_is_named_and_nothing_is_written(project):
     assert files_of(project) == before
 
 
+def test_it_offers_the_agent_that_is_on_path(empty):
+    empty.write(f"{PROMPT_ONLY}/SKILL.md", SKILL)
+    empty.write("bin/codex", "").chmod(0o755)
+    said = empty.run("init", env={"PATH": "bin"}).stdout
+    assert "Codex is on PATH" in said
+    assert said.endswith("--reviewer codex\n")
+
+
 def test_the_workflow_for_prompts_passes_and_says_that_it_tested_none(empty):
     empty.write(f"{PROMPT_ONLY}/SKILL.md", SKILL)
-    assert "--reviewer openai:MODEL" in empty.run("init", "--workflow").stdout
+    assert "--reviewer openai:MODEL" in empty.run("init", "--workflow", env={"PATH": "bin"}).stdout
     done = run_workflow(empty)
     assert done.returncode == 0, done.stderr
     assert "::warning::No prompt was tested" in done.stdout

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from riverceval.errors import ReviewerError
+from riverceval.model.reply import Reply
+from riverceval.parsers.replies import parse_reply
 
 ANSWER = json.dumps({"findings": [{"file": "a.py", "line": 2, "message": "m"}]})
 STARTED = [{"type": "thread.started"}, {"type": "turn.started"}]
@@ -86,3 +88,9 @@ def test_the_tokens_of_an_unreadable_answer_still_count(parse):
     with pytest.raises(ReviewerError) as raised:
         parse(lines(*STARTED, codex_says("Fine by me."), COMPLETED))
     assert raised.value.stats == USAGE
+
+
+def test_the_tokens_of_claude_codes_sub_agents_count():
+    models = {"main": {"inputTokens": 5, "cacheReadInputTokens": 2, "outputTokens": 1}, "sub": {"inputTokens": 30}}
+    result = {"type": "result", "result": "[]", "usage": {"input_tokens": 5}, "modelUsage": models}
+    assert parse_reply(Reply(json.dumps(result))).stats == {"inputTokens": 37, "outputTokens": 1}

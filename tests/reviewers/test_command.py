@@ -168,3 +168,12 @@ def test_a_script_that_the_repository_lacks_gets_a_hint(here):
     here.write("tools/lint.sh", says(2))
     problem = cases_of(run_eval(".", tools={"t": "sh ./tools/lint.sh"}))[0]["problems"][0]
     assert problem["hint"].endswith('write "$RIVERCEVAL_PROJECT/tools/lint.sh"')
+
+
+def test_the_cause_that_an_agent_printed_outlives_an_odd_exit_code_and_a_long_stack(project):
+    result = {"type": "result", "status": "error", "error": {"message": "THE-CAUSE"}}
+    stack = "Error: THE-HEADLINE" + "\n    at step (file:///agent.js:1:1)" * 50
+    tool = project.tool(f"print(json.dumps({result}))\nprint({stack!r}, file=sys.stderr)\nsys.exit(145)")
+    (problem,) = project.results("fixtures", "--cases", "cases.json", *tool, code=3)[0]["problems"]
+    assert "THE-CAUSE" in problem["message"]
+    assert "THE-HEADLINE" in problem["message"]

@@ -150,6 +150,8 @@ def _entry(reviewer: str, repeats: Sequence[CaseResult], diff: Diff | None) -> E
 def _notes(result: CaseResult, repeats: Sequence[CaseResult]) -> Iterator[tuple[str, str]]:
     if len(repeats) > 1:
         yield "repeats", repeats_passed(repeats)
+    if result.skills_loaded is not UNSET:
+        yield "skills loaded", ", ".join(result.skills_loaded) or "none"
     if result.skipped_for:
         yield "skipped", _WHY_SKIPPED[result.skipped_for]
     if result.status == "known-failure":
