@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from riverceval.model.finding import (
@@ -90,13 +91,19 @@ _MAY_HOLD_A_BADGE = rf"{_WORDS}|p[0-9]"
 _LONE_BADGE = rf"[*_]+(?:{_EMOJI}| )*{_LEVEL}[*_]+"
 
 
+@lru_cache(maxsize=256)  # a reviewer gives each finding the same keys
+def _ranked(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each key after the part that it gives. A part's best key comes first."""
+    ranked = sorted((_PART_AND_RANK.get(normalize_key(key), ("unknown", 0)), key) for key in keys)
+    return [(part, key) for (part, _), key in ranked]
+
+
 class _Fields:
     """An object's fields that are not empty, by the part of a finding that they give."""
 
     def __init__(self, item: dict[str, Any]) -> None:
         self._parts: dict[str, dict[str, Any]] = {}
-        ranked = ((_PART_AND_RANK.get(normalize_key(key), ("unknown", 0)), key) for key in item)
-        for (part, _), key in sorted(ranked):
+        for part, key in _ranked(tuple(item)):
             if item[key] not in (None, ""):
                 self._parts.setdefault(part, {})[key] = item[key]
 
@@ -105,7 +112,7 @@ class _Fields:
         return self._parts.get(part, {})
 
     def best(self, part: str) -> Any:
-        return next(iter(self.of(part).values()), None)
+        return next(iter(self._parts[part].values())) if part in self._parts else None
 
     def texts(self) -> list[str]:
         fields = self.of("text")

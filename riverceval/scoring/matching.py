@@ -167,6 +167,7 @@ def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], fi
     finding_of = {defect: finding for finding, defect in defect_of.items()}
     free = findings.every - defect_of.keys()
     dead_ends: set[int] = set()  # findings from which no free one can be reached, now or later
+    crowded_out: set[int] = set()  # defects that no free finding fits, now or later
 
     def breadth_first(start: int, reached_from: dict[int, int]) -> Iterator[int]:
         """The start, and then each defect that could make way for an earlier one, as soon as it is reached."""
@@ -182,6 +183,8 @@ def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], fi
     for start in [defect for defect, own in enumerate(fitting) if own and defect not in finding_of]:
         reached_from: dict[int, int] = {}
         for defect in breadth_first(start, reached_from):
+            if defect in crowded_out:
+                continue
             if available := fitting[defect] & free:
                 finding = findings.first(available)
                 free.remove(finding)
@@ -190,6 +193,7 @@ def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], fi
                     defect = reached_from[finding]
                 defect_of[finding], finding_of[start] = start, finding
                 break
+            crowded_out.add(defect)
         else:
             dead_ends.update(reached_from)
     return defect_of
