@@ -7,7 +7,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from riverceval import limits
@@ -277,4 +277,9 @@ def reveal(reply: Reply, source: str) -> Reply:
 
 def secrets_near(diff: Diff, findings: Iterable[Finding]) -> Iterable[str]:
     """The secrets of a diff that these findings may quote."""
-    return _secrets_of_diff(excerpt(diff, findings, DIFF_CHARACTERS), ())
+    return _secrets_of_excerpt(excerpt(diff, findings, DIFF_CHARACTERS))
+
+
+@lru_cache(maxsize=1)  # the reviewers take turns on each case
+def _secrets_of_excerpt(diff: Diff) -> tuple[str, ...]:
+    return tuple(_secrets_of_diff(diff, ()))
