@@ -256,7 +256,9 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         review = self._read(trial, reply)
         of_the_case = [*secrets_near(case.diff or NO_CHANGE, review.findings), *secrets_in_code(context)]
         paths = "\n".join({finding.file for finding in review.findings})
-        recorded = conceal(reply.replace(text=reply.as_text()), source, [*self.secrets, *of_the_case], paths)
+        answers = "\n".join(defect.file or "" for defect in case.expected or ())  # the suite shows them anyway
+        known = [secret for secret in (*self.secrets, *of_the_case) if secret not in answers]
+        recorded = conceal(reply.replace(text=reply.as_text()), source, known, paths)
         scored = reveal(recorded, source)
         return recorded, scored, review if scored.text == reply.text else self._read(trial, scored)
 
