@@ -18,7 +18,15 @@ from riverceval.model.record import Record, encode_json
 from riverceval.model.reply import Reply
 from riverceval.model.results import AnyResult, CaseResult, PlanResult, Result, by_case
 from riverceval.model.run import Attachments, PlannerRun, SuiteRun
-from riverceval.secrets import HIDDEN, Secrets, is_distinctive, secrets_in_code, secrets_in_prose, secrets_in_reply
+from riverceval.secrets import (
+    HIDDEN,
+    Secrets,
+    is_distinctive,
+    secrets_in_code,
+    secrets_in_names,
+    secrets_in_prose,
+    secrets_in_reply,
+)
 
 DIFF_CHARACTERS = limits.MIB // 2
 RUN_DIFF_CHARACTERS = 32 * limits.MIB
@@ -77,7 +85,9 @@ def hide_in_run(run: SuiteRun, known: Collection[str], attachments: Attachments 
         findings = (each.replace(id=each.id and finding_id(result.name, each)) for each in hidden.findings)
         return hidden.replace(findings=tuple(findings))
 
-    def hide_in(results: Iterable[AnyResult]) -> tuple[AnyResult, ...]:
+    def hide_in(results: Sequence[AnyResult]) -> tuple[AnyResult, ...]:
+        if (in_names := secrets_in_names(each.name for each in results)).replacements:  # an older version kept them
+            results = [each.replace(name=in_names.hide(each.name)) for each in results]
         return tuple(map(hide_in_result, results))
 
     if isinstance(run, PlannerRun):

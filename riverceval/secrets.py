@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from riverceval.text import digest
+
 HIDDEN = "[hidden]"
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 
@@ -14,6 +16,7 @@ _SECRET_VARIABLE = r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|ACCESS_KEY|(?:^|
 _PLACEHOLDER = r"\$[{(].*|\$[A-Z_][A-Z_0-9]*|[{<].*[}>]|.*\[hidden\].*"
 _KEY_BLOCK = r"(?s)BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(.*?)(?:-----END|\Z)"
 _LINE_OF_A_KEY = r"(?<!\n)[A-Za-z0-9+/=]{24,}"  # without the sign that starts a line of a diff
+_JOINED_WORDS = r"(?:[a-z]+[_-])+[a-z]*\d{0,4}"  # such as npm_install_without_a_lock_2
 _FEW, _ENDING = 200, 6
 
 _NAME = (
@@ -106,6 +109,13 @@ def secrets_in_reply(reply: str) -> list[str]:
 def secrets_in_prose(text: str) -> list[str]:
     """Also those in the code that it quotes."""
     return _random_values(text, (*_IN_REPLIES, _LITERAL, _LOGIN))
+
+
+def secrets_in_names(names: Iterable[str]) -> Secrets:
+    """Tokens and passwords in the names of cases. Each is shown with a few digits of its own, so that names differ."""
+    values = _random_values("\n".join(names), (_TOKEN, _URL_PASSWORD))
+    random = (value for value in values if not re.fullmatch(_JOINED_WORDS, value))
+    return Secrets({value: f"[hidden {digest(value)[:4]}]" for value in random})
 
 
 def known_secrets(commands: Iterable[str] = (), variables: Iterable[str] = ()) -> list[str]:

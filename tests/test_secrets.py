@@ -253,3 +253,35 @@ def test_a_secret_near_a_finding_is_found_however_large_the_diff(here, monkeypat
     run_review(diff="big.diff", tools={"t": "cat said.txt"}, recordings="tapes", format="html=page.html")
     assert "<i>502</i><code>use(password)" in here.read("page.html")
     assert "made-up" not in here.read("page.html") + next(here.root.glob("tapes/*/*")).read_text()
+
+
+def test_a_token_in_the_name_of_a_case_is_hidden_and_the_case_still_compares(project):
+    one, other, harmless = f"ghp_{VALUE}", f"ghp_{VALUE}b2", "npm_install_without_a_lock_2"
+    project.cases(*({"name": name, "expected": []} for name in (one, other, harmless)))
+    commit_all(project.root)
+    command = (*EVAL, "--reviewer", "heuristic")
+    run = project.json(*command, "--out", "run.json", "-o", "html=run.html")
+    first, second, third = (case["name"] for case in run["reviewers"][0]["cases"])
+    assert first.startswith("[hidden ") and first != second and third == harmless
+    project.write("older.json", project.read("run.json").replace(first, one))
+    shown = [project.read("run.json"), project.read("run.html"), project.run("triage", "run.json").stdout]
+    assert "3 findings left" in shown[-1]
+    for comparison in ("--compare", "older.json"), ("--against", "main"):
+        shown.append(project.run(*command, *comparison).stdout)
+        assert "not compared" not in shown[-1].lower()
+    assert not any(VALUE in text for text in shown)
+
+
+def test_a_secret_in_a_context_reaches_neither_a_verdicts_recording_nor_a_former_case(project, model):
+    quoting = {"context": f'password = "{VALUE}"', "rubric": ["It is polite."]}
+    project.cases({"expected": [SPOT]}, quoting)
+    commit_all(project.root)
+    project.cases({"expected": [SPOT]})
+    project.write("skills/no-sleep/SKILL.md", project.read("skills/no-sleep/SKILL.md") + "Be brief.\n")
+    review = json.dumps([{**SPOT, "message": f"It uses {VALUE}."}])
+    verdict = json.dumps({"rubric": [{"pass": True, "reason": f"It names {VALUE}."}]})
+    model.answer = lambda prompt: verdict if "It is polite." in prompt else review if VALUE in prompt else "[]"
+    calls = ("--reviewer", "openai:m", "--judge", "openai:j", "--recordings", "recorded")
+    run = project.run(*EVAL, *calls, "--against", "main", "--json", env=model.env).stdout
+    assert "It names [hidden]." in run and VALUE not in run
+    assert not any(VALUE in path.read_text() for path in project.root.glob("recorded/*/*.json"))

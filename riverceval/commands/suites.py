@@ -130,6 +130,7 @@ def _load_baseline(task: AnyTask, path: Path) -> _Baseline:
         raise InputError(f"{cause}, not one of {command}", file=name, hint=hint)
     sources, suite_name = (case.source for case in task.inputs.cases), cache(from_project)
     spellings = {spelling for each in sources for spelling in (each.name, f"{each.name} ({suite_name(each.suite)})")}
+    spellings.update(case.name for case in task.inputs.cases)
     reviewers = [PLANNER] if is_planner else [variant.name for variant in task.variants]
     for reviewer, _ in pair_reviewers(list(run.results), reviewers, name):
         if spellings.isdisjoint(result.name for result in run.results[reviewer]):

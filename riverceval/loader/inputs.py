@@ -31,6 +31,7 @@ from riverceval.loader.suites.reading import CASES_FILES, EVERY_CASE, Case, Case
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record
 from riverceval.model.skill import RULES_FILES, SKILL_FILE, Catalogue, Skill, SkillFolders
+from riverceval.secrets import secrets_in_names
 from riverceval.text import clip, plural, relative, suggest
 
 _NO_DEFAULT_SUITE = "there is no suite in the default place"
@@ -145,7 +146,7 @@ def _combine(
     case_filter: CaseFilter,
 ) -> Inputs[Case]:
     """Put the parts together, and refuse a run that has no case."""
-    cases = _with_unique_names(suites)
+    cases = _named_as_in_the_run(suites)
     if not cases:
         raise_all(errors)
         cause = f'no case has "{case_filter.keyword}" in its name'
@@ -168,18 +169,22 @@ def load_catalogues(
 
 
 def names_in(suites: Sequence[Suite[Case]]) -> Iterator[tuple[Suite[Case], str, str]]:
-    """For each case: its suite, its name there, and its name in the run, which adds the suite's to a shared name."""
+    """For each case: its suite, its name there, and its name in the run, which has no secret and is unique."""
     uses = Counter(name for suite in suites for name in suite.names)
+    secrets = secrets_in_names(uses)
     for suite in suites:
         place = from_project(suite.path) if any(uses[name] > 1 for name in suite.names) else ""
-        yield from ((suite, name, f"{name} ({place})" if uses[name] > 1 else name) for name in suite.names)
+        for name in suite.names:
+            shown = secrets.hide(name) if secrets.replacements else name
+            yield suite, name, f"{shown} ({place})" if uses[name] > 1 else shown
 
 
-def _with_unique_names(suites: Sequence[Suite[Case]]) -> list[Case]:
-    if len(suites) == 1:
-        return suites[0].cases
-    names = {(suite.path, name): unique for suite, name, unique in names_in(suites)}
-    return [case.replace(name=names[suite.path, case.name]) for suite in suites for case in suite.cases]
+def _named_as_in_the_run(suites: Sequence[Suite[Case]]) -> list[Case]:
+    renamed = {(suite.path, name): shown for suite, name, shown in names_in(suites) if shown != name}
+    if not renamed:
+        return [case for suite in suites for case in suite.cases]
+    cases = ((suite.path, case) for suite in suites for case in suite.cases)
+    return [case.replace(name=renamed.get((path, case.name), case.name)) for path, case in cases]
 
 
 # Cases beside skills

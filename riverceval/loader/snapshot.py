@@ -19,6 +19,7 @@ from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.loader.skills.places import usual_places
 from riverceval.loader.suites.reading import Case
 from riverceval.model.skill import Catalogue, SkillFolders
+from riverceval.secrets import secrets_in_names
 from riverceval.text import relative
 
 
@@ -140,7 +141,8 @@ class Snapshot:
 
     def _named_as_today(self, case: Case) -> Case:
         source = case.source.replace(file=self._as_today(case.source.file), suite=self._as_today(case.source.suite))
-        name = case.name if case.name == source.name else f"{source.name} ({from_project(source.suite)})"
+        shown = secrets_in_names([source.name]).hide(source.name)
+        name = shown if case.name == shown else f"{shown} ({from_project(source.suite)})"
         return case.replace(source=source, name=name)
 
     def _todays_path(self, path: str | Path) -> str:

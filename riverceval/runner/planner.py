@@ -165,8 +165,8 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             run = run.replace(usage=Usage.of(calls))
         return run.with_gates(self._gates(run.cases))
 
-    def attachments(self, results: Mapping[str, Sequence[PlanResult]]) -> Attachments:
-        cases, repeats = {case.name: case for case in self.inputs.cases}, by_case(*results.values())
+    def attachments(self, cases: Sequence[PlannerCase], results: Mapping[str, Sequence[PlanResult]]) -> Attachments:
+        by_name, repeats = {case.name: case for case in cases}, by_case(*results.values())
 
         def left_out(name: str) -> list[tuple[str, str]]:
             shown, check = worst_repeat(repeats[name]), self._check(self.catalogue)
@@ -174,12 +174,12 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             return (
                 []
                 if shown.status == "error"
-                else [(id, "; ".join(check.why_skipped(id, cases[name]))) for id in others]
+                else [(id, "; ".join(check.why_skipped(id, by_name[name]))) for id in others]
             )
 
         return Attachments(
-            diffs={case.name: case.diff for case in self.inputs.cases if case.diff.files},
-            contexts={case.name: case.prompt for case in self.inputs.cases if case.prompt},
+            diffs={case.name: case.diff for case in cases if case.diff.files},
+            contexts={case.name: case.prompt for case in cases if case.prompt},
             left_out=left_out,
             skill_files=[skill.path for skill in self.catalogue.skills],
         )

@@ -136,11 +136,11 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             return with_scorecard(run, cases, self.judge, self.options.gates.max_span)
         return run
 
-    def attachments(self, results: Mapping[str, Sequence[CaseResult]]) -> Attachments:
+    def attachments(self, cases: Sequence[ReviewCase], results: Mapping[str, Sequence[CaseResult]]) -> Attachments:
         catalogues = {self.catalogue, *(variant.catalogue for variant in self.variants)}
         return Attachments(
-            diffs={case.name: case.diff for case in self.inputs.cases if case.diff},
-            contexts={case.name: text for case in self.inputs.cases if (text := _context_of(case))},
+            diffs={case.name: case.diff for case in cases if case.diff},
+            contexts={case.name: text for case in cases if (text := _context_of(case))},
             skill_files=[skill.path for catalogue in catalogues for skill in catalogue.skills],
         )
 
@@ -199,7 +199,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             key = Key(
                 self.judge.recorded_as, source.name, trial.repeat, source.suite, owner, trial.committed, trial.against
             )
-        return Call(self.judge.responder, question, partial(question.parse, known=self.secrets), key)
+        known = [*self.secrets, *secrets_in_code(_context_of(trial.case))]  # it may repeat what a finding quotes
+        return Call(self.judge.responder, question, partial(question.parse, known=known), key)
 
     def likely_judge_calls(
         self, trials: Sequence[ReviewTrial], recorded: Sequence[Answer[Review] | None], stand_in: str

@@ -56,21 +56,24 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     results = _by_variant(plan.trials, own)
 
     run = task.summarize(results).with_warnings([*task.warnings, *caller.warnings, *caller.journal.warnings()])
-    run, attachments = task.conclude(run, side), task.attachments(results)
+    cases = [*(trial.case for trial in (plan.at_ref.before if plan.at_ref else ())), *task.inputs.cases]
+    run, attachments = task.conclude(run, side), task.attachments(cases, results)
     if options.comparison.ablate:
         from riverceval.runner.ablation import ablation_of
 
         run = _with_side(run, "without a skill", plan.side, side).replace(ablation=ablation_of(plan, own, side))
     if plan.at_ref:
-        run, attachments = _compared_with_ref(run, attachments, plan, plan.at_ref, scored)
+        run, baseline = _compared_with_ref(run, plan, plan.at_ref, scored)
+        attachments = attachments.replace(baseline=baseline)
     formats = [options.output.stdout, *(file.format for file in options.output.files)]
     needs_diffs = "html" in formats or options.history.run_id or options.comparison.baseline
     return hide_secrets(run, attachments, task.secrets, keep_diffs=bool(needs_diffs))
 
 
 def _compared_with_ref(
-    run: SuiteRun, attachments: Attachments, plan: Plan, at_ref: RefPlan, scored: Sequence[CaseResult | PlanResult]
-) -> tuple[SuiteRun, Attachments]:
+    run: SuiteRun, plan: Plan, at_ref: RefPlan, scored: Sequence[CaseResult | PlanResult]
+) -> tuple[SuiteRun, SuiteRun]:
+    """The run with its comparison, and the ref's run."""
     task, asked, edits = plan.task, plan.task.options.comparison, at_ref.edits
     results = dict(zip(map(id, (*plan.trials, *plan.side)), scored, strict=True))
     before, former = (
@@ -81,8 +84,7 @@ def _compared_with_ref(
     baseline = task.summarize(before)
     comparison = compare_with_ref(baseline, run, asked.against, edits)
     run = with_comparison(run, comparison, significant=asked.significant).with_gates(gates_on_edits(comparison, edits))
-    diffs = {trial.case.name: trial.case.diff for trial in at_ref.before if trial.case.diff}
-    return run, attachments.replace(baseline=baseline, diffs={**diffs, **attachments.diffs})
+    return run, baseline
 
 
 def _acceptable(trial: AnyTrial, result: CaseResult | PlanResult, edits: Edits) -> CaseResult | PlanResult:

@@ -81,7 +81,8 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         """Add the gates, and whatever else only this task has to say of a summarized run."""
 
     @abstractmethod
-    def attachments(self, results: Mapping[str, Sequence[AnyResult]]) -> Attachments: ...
+    def attachments(self, cases: Sequence[Case], results: Mapping[str, Sequence[AnyResult]]) -> Attachments:
+        """`cases` include those that only a git ref has."""
 
     @abstractmethod
     def inputs_at(self, ref: Snapshot) -> Inputs[Case] | None:
