@@ -108,6 +108,7 @@ def test_a_threshold_is_part_of_the_fingerprint(here):
         ("{% if absent %}no{% else %}{{ absent | default('yes') }}{% endif %}", "yes"),
         ("{{ user.items }} {{ user | dump }}", 'true {"items":true}'),
         ("{% raw %}{{ x }}{% endraw %}", "{{ x }}"),
+        ("{# why #}cat", "cat"),
         ("{{ phrase }}.", "a CAT b."),
     ],
 )
@@ -170,6 +171,8 @@ def test_jinja_is_loaded_only_for_a_template(here):
         ({"tests": [one(says("x", weight=0))]}, "any reply would pass"),
         ({"tests": [one(threshold=0)]}, "any reply would pass"),
         ({"tests": [one({"type": "assert-set", "threshold": 0.5, "assert": [says("x")]})]}, "assert-set"),
+        ({"tests": [one(says("x"), says([says("y")], "assert-set"))]}, 'has no "assert"'),
+        ({"tests": [one(vars={"change": DIFF})]}, 'inside the variable "change"'),
         ({"tests": [one(says("file://a.js"))]}, "a.js: is a script"),
         ({"tests": [one(vars={"diff": "file://a.js"})]}, "a.js: is a script"),
         ({"tests": [one(vars={"a": "{{b}}", "b": "{{a}}"})]}, "circle"),

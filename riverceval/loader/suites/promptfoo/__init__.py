@@ -26,6 +26,7 @@ from riverceval.loader.suites.promptfoo.config import (
     Item,
     Scenario,
     Test,
+    files_named,
     script_error,
 )
 from riverceval.loader.suites.reading import CaseFilter, Document, Suite, read_document
@@ -157,6 +158,8 @@ class _TestReader:
             if depth or assertion.threshold is not None:
                 cause = 'an assert-set with a "threshold", or inside another, is not supported'
                 raise InputError(cause, hint='use contains-any, or give the "threshold" to the test')
+            if not assertion.members:
+                raise InputError('an assert-set has no "assert"', hint="list its members there")
             members = self._assertions(assertion.members, item, depth + 1)
             share = assertion.weight / (sum(each.weight for each in members) or 1)
             assertions += (each.replace(weight=each.weight * share) for each in members)
@@ -240,6 +243,8 @@ def _read_variables(written: Json, files: Files) -> Json:
     variables = {name: _variable_file(value, files) if _is_file(value) else value for name, value in written.items()}
     waiting = {}
     for name, value in written.items():
+        if isinstance(value, dict | list) and files_named(value):
+            raise InputError(f'a file:// inside the variable "{name}" is not read', hint="give it its own variable")
         if isinstance(value, str) and not _is_file(value) and _is_template(value, {*written, "env"} - {name}):
             waiting[name] = _names_in_tags(value) - {name}
     while waiting:
@@ -289,7 +294,7 @@ def _is_template(text: str, variables: set[str]) -> bool:
 
 
 def _render(text: str, variables: Json) -> str:
-    if "{{" not in text and "{%" not in text:
+    if not ("{{" in text or "{%" in text or ("{#" in text and "#}" in text)):
         return text
     from riverceval.loader.suites.promptfoo.templates import render  # Jinja is slow to load
 

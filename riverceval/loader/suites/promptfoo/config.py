@@ -192,7 +192,7 @@ class Files:
         """Every file that was read or that a test names."""
         others = [document.content for document in self._documents.values() if document is not self._config]
         paths: list[str | Path] = [document.path for document in self._documents.values()]
-        for name in set(_files_named([self._tests, others])):
+        for name in set(files_named([self._tests, others])):
             with suppress(InputError):  # its test reports it
                 paths += self.paths(name)
         return paths
@@ -264,12 +264,12 @@ def script_error(path: str) -> InputError:
     return InputError("is a script, and riverceval runs none", file=path, hint="write what it would return")
 
 
-def _files_named(value: Any) -> list[str]:
+def files_named(value: Any) -> list[str]:
     """Each `file://` value, at any depth."""
     if isinstance(value, str):
         return [value] if value.startswith(FILE) else []
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [name for item in items for name in _files_named(item)]
+    return [name for item in items for name in files_named(item)]
 
 
 def _jsonl_tests(text: str, file: Path) -> Iterator[tuple[int, Any]]:
