@@ -46,13 +46,15 @@ class Tool(Record):
         return {**schema, "required": [*self.required]} if self.required else schema
 
     def names_for_flags(self) -> dict[str, str]:
-        """What messages call each option: the tool's argument, or else the setting."""
+        """What messages call each option: the tool's argument, or else the setting, or else the user's flag."""
         names = {}
         for keyword, name in keywords_of(self.command).items():
             option = OPTIONS[name]
             if argument := next((each for each in (name, keyword) if each in self.arguments), None):
                 names[option.flag] = f"`{argument}`"
-            elif not option.why_no_setting:
+            elif option.why_no_setting:
+                names[option.flag] = f"`{option.flag}` on the command line"
+            else:
                 names[option.flag] = f"the setting `{name}`"
         return names
 
@@ -225,7 +227,7 @@ def _short_result(report: Report, id: str, notes: Sequence[tuple[str, str]], off
     page = slice(offset, offset + _MOST_ITEMS)
     if command == "review":
         result["findings"] = [_finding(each, report.findings_folder) for each in findings[page]]
-    result["failures"] = [_failure(entry, report) for entry in failures[page]]
+    result["failures"] = [_failure(entry, report, names) for entry in failures[page]]
     if (more := max(len(findings), len(failures)) - page.stop) > 0:
         how = f"review_get with offset {page.stop} gives the next" if id else "narrow the run to see them"
         result["more"] = f"{more:,} more; {how}"
@@ -243,9 +245,10 @@ def _finding(finding: Finding, folder: str) -> Json:
     return _without_nulls(finding.replace(file=finding.file and folder + finding.file, id=UNSET).to_json())
 
 
-def _failure(entry: Entry, report: Report) -> Json:
+def _failure(entry: Entry, report: Report, names: Mapping[str, str]) -> Json:
     where = entry.source and f"{entry.source.file}:{entry.source.line}"
-    reasons = list(islice(report.details(entry), _MOST_REASONS))
+    lines = islice(report.details(entry), _MOST_REASONS)
+    reasons = [respell_flags(line, names) if line.startswith("hint: ") else line for line in lines]  # others quote
     return _without_nulls({"case": report.label(entry), "status": entry.status, "source": where, "why": reasons})
 
 

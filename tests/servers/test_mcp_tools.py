@@ -119,3 +119,15 @@ def test_bad_arguments_are_refused_with_a_hint(project, monkeypatch, name, argum
     with pytest.raises(InputError, match=message) as raised:
         answer(name, arguments)
     assert raised.value.hint
+
+
+def test_a_hint_names_the_setting_and_a_gate_says_which_flag_is_the_users(here):
+    here.write("riverceval.toml", "max-span = 1\n[tools]\nwide = \"echo 'src/job.py:1-5: It sleeps.'\"\n")
+    here.cases({"expected": [{"file": "src/job.py", "line": 2}]})
+    (failure,) = answer("fixtures_run", {"cases": "cases.json", "reviewers": ["wide"]})["failures"]
+    assert "raise the setting `max-span`" in " ".join(failure["why"])
+    commit_all(here.root)
+    here.rules({"pattern": "halt"})
+    here.cases({"expectNoFindings": True})
+    result = answer("fixtures_run", {"cases": "cases.json", "reviewers": ["heuristic"], "against": "main"})
+    assert "`--allow-uncompared` on the command line" in result["summary"]
