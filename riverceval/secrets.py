@@ -1,12 +1,11 @@
 """What a secret looks like in code, in a reply, in a command and in the environment, and how it is hidden."""
 
+import hashlib
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-
-from riverceval.text import digest
 
 HIDDEN = "[hidden]"
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -115,7 +114,8 @@ def secrets_in_names(names: Iterable[str]) -> Secrets:
     """Tokens and passwords in the names of cases. Each is shown with a few digits of its own, so that names differ."""
     values = _random_values("\n".join(names), (_TOKEN, _URL_PASSWORD))
     random = (value for value in values if not re.fullmatch(_JOINED_WORDS, value))
-    return Secrets({value: f"[hidden {digest(value)[:4]}]" for value in random})
+    digests = {value: hashlib.sha256(ascii(value).encode()).hexdigest() for value in random}
+    return Secrets({value: f"[hidden {digest[:4]}]" for value, digest in digests.items()})
 
 
 def known_secrets(commands: Iterable[str] = (), variables: Iterable[str] = ()) -> list[str]:
