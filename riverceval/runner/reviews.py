@@ -95,6 +95,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             if answer.value and (call := self.judge_call(trial, answer.value))
         }
         judged = dict(zip(calls, caller.answer(list(calls.values())), strict=True))
+        if any(verdict.problem for verdict in judged.values()):
+            caller.journal.keep()  # those reviews were paid for, and are not scored yet
         caller.warnings += _reply_warnings(trials, answers)
         return [self._result(*each, judged.get(index)) for index, each in enumerate(zip(trials, answers, strict=True))]
 

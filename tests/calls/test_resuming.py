@@ -126,3 +126,11 @@ def test_a_run_goes_on_where_no_reply_can_be_kept(project, served):
 def test_a_run_whose_report_could_not_be_written_resumes(project, served):
     project.run(*MODEL, "--out", "/dev/full", code=2)
     assert project.summary(*MODEL)["replayed"] == 1
+
+
+def test_reviews_that_the_judge_failed_on_are_not_paid_for_again(project, served):
+    project.cases({"expected": [{**SPOT, "summary": "It sleeps"}]})
+    arguments = (*MODEL, "--judge", "openai:judge")
+    served.replies = [{}, {"status": 403}, {"text": '{"matches": []}'}]
+    project.run(*arguments, code=3)
+    assert (project.summary(*arguments)["replayed"], len(served.requests), journals()) == (1, 3, [])
