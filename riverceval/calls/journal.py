@@ -1,4 +1,4 @@
-"""Keeps each reply of a model or a command until its run has finished, so that a run which was stopped can resume.
+"""Keeps each reply that was paid for until its run has finished, so that a run which was stopped can resume.
 
 A journal is a private folder of recordings. Its run holds a lock on it, which the system lifts however that run ends.
 """
@@ -57,7 +57,7 @@ class Journal:
 
     def key_for(self, responder: Responder[Any], question: object) -> Key | None:
         """None for a call that is not kept. Calls that ask the very same, as repeats may, are numbered."""
-        if responder.kind not in (Kind.MODEL, Kind.COMMAND) or not self._folders:
+        if responder.kind not in (Kind.MODEL, Kind.COMMAND, Kind.AGENT) or not self._folders:
             return None
         try:
             inputs = {**responder.identity(question), "its surroundings": self._surroundings(responder)}

@@ -120,8 +120,9 @@ class Edits(Record):
     """The names of both versions of each case that was changed."""
     former: Set[str]
     """The names under which the ref's own versions of deleted and changed cases run."""
-    untested_skills: Names
     are_accepted: bool
+    untested_skills: Names = ()
+    """Known only after the run."""
 
     def label(self, case: str, change: str | None) -> str | None:
         """Which of CHANGES a case is under, given what its results alone would say."""

@@ -148,14 +148,29 @@ class Stage:
                 _write_texts(code, top)
                 gone = _remove_what_agents_find(top, request)
                 _write_texts(attachments, top)
+                files = [file for place, skill in skills.items() for file in _as_installed(skill, place)]
+                written = self._install(files, top, request)
                 for place, skill in skills.items():
-                    _install(skill, top, place)
+                    _link_installed(skill.folder.installed, top / place)
                 if staged.repository:
                     tracked = (name for name in list_files(top, "--cached") if f"{name}/".startswith(gone))
-                    hide_changes(top, [*tracked, *_OF_AGENTS])
+                    hide_changes(top, [*tracked, *written, *_OF_AGENTS])
             except (InputError, OSError) as error:
                 raise ReviewerError(f"its workspace could not be set up: {error}") from None
             yield staged.replace(folder=top)
+
+    def _install(self, files: Iterable[FileCopy], top: Path, request: Request) -> list[str]:
+        """Returns the names written. The code's own file stays, unless it is another version of a skill's document."""
+        is_the_project = request.repository and self._loan(request.repository.path).project
+        changed = request.diff.paths if request.diff else ()
+        written = []
+        for file in files:
+            path = top / file.name
+            goes_first = is_the_project and file.name.endswith(".md") and file.name not in changed
+            if path.parent.resolve().is_relative_to(top) and (goes_first or not os.path.lexists(path)):
+                _write(file, top)
+                written.append(file.name)
+        return written
 
     def _set_up_repository(self, request: Request, scratch: Path, environment: dict[str, str]) -> Repository | None:
         if request.fixture:
@@ -285,15 +300,17 @@ def _private_checkout(repository: Repository, target: Path) -> Repository:
     return repository.replace(path=target, base=base, head=head, commit=commit)
 
 
-def _files_of(skill: Skill, place: str = "") -> list[FileCopy]:
+def _files_of(skill: Skill) -> list[FileCopy]:
     """Its own file first. They are named from the top of its project, so that its relative links hold in a copy."""
     own = FileCopy(skill.path.name, skill.path, "", skill.text.encode(), 0o644)
-    paths = (
-        (file, file.name[1:] if file.name.startswith("/") else posixpath.join(place or skill.folder.place, file.name))
-        for file in (own, *skill.folder.files)
-    )
-    files = (file.replace(name=posixpath.normpath(path)) for file, path in paths)
-    return [file for file in files if not file.name.startswith("../")]
+    return _placed([own, *skill.folder.files], skill.folder.place)
+
+
+def _placed(files: Iterable[FileCopy], place: str) -> list[FileCopy]:
+    """A skill's files, named from the top, when its folder is at this place."""
+    paths = ((file, file.name[1:] if file.name.startswith("/") else posixpath.join(place, file.name)) for file in files)
+    placed = (file.replace(name=posixpath.normpath(path)) for file, path in paths)
+    return [file for file in placed if not file.name.startswith("../")]
 
 
 def _copy_skill(skill: Skill, target: Path) -> Path:
@@ -321,14 +338,22 @@ def _remove_what_agents_find(top: Path, request: Request) -> tuple[str, ...]:
     return tuple(f"{place}/" for place in (*_OF_AGENTS, *places))
 
 
-def _install(skill: Skill, top: Path, place: str) -> None:
-    """The files that it names outside its folder keep their paths from there, unless the code has one already."""
-    own, *others = _files_of(skill, place)
-    for file in own.replace(name=f"{place}/SKILL.md"), *others:
-        path = top / file.name
-        if path.parent.resolve().is_relative_to(top) and not os.path.lexists(path):
-            _write(file, top)
-    _link_installed(skill.folder.installed, top / place)
+def _as_installed(skill: Skill, place: str) -> list[FileCopy]:
+    """Its files keep their paths from its folder. A path that would lead out of the workspace stops at its top."""
+    to_the_top = "../" * len(Path(place).parts)
+    own = FileCopy("SKILL.md", skill.path, "", skill.text.encode(), 0o644)
+    files = [own, *skill.folder.files]
+    for far in (file.name for file in skill.folder.files if file.name.startswith(f"{to_the_top}../")):
+        near = to_the_top + posixpath.normpath(posixpath.join(skill.folder.place, far))
+        files = [_with_path_changed(file, far, near) for file in files]
+    return _placed(files, place)
+
+
+def _with_path_changed(file: FileCopy, old: str, new: str) -> FileCopy:
+    if file.name == old:
+        return file.replace(name=new)
+    is_inside = not file.name.startswith(("../", "/"))
+    return file.replace(data=file.data.replace(old.encode(), new.encode())) if file.data and is_inside else file
 
 
 def _write_texts(texts: Mapping[str, str], top: Path) -> None:

@@ -7,8 +7,10 @@ which is called a *former* case here.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+
+from msgspec import UNSET
 
 from riverceval.calls.responders import USES_SKILLS, Kind
 from riverceval.errors import InputError
@@ -16,11 +18,12 @@ from riverceval.loader.snapshot import Snapshot
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.comparison import Edits
 from riverceval.model.record import Record
+from riverceval.model.results import CaseResult
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.reviews import ReviewTask
-from riverceval.runner.task import AnyInputs, AnyTask, AnyTrial, Plan, RefPlan
+from riverceval.runner.task import AnyInputs, AnyTask, AnyTrial, Plan, RefPlan, ResultsByTrial
 from riverceval.text import listed
 
 AnyCase = ReviewCase | PlannerCase
@@ -76,10 +79,14 @@ def plan_against(plan: Plan, ref: Snapshot) -> Plan:
     edits = Edits(
         changed=_changed_names(cases, task.inputs),
         former={trial.case.name for trial in former_now},
-        untested_skills=_untested(edited, compared, task, cases.at_ref),
         are_accepted=task.options.comparison.allow_uncompared,
     )
-    at_ref = RefPlan(before=[*(each.then for each in compared), *only_listed], former=former_now, edits=edits)
+    at_ref = RefPlan(
+        before=[*(each.then for each in compared), *only_listed],
+        former=former_now,
+        edits=edits,
+        untested_skills=partial(_untested, edited, compared, task, cases.at_ref),
+    )
     return plan.replace(side=[*only_at_ref, *only_listed, *former_now], at_ref=at_ref)
 
 
@@ -231,25 +238,37 @@ def _edited_skills(variant: Variant, old: Variant) -> Iterator[str]:
     return (skill.id for skill in old.catalogue.skills if not _is_as_in(variant.catalogue, skill))
 
 
-def _untested(edited: set[str], pairs: Iterable[_TwoTrials], task: AnyTask, then: AnyInputs | None) -> tuple[str, ...]:
+def _untested(
+    edited: set[str], pairs: Iterable[_TwoTrials], task: AnyTask, then: AnyInputs | None, results: ResultsByTrial
+) -> tuple[str, ...]:
     """The edited skills that this run answers for, and that none of its compared cases exercises."""
     if not isinstance(task, ReviewTask):  # the planner tests when a skill is used, and not what it says
         return ()
     if task.options.suite.cases and all(case.own_skill for case in task.inputs.cases):  # --cases names the skills
         edited = edited & (task.inputs.skills_named | (then.skills_named if then else set()))
-    exercised = {
-        skill.id
-        for each in pairs
-        if each.now.case.has_checks
-        for trial in (each.then, each.now)
-        for skill in trial.question.skills
-        if trial.is_asked and _can_exercise(trial.variant, skill)
-    }
+    exercised = {name for each in pairs if each.now.case.has_checks for name in _exercised(each, results)}
     untested = tuple(sorted(edited - exercised))
     if untested and task.options.suite.is_partial and edited & exercised:
         task.warnings.append(f"the cases that were chosen do not test the edit to {listed(untested)}")
         return ()
     return untested
+
+
+def _exercised(pair: _TwoTrials, results: ResultsByTrial) -> set[str]:
+    """An agent must have loaded a skill: today's version, or the ref's if the case no longer gets that skill."""
+    given = {
+        skill.id
+        for trial in (pair.then, pair.now)
+        for skill in trial.question.skills
+        if trial.is_asked and _can_exercise(trial.variant, skill)
+    }
+    then, now = results[id(pair.then)], results[id(pair.now)]
+    assert isinstance(then, CaseResult) and isinstance(now, CaseResult)
+    return {name for name in given if not _passed_over(name, now if name in now.skills else then)}
+
+
+def _passed_over(skill: str, result: CaseResult) -> bool:
+    return result.skills_loaded is not UNSET and skill not in result.skills_loaded
 
 
 def _can_exercise(variant: Variant, skill: Skill) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -17,7 +17,7 @@ from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.comparison import Edits
 from riverceval.model.record import Record
 from riverceval.model.reply import Reply
-from riverceval.model.results import AnyResult
+from riverceval.model.results import AnyResult, CaseResult, PlanResult
 from riverceval.model.run import Attachments, Meta, SuiteRun
 from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.options import Options, VariantOptions
@@ -151,6 +151,10 @@ AnyTask = Task[Any, Any, Any, Any]
 AnyInputs = Inputs[Any]
 
 
+ResultsByTrial = Mapping[int, CaseResult | PlanResult]
+"""By the `id()` of each trial."""
+
+
 class RefPlan(Record):
     """What `--against` compares."""
 
@@ -159,6 +163,8 @@ class RefPlan(Record):
     former: Sequence[AnyTrial]
     """With today's skills, on the ref's version of each case that was deleted or changed."""
     edits: Edits
+    untested_skills: Callable[[ResultsByTrial], tuple[str, ...]]
+    """It needs the results, because an agent may pass over a skill that it is given."""
 
 
 class Plan(Record):

@@ -1,7 +1,10 @@
 """The real agents, which scripts/setup-tools installs, against a scripted model."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -176,6 +179,35 @@ def test_a_skill_that_the_prompt_invokes_counts_as_loaded(agent):
     assert "THE-BODY" in agent.requests[0]
 
 
+@only("claude-code")
+def test_a_review_may_invoke_a_skill_that_the_model_may_not_load(agent):
+    agent.project.write(f"{HOME}/SKILL.md", SKILL.replace("---\nFlag", "disable-model-invocation: true\n---\nFlag"))
+    case = {"name": "sleeps", "prompt": "/no-sleep now", "planSkills": ["no-sleep"], "minFindings": 1}
+    agent.project.write(f"{HOME}/cases.yaml", [case | {"files": {"src/job.py": "start()\nsleep(5)\n"}}])
+    assert agent.review([FIND])["skillsLoaded"] == ["no-sleep"]
+    assert "+sleep(5)" in agent.requests[0]
+    assert "First load" not in agent.requests[0]
+
+
+@only("claude-code")
+def test_a_run_that_was_stopped_does_not_pay_again(agent):
+    calls = agent.home / "calls"
+    stop_at_the_second = f"echo >> {calls}; [ $(wc -l < {calls}) = 2 ] && kill -INT $PPID && exit"
+    wrapper = f'[ "$1" = --version ] && exit\n{stop_at_the_second}'
+    agent.write_at_home("bin/claude", f'#!/bin/sh\n{wrapper}\nexec {INSTALLED}/claude "$@"')
+    (agent.home / "bin/claude").chmod(0o755)
+    # Each run's stand-in has another port, and a run resumes only while these variables are the same.
+    env = dict.fromkeys(["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"])
+    env["PATH"] = f"{agent.home}/bin:{os.environ['PATH']}"
+    settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": "STAND_IN"}})
+    script, fixtures = [LOAD, FIND], ("fixtures", "-k", "sleeps", "--reviewer", agent.spec, "--repeat", "2")
+    agent.write_at_home(".claude/settings.json", settings)
+    agent.run(script, *fixtures, "--jobs", "1", env=env, code=130)
+    agent.write_at_home(".claude/settings.json", settings)
+    assert "1 reply comes from an earlier run" in agent.run(script, *fixtures, env=env).stderr
+    assert len(agent.requests) == len(script)
+
+
 def test_turns_are_capped(agent):
     result = agent.review([LOAD, {"read": "src/job.py"}], "--max-turns", "3", code=3)
     assert "within the limit of 3 turns" in result["problems"][0]["message"]
@@ -232,6 +264,54 @@ def test_against_and_ablate_give_each_side_its_own_skills(agent):
     run = agent.json([LOAD, FIND], *fixtures, "--against", "main", "--repeat", "2", "--jobs", "3", code=1)
     assert len(run["comparison"]["regressed"]) == 1
     assert len(agent.requests) == 3 * 2  # one of the four calls was recorded
+
+
+@only("claude-code")
+def test_an_edit_to_a_skill_that_was_given_but_not_loaded_is_untested(agent):
+    project, tidy = agent.project, SKILL.replace("no-sleep", "tidy")
+    project.write(".claude/skills/tidy/SKILL.md", tidy)
+    case = {"name": "sleeps", "planSkills": ["no-sleep", "tidy"], "files": {"src/job.py": "start()\nsleep(5)\n"}}
+    project.write(f"{HOME}/cases.yaml", [case | {"minFindings": 1}])
+    commit_all(project.root)
+    project.write(".claude/skills/tidy/SKILL.md", f"{tidy}EDITED")
+    fixtures = ("fixtures", "--reviewer", agent.spec, "--against", "main")
+    assert agent.json([LOAD, FIND], *fixtures, code=1)["comparison"]["untestedSkills"] == ["tidy"]
+    agent.run([LOAD, {"load": "tidy"}, FIND], *fixtures)
+
+
+@only("claude-code")
+def test_a_linked_document_is_todays_and_within_reach_of_a_skill_that_lies_deep(agent):
+    project, skills = agent.project, "plugins/jobs/skills"
+    project.write(f"{skills}/no-sleep/SKILL.md", f"{SKILL}See [the guide](../../../../docs/guide.md).")
+    project.write("docs/guide.md", "OLD-GUIDE")
+    commit_all(project.root)
+    project.write("src/job.py", "start()\nsleep(5)\n")
+    commit_all(project.root)
+    project.write("docs/guide.md", "NEW-GUIDE")
+    script = [LOAD, {"read": ".claude/skills/no-sleep/../../../docs/guide.md"}, FIND]
+    agent.run(script, "review", "--commit", "HEAD", "--skills", skills, "--reviewer", agent.spec, "--gate", "none")
+    assert "(../../../docs/guide.md)" in agent.requests[-1]
+    assert "NEW-GUIDE" in agent.requests[-1]
+
+
+def test_a_request_without_a_change_is_not_made_into_a_review(library):
+    library.write(f"{HOME}/SKILL.md", SKILL)
+    library.write(f"{HOME}/evals/evals.json", {"evals": [{"id": 1, "prompt": "THE-REQUEST", "expectations": ["Ok"]}]})
+    prompt = library.json("fixtures", "--reviewer", "codex", "--show-prompt", "eval 1")["prompt"]
+    assert "THE-REQUEST" in prompt
+    assert "findings" not in prompt
+
+
+@pytest.mark.parametrize("npm", ["", "echo npm: no such version >&2; exit 1"])
+def test_agents_that_cannot_be_installed_fail_the_set_up(library, npm):
+    script = library.write("scripts/setup-tools", (ROOT / "scripts/setup-tools").read_text())
+    for name, body in {"chromium": "true", "dirname": "echo scripts", "npm": npm}.items():
+        if body:
+            library.write(f"bin/{name}", f"#!/bin/sh\n{body}").chmod(0o755)
+    command, env = [shutil.which("bash"), script], {"PATH": str(library.root / "bin")}
+    done = subprocess.run(command, cwd=library.root, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode
+    assert "npm" in done.stderr.splitlines()[-1]
 
 
 def test_a_missing_program_is_bad_input_and_a_strange_one_is_named_with_its_version(library):
