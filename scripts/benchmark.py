@@ -1,4 +1,4 @@
-"""Measures time and peak memory on generated input. Run it with the project's Python; it takes about 12 minutes."""
+"""Measures time and peak memory on generated input. Run it with the project's Python; it takes about 8 minutes."""
 
 import json
 import os
