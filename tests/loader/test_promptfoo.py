@@ -38,12 +38,12 @@ def rendered(here, template, **variables):
 
 
 def test_tests_come_from_files_globs_and_references(here):
-    here.write("more/a.yaml", "# mine\n- vars: file://vars.yaml\n  assert: [{$ref: '../shared.yaml#/a~1b/0'}]\n")
+    here.write("more/a.yaml", "# mine\n- vars: file://vars.yaml\n  assert: [{$ref: '../common.yaml#/a~1b/0'}]\n")
     here.write("more/b.json", one(says("file://word.txt")))
     here.write("more/c.jsonl", '\n{"vars": {"diff": "file://waits.diff"}, "assert": "file://checks.yaml"}\n')
     here.write("more/d.csv", 'diff,__expected1,__expected2\nfile://waits.diff,"contains-any: e,f",g\n,,\n')
     here.write("vars.yaml", DIFF)
-    here.write("shared.yaml", {"a/b": [says("a")]})
+    here.write("common.yaml", {"a/b": [says("a")]})
     here.write("checks.yaml", [says("c"), says("file://list.yaml", "contains-all")])
     here.write("list.yaml", ["d, d"])
     here.write("word.txt", "b\n")
@@ -55,7 +55,7 @@ def test_tests_come_from_files_globs_and_references(here):
         ("more/a.yaml", 2),
         ("more/c.jsonl", 2),
     ]
-    assert {"word.txt", "list.yaml", "shared.yaml", "d.csv", "waits.diff"} <= {
+    assert {"word.txt", "list.yaml", "common.yaml", "d.csv", "waits.diff"} <= {
         Path(each).name for each in suite.files()
     }
 

@@ -79,7 +79,7 @@ def test_any_other_file_counts_by_its_name_and_its_content(here, name, content):
         ("Apply all of `checks/`.", "checks/deep/a.txt"),
         ("Apply checks/*.md.", "checks/a.md"),
         ("Apply `CHECKS`.", "CHECKS"),
-        ("See ../shared/list.md.", "../shared/list.md"),
+        ("See ../common/list.md.", "../common/list.md"),
         ("Follow `docs/style.md`.", "/docs/style.md"),
         ("Follow @config/limits.toml", "/config/limits.toml"),
     ],

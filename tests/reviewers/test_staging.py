@@ -45,12 +45,12 @@ def finds(command, **options):
 
 def test_a_skill_is_a_copy_with_its_scripts_and_links_and_without_its_cases(here):
     here.cases({"expected": [SPOT]})
-    here.write(f"{FOLDER}/SKILL.md", SKILL + "See ../shared/list.txt")
+    here.write(f"{FOLDER}/SKILL.md", SKILL + "See ../common/list.txt")
     here.write(f"{FOLDER}/cases.yaml", CASES)
     here.write(f"{FOLDER}/node_modules/a/index.js", "")
     here.write(f"{FOLDER}/run", f"#!/bin/sh\n{says(2)}").chmod(0o755)
-    here.write("skills/shared/list.txt", "text")
-    checks = "test ! -e cases.yaml -a -f ../shared/list.txt -a -f rules.yaml -a -f node_modules/a/index.js"
+    here.write("skills/common/list.txt", "text")
+    checks = "test ! -e cases.yaml -a -f ../common/list.txt -a -f rules.yaml -a -f node_modules/a/index.js"
     assert finds(f'cd "$(dirname "$RIVERCEVAL_SKILLS")" && {checks} && ./run && rm -r ./*')
     assert (here.root / FOLDER / "node_modules/a/index.js").exists()
 
