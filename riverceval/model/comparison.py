@@ -114,14 +114,13 @@ class Agreement(Record):
 
 
 class Edits(Record):
-    """What has become of a git ref's cases and skills."""
+    """What has become of a git ref's cases."""
 
     changed: Set[str]
     """The names of both versions of each case that was changed."""
     former: Set[str]
     """The names under which the ref's own versions of deleted and changed cases run."""
     are_accepted: bool
-    untested_skills: Names = ()
     """Known only after the run."""
 
     def label(self, case: str, change: str | None) -> str | None:

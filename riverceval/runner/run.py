@@ -76,14 +76,14 @@ def _compared_with_ref(
     """The run with its comparison, and the ref's run."""
     task, asked = plan.task, plan.task.options.comparison
     results = dict(zip(map(id, (*plan.trials, *plan.side)), scored, strict=True))
-    edits = at_ref.edits.replace(untested_skills=at_ref.untested_skills(results))
+    edits, untested = at_ref.edits, at_ref.untested_skills(results)
     before, former = (
         _by_variant(trials, [results[id(trial)] for trial in trials]) for trials in (at_ref.before, at_ref.former)
     )
     side = [_acceptable(trial, results[id(trial)], edits) for trial in plan.side]
     run = _with_side(run, f"at {asked.against}", plan.side, side, former).with_warnings(task.warnings)
     baseline = task.summarize(before)
-    comparison = compare_with_ref(baseline, run, asked.against, edits)
+    comparison = compare_with_ref(baseline, run, asked.against, edits).replace(untested_skills=untested or UNSET)
     run = with_comparison(run, comparison, significant=asked.significant).with_gates(gates_on_edits(comparison, edits))
     return run, baseline
 

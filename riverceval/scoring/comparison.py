@@ -113,8 +113,7 @@ def compare_with_ref(before: SuiteRun, after: SuiteRun, ref: str, edits: Edits) 
     every_side = [_sides(old, new, name, name) for name in new]
     pairs = [_pair(sides, (after.judge_id, after.judge_id), edits=edits) for sides in every_side]
     warnings = [line for each in zip(every_side, pairs, strict=True) for line in _overfitting_warnings(*each)]
-    untested = edits.untested_skills or UNSET
-    return _combined(pairs, ref).replace(against=ref, untested_skills=untested, warnings=tuple(warnings))
+    return _combined(pairs, ref).replace(against=ref, warnings=tuple(warnings))
 
 
 def compare_reviewers(scores: ScoresByReviewer, name_of_run: str) -> Comparison:

@@ -99,7 +99,7 @@ def gates_on_edits(comparison: Comparison, edits: Edits) -> Iterator[Gate]:
     if hidden := sum(name in edits.former for name in comparison.regressed):
         what = f"the edit breaks {plural(hidden, 'case')} of {comparison.against} that it also deleted or changed"
         yield Gate(flag, False, f"{what}: mend the skill, or accept that with {flag}")
-    if skills := edits.untested_skills:
+    if skills := comparison.untested_skills:
         what = f"no compared case tests the edit to {listed(skills)}"
         how = "run cases for it with a reviewer that reads it"
         yield Gate(
