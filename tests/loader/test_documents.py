@@ -37,7 +37,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
             "100 levels",
         ),
         (parse_yaml, "globs: [src/**/*.{ts,js}]", "not in quotes"),
-        (parse_yaml, "a: 1\nmustNotInclude:\n- issue #12", 'line 3: "mustNotInclude" would be cut at "#12"'),
+        (parse_yaml, "a: 1\nmustNotInclude:\n- rule #12", 'line 3: "mustNotInclude" would be cut at "#12"'),
         (parse_yaml, BOMB, "100,000 values"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
