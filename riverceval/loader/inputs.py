@@ -164,7 +164,8 @@ def load_catalogues(
             catalogues[folders] = load_catalogue(folders)
         except InputError as error:
             errors.append(error)
-    raise_all([*earlier_errors, *errors] if errors else [])
+    if errors:
+        raise_all([*earlier_errors, *errors])
     return catalogues
 
 

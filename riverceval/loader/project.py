@@ -109,7 +109,8 @@ def places_of_packages(project: Path) -> Iterator[Path]:
     for package in _two_folders_down(project):
         if places := [Path(package, each) for each in _PACKAGE_PLACES if os.path.isdir(f"{package}/{each}")]:
             folders = {Path(package), Path(package).parent} - {project}
-            yield from () if any(map(_has_settings, folders)) else places
+            if not any(map(_has_settings, folders)):
+                yield from places
 
 
 def agent_of(path: Path) -> str:

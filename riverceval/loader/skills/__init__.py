@@ -147,7 +147,7 @@ def _skills_in(
             is_doubtful = bool(places) and folder == root and not _is_meant_as_a_skill(path, root)
             try:
                 skill = _read_skill(path, folder, [] if is_doubtful else warnings)
-                if skill and not (is_doubtful and not (skill.description and (skill.name or skill.id != path.stem))):
+                if skill and (not is_doubtful or _introduces_itself(skill)):
                     yield with_folder(_with_files_beside(skill.replace(home=home), built_in, warnings), folder)
             except InputError as error:
                 if not is_doubtful:
@@ -162,6 +162,11 @@ def _is_under_test(path: Path) -> bool:
 
 def _is_meant_as_a_skill(path: Path, project: Path) -> bool:
     return path.name.lower() == SKILL_FILE or path.is_relative_to(project / OWN_PLACE)
+
+
+def _introduces_itself(skill: Skill) -> bool:
+    """Whether it has a description, and a name or an id that is not merely its file's."""
+    return bool(skill.description and (skill.name or skill.id != skill.path.stem))
 
 
 def _with_files_beside(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
@@ -211,7 +216,8 @@ def _with_distinct_ids(skills: list[Skill]) -> list[Skill]:
         if uses[skill.id] == 1:
             renamed.append(skill)
         elif skill.home == "builtin":
-            renamed += [] if owner is not skill and agent_of(owner.path) else [skill]
+            if owner is skill or not agent_of(owner.path):
+                renamed.append(skill)
         elif agent_of(skill.path) and (skill.id == skill.path.stem or skill.home != owner.home):
             is_taken = any(each.id == _path_as_id(skill) for each in renamed)
             renamed.append(skill.replace(id=_path_as_id(skill, with_package=is_taken)))

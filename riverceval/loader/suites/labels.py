@@ -54,7 +54,8 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
     for case in suite.cases:
         own = by_case.get(case.name, [])
         current = [label for label in own if label.change == case.change_digest()]
-        stale += [(case.name, "has another change now")] * (len(current) < len(own))
+        if len(current) < len(own):
+            stale.append((case.name, "has another change now"))
         cases.append(_with_decisions(case, current) if current else case)
     warnings = [
         f'{relative(path)}: some labels are not used, because the case "{clip(name, 100)}" {why}'
