@@ -95,7 +95,7 @@ def _unrelated_skills(
     catalogue: Catalogue, cases: Sequence[PlannerCase], mutants: Sequence[Mutant]
 ) -> list[MutationTarget]:
     """The built-in skills that no case names or needs."""
-    names = (name for case in cases for name in (*case.expected_any, *case.expected_top1, *case.expected_none))
+    names = (name for case in cases for name in case.skill_names)
     used = {*map(catalogue.id_of, names), *(mutant.skill for mutant in mutants if mutant.killed)}
     return [
         MutationTarget(each.id, None) for each in catalogue.skills if each.home == "builtin" and each.id not in used

@@ -119,7 +119,7 @@ def audit_review_cases(
     ]
     passing = [review for review in reviews if review.passes]
     tried = list(tester.try_mutants(with_progress(catalogue.skills, progress), passing))
-    named = {catalogue.id_of(name) for case in every_case for name in _skills_named_by(case)}
+    named = {catalogue.id_of(name) for case in every_case for name in (case.own_skill, *case.skill_names)}
     left_out = dict.fromkeys(_unrelated_rules(catalogue, named, reviews, tried))
     mutants = [mutant for mutant in tried if target_of(mutant) not in left_out]
 
@@ -177,10 +177,6 @@ def _location_of(skill: Skill, rule: Rule) -> Location:
 
 def _shown(value: object) -> str:
     return clip(", ".join(value) if isinstance(value, tuple) else " ".join(str(value).split()), 80)
-
-
-def _skills_named_by(case: ReviewCase) -> list[str]:
-    return [case.own_skill, *(case.plan_skills or ()), *(each.skill or "" for each in case.expected or ())]
 
 
 def _has_only_prompts(skills: Sequence[Skill]) -> bool:
