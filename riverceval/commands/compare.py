@@ -24,8 +24,8 @@ def perform(options: Options, progress: Progress) -> Finished:
     if len(options.runs) not in (1, 2):
         raise InputError("compare takes one or two saved runs", hint="name files, or ids from `riverceval history`")
     loaded = [_load(*each) for each in zip(options.runs, ("the first run", "the second run"), strict=False)]
+    loaded = [(name, hide_in_run(run, options.secrets())) for name, run in loaded]
     (before_name, before), (after_name, after) = loaded[0], loaded[-1]
-    before, after = (hide_in_run(each, options.secrets()) for each in (before, after))
     check_report_paths(options, lambda: [before_name, after_name])
     if before.kind != after.kind:
         raise InputError(f"is a {after.kind} run, and {before_name} is a {before.kind} run", file=after_name)
