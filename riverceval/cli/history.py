@@ -38,7 +38,7 @@ _NOT_FOR = {
 }
 
 
-def run(options: Options, operands: list[str]) -> int:
+def run(options: Options, operands: list[str]) -> None:
     action, *ids = operands or [""]
     if action not in _NOT_FOR or len(ids) != (action == "show"):
         hint = suggest(action, {"show", "prune"} - {action}) or "for example: riverceval history show 3f09c1a7"
@@ -50,7 +50,6 @@ def run(options: Options, operands: list[str]) -> int:
         _prune(options)
     else:
         _list(options)
-    return 0
 
 
 def _refuse_idle_options(options: Options, action: str) -> None:
