@@ -101,9 +101,14 @@ def require_process_groups() -> None:
         raise InputError("commands need Linux or macOS", hint="on Windows use WSL, or --reviewer saved:DIR")
 
 
+def working_folder(project: Path) -> Path:
+    """The project, or else the current folder, because a cluster's worker may lack the caller's."""
+    return project if project.is_dir() else Path.cwd()
+
+
 def ask_command(command: str, question: str, timeout: float, project: Path, hidden: str = "") -> Reply:
     """For a command that reads one question and prints one answer. `hidden` is taken out of that."""
-    folder = project if project.is_dir() else Path.cwd()  # a cluster worker may lack it
+    folder = working_folder(project)
     environment = {**os.environ, "RIVERCEVAL_PROJECT": str(folder), "PWD": str(folder)}
     with tempfile.TemporaryDirectory(prefix="riverceval-") as scratch:
         stdin = Path(scratch, "question.json")

@@ -72,8 +72,7 @@ class Command(Reviewer):
         return any("RIVERCEVAL_SKILLS" in text for text in texts)
 
     def ask(self, request: Request) -> Reply:
-        # On a cluster worker the caller's folder may not exist.
-        project = self.project if self.project.is_dir() else Path.cwd()
+        project = processes.working_folder(self.project)
         with self.stage.set_up(request) as staged:
             folder, repository, diff = staged.folder, staged.repository, staged.diff
             variables = {

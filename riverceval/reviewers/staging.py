@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from riverceval.calls.inputs import CommandInputs, expanded
+from riverceval.calls.processes import working_folder
 from riverceval.calls.recordings import STAGED
 from riverceval.calls.scripts import Loads, read_by, split_words, text_of
 from riverceval.errors import InputError, ReviewerError
@@ -129,8 +130,7 @@ class Stage:
             if request.context:
                 context.write_bytes(request.context.encode())
             skills = [_copy_skill(skill, scratch / "skills" / slug(skill.id)) for skill in request.skills]
-            # On a cluster worker the caller's folder may not exist.
-            folder = repository.path if repository else self._project if self._project.is_dir() else Path.cwd()
+            folder = repository.path if repository else working_folder(self._project)
             yield Workspace(
                 scratch, folder, repository, diff, context if request.context else None, skills, environment
             )
