@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -57,7 +58,7 @@ class Caller:
         """Recordings that could not be stored. Their replies are still scored."""
         self._wanted: list[Key] = []
         self._damaged: set[Path] = set()
-        self._committed: dict[Path, Recordings] = {}
+        self._recordings_in = cache(Recordings)  # the folders of git refs
 
     def answer(
         self, calls: Sequence[Call[Value]], before_paying: Callable[[], None] | None = None
@@ -117,7 +118,7 @@ class Caller:
         return self.recordings.has(key) or self._is_committed(key)
 
     def _is_committed(self, key: Key) -> bool:
-        return bool(key.committed and self._committed.setdefault(key.committed, Recordings(key.committed)).has(key))
+        return bool(key.committed and self._recordings_in(key.committed).has(key))
 
     def _look_up(self, call: Call[Any], key: Key) -> Reply | Failure | None:
         """What the recordings say of a call. None means that it must be made."""
@@ -143,7 +144,7 @@ class Caller:
         """The run's own recordings may still serve where that at the ref is damaged."""
         if key.committed:
             with suppress(ReviewerError):
-                return self._committed.setdefault(key.committed, Recordings(key.committed)).load(key)
+                return self._recordings_in(key.committed).load(key)
         return None
 
     def _prepare(self, calls: Sequence[Call[Any]], before_paying: Callable[[], None] | None) -> None:
@@ -181,7 +182,12 @@ class Caller:
     ) -> Answer[Value]:
         """With `record`, a readable reply is stored at once, so that a run which is stopped can resume."""
         if isinstance(outcome, Failure):
-            return Answer(False, outcome.duration_ms, outcome.stats, None, outcome.problem, outcome.exit_code)
+            return Answer(
+                duration_ms=outcome.duration_ms,
+                stats=outcome.stats,
+                problem=outcome.problem,
+                exit_code=outcome.exit_code,
+            )
         try:
             reply, value = call.parse(outcome)
             if journal_key and not reply.replayed:

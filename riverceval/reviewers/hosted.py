@@ -38,10 +38,8 @@ class Hosted(Reviewer):
             if pull := _pull_of(case.source.name, case.repository):
                 self._pulls.add(pull)
             else:
-                cause, place = (
-                    f"it has no pull request for {self.name} to read",
-                    case.place if case.source.suite else "",
-                )
+                cause = f"it has no pull request for {self.name} to read"
+                place = case.place if case.source.suite else ""
                 errors.append(InputError(cause, file=case.source.file, place=place, hint=_NAME_ONE))
         raise_all(errors)
         if options.calls.repeat > 1:

@@ -51,10 +51,8 @@ def make_variants(
         raise InputError("no reviewer is named", hint="add --tool NAME=COMMAND or --reviewer heuristic")
     variants: dict[str, Variant] = {}
     for wanted in options.reviewers.variants:
-        reviewers, catalogue = (
-            make_reviewers(wanted, options, cases, names, suites),
-            catalogues[skills_of(wanted, options)],
-        )
+        reviewers = make_reviewers(wanted, options, cases, names, suites)
+        catalogue = catalogues[skills_of(wanted, options)]
         for reviewer in reviewers:
             name = f"{wanted.name}/{reviewer.name}" if wanted.name and reviewers[1:] else wanted.name or reviewer.name
             if name in variants:
