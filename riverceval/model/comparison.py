@@ -121,7 +121,6 @@ class Edits(Record):
     former: Set[str]
     """The names under which the ref's own versions of deleted and changed cases run."""
     are_accepted: bool
-    """Known only after the run."""
 
     def label(self, case: str, change: str | None) -> str | None:
         """Which of CHANGES a case is under, given what its results alone would say."""
