@@ -8,6 +8,7 @@ RUN_BYTES = 256 * MIB
 SKILL_BYTES = 4 * MIB  # also rules, prompts and settings
 OUTPUT_BYTES = 16 * MIB
 STDERR_BYTES = 256 * MIB
+FIX_BYTES = 64_000  # the rest of a fix is not read
 FINDINGS = 100_000
 NESTING = 100
 YAML_VALUES = 100_000

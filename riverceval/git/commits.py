@@ -37,9 +37,9 @@ class Commit(Record):
         return self.message.partition("\n")[0].strip()
 
 
-def walk(folder: Path, *selection: str) -> Generator[Commit, None, None]:
+def walk(folder: Path, *selection: str, stdin: bytes = b"") -> Generator[Commit, None, None]:
     """The commits that `git rev-list` selects, as they come, so that a long history is never held whole."""
-    with stream(folder, "rev-list", "--encoding=UTF-8", _FORMAT, *selection, "--") as output:
+    with stream(folder, "rev-list", "--encoding=UTF-8", _FORMAT, *selection, "--", stdin=stdin) as output:
         lines: list[bytes] = []
         for line in output:
             lines.append(line)

@@ -18,12 +18,13 @@ from riverceval.git.process import WITHOUT_USER_SETTINGS, check_size, exact_text
 from riverceval.model.case import Repository
 
 # Spelt out, so that a user's configuration cannot change the diff. A change here makes recordings stale.
-_DIFF_COMMAND = (
-    *("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false", "diff", "--no-color", "--no-ext-diff"),
-    *("--no-textconv", "--no-relative", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/", "--find-renames"),
-    *("--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic", "--abbrev=12"),
-    f"-O{os.devnull}",
+DIFF_SETTINGS = ("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false")
+DIFF_OPTIONS = (
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short", "--src-prefix=a/"),
+    *("--dst-prefix=b/", "--find-renames", "--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers"),
+    *("--indent-heuristic", "--abbrev=12", f"-O{os.devnull}"),
 )
+_DIFF_COMMAND = (*DIFF_SETTINGS, "diff", *DIFF_OPTIONS)
 
 _BINARY_FILE = (
     rb"(?m)^(?P<header>diff --git (?P<names>.*)\n(?:(?!diff |index )[a-z].*\n)*index (?P<old>\w+)\.\.(?P<new>\w+).*\n)"

@@ -49,6 +49,14 @@ class Expected(Record):
         return place_of(self.file, self.line, None) if self.file else f'"{clip(self.summary or "", 120)}"'
 
 
+class Fix(Record):
+    """The commit that mended a defect. It gives the answer away, so a reviewer never sees it."""
+
+    message: str
+    diff: str
+    """Only the start of a large one."""
+
+
 class Label(Record):
     """A person's decision on a finding that matched nothing."""
 

@@ -1,0 +1,49 @@
+"""Reads the commits that fixed known defects, for those who judge a review or vet a case."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from riverceval import limits
+from riverceval.git.commits import find_commits, first_parents, walk
+from riverceval.git.diffs import DIFF_OPTIONS, DIFF_SETTINGS
+from riverceval.git.process import stream
+from riverceval.model.case import Fix
+from riverceval.secrets import HIDDEN, Secrets, secrets_in_code, secrets_in_prose
+
+_LINE_BYTES = 1_000
+
+
+def read_fixes(folder: Path, refs: Sequence[str]) -> dict[str, Fix]:
+    """The fix that each ref names, without its secrets, in four git calls however many there are.
+
+    A ref is left out if the repository lacks its commit, or that commit's parent.
+    """
+    ids = find_commits(folder, refs)
+    parents = first_parents(folder, list(ids.values())) if ids else {}
+    if not parents:
+        return {}
+    diffs = _diffs(folder, parents)
+    commits = walk(folder, "--no-walk", "--stdin", stdin="".join(f"{each}\n" for each in parents).encode())
+    fixes = {commit.id: _without_secrets(commit.message, diffs[commit.id]) for commit in commits}
+    return {ref: fixes[commit_id] for ref, commit_id in ids.items() if commit_id in fixes}
+
+
+def _diffs(folder: Path, parents: dict[str, str]) -> dict[str, str]:
+    """The start of each commit's diff against the given parent."""
+    requests = "".join(f"{commit_id} {parent}\n" for commit_id, parent in parents.items()).encode()
+    diffs = {f"{commit_id}\n".encode(): bytearray() for commit_id in parents}
+    with stream(folder, *DIFF_SETTINGS, "diff-tree", "--stdin", *DIFF_OPTIONS, stdin=requests) as output:
+        diff = bytearray()
+        for line in output:
+            if line in diffs:  # no line of a diff is a bare id
+                diff = diffs[line]
+            elif len(diff) < limits.FIX_BYTES:
+                # A long line is cut at a space, since half a secret would not be recognised.
+                diff += line if len(line) <= _LINE_BYTES else line[: max(line.rfind(b" ", 0, _LINE_BYTES), 1)] + b"\n"
+    return {heading.decode().strip(): diff.decode(errors="replace") for heading, diff in diffs.items()}
+
+
+def _without_secrets(message: str, diff: str) -> Fix:
+    """A fix is often what takes a secret out of the code."""
+    secrets = Secrets(dict.fromkeys(secrets_in_prose(message), HIDDEN) | secrets_in_code(diff))
+    return Fix(secrets.hide(message), secrets.hide(diff))
