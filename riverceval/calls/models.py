@@ -1,15 +1,12 @@
 """The model client: one prompt in and one reply out, through the SDK of OpenAI or Anthropic."""
 
-import asyncio
 import json
 import os
 import re
 import time
 from collections.abc import Mapping
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from riverceval.calls import processes
 from riverceval.calls.retries import RetryableError, with_retries
 from riverceval.errors import AccessDeniedError, InputError, ReviewerError, missing_extra
 from riverceval.model.record import Json, Record
@@ -17,7 +14,9 @@ from riverceval.model.reply import CallInfo, Reply, Stats, stat_totals
 from riverceval.secrets import HIDDEN, hide_in_log
 from riverceval.text import CHARACTERS_IN_A_TOKEN, clip, tokens_in
 
-_SDKS = {"openai": ("AsyncOpenAI", "OPENAI_API_KEY"), "anthropic": ("AsyncAnthropic", "ANTHROPIC_API_KEY")}
+if TYPE_CHECKING:
+    from riverceval.calls.connections import Connection
+
 _USUAL_SERVERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _LONGEST_WAIT = 60.0
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
@@ -160,11 +159,11 @@ class ModelClient:
     def login(self) -> tuple[str, str]:
         """Its server, and the variable that holds its key."""
         server = self.base_url or os.environ.get(f"{self.provider.upper()}_BASE_URL", self.provider)
-        return server.rstrip("/"), self.api_key_env or _SDKS[self.provider][1]
+        return server.rstrip("/"), self.api_key_env or f"{self.provider.upper()}_API_KEY"
 
     def prepare(self) -> None:
         """Raise InputError if it could not be called from here."""
-        asyncio.run(self._sdk_client().close())
+        self._connect()
 
     def ask(self, prompt: str) -> Reply:
         """Raises ReviewerError unless the model reads the whole prompt, and gives a whole reply."""
@@ -198,71 +197,49 @@ class ModelClient:
             return ""
         return f"the server read {tokens_read:,} tokens of about {tokens_in(prompt):,}"
 
-    def _sdk_client(self) -> Any:
-        client_class, key_variable = _SDKS[self.provider]
-        try:
-            sdk = import_module(self.provider)
-        except ImportError:
-            raise missing_extra("llm", self.spec) from None
-        hint = f"set {self.api_key_env or key_variable} (to anything, for a local server), or use --replay"
+    def _connect(self) -> "Connection":
+        from riverceval.calls.connections import connect  # slow to load, and a replay has no use for it
+
+        hint = f"set {self.login()[1]} (to anything, for a local server), or use --replay"
         key = self._own_key()
         if self.api_key_env and not key:  # the SDK would fall back on its usual key, and send that to this server
             raise InputError(f"{self.spec} has no key", hint=hint)
-        is_elsewhere = self._has_another_server()
-        if is_elsewhere and not key:
-            key = "none"  # for the same reason; a local server takes any
         try:
-            # Retries are ours, because anthropic's would sleep through a Retry-After of an hour.
-            client = getattr(sdk, client_class)(
-                max_retries=0, timeout=self.timeout, api_key=key or None, base_url=self.base_url or None
-            )
+            connection = connect(self.provider, self.base_url, key, is_elsewhere=self._has_another_server())
+        except ImportError:
+            raise missing_extra("llm", self.spec) from None
         except Exception as error:  # each SDK has errors of its own for keys, URLs and proxies
             why = hide_in_log(self._without_key(str(error)))
             raise InputError(f"{self.spec} cannot start: {why}", hint=hint) from None
-        if is_elsewhere:  # both SDKs take these from the environment, and have no argument that keeps them out
-            client._custom_headers, client.organization, client.project = {}, None, None
-        if not any(getattr(client, name, None) for name in ("api_key", "auth_token", "credentials")):
+        if not connection.has_key:
             raise InputError(f"{self.spec} has no key", hint=hint)
-        return client
+        return connection
 
     def _ask_with_retries(self, prompt: str) -> _Answer:
-        client, started = self._sdk_client(), time.monotonic()
-        with asyncio.Runner() as runner:
-            try:
-                return with_retries(
-                    lambda: runner.run(self._attempt_in_time(client, prompt, started)),
-                    can_wait=lambda seconds: seconds <= min(_LONGEST_WAIT, self.timeout),
-                    timeout=self.timeout,
-                )
-            except _ServerError as error:
-                raise ReviewerError(f"{self._describe(error)} ({error.why_given_up})") from None
-            finally:
-                runner.run(client.close())
-
-    async def _attempt_in_time(self, client: Any, prompt: str, started: float) -> _Answer:
-        """Cancels the request when the time is up or the run is interrupted, which only the async SDKs allow."""
-        attempt = asyncio.ensure_future(self._attempt(client, prompt))
+        connection, started = self._connect(), time.monotonic()
         try:
-            while not attempt.done():
-                processes.raise_if_over(started, self.timeout)
-                await asyncio.wait([attempt], timeout=processes.TICK_SECONDS)
-            return attempt.result()
-        finally:
-            attempt.cancel()
-            await asyncio.gather(attempt, return_exceptions=True)
+            return with_retries(
+                lambda: self._attempt(connection, prompt, started),
+                can_wait=lambda seconds: seconds <= min(_LONGEST_WAIT, self.timeout),
+                timeout=self.timeout,
+            )
+        except _ServerError as error:
+            raise ReviewerError(f"{self._describe(error)} ({error.why_given_up})") from None
 
-    async def _attempt(self, client: Any, prompt: str) -> _Answer:
+    def _attempt(self, connection: "Connection", prompt: str, started: float) -> _Answer:
         limit_key = self._limit_key  # another thread may change it meanwhile
         request = {"model": self.model, "messages": [{"role": "user", "content": prompt}], limit_key: self.max_tokens}
+        if self.temperature is not None:
+            request["temperature"] = self.temperature
         if effort := self.reasoning_effort:
             is_openai = self.provider == "openai"
             request |= {"reasoning_effort": effort} if is_openai else {"output_config": {"effort": effort}}
         try:
-            return await self._send(client, request)
+            return self._send(connection, request, started)
         except _ServerError as error:
             if self.provider == "openai" and limit_key == "max_tokens" and error.refuses_max_tokens:
                 self._limit_key = "max_completion_tokens"
-                return await self._attempt(client, prompt)
+                return self._attempt(connection, prompt, started)
             if error.status in _ACCESS_DENIED:
                 hint = f"check the key in {self.login()[1]}, and that it may use {self.model}"
                 raise AccessDeniedError(self._describe(error), hint=hint) from None
@@ -273,21 +250,21 @@ class ModelClient:
     def _describe(self, error: _ServerError) -> str:
         return clip(hide_in_log(self._without_key(str(error))), 330)
 
-    async def _send(self, client: Any, request: Json) -> _Answer:
-        sdk, is_openai = import_module(self.provider), self.provider == "openai"
-        endpoint, read = (client.chat.completions, _read_openai) if is_openai else (client.messages, _read_anthropic)
-        # Anthropic's SDK has no argument for the temperature, which its API and compatible servers still take.
-        extra = {} if self.temperature is None else {"temperature": self.temperature}
+    def _send(self, connection: "Connection", request: Json, started: float) -> _Answer:
+        sdk = connection.sdk
+        path, read = (
+            ("/chat/completions", _read_openai) if self.provider == "openai" else ("/v1/messages", _read_anthropic)
+        )
         try:
-            body = (await endpoint.create(**request, extra_body=extra)).to_dict(warnings=False)
+            body = connection.post(path, request, started, self.timeout)
             _raise_error_in(body)
             return read(body)
         except sdk.APIStatusError as error:
             cause = f"the server answered {error.status_code}: {error.response.text}"
             raise _ServerError(cause, error.status_code, error.response.headers) from None
         except sdk.APIConnectionError as error:
-            raise _ServerError(f"no answer from {client.base_url}: {error.__cause__ or error}", 503, {}) from None
-        except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):  # both SDKs accept a body of {}
+            raise _ServerError(f"no answer from {connection.url}: {error.__cause__ or error}", 503, {}) from None
+        except (sdk.APIError, AttributeError, LookupError, TypeError, ValueError):
             raise ReviewerError("the server's answer holds no message", "unreadable") from None
 
     def _has_another_server(self) -> bool:
