@@ -3,8 +3,11 @@
 import json
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from queue import Queue
+from random import Random
 from urllib.parse import parse_qs, urlsplit
 
 from support import added
@@ -43,6 +46,7 @@ class GitHub(ThreadingHTTPServer):
         self.diff, self.head, self.base_branch, self.files, self.changed_files = SLEEPS, "1" * 40, "main", [], 1
         self.comments, self.inline, self.reviews, self.requests = [], [], [], []
         self._hooks, self._ids, self._lock = [], count(1), threading.RLock()
+        self._paused = None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     @property
@@ -65,6 +69,24 @@ class GitHub(ThreadingHTTPServer):
         """Answers the next such requests with `hook`, or with `hook(serve)`, where `serve()` does what GitHub would."""
         self._hooks += [(request, hook)] * times
 
+    def interleave(self, seed, *runs):
+        """Calls the runs at once, and returns their results. The seed alone decides the order of their requests."""
+        random, paused = Random(seed), Queue()
+        how_often_to_switch = random.choice([0.1, 0.3, 0.9])
+        self._paused, futures, gates = paused, [], []
+        with ThreadPoolExecutor(len(runs)) as pool:
+            for run in runs:
+                futures.append(pool.submit(run))
+                futures[-1].add_done_callback(lambda _: paused.put(None))
+                gates.append(paused.get(timeout=60))
+            while gates := [gate for gate in gates if gate]:
+                if random.random() < how_often_to_switch:
+                    gates.reverse()
+                gates.pop().set()
+                gates.append(paused.get(timeout=60))
+        self._paused = None
+        return [future.result() for future in futures]
+
     def handle_error(self, request, address):
         pass  # a client that has given up
 
@@ -76,6 +98,10 @@ class GitHub(ThreadingHTTPServer):
             with self._lock:
                 return self._serve(request, parse_qs(url.query), body)
 
+        if self._paused:
+            gate = threading.Event()
+            self._paused.put(gate)
+            gate.wait(60)
         with self._lock:
             self.requests.append(request)
             hooked = next((each for each in self._hooks if each[0] == request), None)

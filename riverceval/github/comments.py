@@ -114,12 +114,12 @@ class KeptComment:
         self.login = author_of(made)
         created = Comment(made["id"], self.login, text)
         first = self.find() or created
+        if first.id < created.id:
+            self.remove_duplicates()
+            return first
         if self._body(text, self.login) != body:  # an app has only now learnt its name
             self._edit(first, first.text)
-        if first.id >= created.id:
-            return None
-        self.remove_duplicates()
-        return first
+        return None
 
     def _may_be_own(self, author: str) -> bool:
         return author == self.login if self.login else author.endswith("[bot]")

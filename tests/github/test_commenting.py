@@ -1,12 +1,10 @@
 import os
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
-from github_server import PULL, TOKEN
+from github_server import ACTIONS, PULL, TOKEN
 
 from riverceval import InputError, compare, run_eval, run_fixtures, run_planner
 
@@ -44,11 +42,11 @@ def test_each_suite_command_label_and_part_keeps_its_own(hub, here):
         assert len(hub.comments) == 6
 
 
-def test_two_runs_at_once_leave_one_comment(hub):
-    both = threading.Barrier(2)
-    hub.on("POST /issues/12/comments", lambda serve: (both.wait(30), serve())[1], times=2)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: run_fixtures("cases.json", comment=PULL), range(2)))
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("login", [ACTIONS, "our-app[bot]"])
+def test_two_runs_at_once_leave_one_comment(hub, login, seed):
+    hub.login = login
+    hub.interleave(seed, *[lambda: run_fixtures("cases.json", comment=PULL)] * 2)
     assert len(hub.comments) == 1
 
 

@@ -1,7 +1,5 @@
 import json
 import re
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from github_server import ACTIONS, PULL, SLEEPS, TOKEN, unprocessable
@@ -14,6 +12,7 @@ from support import RULE, SKILL, SPOT, added, cases_of, git
 WAITS = added("src/job.py", "start()", "done.wait()")
 MOVED = added("src/job.py", "import time", "start()", "sleep(5)", "stop()")
 DOWN = {"down": "echo private log >&2; exit 9"}
+ORDERS = range(4)
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -82,24 +81,33 @@ def test_a_command_that_was_edited_reviews_again(hub):
 
 
 @pytest.mark.parametrize("login", [ACTIONS, "our-app[bot]"])
-@pytest.mark.parametrize("at_once", [False, True])
+@pytest.mark.parametrize("seed", ORDERS)
 @pytest.mark.parametrize("other", [{"tools": {"t": "echo 'src/job.py:1: It starts.'"}}, {"skills": "others"}])
-def test_two_workflows_keep_a_summary_each(hub, here, other, at_once, login):
+def test_two_workflows_keep_a_summary_each(hub, here, other, seed, login):
     hub.login = login
     here.write("others/no-start/SKILL.md", SKILL.replace("no-sleep", "no-start"))
     here.write("others/no-start/rules.yaml", {"rules": [{**RULE, "pattern": "start"}]})
-    if at_once:
-        both = threading.Barrier(2)
-        hub.on("POST /issues/12/comments", lambda serve: (both.wait(30), serve())[1], times=2)
     for _ in "first push", "second push":
-        with ThreadPoolExecutor(1 + at_once) as pool:
-            list(pool.map(lambda options: post(**options), [{}, other]))
+        hub.interleave(seed, post, lambda: post(**other))
         writes = list(hub.writes)
         post(), post(**other)
         assert hub.writes == writes
         assert ["Open (1)" in each["body"] and "Resolved (0)" in each["body"] for each in hub.comments] == [True, True]
         hub.push(MOVED)
     assert len(hub.inline) == 2
+
+
+def test_an_app_that_comes_second_does_not_write_the_other_workflows_summary(hub):
+    hub.login, written = "our-app[bot]", []
+
+    def let_the_other_go_first(serve):
+        post(tools={"t": "echo NO_ISSUES"})
+        written.extend(hub.writes)
+        return serve()
+
+    hub.on("POST /issues/12/comments", let_the_other_go_first)
+    post()
+    assert len(hub.comments) == 2 and "PATCH /issues/comments/1" not in hub.writes[len(written) :]
 
 
 def test_a_summary_that_names_no_setup_is_reviewed_once_more_and_keeps_its_findings(hub):
@@ -217,16 +225,14 @@ def test_a_run_that_stopped_half_way_is_finished_by_the_next(hub, request_):
     assert (len(hub.comments), len(hub.inline)) == (1, 1)
 
 
-@pytest.mark.parametrize("request_", ["POST /issues/12/comments", "POST /pulls/12/reviews"])
+@pytest.mark.parametrize("seed", ORDERS)
+@pytest.mark.parametrize("has_summary", [False, True])
 @pytest.mark.parametrize("login", [ACTIONS, "our-app[bot]"])
-def test_two_runs_at_once_leave_one_of_each(hub, request_, login):
+def test_two_runs_at_once_leave_one_of_each(hub, has_summary, login, seed):
     hub.login = login
-    if "reviews" in request_:
+    if has_summary:
         post(tools=DOWN)
-    both = threading.Barrier(2)
-    hub.on(request_, lambda serve: (both.wait(30), serve())[1], times=2)
-    with ThreadPoolExecutor() as pool:
-        assert [run.status for run in pool.map(lambda _: post(), range(2))] == ["pass", "pass"]
+    assert [run.status for run in hub.interleave(seed, post, post)] == ["pass", "pass"]
     post()
     assert (len(hub.comments), len(hub.inline)) == (1, 1)
 
