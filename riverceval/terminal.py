@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
+from riverceval.colour import paint, wants_colour
 from riverceval.errors import InputError
-from riverceval.reports.escaping import one_line, printable_json, without_commands
+from riverceval.reports.escaping import one_line, printable, printable_json, without_commands
 
 _MOST_ERRORS_SHOWN = 1_000
+DIFF_COLOURS = {"+": "green", "-": "red"}
 
 
 def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None) -> None:
@@ -32,6 +34,27 @@ def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None)
 def say_lines(lines: Iterable[str]) -> None:
     """Write lines that may hold users' text, so that a terminal or a job's log acts on none of it."""
     say(without_commands("".join(f"{one_line(line)}\n" for line in lines)))
+
+
+def say_styled(line: str, style: str = "") -> None:
+    """Unlike `say_lines`, this keeps the indentation of code."""
+    line = without_commands(printable(line).replace("\n", " "))
+    say(paint(line, style if wants_colour(sys.stdout) else "") + "\n")
+
+
+def ask(prompt: str, at_the_end: str = "") -> str:
+    """The line that a person types. Once the input has ended, it is `at_the_end`."""
+    say(prompt)
+    line = sys.stdin.buffer.readline()
+    return line.decode(errors="replace").strip() if line else at_the_end
+
+
+def choose(prompt: str, choices: Sequence[str]) -> str:
+    """Ask until the answer is a choice or its first letter. The end of the input takes the last choice."""
+    answers = {answer: choice for choice in choices for answer in (choice, choice[0])}
+    while (answer := ask(prompt, choices[-1]).lower()) not in answers:
+        pass
+    return answers[answer]
 
 
 def say_json(value: object) -> None:

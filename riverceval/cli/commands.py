@@ -39,7 +39,7 @@ def run_command(options: Options, operands: list[str]) -> int:
         case "history":
             import_module("riverceval.cli.history").run(options, operands)
         case "mine":
-            _mine(options)
+            return _mine(options)
         case "mcp":
             _serve_mcp()
         case "serve":
@@ -66,15 +66,20 @@ def _make_run(options: Options) -> int:
     return EXIT_BAD_INPUT if finished.unwritten else _EXIT_CODES[finished.status]
 
 
-def _mine(options: Options) -> None:
+def _mine(options: Options) -> int:
     from riverceval.commands.mine import mine
 
     warn(options.warnings)
-    with progress_bar("case") as progress:
-        mined = mine(options, progress)
+    gc.enable()  # the SDKs leave cycles behind
+    mined = mine(options)
     for warning, hint in mined.warnings():
         tell("warning", warning, hint)
     say_lines(mined.summary(options.suite.limit))
+    for failure in mined.vetting.failures:
+        show_errors(failure)
+    if not mined.cases:
+        raise InputError("no case is left", file=mined.suite, hint="search further, or bring one back with --fix REF")
+    return _EXIT_CODES["error" if mined.vetting.failures else "pass"]
 
 
 def _serve_webhooks(options: Options) -> int:

@@ -1,35 +1,84 @@
-"""`mine`: makes a suite from the bugs that a repository's history has fixed."""
+"""`mine`: makes a suite from the bugs that a repository's history has fixed, and has its cases vetted."""
 
 import shlex
+import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from riverceval.calls.caller import Progress, no_progress
+from msgspec import field
+
+from riverceval.calls.caller import Caller
+from riverceval.calls.journal import journal_for
 from riverceval.errors import InputError
 from riverceval.git.commits import top_level
+from riverceval.mining.asking import ask_person
 from riverceval.mining.messages import Reason
-from riverceval.mining.suite import Additions, add_to_suite, check_suite
+from riverceval.mining.suite import (
+    Additions,
+    add_to_suite,
+    check_suite,
+    count_cases,
+    save_verdicts,
+    seen_file,
+    unvetted_cases,
+)
 from riverceval.mining.tracing import Harvest, search
+from riverceval.mining.vetting import Question, Verdict, ask_vetter, make_vetter, read_questions
 from riverceval.model.record import Record
+from riverceval.model.reply import CallInfo, Usage, with_cost
 from riverceval.options import Options
-from riverceval.text import plural
+from riverceval.terminal import progress_bar
+from riverceval.text import dollars, listed, plural
 
 _DEEPEN = "run `git fetch --unshallow` there, or in CI check out with fetch-depth: 0"
+_IN_THE_WAY = "write the case without YAML's aliases, and leave it alone while it is vetted"
+
+
+class Vetting(Record):
+    """What a vetter did to the suite."""
+
+    verdicts: dict[Question, Verdict] = field(default_factory=dict)
+    """Those that were saved."""
+    unvetted: int = 0
+    """How many defects of the suite still have none."""
+    failures: Sequence[InputError] = ()
+    warnings: Sequence[str] = ()
+    usage: Usage = Usage()
+
+    def summary(self) -> Iterator[str]:
+        unfair = {question: verdict for question, verdict in self.verdicts.items() if not verdict.is_fair}
+        if self.verdicts:
+            kept = len(self.verdicts) - len(unfair)
+            yield f"Vetted {plural(len(self.verdicts), 'defect')}: kept {kept:,}, dropped {len(unfair):,}."
+        for question, verdict in unfair.items():
+            yield f"  dropped {question.title}: {verdict.reason or 'no reason was given'}"
+        if own := sum(
+            each.has_own_summary and said.is_fair and not said.summary for each, said in self.verdicts.items()
+        ):
+            yield f"Your own summary stays on {plural(own, 'defect')}."
+        if (usage := self.usage).input_tokens is not None and usage.output_tokens is not None:
+            cost = "" if usage.spent_usd is None else f", for {dollars(usage.spent_usd)}"
+            yield f"The vetter read {usage.input_tokens:,.0f} tokens and wrote {usage.output_tokens:,.0f}{cost}."
+        if self.unvetted:
+            yield f"Left {plural(self.unvetted, 'defect')} in the suite unvetted. The same command goes on from here."
 
 
 class Mined(Record):
-    """What a search found, and what that added to the suite."""
+    """What a search found, and what became of the suite."""
 
     suite: Path
     harvest: Harvest
     additions: Additions
+    vetting: Vetting
+    cases: int
+    """All that the suite has now."""
 
     def warnings(self) -> Iterator[tuple[str, str]]:
         """Each with its hint."""
         if self.harvest.is_shallow:
             yield "this is a shallow clone, so older fixes and faulty commits are missing", _DEEPEN
-        yield from ((warning, "") for warning in self.additions.warnings)
+        yield from ((warning, "") for warning in (*self.additions.warnings, *self.vetting.warnings))
 
     def summary(self, limit: int | None) -> Iterator[str]:
         """The lines to print."""
@@ -46,25 +95,102 @@ class Mined(Record):
         added = plural(additions.new_cases, "new case")
         if additions.new_defects:
             added += f" and {plural(additions.new_defects, 'new defect')} in earlier cases"
-        has = f"{self.suite} has {plural(additions.cases, 'case')}"
-        yield f"{has}." if additions.new_cases == additions.cases else f"{has}, with {added}."
-        if additions.new_cases > 1:
+        has = f"{self.suite} has {plural(self.cases, 'case')}"
+        if vetted := list(self.vetting.summary()):
+            yield from (f"Found {added}.", *vetted, "")
+        if self.cases:
+            yield f"{has}." if vetted or additions.new_cases == self.cases else f"{has}, with {added}."
+        if additions.new_cases > 1 and self.cases > 1:
             yield "About one case in five is held out: reports show it only in totals, until --show-held-out."
         if additions.left_out:
             yield f"Left out {plural(additions.left_out, 'defect')} that you had deleted. --fix REF brings one back."
-        yield f"Next: riverceval eval --cases {shlex.quote(str(self.suite))} --skills builtin --reviewer heuristic"
+        if additions.unfair:
+            yield f"Left out {plural(additions.unfair, 'unfair defect')}. {seen_file(self.suite)} has the reasons."
+        if self.cases and not self.vetting.failures:
+            yield f"Next: riverceval eval --cases {shlex.quote(str(self.suite))} --skills builtin --reviewer heuristic"
 
 
-def mine(options: Options, progress: Progress = no_progress) -> Mined:
+def mine(options: Options) -> Mined:
     if not options.output.files:
         raise InputError("mine needs --out PATH", hint="name the suite to write, as in --out mined.yaml")
     suite = options.output.files[0].path
     repository = top_level(options.change.repo or Path.cwd())
     check_suite(suite)
-    harvest = search(repository, options, progress)
-    if not harvest.defects:
+    _check_vetter(options)
+    is_new, has_vetter = not suite.exists(), bool(options.mine.vet or options.mine.vet_command)
+    with progress_bar("case") as progress:
+        harvest = search(repository, options, progress)
+    if not harvest.defects and (is_new or not has_vetter):
         raise _no_cases(repository, harvest, options)
-    return Mined(suite, harvest, add_to_suite(suite, repository, harvest, restores_deleted=bool(options.mine.fix)))
+    # The cases are written first, so that a vetter which fails or is stopped loses none.
+    additions = add_to_suite(suite, repository, harvest, restores_deleted=bool(options.mine.fix))
+    if not has_vetter:
+        return Mined(suite, harvest, additions, Vetting(), additions.cases)
+    vetting = _vet(suite, harvest.authors, options)
+    return Mined(suite, harvest, additions, vetting, count_cases(suite, deletes_empty=is_new))
+
+
+def _check_vetter(options: Options) -> None:
+    """Raise before the search what would stop the vetting after it."""
+    if options.mine.vet == "ask" and not (sys.stdin and sys.stdin.isatty()):
+        raise InputError("--vet ask needs a terminal", hint="run it in one, or name a model or a --vet-command")
+    if options.mine.model and not options.calls.recordings:
+        make_vetter(options).prepare()
+
+
+def _vet(suite: Path, authors: Collection[str], options: Options) -> Vetting:
+    """Vet the defects that have no verdict yet, of at most --limit cases."""
+    waiting = unvetted_cases(suite)
+    questions, unreadable = read_questions(waiting[: options.suite.limit], suite, authors)
+    vetting = (
+        _vet_by_person(suite, questions) if options.mine.vet == "ask" else _vet_by_calls(suite, questions, options)
+    )
+    unvetted = sum(len(defects) for _, defects in waiting) - len(vetting.verdicts)
+    return vetting.replace(unvetted=unvetted, failures=[*unreadable, *vetting.failures])
+
+
+def _vet_by_person(suite: Path, questions: Sequence[Question]) -> Vetting:
+    """Each answer is saved at once, so that Ctrl-C loses none."""
+    verdicts, barred = {}, []
+    for question, verdict in ask_person(questions):
+        verdicts[question] = verdict
+        barred += save_verdicts(suite, {question: verdict})
+    return _saved(suite, verdicts, barred)
+
+
+def _vet_by_calls(suite: Path, questions: Sequence[Question], options: Options) -> Vetting:
+    with journal_for(options, str(suite)) as journal, progress_bar() as progress:
+        caller = Caller(options.calls, journal, progress)
+        answers = dict(zip(questions, ask_vetter(questions, suite, options, caller), strict=True))
+        verdicts = {
+            question: answer.value.replace(summary="") if question.has_own_summary else answer.value
+            for question, answer in answers.items()
+            if answer.value
+        }
+        if barred := save_verdicts(suite, verdicts):
+            journal.keep()
+    failed: dict[tuple[str, str], list[str]] = {}
+    for question, answer in answers.items():
+        if answer.problem:
+            failed.setdefault((answer.problem.message, answer.problem.hint), []).append(question.fix_id[:7])
+    failures = [
+        InputError(f"the vetter failed on the {'fixes' if fixes[1:] else 'fix'} {listed(fixes)}: {cause}", hint=hint)
+        for (cause, hint), fixes in failed.items()
+    ]
+    price = options.calls.price_of(options.mine.model)
+    vetting = _saved(suite, verdicts, barred)
+    return vetting.replace(
+        failures=[*failures, *vetting.failures],
+        warnings=[*caller.warnings, *journal.warnings(), *(error.headline for error in caller.unwritten[:1])],
+        usage=Usage.of(
+            [CallInfo(stats=with_cost(each.stats, price)) for each in answers.values() if not each.replayed]
+        ),
+    )
+
+
+def _saved(suite: Path, verdicts: dict[Question, Verdict], barred: Collection[Question]) -> Vetting:
+    failures = [InputError(f"cannot take the verdict on {each.title}", file=suite, hint=_IN_THE_WAY) for each in barred]
+    return Vetting({question: each for question, each in verdicts.items() if question not in barred}, failures=failures)
 
 
 def _no_cases(repository: Path, harvest: Harvest, options: Options) -> InputError:

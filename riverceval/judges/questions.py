@@ -12,10 +12,9 @@ from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import Ruling
-from riverceval.parsers.reading import dig
 from riverceval.redaction import DIFF_CHARACTERS, conceal, reveal
 from riverceval.scoring.matching import Verdict
-from riverceval.secrets import hide_in_log, secrets_in_code
+from riverceval.secrets import secrets_in_code
 from riverceval.text import clip, plural
 
 if TYPE_CHECKING:
@@ -70,14 +69,13 @@ class Question(Record):
 
     def parse(self, reply: Reply, known: Sequence[str] = ()) -> tuple[Reply, Verdict]:
         """Raises ReviewerError for anything but a whole and exact answer."""
-        from riverceval.parsers.replies import parse_json_reply
+        from riverceval.parsers.replies import parse_json_answer
 
         diff = self.content["diff"]
         recorded = conceal(reveal(reply, diff), diff, [*known, *secrets_in_code(diff[:DIFF_CHARACTERS])])
         reply = reveal(recorded, diff)
         try:
-            reply, values = parse_json_reply(reply, _is_a_verdict)
-            answer = _only_answer(values, reply.text)
+            reply, answer = parse_json_answer(reply, ["matches", "rubric"])
             return reply.replace(text=recorded.text), self.verdict(self._reasons_in(answer), self._rulings_in(answer))
         except ReviewerError as error:
             why = "; ".join(filter(None, (str(error).removeprefix("the output cannot be read: "), reply.ending)))
@@ -117,22 +115,6 @@ class CommandJudge(AsksCommand[Question]):
 
     def as_json(self, question: Question) -> Json:
         return question.content
-
-
-def _is_a_verdict(value: Any) -> bool:
-    return isinstance(value, dict) and ("matches" in value or "rubric" in value)
-
-
-def _only_answer(values: Sequence[Any], text: str) -> Json:
-    answers: list[Json] = [each for each in values if _is_a_verdict(each) or dig(each, "error")]
-    if not answers:
-        start = clip(hide_in_log(text.strip()[:2000]), 160)
-        raise ReviewerError(f'it has no "matches" or "rubric", and starts "{start}"')
-    if any(answer != answers[0] for answer in answers):
-        raise ReviewerError("it holds two verdicts that differ")
-    if error_text := answers[0].get("error"):
-        raise ReviewerError(f"it reports an error: {clip(hide_in_log(str(error_text)), 300)}")
-    return answers[0]
 
 
 def _objects(answer: Json, key: str, *, required: bool) -> list[Json]:

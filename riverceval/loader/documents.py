@@ -16,7 +16,7 @@ from riverceval.text import nfc
 
 _GAP = re.compile(r"[\s,:]*")
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_YamlParser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+YamlParser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # In YAML, " #" starts a comment. But whoever writes "charge #2" in a sentence means the words.
@@ -195,7 +195,7 @@ class _YamlBuilder:
     """
 
     def __init__(self, text: str, file: str | Path, first_line: int) -> None:
-        self.next_event, self.file, self.first_line = _YamlParser(text).get_event, file, first_line
+        self.next_event, self.file, self.first_line = YamlParser(text).get_event, file, first_line
         self.text = text
         self.item_lines: ItemLines = {}
         self.anchors: dict[str, tuple[Any, int]] = {}

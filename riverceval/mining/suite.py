@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+import textwrap
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,33 @@ from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import check_writable, decode_text, read_text, write_all
 from riverceval.loader.suites.editing import append_cases, append_defects, editing
+from riverceval.loader.suites.labels import cases_with_accepted_findings
 from riverceval.loader.suites.reading import is_yaml
+from riverceval.loader.suites.revising import Position, revise
 from riverceval.mining.messages import summary_of, title_of
 from riverceval.mining.tracing import TOLERANCE, Defect, Harvest
+from riverceval.mining.vetting import Question, Verdict
 from riverceval.model.record import Json, Record
 
 _SEEN_HEADING = (
-    "# Each fix that `riverceval mine` has added, and its commit. What you delete from the suite stays out.\n"
+    "# Each fix that `riverceval mine` has added, its commit, and a vetter's verdict with the text that it removed.\n"
+    "# What you delete from the suite stays out.\n"
 )
+_SEEN_ENTRY = r"(?m)^(\w+) (\w+)(?:$| (.*(?:\n  .*)*))"
 
 _ONE_HELD_OUT_IN = 5
+
+
+class _Seen(Record):
+    """What is remembered of a fix."""
+
+    commit: str
+    verdict: str = ""
+    """Empty until it is vetted. Then "fair", or "unfair: " with the reason, above the text that was removed."""
+
+    @property
+    def is_unfair(self) -> bool:
+        return self.verdict.startswith("unfair")
 
 
 class Additions(Record):
@@ -30,6 +48,8 @@ class Additions(Record):
     """In cases that were there."""
     left_out: int
     """Fixes that the user had deleted, or whose case they had."""
+    unfair: int
+    """Fixes that a vetter dropped in an earlier run."""
     cases: int
     """All that the suite has now."""
     warnings: list[str]
@@ -40,7 +60,7 @@ def check_suite(path: Path) -> None:
     if not is_yaml(path) and path.suffix.lower() != ".json":
         raise InputError("is neither JSON nor YAML by its name", file=path, hint="end it in .yaml, .yml or .json")
     check_writable(path)
-    check_writable(_seen_file(path))
+    check_writable(seen_file(path))
     if path.exists():
         with editing(path) as cases:
             if not all("name" in case for case in cases):
@@ -50,7 +70,9 @@ def check_suite(path: Path) -> None:
 def add_to_suite(path: Path, repository: Path, harvest: Harvest, *, restores_deleted: bool) -> Additions:
     """Add the defects that the suite lacks. Those that the user deleted stay out, unless `restores_deleted`."""
     with editing(path) as cases:
-        seen = _read_seen(path) if path.exists() else {}  # a suite that was deleted whole starts afresh
+        # A suite that was deleted whole starts afresh, but what was unfair still is.
+        seen = {fix: each for fix, each in _read_seen(path).items() if each.is_unfair or path.exists()}
+        unfair = {fix for fix, each in seen.items() if each.is_unfair}
         fixes_there = _fixes_in(cases)
         missing = [each for each in harvest.defects if not each.fix.id.startswith(fixes_there)]
         wanted = [each for each in missing if restores_deleted or not _was_deleted(each, cases, seen)]
@@ -70,12 +92,66 @@ def add_to_suite(path: Path, repository: Path, harvest: Harvest, *, restores_del
         if new_cases:
             append_cases(path, cases, new_cases)
         # After the suite, so that an interruption cannot make a case look deleted.
-        _write_seen(path, seen | {each.fix.id: each.faulty.id for each in harvest.defects if each not in refused})
+        found = {each.fix.id: _Seen(each.faulty.id) for each in harvest.defects if each not in refused}
+        unvetted = {each.fix.id for each in wanted} - unfair
+        write_all({seen_file(path): _seen_text(found | {fix: seen[fix] for fix in seen.keys() - unvetted})})
     warnings = [
         f'{path}: the case of {each.faulty.id[:7]} has no plain "expected" list to add the fix {each.fix.id[:7]} to'
         for each in refused
     ]
-    return Additions(len(new_cases), new_defects, len(missing) - len(wanted), len(cases) + len(new_cases), warnings)
+    still_unfair = 0 if restores_deleted else sum(each.fix.id in unfair for each in missing)
+    deleted = len(missing) - len(wanted) - still_unfair
+    return Additions(len(new_cases), new_defects, deleted, still_unfair, len(cases) + len(new_cases), warnings)
+
+
+def unvetted_cases(path: Path) -> list[tuple[Json, list[Json]]]:
+    """Each case that has mined defects without a verdict, and those defects."""
+    with editing(path) as cases:
+        vetted = {fix for fix, each in _read_seen(path).items() if each.verdict}
+
+    def is_vetted(fix: str) -> bool:
+        return fix in vetted or (len(fix) < 40 and any(each.startswith(fix) for each in vetted))
+
+    mined = (case for case in cases if case.get("repo") and _id_in(case, "commit"))
+    pairs = ((case, [defect for fix, defect in _mined_defects(case) if not is_vetted(fix)]) for case in mined)
+    return [(case, defects) for case, defects in pairs if defects]
+
+
+def save_verdicts(path: Path, verdicts: Mapping[Question, Verdict]) -> list[Question]:
+    """Reword and drop defects, and remember it. Returns those that the file's layout, or a later edit, has barred."""
+    if not verdicts or _save_together(path, verdicts):
+        return []
+    return [question for question, verdict in verdicts.items() if not _save_together(path, {question: verdict})]
+
+
+def count_cases(path: Path, *, deletes_empty: bool) -> int:
+    with editing(path) as cases:
+        if deletes_empty and not cases:
+            path.unlink(missing_ok=True)
+        return len(cases)
+
+
+def _save_together(path: Path, verdicts: Mapping[Question, Verdict]) -> bool:
+    with editing(path) as cases:
+        by_name = {str(case.get("name")): index for index, case in enumerate(cases)}
+        positions: dict[Question, Position] = {}
+        for question in verdicts:
+            index = by_name.get(str(question.case["name"]))
+            if index is None or question.defect not in (defects := cases[index].get("expected") or []):
+                return False
+            positions[question] = index, defects.index(question.defect)
+        summaries = {positions[each]: said.summary for each, said in verdicts.items() if said.is_fair and said.summary}
+        drops = {positions[each] for each, said in verdicts.items() if not said.is_fair}
+        spared = {by_name[name] for name in cases_with_accepted_findings(path) if name in by_name}
+        if not (revision := revise(path, cases, summaries, drops, spared)):
+            return False
+        seen = _read_seen(path)
+        for question, verdict in verdicts.items():
+            text = textwrap.indent(revision.removed.get(positions[question], "").strip(",\r\n"), "  ", lambda _: True)
+            note = "fair" if verdict.is_fair else f"unfair: {verdict.reason}\n{text}"
+            seen[question.fix_id] = _Seen(question.change.head, note)
+        write_all({path: revision.content, seen_file(path): _seen_text(seen)})
+        return True
 
 
 def _by_commit(defects: Sequence[Defect]) -> dict[str, list[Defect]]:
@@ -87,9 +163,14 @@ def _by_commit(defects: Sequence[Defect]) -> dict[str, list[Defect]]:
 
 def _fixes_in(cases: Sequence[Any]) -> tuple[str, ...]:
     """The ids of the fixes that the suite has already."""
-    lists = (case["expected"] for case in cases if isinstance(case.get("expected"), list))
-    written = (_id_in(defect, "fixedBy") for defects in lists for defect in defects if isinstance(defect, dict))
-    return tuple(filter(None, written))
+    return tuple(fix for case in cases for fix, _ in _mined_defects(case))
+
+
+def _mined_defects(case: Json) -> Iterator[tuple[str, Json]]:
+    """Each defect that names its fix, after the id of that fix."""
+    for defect in case["expected"] if isinstance(case.get("expected"), list) else ():
+        if isinstance(defect, dict) and (fix := _id_in(defect, "fixedBy")):
+            yield fix, defect
 
 
 def _index_of(commit: str, cases: Sequence[Any]) -> int | None:
@@ -99,26 +180,32 @@ def _index_of(commit: str, cases: Sequence[Any]) -> int | None:
 
 
 def _id_in(data: Json, key: str) -> str:
-    """The commit id under this key, perhaps shortened, or nothing if it is too short to go by."""
+    """The commit id under this key, perhaps shortened, or nothing if it is no id that one could go by."""
     written = str(data.get(key, "")).strip().lower()
-    return written if len(written) >= 7 else ""
+    return written if re.fullmatch(r"[0-9a-f]{7,}", written) else ""
 
 
-def _was_deleted(defect: Defect, cases: Sequence[Any], seen: dict[str, str]) -> bool:
-    return defect.fix.id in seen or (defect.faulty.id in seen.values() and _index_of(defect.faulty.id, cases) is None)
+def _was_deleted(defect: Defect, cases: Sequence[Any], seen: Mapping[str, _Seen]) -> bool:
+    """A case that a vetter dropped may come back with another defect. One that the user deleted does not."""
+    if defect.fix.id in seen:
+        return True
+    had_a_case = any(each.commit == defect.faulty.id and not each.is_unfair for each in seen.values())
+    return had_a_case and _index_of(defect.faulty.id, cases) is None
 
 
-def _seen_file(suite: Path) -> Path:
+def seen_file(suite: Path) -> Path:
     return suite.with_name(f"{suite.name}.seen")
 
 
-def _read_seen(suite: Path) -> dict[str, str]:
-    path = _seen_file(suite)
-    return dict(re.findall(r"(?m)^(\w+) (\w+)$", read_text(path, limits.SUITE_BYTES))) if path.exists() else {}
+def _read_seen(suite: Path) -> dict[str, _Seen]:
+    path = seen_file(suite)
+    text = read_text(path, limits.SUITE_BYTES) if path.exists() else ""
+    return {fix: _Seen(commit, verdict) for fix, commit, verdict in re.findall(_SEEN_ENTRY, text)}
 
 
-def _write_seen(suite: Path, seen: dict[str, str]) -> None:
-    write_all({_seen_file(suite): _SEEN_HEADING + "".join(f"{fix} {seen[fix]}\n" for fix in sorted(seen))})
+def _seen_text(seen: Mapping[str, _Seen]) -> str:
+    entries = (f"{fix} {seen[fix].commit} {seen[fix].verdict}".rstrip() for fix in sorted(seen))
+    return _SEEN_HEADING + "".join(f"{entry}\n" for entry in entries)
 
 
 def _case_of(defects: Sequence[Defect], repo: str, authors: Collection[str], taken_names: Collection[str]) -> Json:

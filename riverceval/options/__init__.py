@@ -403,6 +403,21 @@ class MineOptions(Record):
     max_lines: Annotated[
         int, Option("pass over a change with more changed lines; 0 for no limit", "N", values.count_or_zero)
     ] = 1500
+    vet: Annotated[
+        str,
+        Option(
+            "drop unfair cases and describe the other defects: openai:MODEL, anthropic:MODEL, or ask to do it yourself",
+            "SPEC",
+            values.vetter,
+        ),
+    ] = ""
+    vet_command: Annotated[str, Option("a shell command as the vetter", "COMMAND")] = ""
+    command_folder: Path = Path()
+
+    @property
+    def model(self) -> str:
+        """The name of the vetter's model, or "" for any other vetter."""
+        return self.vet.partition(":")[2]
 
 
 class ServeOptions(Record):
@@ -488,7 +503,8 @@ class Options(Record):
         variants = self.reviewers.variants
         texts = (text for each in variants for text in (each.command, each.base_url))
         return known_secrets(
-            [*texts, self.judge.command, self.planner.command], [each.api_key_env for each in variants]
+            [*texts, self.judge.command, self.planner.command, self.mine.vet_command],
+            [each.api_key_env for each in variants],
         )
 
     def value_of(self, name: str) -> Any:

@@ -33,6 +33,7 @@ Values = Mapping[str, Any]
 _ALTERNATIVES = (
     {"staged", "commit", "from", "to", "diff", "pr"},
     {"judge", "judge-command"},
+    {"vet", "vet-command"},
     {"compare", "no-compare", "against"},
 )
 _OUTPUTS = ("format", "json", "out")  # which `_with_outputs` combines
@@ -88,6 +89,7 @@ def _with_origins(options: Options, given: Layer, settings: Mapping[str, Layer])
         skills=options.skills.replace(standing=options.skills.folders if names_only_cases else ()),
         judge=options.judge.replace(command_folder=folder_of("judge-command")),
         planner=options.planner.replace(command_folder=folder_of("planner-command")),
+        mine=options.mine.replace(command_folder=folder_of("vet-command")),
     )
 
 
@@ -196,7 +198,7 @@ def _prompts_and_commands(settings: Mapping[str, Layer]) -> Iterator[VariantOpti
     for layer in settings.values():
         yield from (*layer.defined.values(), *layer.values.get("reviewer", ()))
         yield VariantOptions(prompt=layer.values.get("prompt"))
-        for key in "judge-command", "planner-command":
+        for key in "judge-command", "planner-command", "vet-command":
             yield VariantOptions(command=layer.values.get(key, ""), folder=layer.folder)
 
 
@@ -229,6 +231,8 @@ def _check_combinations(options: Options, given: Values) -> None:
     if options.judge.spec and options.judge.command:
         hint = "keep one, or run twice and compare the runs"
         raise InputError("--judge and --judge-command name two judges", hint=hint)
+    if options.mine.vet and options.mine.vet_command:
+        raise InputError("--vet and --vet-command name two vetters", hint="keep one of the two")
     if any(each.planner.ranker_is_a_model for each in options.audited):
         hint = "name tags or content, with --ranker or under [audit]"
         raise InputError("audit calls no model, so its ranker cannot be one", hint=hint)
@@ -242,10 +246,12 @@ def _check_prices(options: Options, given: Values) -> None:
     if len(prices) < len(set(options.calls.price)):
         hint = "keep one, or give each its own [reviewers.NAME] in the settings"
         raise InputError("--price gives one model two prices", hint=hint)
-    if not (options.judge.model or any(asks_a_model(each.reviewer) for each in reviewers.variants)):
+    if not (
+        options.judge.model or options.mine.model or any(asks_a_model(each.reviewer) for each in reviewers.variants)
+    ):
         return
     variants = (*reviewers.variants, *reviewers.idle_variants)
-    names = [options.judge.model, *map(model_of, variants), *(variant.name for variant in variants)]
+    names = [options.judge.model, options.mine.model, *map(model_of, variants), *(variant.name for variant in variants)]
     names += (variant.reviewer for variant in variants if is_an_agent(variant.reviewer) and not variant.name)
     known = list(dict.fromkeys(filter(None, names)))
     unpriced = [name for name in known if name not in prices]

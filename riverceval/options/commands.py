@@ -137,10 +137,15 @@ COMMANDS = {
     ),
     "mine": Command(
         "Make a suite from the bugs that a repository's history has fixed.",
-        ("mine --out mined.yaml", "mine --repo ../app --since 2024-01-01 --grep '^BUG-' --out mined.json"),
+        (
+            "mine --out mined.yaml --vet openai:MODEL",
+            "mine --repo ../app --since 2024-01-01 --grep '^BUG-' --out mined.json",
+        ),
         {
             "where to search": ("repo", "from", "to", "since", "grep", "fix"),
             "what to write": ("out", "limit", "max-lines"),
+            "who vets": ("vet", "vet-command", "timeout", "jobs"),
+            "models and recordings": ("max-tokens", "price", "recordings", "replay", "refresh"),
         },
         defaults=Options(suite=SuiteOptions(limit=200)),
         own_meanings={

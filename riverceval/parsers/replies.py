@@ -1,13 +1,14 @@
 """Reads a reviewer's output, in any known format, as findings. What is in no known format is an error."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from riverceval import limits
 from riverceval.errors import ReviewerError
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
+from riverceval.model.record import Json
 from riverceval.model.reply import Reply
 from riverceval.parsers.agents import agent_answer
 from riverceval.parsers.completion import check_prose, is_gate_failure, raise_if_no_review
@@ -19,7 +20,7 @@ from riverceval.parsers.extraction import (
     without_fences,
 )
 from riverceval.parsers.json_formats import is_log_record, read_json, read_json_lines
-from riverceval.parsers.reading import Reading, Review, check_count, unreadable
+from riverceval.parsers.reading import Reading, Review, check_count, dig, unreadable
 from riverceval.parsers.text_formats import has_text_findings, read_text
 from riverceval.secrets import hide_in_log
 from riverceval.text import clip, nfc, strip_colour
@@ -78,6 +79,24 @@ def parse_json_reply(reply: Reply, is_answer: Callable[[Any], bool]) -> tuple[Re
         raise unreadable(_TOO_DEEP) from None
     values = [value for value in values if is_answer(value) or not is_log_record(value)]
     return reply.replace(stats={**reading.usage, **reply.stats}), values
+
+
+def parse_json_answer(reply: Reply, keys: Sequence[str]) -> tuple[Reply, Json]:
+    """For a judge or a vetter: the reply with an agent's usage, and its one JSON object that has any of these keys."""
+
+    def is_answer(value: Any) -> bool:
+        return isinstance(value, dict) and any(key in value for key in keys)
+
+    reply, values = parse_json_reply(reply, is_answer)
+    answers: list[Json] = [each for each in values if is_answer(each) or dig(each, "error")]
+    if not answers:
+        wanted, start = " or ".join(f'"{key}"' for key in keys), clip(hide_in_log(reply.text.strip()[:2000]), 160)
+        raise ReviewerError(f'it has no {wanted}, and starts "{start}"')
+    if any(answer != answers[0] for answer in answers):
+        raise ReviewerError("it holds two verdicts that differ")
+    if error_text := answers[0].get("error"):
+        raise ReviewerError(f"it reports an error: {clip(hide_in_log(str(error_text)), 300)}")
+    return reply, answers[0]
 
 
 def _plain_text(reply: Reply) -> str:

@@ -152,7 +152,7 @@ class ReviewEntry(CaseEntry):
         least, most = self.bounds()
         defects: tuple[Expected, ...] | None = () if self.partial else None
         if self.expected is not None:
-            defects = tuple(_located(each, diff or NO_CHANGE).to_expected() for each in self.expected)
+            defects = tuple(located(each, diff or NO_CHANGE).to_expected() for each in self.expected)
             if repository and any(defect.fixed_by for defect in self.expected):
                 repository = repository.replace(holds_the_fix=True)
         return ReviewCase(
@@ -172,7 +172,7 @@ class ReviewEntry(CaseEntry):
             min_findings=least,
             max_findings=most,
             expected=defects,
-            silent_on=tuple(_located(each, diff or NO_CHANGE).to_anchor() for each in self.silent_on),
+            silent_on=tuple(located(each, diff or NO_CHANGE).to_anchor() for each in self.silent_on),
             rubric=self.rubric,
             partial=self.partial,
             held_out=self.held_out,
@@ -227,7 +227,7 @@ def _contradictions(entry: ReviewEntry) -> Iterator[InputError]:
             yield InputError(f'"mustNotInclude" has the unknown {label} "{word}"', hint=suggest_or_list(word, levels))
 
 
-def _located(item: _Place, diff: Diff) -> _Place:
+def located(item: _Place, diff: Diff) -> _Place:
     """The item with its `at` turned into a file and a line."""
     if not item.at:
         return item

@@ -48,10 +48,10 @@ def editing(path: Path) -> Iterator[list[Any]]:
 
 def append_cases(path: Path, old: Sequence[Any], new: Sequence[Json]) -> None:
     """Add cases, inside `editing`. The file is replaced only by a text that reads back as the old and the new."""
-    text, encoding = _as_saved(path)
+    text, encoding = as_saved(path)
     if is_yaml(path) and text.lstrip("\ufeff") and not text.endswith(("\n", "\r")):
-        text += _line_end(text)
-        old = _parse_or_none(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
+        text += line_end(text)
+        old = parse_or_none(text.encode(encoding), path) or old  # a block of text at the very end gains this line end
     edits = _edits_for_cases(text, new, has_cases=bool(old), as_yaml=is_yaml(path))
     if not _write_first_correct(path, edits, encoding, [*old, *normalize(json.loads(json.dumps(new)))]):
         hint = "write it as a plain list, in UTF-8"
@@ -63,7 +63,7 @@ def append_defects(path: Path, cases: list[Any], index: int, new: Sequence[Json]
     if not isinstance(cases[index].get("expected"), list):
         return False
     case = {**cases[index], "expected": [*cases[index]["expected"], *normalize(json.loads(json.dumps(new)))]}
-    text, encoding = _as_saved(path)
+    text, encoding = as_saved(path)
     edits = _edits_for_defects(text, new, position=sum("expected" in each for each in cases[:index]))
     if not _write_first_correct(path, edits, encoding, [*cases[:index], case, *cases[index + 1 :]]):
         return False
@@ -71,7 +71,7 @@ def append_defects(path: Path, cases: list[Any], index: int, new: Sequence[Json]
     return True
 
 
-def _as_saved(path: Path) -> tuple[str, str]:
+def as_saved(path: Path) -> tuple[str, str]:
     """The file's text with its own line ends, and its encoding."""
     check_writable(path)
     data = read_bytes(path, limits.SUITE_BYTES) if path.exists() else b""
@@ -79,19 +79,19 @@ def _as_saved(path: Path) -> tuple[str, str]:
     return data.decode(encoding, errors="replace"), encoding
 
 
-def _line_end(text: str) -> str:
+def line_end(text: str) -> str:
     return next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
 
 
 def _write_first_correct(path: Path, edits: Iterator[Edit], encoding: str, wanted: list[Any]) -> bool:
     """Write the first edit that reads back as `wanted`. False if none does."""
     for before, addition, after in edits:
-        text = before + addition.replace("\n", _line_end(before + after)) + after
+        text = before + addition.replace("\n", line_end(before + after)) + after
         content = text.encode(encoding, errors="replace")
         if len(content) > limits.SUITE_BYTES:
             cause = f"would be past the limit of {limits.SUITE_BYTES // limits.MIB} MiB"
             raise InputError(cause, file=path, hint="add less, or start another file")
-        if _parse_or_none(content, path) == wanted:
+        if parse_or_none(content, path) == wanted:
             write_all({path: content})
             return True
     return False
@@ -128,7 +128,7 @@ def _edits_for_defects(text: str, new: Sequence[Json], position: int) -> Iterato
                 yield before, items if before.endswith(("[", ",")) else f", {items}", after
         else:
             indent = key["indent"]
-            whole = text if text.endswith("\n") else text + _line_end(text)
+            whole = text if text.endswith("\n") else text + line_end(text)
             own_lines = re.compile(rf".*\n(?:(?: *(?:#.*)?\r?\n)*{indent}[ -].*\n)*").match(whole, key.end())
             end = own_lines.end() if own_lines else len(whole)
             for lines in _yaml_texts(new, indent):
@@ -163,13 +163,16 @@ def _yaml_lines(value: list[Any] | Json, blocks: bool) -> Iterator[str]:
 
 
 def _yaml_scalar(value: Any) -> str:
-    if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
-        return value
+    return value if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value) else quoted(value)
+
+
+def quoted(value: Any) -> str:
+    """On one line, and in a form that both JSON and YAML read."""
     written = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda code: f"\\u{ord(code[0]):04x}", written)
 
 
-def _parse_or_none(content: bytes, path: Path) -> Any:
+def parse_or_none(content: bytes, path: Path) -> Any:
     try:
         text = decode_text(content, path)
         return parse_yaml(text, path) if is_yaml(path) else parse_json(text, path)

@@ -72,6 +72,13 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
     )
 
 
+def cases_with_accepted_findings(suite: Path) -> set[str]:
+    """Their names."""
+    path = labels_file(suite)
+    labels = _labels_in(_read_labels_file(path), path) if path.exists() else []
+    return {label.case for label in labels if label.is_real}
+
+
 def save_label(path: Path, label: Label) -> None:
     """Add a decision, or replace an earlier one on the same finding. What a person added to the file stays."""
     finding = label.finding
