@@ -15,7 +15,7 @@ from riverceval.model.finding import Finding
 from riverceval.model.metrics import Counts
 from riverceval.model.record import Record
 from riverceval.model.results import Location
-from riverceval.model.run import BlindResult, Mutant, MutationTarget
+from riverceval.model.run import REMOVE_THE_RULE, BlindResult, Mutant, MutationTarget
 from riverceval.model.skill import Catalogue, Rule, Skill
 from riverceval.options import JudgeOptions, Options
 from riverceval.reviewers.built_in import GUESSES
@@ -150,7 +150,7 @@ def audit_review_cases(
 
 def _mutations(rule: Rule) -> Iterator[tuple[str, Rule | None, str]]:
     """Each change in words, the rule after it, and the case that would notice it."""
-    yield "remove the rule", None, "add a case that only this rule's finding can pass"
+    yield REMOVE_THE_RULE, None, "add a case that only this rule's finding can pass"
     if rule.files and rule.files != EVERY_FILE:
         wider = EVERY_FILE if set(rule.files) == set(rule.skill_globs) else ()
         remedy = f"{_GUARD}the pattern matches in a file outside `{_shown(rule.files)}`"

@@ -38,7 +38,9 @@ def _is_kept(options: Options) -> bool:
     if options.history.label:
         return True
     is_from_python = options.output.stdout is None
-    return not is_from_python and (options.command in ("review", "eval") or _asks_a_model(options))
+    formats = (options.output.stdout, *(file.format for file in options.output.files))
+    offers_triage = options.command == "fixtures" and "html" in formats  # the page's commands need the run
+    return not is_from_python and (options.command in ("review", "eval") or offers_triage or _asks_a_model(options))
 
 
 def _asks_a_model(options: Options) -> bool:

@@ -110,6 +110,8 @@ def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: K
     assert finished.report
     # The baseline may lie beside its suite, and a new file under the typed name would then hide it.
     kept = {_real(path): keep.reason for path in (keep.file, options.comparison.baseline) if path} if keep else {}
+    whys = ((file.path, _why_keep(file.path, finished)) for file in options.output.files)
+    kept = {_real(path): why for path, why in whys if why} | kept
     saved = (str(file.path) for file in options.output.files if file.format == "json" and _real(file.path) not in kept)
     report = finished.report.replace(
         verbose=options.output.verbose or options.output.report, saved_as=next(saved, options.history.run_id)
@@ -158,7 +160,7 @@ def _write_files(finished: Finished, files: Sequence[ReportFile], kept: dict[Pat
     for file in files:
         content = render(file.format, finished.report).encode(errors="replace")
         is_too_large = file.format == "json" and len(content) > limits.RUN_BYTES
-        if reason := kept.get(_real(file.path)) or _why_keep(file.path, finished, is_too_large=is_too_large):
+        if reason := kept.get(_real(file.path)) or (is_too_large and good_baseline_kind(file.path) and _TOO_LARGE):
             warnings.append(f"the baseline {file.path} is left as it was, because {reason}")
             continue
         contents[file.path] = content
@@ -176,12 +178,12 @@ def _write_files(finished: Finished, files: Sequence[ReportFile], kept: dict[Pat
     return finished
 
 
-def _why_keep(path: Path, finished: Finished, *, is_too_large: bool) -> str:
+def _why_keep(path: Path, finished: Finished) -> str:
     """Empty if the file holds no good baseline, or the run can take its place."""
     if not good_baseline_kind(path):
         return ""
-    if is_too_large or finished.status == "error":
-        return _TOO_LARGE if is_too_large else "this run has errors; to save it, choose another path"
+    if finished.status == "error":
+        return "this run has errors; to save it, choose another path"
     try:
         return why_it_covers_less(finished.run, load_run(path)) if isinstance(finished.run, SuiteRun) else ""
     except InputError:  # so it could not be compared with either

@@ -10,7 +10,7 @@ from riverceval.model.record import Record
 
 NEED_EVERY_LABEL = ("precision", "f1")
 """The metrics that are unknown while a finding is unlabelled."""
-_METRIC_NAMES = {"passRate": "pass rate", "f1": "F1", "falsePositiveRate": "false-positive rate"}
+_METRIC_NAMES = {"passRate": "pass rate", "f1": "F1", "falsePositiveRate": "silence anchors flagged"}
 
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 
@@ -67,7 +67,7 @@ class Counts(Record, omit_defaults=True):
     def ratios(self) -> dict[str, Ratio]:
         """Each metric, by its key in the JSON."""
         ratios = {
-            "passRate": Ratio(self.passed, self.cases - self.skipped),
+            "passRate": Ratio(self.passed, self.cases - self.skipped - self.known_failures),
             "precision": Ratio(self.matched, self.matched + self.false_positives),
             "recall": Ratio(self.matched, self.expected),
             "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),

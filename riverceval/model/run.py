@@ -291,6 +291,9 @@ class Attachments(Record):
 
 # Runs of `audit`
 
+REMOVE_THE_RULE = "remove the rule"
+"""The `change` of a rule's first mutant. When it survives, no case tests the rule."""
+
 
 class Mutant(Record, kw_only=True):
     """A deliberate fault in a skill."""

@@ -10,11 +10,22 @@ from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding, finding_id
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Stats
-from riverceval.model.results import SKILL_NOT_USED, CaseResult, CaseStatus, Location, Problem, Result
+from riverceval.model.results import (
+    KNOWN_FAILURE_PASSES,
+    SKILL_NOT_USED,
+    CaseResult,
+    CaseStatus,
+    Location,
+    Problem,
+    Result,
+)
+from riverceval.reports.hints import what_to_try
 from riverceval.scoring.cases import CaseScore
 
 UNCOMPARED = "not compared"
 """The outcome of a case that a comparison left out."""
+HEALED = "now passes"
+"""The state of a known failure that passes. It fails the run until its mark is removed, but it has not failed."""
 _NO_REVIEW = CaseResult(name="", status="skipped")
 _NOT_IN_THE_ANSWER_KEY = ("unexpected", "off-diff")
 _SURELY_THE_DEFECT = ("low-severity", "missing-phrase")
@@ -76,9 +87,25 @@ class Entry(Record):
         return f"{self.name} ({self.side_label})" if self.side_label and not says_so else self.name
 
     @property
+    def is_healed(self) -> bool:
+        return any(problem.code == KNOWN_FAILURE_PASSES for problem in self.problems)
+
+    @property
     def state(self) -> str:
         """Its outcome in a comparison, and else its status."""
-        return self.outcome or self.status
+        return self.outcome or (HEALED if self.is_healed else self.status)
+
+    @property
+    def status_word(self) -> str:
+        return (HEALED if self.is_healed else self.status).upper()
+
+    def advised(self) -> Iterator[Problem]:
+        """Its problems. In a failed case, the first of each kind that has no hint of its own gets a general one."""
+        given = set()
+        for problem in self.problems:
+            hint = what_to_try(problem.code, self.review.skills) if self.status == "fail" and not problem.hint else ""
+            yield problem.replace(hint=hint) if hint and hint not in given else problem
+            given.add(hint)
 
     def said(self) -> list[str]:
         """The findings that bear on the outcome, in words."""

@@ -79,6 +79,8 @@ class Report(Record):
     tables: Sequence[Table] = ()
     sections: Sequence[Section] = ()
     entries: Sequence[Entry] = ()
+    known_failures: Sequence[Section] = ()
+    """For formats that show only the failed entries. They follow those."""
     examples_of: str = ""
     """Set when the tables are the result, and a few failed cases are enough: what those did, such as "failed"."""
     entry_noun: str = "Cases"
@@ -128,21 +130,26 @@ class Report(Record):
 
     @property
     def triage_command(self) -> str:
-        return f"riverceval triage {shlex.quote(self.saved_as) if self.saved_as else 'RUN.json'}"
+        """Empty for a run that is saved nowhere."""
+        run = f"./{self.saved_as}" if self.saved_as.startswith("-") else self.saved_as
+        return run and f"riverceval triage {shlex.quote(run)}"
 
     @property
     def next_step(self) -> str:
         """How to label the unlabelled findings, if there are any."""
         if not (count := sum(entry.unlabelled for entry in self.entries)):
             return ""
-        first = "" if self.saved_as else ", save the run with --out RUN.json and run"
-        command = self.triage_command
+        purpose = f"To label the {plural(count, 'unlabelled finding')}"
+        if not (command := self.triage_command):
+            return f"{purpose}, run this again with --save or --out FILE, since triage needs a saved run."
         if any(entry.unlabelled and entry.stands_for for entry in self.entries):
             command += " --show-held-out"
-        return f"To label the {plural(count, 'unlabelled finding')}{first}: {command}"
+        return f"{purpose}: {command}"
 
     def failures(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.status in ("error", "fail")]
+        """New ones first, then those that failed before too, and last the known failures that now pass."""
+        failed = (entry for entry in self.entries if entry.status in ("error", "fail"))
+        return sorted(failed, key=lambda each: (each.is_healed, each.outcome == "still failing" and not each.drift))
 
     def failures_to_show(self) -> list[Entry]:
         """When findings are the result, they already say why the change failed."""
@@ -164,10 +171,12 @@ class Report(Record):
 
     def details(self, entry: Entry) -> Iterator[str]:
         """Why an entry failed, in the lines that the terminal, JUnit, GitHub and pytest all use."""
-        for problem in entry.problems:
+        for problem in entry.advised():
             yield f"{problem.code}: {problem.message}"
             if problem.hint:
                 yield problem.advice
+        if entry.is_healed:
+            return
         if entry.drift:
             for title, case, remarks in entry.sides():
                 yield from (f"{title}: {line}" for line in _differences(case.worst, remarks))
@@ -176,8 +185,8 @@ class Report(Record):
         yield from (f"{label}: {text}" for label, text in entry.notes)
         for remark in remarks_of(entry.review) if entry.unlabelled else ():
             if remark.kind == "unlabelled":
-                command = f"{self.triage_command} --accept {remark.triage_id} (or --reject)"
-                yield f"unlabelled: {remark.finding.title}; {command}"
+                command = self.triage_command and f"; {self.triage_command} --accept {remark.triage_id} (or --reject)"
+                yield f"unlabelled: {remark.finding.title}{command}"
 
     def examples(self) -> tuple[str, list[Entry]]:
         """A title, and the worst few failed cases as one entry each. There is no title when those are all."""

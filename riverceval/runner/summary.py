@@ -41,7 +41,7 @@ def reviewer_results(
 def review_gates(reviewers: Sequence[ReviewerResult], options: GateOptions) -> Iterator[Gate]:
     """Each gate holds for each reviewer, and names it where there are several."""
     marked = (each for reviewer in reviewers for each in reviewer.cases if each.known_failure)
-    if not options.every_case_must_pass and (healed := {each.name for each in marked if each.status == "fail"}):
+    if healed := {each.name for each in marked if each.status == "fail"}:
         yield Gate("knownFailure", False, f"{plural(len(healed), 'known failure')} passed")
     for reviewer in reviewers:
         who, summary = reviewer.name if len(reviewers) > 1 else "", reviewer.summary
@@ -106,7 +106,7 @@ def _as_healed(result: CaseResult) -> CaseResult:
     problem = Problem(
         KNOWN_FAILURE_PASSES, "it is marked as a known failure, and now passes", 'remove its "knownFailure"'
     )
-    return result.replace(status="fail", problems=(problem,), counts=result.counts.replace(passed=0, failed=1))
+    return result.replace(status="fail", problems=(problem,))
 
 
 def _summary(results: Sequence[CaseResult], *, paid_elsewhere: bool) -> Summary:

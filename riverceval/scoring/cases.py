@@ -99,7 +99,9 @@ class CaseScore:
         count = len(self.repeats)
         if self._plans:
             return _means(planner_ratios(self._plans) | {"passRate": Ratio(self.passed, count)}, count)
-        return _review_ratios(Counts.sum(each.counts for each in self.reviews).replace(cases=count, passed=self.passed))
+        total = Counts.sum(each.counts for each in self.reviews)
+        # A known failure counts as failing here, so that mending one is a gain and marking one is none.
+        return _review_ratios(total.replace(cases=count, passed=self.passed, known_failures=0))
 
     def mean_stat(self, key: str) -> float | None:
         """Tokens or dollars, over the repeats that report them."""

@@ -29,7 +29,7 @@ from riverceval.model.results import CaseResult, Result
 from riverceval.model.run import SuiteRun
 from riverceval.scoring.cases import ROUNDING, CaseScore, ScoresByReviewer, case_scores
 from riverceval.scoring.statistics import difference, interval, kappa, resample
-from riverceval.scoring.verdicts import Paired, deciding_metric, totals, weigh
+from riverceval.scoring.verdicts import Paired, counts_for, deciding_metric, totals, weigh
 from riverceval.text import listed, plural, relative
 
 _VERDICTS_WORST_FIRST = ("worse", "inconclusive", "better")
@@ -264,10 +264,15 @@ def _metric_deltas(paired: Paired, metrics: Sequence[str]) -> dict[str, MetricDe
     if not paired:
         return deltas
     unknown = NEED_EVERY_LABEL if any(case.has_unlabelled for pair in paired for case in pair) else ()
-    samples = resample([tuple(case.ratios[metric] for metric in metrics for case in pair) for pair in paired])
+    samples = resample(
+        [
+            tuple(case.ratios[each] if counts_for(each, *pair) else Ratio(0, 0) for each in metrics for case in pair)
+            for pair in paired
+        ]
+    )
     for metric, old_sample, new_sample in zip(metrics, samples[::2], samples[1::2], strict=True):
         if metric not in unknown:
-            old, new = totals(paired, metric)
+            old, new = totals([pair for pair in paired if counts_for(metric, *pair)], metric)
             span = interval(map(difference, old_sample, new_sample))
             deltas[metric] = MetricDelta(old, new, difference(old, new), *(span.low, span.high) if span else ())
     return deltas

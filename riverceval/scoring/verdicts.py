@@ -69,5 +69,10 @@ def totals(paired: Paired, metric: str) -> tuple[float | None, float | None]:
     return old, new
 
 
+def counts_for(metric: str, old: CaseScore, new: CaseScore) -> bool:
+    """A known failure that has not moved is no part of the pass rate, in a comparison as in a run."""
+    return metric != "passRate" or new.worst.status != "known-failure" or old.ratios[metric] != new.ratios[metric]
+
+
 def _ratios(paired: Paired, metric: str) -> list[tuple[Ratio, Ratio]]:
     return [(old.ratios[metric], new.ratios[metric]) for old, new in paired]

@@ -6,7 +6,7 @@ from itertools import islice
 
 from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import one_line
-from riverceval.reports.report import Report, Table
+from riverceval.reports.report import Report, Section, Table
 from riverceval.text import clip, duration
 
 COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters in a comment
@@ -69,22 +69,26 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _table(Table("", [label for label, _ in report.facts], [[value for _, value in report.facts]]))
     for table in filter(None, [report.scorecard, *report.tables]):
         yield f"### {escape(table.title)}\n\n{_table(table)}"
-    for section in report.sections:
-        yield f"### {escape(section.title)}\n\n" + _bullets(iter(section.lines), _MOST_ROWS // 4)
+    yield from map(_section, report.sections)
     for finding in report.findings:
         yield f"- **{escape(finding.place)}** ({finding.severity or 'unrated'}): {escape(finding.message)}"
     title, failures = report.examples() if report.examples_of else ("", report.failures_to_show())
     if title:
         yield f"### {title}"
     for entry in failures:
-        word, outcome = entry.status.upper(), f" ({escape(report.word(entry))})" if entry.outcome else ""
-        head = f"{_ICONS[word]} **{word}** {escape(report.label(entry))}{outcome}"
+        outcome = f" ({escape(report.word(entry))})" if entry.outcome else ""
+        head = f"{_ICONS[entry.status.upper()]} **{entry.status_word}** {escape(report.label(entry))}{outcome}"
         yield f"{head}\n\n" + _bullets(report.details(entry), _MOST_DETAILS)
+    yield from map(_section, report.known_failures)
     if report.next_step:
         yield escape(report.next_step)
     if report.entries:
         overview = _table(_overview(report))
         yield f"<details><summary>All {report.entry_noun.lower()}</summary>\n\n{overview}\n\n</details>"
+
+
+def _section(section: Section) -> str:
+    return f"### {escape(section.title)}\n\n" + _bullets(iter(section.lines), _MOST_ROWS // 4)
 
 
 def _overview(report: Report) -> Table:

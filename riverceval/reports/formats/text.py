@@ -17,6 +17,7 @@ _STYLES = {
     "DONE": "bold",
     "FAIL": "bold red",
     "ERROR": "bold magenta",
+    "NOW PASSES": "bold yellow",
     "SKIPPED": "yellow",
     "KNOWN-FAILURE": "yellow",
 }
@@ -126,6 +127,7 @@ class _Terminal:
         yield from map(self.finding, report.findings)
         if not report.examples_of:
             yield from self.failures()
+        yield from map(self.section, report.known_failures)
         if report.scorecard:
             yield self.table(report.scorecard)
         if step := report.next_step:
@@ -162,7 +164,7 @@ class _Terminal:
         return lines + self.more(sum(1 for _ in details))
 
     def entry_heading(self, entry: Entry) -> str:
-        status, label = entry.status.upper(), one_line(self.report.label(entry))
+        status, label = entry.status_word, one_line(self.report.label(entry))
         outcome = one_line(self.report.word(entry)) if entry.outcome else ""
         if outcome and entry.status in ("known-failure", "skipped"):
             heading = f"{self.paint(outcome.upper(), _STYLES[status])} {label}"

@@ -36,12 +36,14 @@ def some_or_all(count: int, total: int, noun: str) -> str:
 def how_many_failed(entries: Sequence[Entry]) -> str:
     checked = _count_checked(entries)
     errors = {entry.name for entry in entries if entry.status == "error"}
-    failed = {entry.name for entry in entries if entry.status == "fail"} - errors
+    failed = {entry.name for entry in entries if entry.status == "fail" and not entry.is_healed} - errors
     cases = plural(checked, "case")
     if errors:
         return how_many_errors(entries, f", and {len(failed):,} failed" if failed else "")
     if failed:
         return f"{len(failed):,} of {cases} failed."
+    if healed := {entry.name for entry in entries if entry.is_healed}:
+        return f'No case failed, but "knownFailure" must be removed from {plural(len(healed), "case")} that passed.'
     if not checked:
         return "No case was checked."
     others = len({entry.name for entry in entries}) - checked

@@ -2,16 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from riverceval.model.metrics import percent
 from riverceval.model.results import Problem
-from riverceval.model.run import AuditRun, Mutant
+from riverceval.model.run import REMOVE_THE_RULE, AuditRun, Mutant
 from riverceval.reports.entries import Entry
 from riverceval.reports.report import Cell, Report, Section, Table
 from riverceval.reports.views.answers import some_or_all
 from riverceval.reports.views.scorecard import share_cell
-from riverceval.text import clip, plural
+from riverceval.text import listed, plural
+
+_WHAT_IS_TESTED = {
+    REMOVE_THE_RULE: "this rule",
+    "remove the skill": "that it is selected",
+    "widen applyTo to every file": "that its applyTo keeps it from other files",
+}
 
 
 def audit_view(run: AuditRun) -> Report:
@@ -34,15 +39,22 @@ def audit_view(run: AuditRun) -> Report:
         sections.append(Section("Suite warnings", run.warnings))
     sections += _not_mutated(run)
     summary, answer = _summary_and_answer(run)
+    untested, caveats = _untested_rules(run.mutants), []
+    on_top = [_entry(own[0]).replace(weight=len(own)) for own in untested.values()]
+    if names := [entry.name for entry in on_top]:
+        rules = sum(mutant.change == REMOVE_THE_RULE for mutant in run.mutants)
+        answer, caveats = f"No case tests {len(names):,} of {plural(rules, 'rule')}.", [answer]
+        sections.insert(0, Section(f"Untested rules ({len(names):,})", names, cases=names))
     return Report(
         run=run,
         title="riverceval audit",
         subject=", ".join(run.meta.suites),
         summary=f"{summary}, {plural(len(run.warnings), 'suite warning')}",
         answer=answer,
+        caveats=caveats,
         tables=[Table("Blind reviewers", header, rows, note)] if rows else [],
         sections=sections,
-        entries=list(_entries(run.mutants)),
+        entries=[*on_top, *(_entry(each) for each in run.mutants if each.killed or _target(each) not in untested)],
         entry_noun="Mutants",
         words={"fail": "survived", "pass": "killed"},
     )
@@ -63,7 +75,7 @@ def _summary_and_answer(run: AuditRun) -> tuple[str, str]:
 def _not_mutated(run: AuditRun) -> Iterator[Section]:
     if run.prompt_only:
         yield Section(
-            f"Only a prompt, with no rule to mutate: {clip(', '.join(run.prompt_only), 300)}",
+            f"Only a prompt, with no rule to mutate: {listed(run.prompt_only)}",
             [
                 "The audit calls no model. It tried their cases with blind reviewers, and looked for weak spots.",
                 "To see whether the cases need each prompt: riverceval fixtures --reviewer openai:MODEL --ablate",
@@ -78,21 +90,24 @@ def _not_mutated(run: AuditRun) -> Iterator[Section]:
         yield Section("Left out, because they are built in and no case names or needs them", lines)
 
 
-def _entries(mutants: Sequence[Mutant]) -> Iterator[Entry]:
-    for (skill, _), group in groupby(mutants, key=lambda mutant: (mutant.skill, mutant.rule is None)):
-        own = list(group)
-        rules = list(dict.fromkeys(mutant.rule for mutant in own if mutant.rule))
-        if len(rules) > 1 and not any(mutant.killed for mutant in own):  # one cause, so one entry
-            problem = Problem("survived", f"no passing case depends on it; add a firing case for {', '.join(rules)}")
-            name = f"{skill}: all {len(own)} mutants"
-            yield Entry(name=name, status="fail", source=own[0].source, problems=[problem], weight=len(own))
-        else:
-            yield from map(_entry, own)
+def _untested_rules(mutants: Sequence[Mutant]) -> dict[str, list[Mutant]]:
+    """Each rule that could be removed unnoticed, with all its mutants that survived."""
+    survivors = [mutant for mutant in mutants if not mutant.killed]
+    by_rule: dict[str, list[Mutant]] = {_target(each): [] for each in survivors if each.change == REMOVE_THE_RULE}
+    for mutant in survivors:
+        by_rule.get(_target(mutant), []).append(mutant)
+    return by_rule
+
+
+def _target(mutant: Mutant) -> str:
+    return "/".join(filter(None, (mutant.skill, mutant.rule)))
 
 
 def _entry(mutant: Mutant) -> Entry:
+    """It is named for what is tested, since the change itself would read as advice."""
+    what = _WHAT_IS_TESTED.get(mutant.change) or f"its {mutant.change.removeprefix('remove ')}"
     return Entry(
-        name=f"{'/'.join(filter(None, (mutant.skill, mutant.rule)))}: {mutant.change}",
+        name=f"{_target(mutant)}: {'a' if mutant.killed else 'no'} case tests {what}",
         status="pass" if mutant.killed else "fail",
         source=mutant.source,
         problems=[] if mutant.killed else [Problem("survived", mutant.remedy or "")],

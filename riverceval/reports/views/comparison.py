@@ -38,6 +38,7 @@ from riverceval.reports.views.held_out import ViewInput, held_out_line
 from riverceval.reports.views.scorecard import ranking_table
 from riverceval.scoring.cases import CaseScore, Flaw
 from riverceval.scoring.comparison import Sides
+from riverceval.scoring.verdicts import counts_for
 from riverceval.text import clip, plural
 
 _WHY_NOT_COMPARED = {
@@ -74,7 +75,7 @@ def with_comparison(report: Report, comparison: Comparison, shown: ViewInput) ->
         answer = f"{words[0].upper()}{words[1:]}."
         sections += _disputes(comparison.agreement, shown.held_out)
     else:
-        answer = what_changed(comparison, comparison.against or os.path.basename(comparison.baseline))
+        answer = what_changed(comparison, _baseline_name(comparison))
     caveats = list(comparison_caveats(comparison))
     is_strict = any(gate.name in ("--compare", "--against") for gate in report.failed_gates)
     if is_strict and comparison.regressed and comparison.verdict == "better":
@@ -186,6 +187,10 @@ def _ranking_of(pair: Pair) -> Ranking:
 # The table of metrics, and the lists of cases
 
 
+def _baseline_name(comparison: Comparison) -> str:
+    return comparison.against or os.path.basename(comparison.baseline)
+
+
 def _side_titles(comparison: Comparison, pair: Pair) -> tuple[str, str]:
     return (pair.before, pair.after) if comparison.of_rivals else ("before", "after")
 
@@ -195,9 +200,11 @@ def _metrics_table(comparison: Comparison, pair: Pair, sides: Sides) -> Table:
         *(_metric_row(key, each) for key, each in pair.metrics.items() if (each.before, each.after) != (None, None)),
         *(_usage_row(key, each) for key, each in pair.usage.items()),
     ]
-    baseline = comparison.baseline if pair.before == pair.after else f"{pair.before} in {comparison.baseline}"
+    baseline = ("" if pair.before == pair.after else f"{pair.before} in ") + _baseline_name(comparison)
     evidence = f"p = {pair.p_value:.2g} on {metric_name(pair.judged_on)}, over {plural(pair.paired, 'paired case')}"
     note = f"Verdict: {pair.verdict} ({evidence})."
+    if any(not counts_for("passRate", *each) for each in sides.paired(pair)):
+        note += " The pass rate leaves out the known failures that have not moved."
     if pair.usage and any(len(case.repeats) > 1 for case in sides.after.values()):
         note += " Tokens and cost are for one repeat."
     header = ["metric", *_side_titles(comparison, pair), "change", "95% interval"]
@@ -254,6 +261,7 @@ def _groups(pair: Pair, sides: Sides, *, of_rivals: bool) -> Iterator[tuple[str,
     yield f"Not compared: {_WHY_NOT_COMPARED['errored']}", errored_before
     for change in ("changed", "removed", "added", "accepted"):
         yield f"Not compared: {_WHY_NOT_COMPARED[change]}", pair.names(change)
+    yield "Errors", [name for name in pair.errored if sides.after[name].error]
     if of_rivals:
         yield f"{pair.after} does better than {pair.before}", pair.improved
         yield f"{pair.after} does worse than {pair.before}", pair.regressed
@@ -356,8 +364,8 @@ def _with_outcomes(entries: Sequence[Entry], comparison: Comparison, every_side:
     }
     for entry in entries:
         reviewer = entry.reviewer or comparison.after  # a planner's entries have none
-        if reviewer not in by_reviewer or entry.side_label:
-            yield entry.replace(outcome=UNCOMPARED)
+        if entry.status == "error" or reviewer not in by_reviewer:
+            yield entry if entry.status == "error" else entry.replace(outcome=UNCOMPARED)
             continue
         sides, titles, outcomes, changes = by_reviewer[reviewer]
         change = changes.get(entry.name, "")
@@ -367,6 +375,9 @@ def _with_outcomes(entries: Sequence[Entry], comparison: Comparison, every_side:
                 drift=_DRIFTS.get(change, ""),
                 compared=[(titles[0], sides.before[entry.name]), (titles[1], sides.after[entry.name])],
             )
+        elif change == "errored" and comparison.of_rivals:
+            cause = "; ".join(problem.message for problem in sides.before[entry.name].worst.problems)
+            yield entry.replace(outcome="error", notes=[*entry.notes, (f"{titles[0]} had an error", cause)])
         else:
-            why = [(UNCOMPARED, _WHY_NOT_COMPARED[change])] if change and entry.status != "error" else []
+            why = [(UNCOMPARED, _WHY_NOT_COMPARED[change])] if change else []
             yield entry.replace(outcome=UNCOMPARED, notes=[*entry.notes, *why])

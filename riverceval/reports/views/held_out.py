@@ -128,12 +128,13 @@ class _Hider:
 def _only_figures(result: CaseResult, alias: str) -> CaseResult:
     """It names the fields that stay, so that a new field is hidden until it is added here."""
     why_it_failed = (_IT_FAILED,) if result.problems else ()
+    is_told = result.status == "error" or result.meets_its_checks  # neither gives an answer away
     return CaseResult(
         name=alias,
         repeat=result.repeat,
         status=result.status,
         source=result.source if alias == result.name else UNSET,
-        problems=result.problems if result.status == "error" else why_it_failed,
+        problems=result.problems if is_told else why_it_failed,
         held_out=True,
         replayed=result.replayed,
         duration_ms=result.duration_ms,

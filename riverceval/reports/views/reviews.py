@@ -100,10 +100,7 @@ def _what_was_found(findings: Sequence[Finding], files: str) -> str:
 def _suite_view(run: ReviewRun, shown: ViewInput, reviewers: Sequence[ReviewerResult], summaries: list[str]) -> Report:
     """What the reports of `fixtures` and `eval` share."""
     meta = run.meta
-    sections = [
-        *(_known_failures(reviewer, shown.held_out) for reviewer in reviewers),
-        *(_flaky_cases(reviewer, shown.held_out) for reviewer in reviewers if reviewer.summary.flaky),
-    ]
+    known_failures = (_known_failures(reviewer, shown.held_out) for reviewer in reviewers)
     return Report(
         run=run,
         title=f"riverceval {meta.command}",
@@ -112,7 +109,8 @@ def _suite_view(run: ReviewRun, shown: ViewInput, reviewers: Sequence[ReviewerRe
         facts=[("judge", f"{meta.judge} (because {meta.judge_reason})")] if meta.judge_reason else [],
         spending=review_spending(run),
         tables=[*([] if run.ablation is UNSET else [_ablation_table(run.ablation)]), *usage_tables(run, reviewers)],
-        sections=[section for section in sections if section.lines],
+        sections=[_flaky_cases(reviewer, shown.held_out) for reviewer in reviewers if reviewer.summary.flaky],
+        known_failures=[section for section in known_failures if section.lines],
         entries=[entry for reviewer in reviewers for entry in _entries(reviewer, run, shown.diffs)],
         warnings=run.warnings,
     )

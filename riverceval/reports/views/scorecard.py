@@ -6,7 +6,7 @@ from typing import Literal
 from riverceval.model.comparison import Ranking
 from riverceval.model.metrics import Counts, Interval, Scores, metric_name, percent
 from riverceval.model.reply import stat_totals
-from riverceval.model.run import CategoryRecall, ReviewerResult, ReviewRun
+from riverceval.model.run import CategoryRecall, ReviewerResult, ReviewRun, Summary
 from riverceval.reports.report import Cell, PlotPoint, Table
 from riverceval.reports.views.answers import STAT_NAMES
 from riverceval.scoring.cases import ROUNDING
@@ -33,13 +33,13 @@ def scorecard(run: ReviewRun) -> Table:
     rows: list[list[str | Cell]] = [
         [
             reviewer.name,
-            *_score_cells(reviewer.summary, metrics, reviewer.summary.intervals),
+            *_score_cells(*_as_ranked(run, reviewer.summary), metrics),
             *(cells[row] for cells in columns.values()),
         ]
         for row, reviewer in enumerate(reviewers)
     ]
     if run.floor:
-        cells = (cell.replace(best=None) for cell in _score_cells(run.floor.summary, metrics, {}))
+        cells = (cell.replace(best=None) for cell in _score_cells(run.floor.summary, {}, metrics))
         rows.append([f"floor: {run.floor.name}", *cells, *[""] * len(columns)])
     header = ["reviewer", *map(metric_name, metrics), "findings/case", *columns]
     return Table("Scorecard", header, rows, " ".join(_notes(run)))
@@ -100,7 +100,16 @@ def _metrics(run: ReviewRun) -> list[str]:
     return [*metrics, "falsePositiveRate"] if counts.silence_anchors else metrics
 
 
-def _score_cells(scores: Scores, metrics: Sequence[str], intervals: Mapping[str, Interval]) -> Iterator[Cell]:
+def _as_ranked(run: ReviewRun, summary: Summary) -> tuple[Scores, Mapping[str, Interval]]:
+    """Rivals need the same cases, so among them a known failure counts as failing."""
+    if not (run.ranking and summary.known_failures):
+        return summary, summary.intervals
+    return summary.replace(known_failures=0), {
+        key: each for key, each in summary.intervals.items() if key != "passRate"
+    }
+
+
+def _score_cells(scores: Scores, intervals: Mapping[str, Interval], metrics: Sequence[str]) -> Iterator[Cell]:
     ratios = scores.ratios()
     for metric in metrics:
         if metric == "precision" and scores.unlabelled and (span := scores.precision_range):
@@ -148,6 +157,8 @@ def _notes(run: ReviewRun) -> Iterator[str]:
     yield f"In brackets: 95% intervals over {plural(first.distinct_cases, 'case')}{repeats}."
     if any(each.unlabelled for each in summaries):
         yield "A range is what precision can become when every finding is labelled."
+    if any(each.silence_anchors for each in summaries):
+        yield "A silence anchor is a line that only looks wrong. Other false positives lower precision."
     if run.floor:
         judged = "" if run.meta.judge in ("place", "words") else ", judged by words"
         diffs = plural(run.floor.summary.cases, "diff")

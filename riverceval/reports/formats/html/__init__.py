@@ -8,7 +8,7 @@ from pathlib import Path
 from riverceval.fences import prose_and_code
 from riverceval.model.record import Json
 from riverceval.model.results import WORST_FIRST
-from riverceval.reports.entries import Entry, defect_outcomes, entries_by_case, passed_or_failed, remarks_of
+from riverceval.reports.entries import HEALED, Entry, defect_outcomes, entries_by_case, passed_or_failed, remarks_of
 from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.listing import in_lines, listing_of
 from riverceval.reports.formats.html.plot import Plot
@@ -24,6 +24,7 @@ _STATES = {
     "broke": "Broke",
     "fail": "Failed",
     "fixed": "Fixed",
+    HEALED: "Known failures that now pass",
     "still failing": "Still failing",
     "known-failure": "Known failures",
     "not compared": "Not compared",
