@@ -69,6 +69,10 @@ def raise_all(errors: Iterable[InputError]) -> None:
         raise single[0] if len(single) == 1 else _InputErrors(single)
 
 
+class EmptyChangeError(InputError):
+    """The change was read, and there is nothing in it."""
+
+
 class ReviewerError(Exception):
     """A reviewer or planner gave no usable answer for one case. The other cases go on."""
 

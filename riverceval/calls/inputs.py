@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from riverceval import limits
 from riverceval.calls.scripts import Loads, Mention, read_by, split_words, text_of
@@ -16,8 +16,10 @@ from riverceval.files import read_bytes
 from riverceval.git.process import run_for_text
 from riverceval.globs import expand_braces
 from riverceval.loader.skills.folders import is_our_output
-from riverceval.loader.snapshot import Snapshot
 from riverceval.text import digest, nfc
+
+if TYPE_CHECKING:
+    from riverceval.loader.snapshot import Snapshot
 
 _NOT_SOURCES = {".git", ".venv", "node_modules", "__pycache__"}
 _VARIABLE = re.compile(r"\$\{?\w+\}?")
@@ -65,7 +67,7 @@ class CommandInputs(LocalInputs):
     def __getstate__(self) -> dict[str, Any]:
         return {"words": self.words}  # a cluster worker needs none of the files' texts
 
-    def at(self, command: str, ref: Snapshot) -> tuple[str, "CommandInputs"]:
+    def at(self, command: str, ref: "Snapshot") -> tuple[str, "CommandInputs"]:
         """The command and its inputs in a git ref's checkout. A file that the ref lacks is taken from today."""
         named = [*(self.listed or ()), *(each.path for each in self._mentions if os.path.isfile(each.path))]
         if not all(any(expanded(ref.same_place(path))) for path in named):

@@ -4,9 +4,7 @@ A journal is a private folder of recordings. Its run holds a lock on it, which t
 """
 
 import os
-import shutil
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -88,11 +86,13 @@ class Journal:
 
     def delete(self) -> None:
         for folder in self._held:
-            shutil.rmtree(folder, ignore_errors=True)
+            _delete(folder)
 
     @cached_property
     def _folders(self) -> list[Recordings]:
         """Those that stopped runs of this command left, or else a new one. Old ones of any command are deleted."""
+        import tempfile  # slow to load, like shutil, and a run of rules keeps no journal
+
         home = state_folder() / "unfinished"
         try:
             home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -110,13 +110,19 @@ class Journal:
     def _take_over(self, folder: Path) -> None:
         if time.time() - folder.stat().st_mtime > _SECONDS_KEPT:
             with _locked(folder):
-                shutil.rmtree(folder, ignore_errors=True)
+                _delete(folder)
         elif folder.name.startswith(self._name):
             self._hold(folder)
 
     def _hold(self, folder: Path) -> None:
         self._locks.enter_context(_locked(folder))
         self._held.append(folder)
+
+
+def _delete(folder: Path) -> None:
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -9,10 +9,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from riverceval.calls import processes
 from riverceval.calls.inputs import CommandInputs, LocalInputs
 from riverceval.errors import AccessDeniedError, ReviewerError
-from riverceval.loader.snapshot import Snapshot
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Reply, Stats
 from riverceval.model.results import Problem
@@ -20,6 +18,7 @@ from riverceval.options import CallOptions, VariantOptions
 
 if TYPE_CHECKING:
     from riverceval.calls.models import ModelClient
+    from riverceval.loader.snapshot import Snapshot
 
 Question = TypeVar("Question")
 
@@ -125,7 +124,7 @@ class AsksCommand(Responder[Question]):
         self._command, self._timeout, self._project = command, timeout, folder.resolve()
         self.inputs = CommandInputs(command, self._project, None)
 
-    def at(self, ref: Snapshot, command: str) -> Self:
+    def at(self, ref: "Snapshot", command: str) -> Self:
         """In a git ref's checkout, with the words that it had there."""
         other = copy.copy(self)
         other._project, other._scratch = ref.same_folder(self._project), str(ref.scratch)
@@ -139,11 +138,15 @@ class AsksCommand(Responder[Question]):
         return {"the command": ascii(self.inputs.words), **self.inputs.texts(runs_in_project=True)}
 
     def ask(self, question: Question) -> Reply:
+        from riverceval.calls.processes import ask_command
+
         asked = json.dumps(self.as_json(question))
-        return processes.ask_command(self._command, asked, self._timeout, self._project, hidden=self._scratch)
+        return ask_command(self._command, asked, self._timeout, self._project, hidden=self._scratch)
 
     def prepare(self) -> None:
-        processes.require_process_groups()
+        from riverceval.calls.processes import require_process_groups
+
+        require_process_groups()
 
 
 class Failure(Record):

@@ -9,7 +9,8 @@ from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.git.commits import top_level
 from riverceval.globs import matches
-from riverceval.loader.changes import diff_from, diff_of, staged_diff
+from riverceval.loader.changes import diff_from
+from riverceval.loader.repositories import diff_of, staged_diff
 from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.loader.skills.folders import RECORDING_FILE
 from riverceval.loader.skills.places import CASES_FILE

@@ -8,11 +8,12 @@ from riverceval.calls.caller import Caller, Progress, no_progress
 from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import Kind
 from riverceval.commands.finishing import Finished, check_report_paths, settle_recordings, write_reports
-from riverceval.errors import InputError
+from riverceval.errors import EmptyChangeError, InputError
 from riverceval.git.commits import top_level
 from riverceval.judges.judge import Judge
-from riverceval.loader.changes import EmptyChangeError, diff_from, diff_of, staged_diff
+from riverceval.loader.changes import diff_from
 from riverceval.loader.inputs import Inputs, load_catalogues
+from riverceval.loader.repositories import diff_of, staged_diff
 from riverceval.model.case import NO_CHANGE, Repository, ReviewCase, Source
 from riverceval.model.diff import Diff
 from riverceval.model.run import ReviewRun

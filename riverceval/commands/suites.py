@@ -18,7 +18,6 @@ from riverceval.commands.finishing import (
 )
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.judge import make_judge, without_rubric
-from riverceval.loader.changes import with_change
 from riverceval.loader.inputs import load_planner_inputs, load_review_inputs, names_in
 from riverceval.loader.project import from_project
 from riverceval.loader.suites.reading import CaseFilter
@@ -106,6 +105,8 @@ def _load_review_task(options: Options) -> ReviewTask:
     errors = [*inputs.errors, *judge.undecidable([] if options.output.show_prompt else judged)]
     reads_diffs = any(variant.responder.kind in (*NEEDS_A_DIFF, Kind.COMMAND) for variant in variants)
     if reads_diffs and any(case.pull_request for case in cases):
+        from riverceval.loader.repositories import with_change
+
         raise_all(errors)  # before any change is fetched
         cases = [with_change(case) if case.pull_request else case for case in cases]
     return ReviewTask(options, inputs.replace(cases=cases, errors=errors), variants, judge)

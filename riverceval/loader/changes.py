@@ -1,11 +1,8 @@
-"""Reads the change to review: from git, a diff file or stdin, or as the keys of a case give it."""
+"""Reads the change to review: from a diff file or stdin, or as the keys of a case give it."""
 
-import os
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from difflib import unified_diff
 from pathlib import Path
 from typing import Annotated
@@ -14,14 +11,10 @@ from msgspec import Meta, field
 
 from riverceval import limits
 from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
-from riverceval.errors import InputError
-from riverceval.files import beside, decode_text, read_bytes, read_stream, respell
-from riverceval.git.checkouts import cache_folder, fetch, fetch_pull_request, is_url
-from riverceval.git.commits import find_commits, first_parents, resolve, top_level
-from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index
-from riverceval.git.process import in_parallel
+from riverceval.errors import EmptyChangeError, InputError
+from riverceval.files import beside, read_bytes, read_stream
 from riverceval.loader.validation import Format, Text
-from riverceval.model.case import Repository, ReviewCase
+from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.text import clean_path, nfc
 
@@ -29,28 +22,6 @@ Change = tuple[Diff, Repository | None]
 
 _WHOLE_CHANGES = (["diffFile"], ["diff"], ["files"], ["files", "before"], ["repo", "commit"], ["repo", "from", "to"])
 _HOW_TO_GIVE_A_CHANGE = 'give "diffFile", "diff", "files", or "repo" with "commit" or with "from" and "to"'
-
-
-class EmptyChangeError(InputError):
-    """The change was read, and there is nothing in it."""
-
-
-def diff_of(repository: Repository) -> Diff:
-    """The change of a commit or a range, read from git."""
-    pieces = decode_in_pieces(diff_of_change(repository))
-    if not any(pieces):
-        raise EmptyChangeError(
-            "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
-        )
-    head = resolve(repository.path, repository.commit or repository.head)
-    return parse_pieces(pieces, repository.path).replace(head=head)
-
-
-def staged_diff(folder: Path) -> Diff:
-    pieces = decode_in_pieces(diff_of_index(folder))
-    if not any(pieces):
-        raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
-    return parse_pieces(pieces, folder)
 
 
 def load_diff(path: str | Path) -> Diff:
@@ -68,16 +39,6 @@ def diff_from(path: Path) -> Diff:
             "it is empty, so there is no unified diff in it", file=name, hint="check the command that wrote it"
         )
     return parse_pieces(pieces, name)
-
-
-def with_change(case: ReviewCase) -> ReviewCase:
-    """A benchmark's case, with its repository fetched."""
-    try:
-        repository = fetch_pull_request(case.pull_request, case.repository)
-        return case.replace(repository=repository, diff=diff_of(repository))
-    except InputError as error:
-        hint = error.hint or "a reviewer needs the change; saved output scores without it"
-        raise InputError(error.headline, file=case.source.file, place=case.place, hint=hint) from None
 
 
 class CaseEntry(Format, forbid_unknown_fields=True):
@@ -124,6 +85,8 @@ class CaseEntry(Format, forbid_unknown_fields=True):
         if self.diff_file:
             return load_diff(beside(folder, self.diff_file)), None
         if self.repo:
+            from riverceval.loader.repositories import cloned, diff_of, find_repository
+
             repository = cloned(find_repository(self.repo, folder, self.base or "", self.head or "", self.commit or ""))
             return diff_of(repository), repository
         if self.diff:
@@ -131,54 +94,21 @@ class CaseEntry(Format, forbid_unknown_fields=True):
         return diff_of_texts(self.files or {}, self.before or {}), None
 
 
-def find_repository(
-    repo: str, folder: str, base: str = "", head: str = "", commit: str = "", pull: int | None = None
-) -> Repository:
-    """The repository that a case names by a path from `folder`, a URL or owner/name. Nothing is cloned yet."""
-    repo, base, head, commit = map(str.strip, (repo, base, head, commit))
-    local = Path(respell(beside(folder, os.path.expanduser(repo))))
-    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repo) and not os.path.exists(local)
-    url = f"https://github.com/{repo}" if is_short_name else repo if is_url(repo) else ""
-    if pull and not commit:
-        base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
-    path = cache_folder(url) if url else top_level(local)
-    return Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
-
-
-def cloned(repository: Repository) -> Repository:
-    """The same repository, fetched into the cache if it lies on a server."""
-    if repository.url:
-        fetch(repository)
-    return repository
-
-
-def read_commits(entries: Iterable[CaseEntry], folder: str) -> dict[tuple[str | None, str | None], Change]:
-    """The changes of the cases that name a commit, by `repo` and `commit`, in far fewer git calls than one by one.
-
-    What is unusual or wrong is left out, to be read and explained on its own.
-    """
+def changes_of_commits(entries: Iterable[CaseEntry], folder: str) -> dict[tuple[str | None, str | None], Change]:
+    """By `repo` and `commit`, for the cases that name a commit and can be read together."""
     refs_by_repo = defaultdict(list)
     for entry in entries:
         if entry.repo and entry.commit:
             refs_by_repo[entry.repo].append(entry.commit)
-    changes: dict[tuple[str | None, str | None], Change] = {}
-    for repo, refs in refs_by_repo.items():
-        with suppress(InputError):
-            repository = cloned(find_repository(repo, folder))
-            for ref, diff in _diffs_of_commits(repository.path, refs):
-                changes[repo, ref] = diff, repository.replace(commit=ref)
-    return changes
+    if not refs_by_repo:
+        return {}
+    from riverceval.loader.repositories import read_commits
 
-
-def _diffs_of_commits(folder: Path, refs: list[str]) -> Iterator[tuple[str, Diff]]:
-    ids = find_commits(folder, refs)
-    parents = first_parents(folder, list(ids.values())) if ids else {}
-
-    def read(ref: str) -> tuple[str, Diff]:
-        output = diff_between(folder, parents[ids[ref]], ids[ref])
-        return ref, parse_diff(decode_text(output, lenient=True), folder).replace(head=ids[ref])
-
-    return in_parallel(read, [ref for ref in ids if ids[ref] in parents])
+    return {
+        (repo, ref): (diff, repository)
+        for repo, refs in refs_by_repo.items()
+        for ref, diff, repository in read_commits(repo, folder, refs)
+    }
 
 
 def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from riverceval.calls.responders import Responder
 from riverceval.loader.project import from_project
-from riverceval.loader.snapshot import Snapshot
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.diff import Diff
 from riverceval.model.record import Record
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import ReviewerOptions, VariantOptions
+
+if TYPE_CHECKING:
+    from riverceval.loader.snapshot import Snapshot
 
 
 class Request(Record):
@@ -68,7 +71,7 @@ class Reviewer(Responder[Request]):
             parts["the repository"] = request.repository.url or from_project(request.repository.path)
         return parts
 
-    def at(self, ref: Snapshot, wanted: VariantOptions, options: ReviewerOptions) -> "Reviewer":
+    def at(self, ref: "Snapshot", wanted: VariantOptions, options: ReviewerOptions) -> "Reviewer":
         """As it was at a git ref, which had these settings."""
         return self
 

@@ -14,7 +14,6 @@ from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.options import Options, VariantOptions, is_an_agent, model_of, values
 from riverceval.options.values import AGENTS
-from riverceval.reviewers import saved
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
 from riverceval.text import suggest_or_list
@@ -89,7 +88,9 @@ def make_reviewers(
     if spec in GUESSES:
         return [Blind(spec)]
     if spec == "mock":
-        return [saved.from_mock_responses(cases)]
+        from riverceval.reviewers.saved import from_mock_responses
+
+        return [from_mock_responses(cases)]
     if is_an_agent(spec):
         from riverceval.reviewers.agent import AgentReviewer
         from riverceval.reviewers.command import isolation_for
@@ -100,8 +101,10 @@ def make_reviewers(
 
         return [Model(model_client(spec, options.calls, wanted), wanted.prompt or options.reviewers.prompt)]
     if kind == "saved" and written:
+        from riverceval.reviewers.saved import from_file, from_folder
+
         path = values.path(written, wanted.folder)
-        return saved.from_file(path, cases, names) if path.is_file() else [saved.from_folder(path, names)]
+        return from_file(path, cases, names) if path.is_file() else [from_folder(path, names)]
     if kind == "github" and written:
         from riverceval.reviewers.hosted import Hosted
 

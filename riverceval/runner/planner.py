@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import UNSET
 from msgspec.structs import asdict
@@ -14,7 +15,6 @@ from riverceval.errors import InputError, raise_all
 from riverceval.loader.inputs import Inputs, homes_taking_part, load_inputs
 from riverceval.loader.project import DEFAULT_DATASET, project_folder
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.snapshot import Snapshot
 from riverceval.loader.suites.cases import load_dataset
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import NO_CHANGE, PlannerCase
@@ -32,6 +32,9 @@ from riverceval.runner.task import Task, Trial
 from riverceval.scoring.gates import no_check_gates, threshold_gate
 from riverceval.secrets import secrets_in_code
 from riverceval.text import plural
+
+if TYPE_CHECKING:
+    from riverceval.loader.snapshot import Snapshot
 
 PlanTrial = Trial[PlannerCase, PlanRequest]
 Selection = Mapping[str, str]
@@ -184,12 +187,12 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             skill_files=[skill.path for skill in self.catalogue.skills],
         )
 
-    def inputs_at(self, ref: Snapshot) -> Inputs[PlannerCase] | None:
+    def inputs_at(self, ref: "Snapshot") -> Inputs[PlannerCase] | None:
         suite = self.options_at(ref).suite
         load = partial(load_inputs, load_dataset, skill_sets=[], case_filter=CaseFilter(suite.k, suite.limit))
         return ref.inputs(load, self._datasets_at(ref))
 
-    def catalogue_at(self, variant: Variant, ref: Snapshot) -> Catalogue:
+    def catalogue_at(self, variant: Variant, ref: "Snapshot") -> Catalogue:
         """Of the default folders, those take part that the ref's own datasets call for."""
         datasets = [path for path in map(ref.locate, self._datasets_at(ref)) if path.exists()]
         if not datasets or self.options.skills.folders or self.options_at(ref).skills.folders:
@@ -205,7 +208,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         catalogue = Catalogue([*self.catalogue.skills, *skills], folders=self.catalogue.folders)
         return variant.replace(catalogue=catalogue, responder=self._ranker(catalogue))
 
-    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[PlanRequest]:
+    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: "Snapshot") -> Responder[PlanRequest]:
         ranker = variant.responder
         return (
             ranker.at(ref, self.options_at(ref).planner.command)
@@ -230,7 +233,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         """With those that take no part."""
         return load_catalogue(self.options.skills.folders)
 
-    def _datasets_at(self, ref: Snapshot) -> Sequence[Path]:
+    def _datasets_at(self, ref: "Snapshot") -> Sequence[Path]:
         return self.options_at(ref).suite.dataset or [project_folder() / DEFAULT_DATASET]
 
     def _result(self, trial: PlanTrial, answer: Answer[Selection]) -> PlanResult:

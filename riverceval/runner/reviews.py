@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import UNSET
 from msgspec.structs import asdict
@@ -14,9 +15,7 @@ from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, USES_SKILLS, Kind
 from riverceval.errors import InputError, ReviewerError
 from riverceval.judges.judge import Judge, without_rubric
 from riverceval.judges.questions import JUDGE_FAILED, Question
-from riverceval.loader.changes import with_change
 from riverceval.loader.inputs import Inputs, load_review_inputs
-from riverceval.loader.snapshot import Snapshot
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import NO_CHANGE, ReviewCase
 from riverceval.model.finding import Finding, finding_id
@@ -45,6 +44,9 @@ from riverceval.scoring.gates import no_check_gates
 from riverceval.scoring.matching import BY_PLACE, Verdict
 from riverceval.secrets import secrets_in_code
 from riverceval.text import plural
+
+if TYPE_CHECKING:
+    from riverceval.loader.snapshot import Snapshot
 
 ReviewTrial = Trial[ReviewCase, Request]
 _NO_REVIEW = Review(())
@@ -146,7 +148,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             skill_files=[skill.path for catalogue in catalogues for skill in catalogue.skills],
         )
 
-    def inputs_at(self, ref: Snapshot) -> Inputs[ReviewCase] | None:
+    def inputs_at(self, ref: "Snapshot") -> Inputs[ReviewCase] | None:
         suite, folders = self.options_at(ref).suite, self.skill_folders_at(self.variants[0], ref)
         paths = [skill.path if (skill := self._skill_named(path)) else path for path in suite.cases]
         load = partial(
@@ -162,7 +164,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         ready = [case for each in cases if (case := self._ready_to_run(each, ref))]
         return inputs.replace(cases=ready)
 
-    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Request]:
+    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: "Snapshot") -> Responder[Request]:
         assert isinstance(variant.responder, Reviewer)
         return variant.responder.at(ref, self.wanted_at(variant, ref), self.options_at(ref).reviewers)
 
@@ -219,7 +221,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
     def _skill_named(self, path: Path) -> Skill | None:
         return None if path.exists() else self.catalogue.find(str(path))
 
-    def _ready_to_run(self, case: ReviewCase, ref: Snapshot) -> ReviewCase | None:
+    def _ready_to_run(self, case: ReviewCase, ref: "Snapshot") -> ReviewCase | None:
         """A git ref's case under this run's options. None if they would have refused it."""
         if self.options.judge.skip_rubrics:
             case = without_rubric(case)
@@ -229,6 +231,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         if case.source.name in self._held_out_names:
             case = case.replace(held_out=True)
         if case.pull_request and any(each.responder.kind in USES_SKILLS for each in self.variants):
+            from riverceval.loader.repositories import with_change
+
             case = with_change(case)
         lacks_a_diff = not case.diff and any(each.responder.kind in NEEDS_A_DIFF for each in self.variants)
         if lacks_a_diff or (not has_only_prompts(case, self.variants) and any(self.judge.undecidable([case]))):

@@ -10,7 +10,6 @@ from msgspec import UNSET
 from riverceval.calls.caller import Answer, Call, Caller
 from riverceval.calls.responders import INSTANT, USES_SKILLS, AsksModel, Kind, Responder
 from riverceval.errors import InputError
-from riverceval.loader.snapshot import snapshot
 from riverceval.model.comparison import Edits
 from riverceval.model.reply import Price, Usage
 from riverceval.model.results import CaseResult, PlanResult
@@ -35,6 +34,7 @@ def planned(task: AnyTask) -> Iterator[Plan]:
         cause = f"{flag} changes the skills, and {task.variants[0].name} does not use them"
         raise InputError(cause, hint="use heuristic, a model, an agent or a command as the reviewer")
     if asked.against:
+        from riverceval.loader.snapshot import snapshot
         from riverceval.runner.against import plan_against
 
         with snapshot(asked.against) as ref:

@@ -5,14 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from riverceval.calls.caller import Answer, Call, Caller, Value
 from riverceval.calls.recordings import Key, Recordings
 from riverceval.calls.responders import Responder
 from riverceval.git.commits import current_commit
 from riverceval.loader.inputs import Inputs
-from riverceval.loader.snapshot import Snapshot
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.comparison import Edits
 from riverceval.model.record import Record
@@ -22,6 +21,9 @@ from riverceval.model.run import Attachments, Meta, SuiteRun
 from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.options import Options, VariantOptions
 from riverceval.reviewers.variants import Variant, skills_of
+
+if TYPE_CHECKING:
+    from riverceval.loader.snapshot import Snapshot
 
 Case = TypeVar("Case", ReviewCase, PlannerCase)
 Question = TypeVar("Question")
@@ -85,29 +87,29 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         """`cases` include those that only a git ref has."""
 
     @abstractmethod
-    def inputs_at(self, ref: Snapshot) -> Inputs[Case] | None:
+    def inputs_at(self, ref: "Snapshot") -> Inputs[Case] | None:
         """The cases that this task would have run at a git ref, if there were any."""
 
     @abstractmethod
-    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: Snapshot) -> Responder[Question]:
+    def responder_at(self, variant: Variant, catalogue: Catalogue, ref: "Snapshot") -> Responder[Question]:
         """The variant's responder as it was at a git ref, which had this catalogue."""
 
     @abstractmethod
     def seen_in(self, trial: Trial[Case, Question]) -> Hashable:
         """Two trials on one change come to the same if this is the same, whatever their cases are called."""
 
-    def variant_at(self, variant: Variant, ref: Snapshot) -> Variant:
+    def variant_at(self, variant: Variant, ref: "Snapshot") -> Variant:
         catalogue = self.catalogue_at(variant, ref)
         return variant.replace(catalogue=catalogue, responder=self.responder_at(variant, catalogue, ref))
 
-    def catalogue_at(self, variant: Variant, ref: Snapshot) -> Catalogue:
+    def catalogue_at(self, variant: Variant, ref: "Snapshot") -> Catalogue:
         return ref.catalogue(variant.catalogue, self.skill_folders_at(variant, ref))
 
-    def options_at(self, ref: Snapshot) -> Options:
+    def options_at(self, ref: "Snapshot") -> Options:
         """The ref's settings say where its cases, skills and template are, and what its commands were."""
         return self.options.in_another_copy(ref.project) or self.options
 
-    def wanted_at(self, variant: Variant, ref: Snapshot) -> VariantOptions:
+    def wanted_at(self, variant: Variant, ref: "Snapshot") -> VariantOptions:
         """A named reviewer as the ref's settings have it. Where one name is gone and one is new, it was renamed."""
         today = {each.name for each in self.options.reviewers.variants if each.name}
         then = {each.name: each for each in self.options_at(ref).reviewers.variants if each.name}
@@ -120,7 +122,7 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         """Today's variant for the ref's own cases, which may need skills that are still there but take no part."""
         return variant
 
-    def skill_folders_at(self, variant: Variant, ref: Snapshot) -> SkillFolders:
+    def skill_folders_at(self, variant: Variant, ref: "Snapshot") -> SkillFolders:
         named_then = skills_of(self.wanted_at(variant, ref), self.options_at(ref))
         return ref.skill_folders(variant.catalogue, skills_of(variant.wanted, self.options), named_then)
 

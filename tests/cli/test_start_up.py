@@ -1,11 +1,14 @@
 LIBRARIES = {"colorama", "concurrent.futures", "httpx2", "jinja2", "jsonschema", "logging", "sqlite3", "tqdm"}
+LIBRARIES |= {"shutil", "subprocess", "tempfile"}
 OURS = {
     "riverceval.calls.execution",
+    "riverceval.git.checkouts",
     "riverceval.github",
     "riverceval.history",
     "riverceval.parsers.replies",
     "riverceval.reviewers.command",
     "riverceval.reviewers.model",
+    "riverceval.reviewers.saved",
     "riverceval.runner.against",
     "riverceval.runner.planner",
 }

@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.git.checkouts import build_fixture
-from riverceval.loader.changes import diff_of
+from riverceval.loader.repositories import diff_of
 
 from support import git
 

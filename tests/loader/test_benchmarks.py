@@ -3,7 +3,7 @@
 import pytest
 
 from riverceval import InputError, run_eval
-from riverceval.loader.changes import with_change
+from riverceval.loader.repositories import with_change
 from riverceval.loader.suites import load_suite
 
 from support import cases_of, git, summary_of

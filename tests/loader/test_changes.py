@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from riverceval.errors import InputError
-from riverceval.loader.changes import CaseEntry, EmptyChangeError, diff_from, diff_of, staged_diff
+from riverceval.errors import EmptyChangeError, InputError
+from riverceval.loader.changes import CaseEntry, diff_from
+from riverceval.loader.repositories import diff_of, staged_diff
 from riverceval.loader.suites import load_suite
 from riverceval.model.case import Repository
 

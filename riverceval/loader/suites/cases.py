@@ -14,7 +14,7 @@ from msgspec import Meta
 
 from riverceval.errors import InputError, raise_all
 from riverceval.files import beside
-from riverceval.loader.changes import CaseEntry, read_commits
+from riverceval.loader.changes import CaseEntry, changes_of_commits
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS, fault_in_pattern
 from riverceval.loader.suites.reading import (
     EVERY_CASE,
@@ -274,7 +274,7 @@ class PlannerEntry(CaseEntry, kw_only=True):
 
 def read_review_cases(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     cases, folder = CaseList(document, case_filter, "name", _review_entry), os.path.dirname(document.path)
-    commits = read_commits(cases.chosen.values(), folder)
+    commits = changes_of_commits(cases.chosen.values(), folder)
 
     def build(entry: ReviewEntry, source: Source) -> ReviewCase:
         diff, repository = commits.get((entry.repo, entry.commit)) or entry.read_change(folder)

@@ -16,7 +16,8 @@ from msgspec import Meta, field
 from riverceval.errors import InputError, raise_all
 from riverceval.files import beside, respell
 from riverceval.git.checkouts import build_fixture
-from riverceval.loader.changes import CaseEntry, cloned, diff_of, find_repository, load_diff
+from riverceval.loader.changes import CaseEntry, load_diff
+from riverceval.loader.repositories import cloned, diff_of, find_repository
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS
 from riverceval.loader.suites.cases import (
     KNOWN_DEFECTS,

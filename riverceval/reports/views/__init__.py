@@ -3,7 +3,6 @@
 from riverceval.model.comparison import CompareRun
 from riverceval.model.run import Attachments, AuditRun, PlannerRun, ReviewRun, SuiteRun
 from riverceval.reports.report import Report
-from riverceval.reports.views.audit import audit_view
 from riverceval.reports.views.comparison import compare_view, with_comparison
 from riverceval.reports.views.held_out import ViewInput, with_held_out_totals, without_held_out
 from riverceval.reports.views.planner import planner_view
@@ -16,6 +15,8 @@ _REVIEW_VIEWS = {"fixtures": fixtures_view, "eval": eval_view, "review": review_
 def report_of(run: SuiteRun | AuditRun, attachments: Attachments, *, show_held_out: bool) -> Report:
     """The report of a run, whether it is live or comes from the history."""
     if isinstance(run, AuditRun):
+        from riverceval.reports.views.audit import audit_view
+
         return audit_view(run).replace(skills_from=_skills_from(run))
     sides = sides_of(run.comparison, attachments.baseline, run) if run.comparison and attachments.baseline else ()
     given = ViewInput(run, sides, attachments.diffs)

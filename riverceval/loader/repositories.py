@@ -1,0 +1,84 @@
+"""Reads a change from git, and finds or clones the repository that a case names."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
+from riverceval.errors import EmptyChangeError, InputError
+from riverceval.files import beside, decode_text, respell
+from riverceval.git.checkouts import cache_folder, fetch, fetch_pull_request, is_url
+from riverceval.git.commits import find_commits, first_parents, resolve, top_level
+from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index
+from riverceval.git.process import in_parallel
+from riverceval.model.case import Repository, ReviewCase
+from riverceval.model.diff import Diff
+
+
+def diff_of(repository: Repository) -> Diff:
+    """The change of a commit or a range, read from git."""
+    pieces = decode_in_pieces(diff_of_change(repository))
+    if not any(pieces):
+        raise EmptyChangeError(
+            "the change is empty", hint="check the refs; for a merged branch, give the commit that it began from"
+        )
+    head = resolve(repository.path, repository.commit or repository.head)
+    return parse_pieces(pieces, repository.path).replace(head=head)
+
+
+def staged_diff(folder: Path) -> Diff:
+    pieces = decode_in_pieces(diff_of_index(folder))
+    if not any(pieces):
+        raise EmptyChangeError("nothing is staged", file=folder, hint="stage the change with `git add`")
+    return parse_pieces(pieces, folder)
+
+
+def with_change(case: ReviewCase) -> ReviewCase:
+    """A benchmark's case, with its repository fetched."""
+    try:
+        repository = fetch_pull_request(case.pull_request, case.repository)
+        return case.replace(repository=repository, diff=diff_of(repository))
+    except InputError as error:
+        hint = error.hint or "a reviewer needs the change; saved output scores without it"
+        raise InputError(error.headline, file=case.source.file, place=case.place, hint=hint) from None
+
+
+def find_repository(
+    repo: str, folder: str, base: str = "", head: str = "", commit: str = "", pull: int | None = None
+) -> Repository:
+    """The repository that a case names by a path from `folder`, a URL or owner/name. Nothing is cloned yet."""
+    repo, base, head, commit = map(str.strip, (repo, base, head, commit))
+    local = Path(respell(beside(folder, os.path.expanduser(repo))))
+    is_short_name = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repo) and not os.path.exists(local)
+    url = f"https://github.com/{repo}" if is_short_name else repo if is_url(repo) else ""
+    if pull and not commit:
+        base, head = base or ("origin/HEAD" if url else "HEAD"), head or f"refs/pull/{pull}/head"
+    path = cache_folder(url) if url else top_level(local)
+    return Repository(path=path, base=base, head=head, commit=commit, url=url, pull=pull)
+
+
+def cloned(repository: Repository) -> Repository:
+    """The same repository, fetched into the cache if it lies on a server."""
+    if repository.url:
+        fetch(repository)
+    return repository
+
+
+def read_commits(repo: str, folder: str, refs: list[str]) -> Iterator[tuple[str, Diff, Repository]]:
+    """Each ref with its commit's change, in far fewer git calls than one by one.
+
+    What is unusual or wrong is left out, to be read and explained on its own.
+    """
+
+    def read(ref: str) -> tuple[str, Diff, Repository]:
+        output = diff_between(repository.path, parents[ids[ref]], ids[ref])
+        diff = parse_diff(decode_text(output, lenient=True), repository.path)
+        return ref, diff.replace(head=ids[ref]), repository.replace(commit=ref)
+
+    with suppress(InputError):
+        repository = cloned(find_repository(repo, folder))
+        ids = find_commits(repository.path, refs)
+        parents = first_parents(repository.path, list(ids.values())) if ids else {}
+        yield from in_parallel(read, [ref for ref in ids if ids[ref] in parents])
