@@ -7,7 +7,7 @@ from riverceval.commands.finishing import Finished, check_report_paths, deliver
 from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError
 from riverceval.loader.runs import read_run
-from riverceval.model.comparison import CompareRun
+from riverceval.model.comparison import ERRORS_GATE, CompareRun
 from riverceval.model.record import Record
 from riverceval.model.results import Gate
 from riverceval.model.run import SuiteRun
@@ -35,7 +35,7 @@ def perform(options: Options, progress: Progress) -> Finished:
         comparison = comparison.replace(of_rivals=True)
     gates = [comparison_gate(comparison, significant=options.comparison.significant)]
     if errors := sum(case.error for cases in scores.values() for case in cases.values()):
-        gates.append(Gate("errors", False, f"the reviewer or judge failed on {plural(errors, 'case')}"))
+        gates.append(Gate(ERRORS_GATE, False, f"the reviewer or judge failed on {plural(errors, 'case')}"))
     # Only the run itself knew which of its cases have no check.
     gates += [gate for gate in after.gates if gate.name == NO_CHECK] or no_check_gates(after.results.values(), ())
     run = CompareRun(relative(after_name), comparison, tuple(gates), rank(scores) if len(loaded) == 1 else None)

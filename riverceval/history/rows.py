@@ -197,9 +197,10 @@ def _result_in_words(command: str, figures: list[Json]) -> str:
 
 def _spent(run: SuiteRun) -> float | None:
     """What this run paid for its reviewers, its judge or its ranker."""
-    usages = (
-        [run.usage] if isinstance(run, PlannerRun) else [*(each.summary.usage for each in run.reviewers), run.judge]
-    )
+    if isinstance(run, PlannerRun):
+        usages = [run.usage]  # which has the side's calls too
+    else:
+        usages = [*(each.summary.usage for each in run.reviewers), run.judge, *([run.side.usage] if run.side else [])]
     amounts = [usage.spent_usd for usage in usages if usage and usage.spent_usd is not None]
     return _if_plausible(sum(amounts)) if amounts else None
 

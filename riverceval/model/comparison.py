@@ -194,6 +194,9 @@ class Ranking(Record, kw_only=True):
     """Best first."""
 
 
+ERRORS_GATE = "errors"
+
+
 class CompareRun(Record):
     """The result of `compare`."""
 
@@ -205,8 +208,8 @@ class CompareRun(Record):
 
     @property
     def status(self) -> Status:
-        """`pass` or `fail`, for which the command exits with 0 or 1."""
-        return "pass" if all(gate.passed for gate in self.gates) else "fail"
+        failed = {gate.name for gate in self.gates if not gate.passed}
+        return "error" if ERRORS_GATE in failed else "fail" if failed else "pass"
 
     def to_json(self) -> Json:
         """The comparison alone, as it stands in a run."""

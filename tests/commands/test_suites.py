@@ -101,3 +101,9 @@ def test_an_input_error_is_json_when_json_is_asked_for(project, asked):
     project.cases({"mustinclude": []})
     document = json.loads(project.run(*EVAL, "--reviewer", "silent", *asked, code=2).stdout)
     assert (document["kind"], list(document["errors"][0])) == ("error", ["file", "place", "cause", "hint"])
+
+
+def test_the_history_counts_what_the_side_calls_cost(project, model):
+    project.run(*CHECK, "--reviewer", "openai:m", "--price", "m=10,50", "--ablate", env=model.env)
+    (row,) = json.loads(project.run("history", "--json").stdout)["runs"]
+    assert (len(model.requests), row["spentUsd"]) == (2, 0.004)

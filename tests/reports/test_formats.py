@@ -20,7 +20,7 @@ COMMANDS = {
     "eval": ((*EVAL, "--reviewer", "saved:saved", "--reviewer", "heuristic", "--compare", "run.json"), 3),
     "planner": (("planner", "plans"), 1),
     "review": (("review", "--diff", "sleeps.diff", "--gate", "low"), 1),
-    "compare": (("compare", "run.json", "run.json"), 1),
+    "compare": (("compare", "run.json", "run.json"), 3),
     "audit": (("audit", "--cases", "cases.json", "--min-score", "1"), 1),
 }
 

@@ -52,7 +52,7 @@ def test_the_reviewers_of_one_run_are_compared_with_the_first(project):
 
 def test_a_run_with_errors_never_compares_green(project):
     project.run(*CHECK, "--tool", "t=false", "--out", "run.json", code=3)
-    assert "failed on 1 case" in project.run("compare", "run.json", "run.json", code=1).stdout
+    assert "failed on 1 case" in project.run("compare", "run.json", "run.json", code=3).stdout
 
 
 @pytest.mark.parametrize(
