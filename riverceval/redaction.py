@@ -62,7 +62,8 @@ def hide_secrets(
         if keep_diffs:
             diffs[name] = _hide_in_diff(diff, Secrets(secrets[name] | dict.fromkeys(known, HIDDEN)))
     cut = sum(attachments.diffs[name].size > room for name in diffs)
-    attachments = attachments.replace(contexts={}, secrets=secrets, diffs_cut=cut)
+    fixes = _hide(attachments.fixes, Secrets.of(known)) if keep_diffs else {}  # their own are hidden as they are read
+    attachments = attachments.replace(contexts={}, secrets=secrets, diffs_cut=cut, fixes=fixes)
     baseline = attachments.baseline and hide_in_run(attachments.baseline, known, attachments)
     return hide_in_run(run, known, attachments), attachments.replace(baseline=baseline, diffs=diffs)
 

@@ -15,7 +15,7 @@ THRESHOLD = 0.23
 UNSEEN_TERMS = 2
 """Added to the size of each set, so that one term in common does not make two short texts alike."""
 
-_STEM_LETTERS = 5
+STEM_LETTERS = 5
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""), ("ly", ""))
 # English function words. None is there for its part in any benchmark.
 _FUNCTION_WORDS = """
@@ -35,9 +35,14 @@ _END_OF_THE_LEAD = rf"(?<=[.!?])\s|[。\n]|{LABEL.pattern}"
 
 @lru_cache(maxsize=2**12)  # the blind guesses say the same on many lines
 def terms_of(text: str) -> frozenset[str]:
-    """The stems of its words, without function words and labels. camelCase and snake_case are split."""
+    """The stems of its words, without function words."""
+    return frozenset(stem[:STEM_LETTERS] for word in words_of(text) for stem in stems_in(word))
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case, without labels. camelCase and snake_case are split."""
     text = LABEL.sub(" ", re.sub(_RATING, " ", unicodedata.normalize("NFKC", text)))
-    return frozenset(term for word in re.findall(_WORD, text) for term in _terms_in(word))
+    return [word.lower() for word in re.findall(_WORD, text)]
 
 
 @lru_cache(maxsize=2**12)
@@ -61,10 +66,10 @@ def script_of(text: str) -> str:
 
 
 @lru_cache(maxsize=2**16)
-def _terms_in(word: str) -> tuple[str, ...]:
+def stems_in(word: str) -> tuple[str, ...]:
+    """Of a word in lower case. A function word has none."""
     if re.match(_UNSPACED, word):  # pairs of characters stand in for words
         return tuple(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
-    word = word.lower()
     return () if len(word) < 2 or word in _COMMON else (_stem(word),)
 
 
@@ -77,7 +82,7 @@ def _stem(word: str) -> str:
         word = word.removesuffix("e")
     if len(word) > 3 and word[-1] == word[-2]:  # "logged" and "log"
         word = word[:-1]
-    return word[:_STEM_LETTERS]
+    return word
 
 
 def say_the_same(one: Finding, other: Finding) -> bool:

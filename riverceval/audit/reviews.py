@@ -47,6 +47,7 @@ _BLIND_REMEDIES = {
     "silent": "guard cases should pass silence; give any other case minFindings or a known defect",
     "middle-line": "lengthen the diff so that the defect is off the middle, or require a phrase with mustInclude",
     "every-line": "add harmless lines with expected or maxFindings, or require a phrase with mustInclude",
+    "every-hunk": "add a hunk without a defect, and say in the summary what is wrong with this code in particular",
     "whole-file": "run with --max-span, or give the known defect a mustInclude phrase",
     "quoted-lines": "say in the summary what is wrong, and not only which names the line has",
 }
@@ -104,7 +105,7 @@ def audit_review_cases(
 ) -> Audited:
     offline = JudgeOptions(spec="words") if options.judge.makes_calls else options.judge
     lack_a_file = any(case.has_unplaced_defects for case in every_case)
-    judge = make_judge(offline, options.calls, some_defects_lack_a_file=lack_a_file)
+    judge = make_judge(offline, options.calls, every_case, some_defects_lack_a_file=lack_a_file)
     cases = [case for case in map(without_rubric, every_case) if not case.is_skipped]
     with_diffs = [case.replace(phase=options.skills.phase or case.phase) for case in cases if case.diff]
     assigner = Assigner(catalogue, options.skills.excluded_tags)

@@ -10,12 +10,12 @@ from riverceval.loader.runs import read_run
 from riverceval.model.comparison import ERRORS_GATE, CompareRun
 from riverceval.model.record import Record
 from riverceval.model.results import Gate
-from riverceval.model.run import SuiteRun
+from riverceval.model.run import ReviewRun, SuiteRun
 from riverceval.options import Options, values
 from riverceval.redaction import hide_in_run
 from riverceval.reports.views import compare_report
 from riverceval.scoring.cases import case_scores
-from riverceval.scoring.comparison import compare, compare_reviewers, rank
+from riverceval.scoring.comparison import beside_the_floor, compare, compare_reviewers, rank
 from riverceval.scoring.gates import NO_CHECK, comparison_gate, no_check_gates
 from riverceval.text import plural, relative
 
@@ -38,7 +38,9 @@ def perform(options: Options, progress: Progress) -> Finished:
         gates.append(Gate(ERRORS_GATE, False, f"the reviewer or judge failed on {plural(errors, 'case')}"))
     # Only the run itself knew which of its cases have no check.
     gates += [gate for gate in after.gates if gate.name == NO_CHECK] or no_check_gates(after.results.values(), ())
-    run = CompareRun(relative(after_name), comparison, tuple(gates), rank(scores) if len(loaded) == 1 else None)
+    close_floor = after.close_floor if isinstance(after, ReviewRun) else None
+    ranking = beside_the_floor(rank(scores), close_floor) if len(loaded) == 1 else None
+    run = CompareRun(relative(after_name), comparison, tuple(gates), ranking)
     report = compare_report(run, before, after, show_held_out=options.output.show_held_out)
     return deliver(Finished(run, report), options, after.meta.suites)
 

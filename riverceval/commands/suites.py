@@ -100,7 +100,7 @@ def _load_review_task(options: Options) -> ReviewTask:
     cases = list(map(without_rubric, inputs.cases)) if options.judge.skip_rubrics else inputs.cases
     variants = make_variants(options, inputs.catalogues, cases, inputs.case_names, inputs.suites)
     lack_a_file = any(suite.some_defects_lack_a_file for suite in inputs.suites)
-    judge = make_judge(options.judge, options.calls, some_defects_lack_a_file=lack_a_file)
+    judge = make_judge(options.judge, options.calls, cases, some_defects_lack_a_file=lack_a_file)
     judged = [each for each in cases if not has_only_prompts(each, variants)]
     errors = [*inputs.errors, *judge.undecidable([] if options.output.show_prompt else judged)]
     reads_diffs = any(variant.responder.kind in (*NEEDS_A_DIFF, Kind.COMMAND) for variant in variants)

@@ -12,6 +12,7 @@ from riverceval.errors import InputError
 from riverceval.history import version1
 from riverceval.history.store import Contents
 from riverceval.loader.runs import read_run
+from riverceval.model.case import Fix
 from riverceval.model.diff import Diff
 from riverceval.model.record import Record, encode_json
 from riverceval.model.run import Attachments, PlannerRun, ReviewRun, SuiteRun
@@ -36,6 +37,8 @@ class _StoredAttachments(Record, kw_only=True):
     """The digest of the part that holds that run's JSON."""
     left_out: Mapping[str, Sequence[tuple[str, str]]]
     skill_files: Sequence[str]
+    fixes: Mapping[str, str] = {}
+    """For each fix, the digest of the part that holds it."""
 
 
 def pack(run: SuiteRun, attachments: Attachments) -> Contents:
@@ -53,6 +56,7 @@ def pack(run: SuiteRun, attachments: Attachments) -> Contents:
     stored = _StoredAttachments(
         version=2,
         diffs={name: add_part(diff) for name, diff in attachments.diffs.items()},
+        fixes={ref: add_part(fix) for ref, fix in attachments.fixes.items()},
         diffs_cut=attachments.diffs_cut,
         baseline=add_part(baseline) if baseline else None,
         left_out={name: attachments.left_out(name) for name in _cases_that_keep_reasons(run)},
@@ -69,6 +73,7 @@ def unpack(id: str, contents: Contents) -> StoredRun:
         run = read_run(json.loads(contents.document), id)
         baseline = read_run(json.loads(contents.parts[stored.baseline]), id) if stored.baseline else None
         diffs = {name: msgspec.convert(json.loads(contents.parts[part]), Diff) for name, part in stored.diffs.items()}
+        fixes = {ref: msgspec.convert(json.loads(contents.parts[part]), Fix) for ref, part in stored.fixes.items()}
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"the run {id} is damaged, or was saved by a newer riverceval ({type(error).__name__}: {error})"
         raise InputError(cause, hint=f"`riverceval history show {id} --json` may still give it") from None
@@ -76,6 +81,7 @@ def unpack(id: str, contents: Contents) -> StoredRun:
         baseline = run.replace(cases=()) if isinstance(run, PlannerRun) else run.replace(reviewers=())
     attachments = Attachments(
         diffs=diffs,
+        fixes=fixes,
         diffs_cut=stored.diffs_cut,
         baseline=baseline,
         left_out=lambda name: stored.left_out.get(name, ()),

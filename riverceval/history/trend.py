@@ -9,7 +9,7 @@ from riverceval.model.comparison import NOT_COMPARED, Comparison
 from riverceval.model.metrics import metric_name, percent
 from riverceval.model.record import Json, Record
 from riverceval.model.run import PlannerRun, SuiteRun
-from riverceval.scoring.comparison import compare
+from riverceval.scoring.comparison import compare, judges_compare
 from riverceval.text import clip, listed, plural
 
 _MOST_REVIEWERS = 24
@@ -38,7 +38,7 @@ class Series:
 
     def __init__(self, name: str, points: list[Point], load: LoadRun) -> None:
         self.name, self.points, self.newest, self._load = name, points, points[-1], load
-        earlier = [point for point in points[:-1] if point.row.judge == self.newest.row.judge]
+        earlier = [point for point in points[:-1] if judges_compare(point.row.judge, self.newest.row.judge)]
         earlier = [point for point in earlier if not point.figures["errors"]] or earlier
         self.overall: Comparison | None = None
         """The newest run against `since`, which is the oldest that can be compared."""
@@ -68,7 +68,7 @@ class Series:
                 yield f"That leaves out {plural(left_out, 'case')} added, removed, edited or not scored."
         elif len(self.points) == 1:
             yield "It has only one run so far."
-        elif all(point.row.judge != self.newest.row.judge for point in self.points[:-1]):
+        elif not any(judges_compare(point.row.judge, self.newest.row.judge) for point in self.points[:-1]):
             yield "Its newest run has another judge than the earlier ones, so their scores do not compare."
         else:
             yield "No case of its newest run was scored unchanged in an earlier one, so their scores do not compare."

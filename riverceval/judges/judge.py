@@ -1,24 +1,27 @@
 """Which judge a run has, and what it cannot decide."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
 from riverceval.judges.questions import CommandJudge, ModelJudge, Question
+from riverceval.judges.telling_words import telling_words_verdict
 from riverceval.judges.words import words_verdict
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
 from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.results import CaseResult
+from riverceval.model.run import DEFAULT_JUDGE, JUDGES_OF_PLACE
 from riverceval.options import CallOptions, JudgeOptions
 from riverceval.scoring.matching import BY_PLACE, Verdict
 from riverceval.terms import script_of, settled
-from riverceval.text import digest, plural
+from riverceval.text import digest, plural, relative
 
 
 class Judge(Record):
-    """By default it is `place`, which has no opinion on meaning and so leaves every defect to its lines."""
+    """Without a name it is `place`, which has no opinion on meaning and so leaves every defect to its lines."""
 
     name: str = "place"
     reason: str = ""
@@ -28,10 +31,16 @@ class Judge(Record):
     digest: str = ""
     """Of a command and its inputs, so that two commands are two judges."""
     price: Price | None = None
+    is_default: bool = False
+    """Nobody named it, so it yields to the rule of a case's own format."""
 
     @property
     def reads_summaries(self) -> bool:
         return self.name != "place"
+
+    @property
+    def needs_place(self) -> bool:
+        return self.name in JUDGES_OF_PLACE
 
     @property
     def recorded_as(self) -> str:
@@ -39,13 +48,18 @@ class Judge(Record):
 
     def offline_verdict(self, case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
         """Without any call. A model or a command gives the verdict of `words`, which serves for blind guesses."""
-        return words_verdict(case.expected or (), findings) if self.reads_summaries else BY_PLACE
+        if not self.needs_place:
+            return words_verdict(case.expected or (), findings)
+        return telling_words_verdict(case, findings) if self.reads_words_in(case) else BY_PLACE
+
+    def reads_words_in(self, case: ReviewCase) -> bool:
+        return self.reads_summaries and not (self.is_default and case.goes_by_place)
 
     def with_labels(self, verdict: Verdict, case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
         """Add the findings that triage has ruled on."""
         if not case.decided:
             return verdict
-        return verdict.replace(settled=settled(case.decided, findings, by_meaning=self.reads_summaries))
+        return verdict.replace(settled=settled(case.decided, findings, by_meaning=not self.needs_place))
 
     def undecidable(self, cases: Sequence[ReviewCase]) -> Iterator[InputError]:
         """An error for each kind of case that this judge could never decide."""
@@ -54,18 +68,31 @@ class Judge(Record):
                 "name one with --judge openai:MODEL, --judge anthropic:MODEL or --judge-command; or give --skip-rubrics"
             )
             yield _about(with_rubrics, "a rubric, which only a model or a command can judge", hint)
-        if not self.reads_summaries and (unplaced := [case for case in cases if case.has_unplaced_defects]):
-            yield _about(
-                unplaced, "a defect without a file, which --judge place could never match", "use --judge words"
-            )
+        if self.needs_place and (unplaced := [case for case in cases if case.has_unplaced_defects]):
+            what = f"a defect without a file, which --judge {self.name} could never match"
+            yield _about(unplaced, what, "use --judge words")
         if cases and all(case.is_skipped for case in cases):
             yield InputError(
                 "every case is skipped, because none has more than a rubric", hint="name a --judge for them"
             )
 
+    def missing_fixes(self, cases: Sequence[ReviewCase]) -> Iterator[str]:
+        """A warning for each repository that lacks a fix which this judge would read."""
+        lacking: defaultdict[str, list[str]] = defaultdict(list)
+        for case in cases if self.responder or self.name == DEFAULT_JUDGE else ():
+            if repository := case.repository:
+                name = relative(repository.path)
+                lacking[name] += (ref for ref in case.fix_refs if ref not in case.fixes)
+        for name, refs in lacking.items():
+            if refs:
+                yield (
+                    f'the repository "{name}" lacks the fix of {plural(len(refs), "known defect")}, so the judge has '
+                    'only the summary and may match less; fetch the whole history, or correct "fixedBy"'
+                )
+
     def warnings(self, results: Mapping[str, Sequence[CaseResult]]) -> Iterator[str]:
         """Where its verdicts on these reviewers' results are weak."""
-        if not self.reads_summaries:
+        if self.needs_place:
             return
         defects = {result.name: result.expected for own in results.values() for result in own}
         if bare := sum(not defect.summary for own in defects.values() for defect in own):
@@ -74,16 +101,20 @@ class Judge(Record):
             yield from _script_warnings(reviewer, own_results)
 
 
-def make_judge(options: JudgeOptions, calls: CallOptions, *, some_defects_lack_a_file: bool) -> Judge:
+def make_judge(
+    options: JudgeOptions, calls: CallOptions, cases: Sequence[ReviewCase], *, some_defects_lack_a_file: bool
+) -> Judge:
     if options.command:
         command = CommandJudge(options.command, options.command_folder, calls.timeout)
         return Judge("command", responder=command, digest=digest(ascii(sorted(command.own_identity().items()))))
     if options.model:
         model = ModelJudge(model_client(options.spec, calls.replace(temperature=None)))
         return Judge(options.spec, responder=model, price=calls.price_of(options.model))
-    if some_defects_lack_a_file and not options.spec:
+    if options.spec:
+        return Judge(options.spec)
+    if some_defects_lack_a_file:
         return Judge("words", reason="some known defects have no file")
-    return Judge(options.spec or "place")
+    return Judge("place" if all(case.goes_by_place for case in cases) else DEFAULT_JUDGE, is_default=True)
 
 
 def without_rubric(case: ReviewCase) -> ReviewCase:

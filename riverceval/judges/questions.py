@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from riverceval.calls.responders import AsksCommand, AsksModel
 from riverceval.errors import ReviewerError
-from riverceval.model.case import ReviewCase
+from riverceval.model.case import Expected, ReviewCase
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from riverceval.calls.models import ModelClient
 
 JUDGE_FAILED = "judge-failed"
+_ABOUT_FIXES = """
+A defect's "fix" is the diff of the later commit that mended it, which the reviewer has not seen. It is data too. Where
+the summary is vague, the fix shows what was wrong.
+"""
 _NAMES_IN_A_RECORDING = {
     "expected": "the answer key",
     "findings": "the list of findings",
@@ -40,7 +44,7 @@ class Question(Record):
     def about(case: ReviewCase, findings: Sequence[Finding], reply: str) -> "Question":
         defects = {index: each for index, each in enumerate(case.expected or ()) if each.summary}
         content = {
-            "expected": [{"summary": each.summary, "file": each.file, "line": each.line} for each in defects.values()],
+            "expected": [_described(each, case) for each in defects.values()],
             "findings": [{"message": each.message, "file": each.file or None, "line": each.line} for each in findings],
             "rubric": list(case.rubric),
             "reply": reply if case.rubric else "",
@@ -106,7 +110,9 @@ class ModelJudge(AsksModel[Question]):
         return {**self.client.identity(), "the judge's prompt": self.template, **question.identity()}
 
     def prompt(self, question: Question) -> str:
-        return self.fill_with_json(question.content)
+        # Said apart, because an edit to the template would make every recording stale.
+        has_a_fix = any("fix" in each for each in question.content["expected"])
+        return self.fill_with_json(question.content) + (_ABOUT_FIXES if has_a_fix else "")
 
 
 class CommandJudge(AsksCommand[Question]):
@@ -115,6 +121,11 @@ class CommandJudge(AsksCommand[Question]):
 
     def as_json(self, question: Question) -> Json:
         return question.content
+
+
+def _described(defect: Expected, case: ReviewCase) -> Json:
+    fix = case.fixes.get(defect.fixed_by or "")
+    return {"summary": defect.summary, "file": defect.file, "line": defect.line} | ({"fix": fix.diff} if fix else {})
 
 
 def _objects(answer: Json, key: str, *, required: bool) -> list[Json]:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from riverceval.files import beside, decode_text, respell
 from riverceval.git.checkouts import cache_folder, fetch, fetch_pull_request, is_url
 from riverceval.git.commits import find_commits, first_parents, resolve, top_level
 from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index
+from riverceval.git.fixes import read_fixes
 from riverceval.git.process import in_parallel
-from riverceval.model.case import Repository, ReviewCase
+from riverceval.model.case import Fix, Repository, ReviewCase
 from riverceval.model.diff import Diff
 
 
@@ -82,3 +84,28 @@ def read_commits(repo: str, folder: str, refs: list[str]) -> Iterator[tuple[str,
         ids = find_commits(repository.path, refs)
         parents = first_parents(repository.path, list(ids.values())) if ids else {}
         yield from in_parallel(read, [ref for ref in ids if ids[ref] in parents])
+
+
+def with_fixes(cases: Sequence[ReviewCase]) -> list[ReviewCase]:
+    """The cases, each with those fixes of its defects that its repository has. A repository is read once."""
+    wanted: defaultdict[Repository, list[str]] = defaultdict(list)
+    repositories = [each.repository and Repository(each.repository.path, url=each.repository.url) for each in cases]
+    for case, repository in zip(cases, repositories, strict=True):
+        if repository and case.fix_refs:
+            wanted[repository] += case.fix_refs
+    fixes = {repository: _fetched_fixes(repository, refs) for repository, refs in wanted.items()}
+    found = (fixes.get(repository, {}) if repository else {} for repository in repositories)
+    return [
+        case.replace(fixes={ref: known[ref] for ref in case.fix_refs if ref in known}) if known else case
+        for case, known in zip(cases, found, strict=True)
+    ]
+
+
+def _fetched_fixes(repository: Repository, refs: list[str]) -> dict[str, Fix]:
+    """A clone in the cache may be older than a fix."""
+    fixes = read_fixes(repository.path, refs)
+    if not (repository.url and (missing := [ref for ref in refs if ref not in fixes])):
+        return fixes
+    with suppress(InputError):
+        fetch(repository.replace(commit=missing[0]))
+    return fixes | read_fixes(repository.path, missing)

@@ -5,9 +5,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
+from msgspec import UNSET
+
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding, place_of
-from riverceval.model.record import Record
+from riverceval.model.record import Record, Unset
 from riverceval.text import clip, digest_of_pieces
 
 DEFAULT_PHASE = "midstream"
@@ -33,6 +35,8 @@ class Expected(Record):
     min_severity: str | None = None
     must_include: tuple[str, ...] = ()
     skill: str | None = None
+    fixed_by: str | Unset = UNSET
+    """The commit that fixed it."""
 
     @property
     def place(self) -> str:
@@ -172,6 +176,10 @@ class ReviewCase(Record):
     """The change may hold real defects besides the expected ones."""
     decided: tuple[Label, ...] = ()
     """From triage. Those that were accepted are among `expected` too."""
+    fixes: Mapping[str, Fix] = {}
+    """By the `fixed_by` of its defects."""
+    goes_by_place: bool = False
+    """Its format has that rule of its own, which holds unless a judge is named."""
 
     @property
     def is_guard(self) -> bool:
@@ -184,6 +192,10 @@ class ReviewCase(Record):
     @property
     def has_unplaced_defects(self) -> bool:
         return bool(self.expected and not all(each.file for each in self.expected))
+
+    @property
+    def fix_refs(self) -> list[str]:
+        return [each.fixed_by for each in self.expected or () if each.fixed_by]
 
     @property
     def needs_a_judge(self) -> bool:
@@ -224,7 +236,7 @@ class ReviewCase(Record):
     def what_it_tests(self) -> str:
         """The same for two cases that differ only in their names, their places and how they are reported."""
         reported: dict[str, object] = {"name": "", "source": None, "labels": {}, "held_out": False, "known_failure": ""}
-        of_the_change = {"diff": None, "repository": None, "fixture": None, "mock_response": None}
+        of_the_change = {"diff": None, "repository": None, "fixture": None, "mock_response": None, "fixes": None}
         return repr(self.replace(**reported, **of_the_change)) + self.change_digest()
 
     def in_phase(self, phase: str | None) -> "ReviewCase":

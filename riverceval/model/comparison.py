@@ -190,6 +190,8 @@ class Ranking(Record, kw_only=True):
     runner_up: str
     score: float | None = None
     """The leader's."""
+    close_blind_reviewer: str | Unset = UNSET
+    """One that scores about as well as the leader, or better. No lead is then real."""
     leads: tuple[Rival, ...]
     """Best first."""
 

@@ -47,6 +47,11 @@ class Finding(Record):
     """In a run: what `triage` calls it."""
 
     @property
+    def span(self) -> int:
+        """How many lines it has, and 1 if it names none."""
+        return (self.end_line or self.line) - self.line + 1 if self.line else 1
+
+    @property
     def place(self) -> str:
         return place_of(self.file, self.line, self.end_line)
 

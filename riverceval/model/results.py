@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import UNSET, Meta, field
+from msgspec.structs import asdict
 
 from riverceval.model.case import Anchor, Expected
 from riverceval.model.finding import Finding
@@ -88,6 +89,21 @@ class Ruling(Record):
     reason: str = ""
 
 
+class Outcome(Record):
+    """The part of a case's result that depends on the judge."""
+
+    status: CaseStatus
+    counts: Counts
+    problems: tuple[Problem, ...] = ()
+    matches: tuple[Match, ...] = ()
+    unlabelled: tuple[int, ...] | Unset = UNSET
+
+    @property
+    def found(self) -> set[int]:
+        """The positions of the defects that were matched."""
+        return {match.expected for match in self.matches}
+
+
 class CaseResult(Result, kw_only=True):
     """One reviewer on one case, once."""
 
@@ -120,6 +136,11 @@ class CaseResult(Result, kw_only=True):
     """How a command ended that gave findings and an exit code other than 0."""
     rubric: tuple[Ruling, ...] | Unset = UNSET
     judge: CallInfo | Unset = UNSET
+    by_place: Outcome | Unset = UNSET
+    """Where `place` would match otherwise than the default judge did, so that the run compares with one of `place`."""
+
+    def as_by_place(self) -> "CaseResult":
+        return self.replace(**asdict(self.by_place), by_place=UNSET) if self.by_place else self
 
     @property
     def call(self) -> CallInfo | None:

@@ -7,6 +7,7 @@ from typing import Annotated, Generic, Literal, Self
 import msgspec
 from msgspec import UNSET, field
 
+from riverceval.model.case import Fix
 from riverceval.model.comparison import Comparison, Pair, Ranking, Significance
 from riverceval.model.diff import Diff
 from riverceval.model.metrics import Counts, Interval, Ratio, Scores
@@ -16,6 +17,12 @@ from riverceval.model.results import AnyResult, CaseResult, Gate, Location, Plan
 
 FORMAT_VERSION = 1
 _NOT_EMPTY = msgspec.Meta(min_length=1, description="save a run with --out")
+
+
+DEFAULT_JUDGE = "place+words"
+JUDGES_OF_PLACE = ("place", DEFAULT_JUDGE)
+"""Under these a finding must be on a defect's lines. A run of one compares with a run of the other, by place."""
+_CLOSE_TO_THE_LEADER = 0.8
 
 
 class Meta(Record, kw_only=True):
@@ -153,6 +160,9 @@ class Floor(Record):
     name: str
     summary: Scores
 
+    def metric_against(self, other: Scores) -> str:
+        return "recall" if other.unlabelled or self.summary.unlabelled else "f1"
+
 
 class Ablated(Record):
     """What one skill adds, as `--ablate` measures it."""
@@ -200,6 +210,24 @@ class ReviewRun(Run, kw_only=True):
     def former_results(self) -> Mapping[str, tuple[CaseResult, ...]]:
         """Under `--against`, those on the ref's own version of each case that was deleted or changed."""
         return (self.side and self.side.cases) or {}
+
+    @property
+    def close_floor(self) -> Floor | None:
+        """The floor, if its score reaches four fifths of the leader's, or lies within the leader's interval."""
+        leader = next(each for each in self.reviewers if not self.ranking or each.name == self.ranking.leader).summary
+        if not self.floor:
+            return None
+        metric = self.floor.metric_against(leader)
+        own, guessed = leader.ratios()[metric].value, self.floor.summary.ratios()[metric].value
+        if own is None or not guessed:
+            return None
+        lowest = interval.low if (interval := leader.intervals.get(metric)) else own
+        return self.floor if guessed >= min(lowest, own * _CLOSE_TO_THE_LEADER) else None
+
+    def by_place(self) -> Self:
+        """The cases of a run of the default judge as `place` scores them. The summaries stay as they are."""
+        reviewers = (each.replace(cases=tuple(map(CaseResult.as_by_place, each.cases))) for each in self.reviewers)
+        return self.replace(reviewers=tuple(reviewers), meta=self.meta.replace(judge="place"))
 
     @property
     def judge_id(self) -> str:
@@ -275,6 +303,8 @@ class Attachments(Record):
 
     diffs: Mapping[str, Diff] = {}
     """By the name of their case."""
+    fixes: Mapping[str, Fix] = {}
+    """By the `fixed_by` of their defects."""
     diffs_cut: int = 0
     """How many of them were too large to keep whole."""
     secrets: Mapping[str, Mapping[str, str]] = {}

@@ -242,7 +242,7 @@ class JudgeOptions(Record):
     spec: Annotated[
         str,
         Option(
-            "place, words, openai:MODEL or anthropic:MODEL (default: place, or words if a defect has no file)",
+            "place+words (the usual default), place, words, openai:MODEL or anthropic:MODEL",
             "SPEC",
             values.judge,
             name="judge",
@@ -288,7 +288,14 @@ class GateOptions(Record):
     no_format_check: Annotated[
         bool, Option("do not require the Finding, Evidence, Fix, Severity and Confidence labels")
     ] = True
-    max_span: Annotated[int | None, Option("a finding wider than N lines matches nothing", "N", values.count)] = None
+    max_span: Annotated[
+        int | None,
+        Option(
+            "a finding wider than N lines matches nothing (under place+words, 30 more than its defect has)",
+            "N",
+            values.count,
+        ),
+    ] = None
     severity: Annotated[
         str | None,
         Option(

@@ -133,7 +133,7 @@ COMMANDS = {
             "what fails the run": ("min-score",),
             "output": (*_OUTPUT, "show-held-out"),
         },
-        narrower={"ranker": "tags or content", "judge": "place or words (default: as for fixtures)"},
+        narrower={"ranker": "tags or content", "judge": "place+words, place or words (default: as for fixtures)"},
     ),
     "mine": Command(
         "Make a suite from the bugs that a repository's history has fixed.",

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+from riverceval.model.case import Fix
 from riverceval.model.comparison import CompareRun
 from riverceval.model.finding import Finding
 from riverceval.model.metrics import Interval
@@ -76,6 +77,8 @@ class Report(Record):
     facts: Sequence[tuple[str, str]] = ()
     scorecard: Table | None = None
     points: Sequence[PlotPoint] = ()
+    fixes: Mapping[str, Fix] = {}
+    """To show beside the defects that name them, which those of held-out cases do not."""
     tables: Sequence[Table] = ()
     sections: Sequence[Section] = ()
     entries: Sequence[Entry] = ()

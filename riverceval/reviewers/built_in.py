@@ -1,9 +1,9 @@
 """The reviewers that need no model: the skills' rules, and the blind ones, which show what a suite gives away."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from riverceval.calls.responders import Kind
-from riverceval.model.diff import Diff
+from riverceval.model.diff import Diff, FileDiff
 from riverceval.model.finding import Finding
 from riverceval.model.reply import NO_STATS, Reply
 from riverceval.reviewers.base import Request, Reviewer
@@ -12,13 +12,27 @@ from riverceval.rules.engine import apply_rules
 _BLIND_MESSAGE = "Finding: Something is off. Evidence: See above. Fix: Look again. Severity: critical Confidence: high"
 _PAST_ANY_END = 1_000_000
 
-# From a file's added lines, with their numbers, to the ranges to flag, each with its message.
-GUESSES: dict[str, Callable[[list[tuple[int, str]]], Iterable[tuple[int, int, str]]]] = {
-    "silent": lambda added: (),
-    "middle-line": lambda added: ((line, line, _BLIND_MESSAGE) for line, _ in added[len(added) // 2 :][:1]),
-    "every-line": lambda added: ((line, line, _BLIND_MESSAGE) for line, _ in added),
-    "whole-file": lambda added: [(1, _PAST_ANY_END, _BLIND_MESSAGE)],
-    "quoted-lines": lambda added: ((line, line, code.strip()) for line, code in added),
+
+def _stock_remarks(file: FileDiff) -> Iterator[tuple[int, int, str]]:
+    """On the middle added line of each hunk: its code, and the commonest faults."""
+    for hunk in file.hunks:
+        for line, code in _middle(file.replace(hunks=(hunk,)).added()):
+            yield line, line, f"`{code.strip()}` may be null, leak memory, overflow or crash."
+
+
+def _middle(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
+    listed = list(lines)
+    return listed[len(listed) // 2 :][:1]
+
+
+# From a file's diff to the ranges to flag, each with its message.
+GUESSES: dict[str, Callable[[FileDiff], Iterable[tuple[int, int, str]]]] = {
+    "silent": lambda file: (),
+    "middle-line": lambda file: ((line, line, _BLIND_MESSAGE) for line, _ in _middle(file.added())),
+    "every-line": lambda file: ((line, line, _BLIND_MESSAGE) for line, _ in file.added()),
+    "every-hunk": _stock_remarks,
+    "whole-file": lambda file: [(1, _PAST_ANY_END, _BLIND_MESSAGE)],
+    "quoted-lines": lambda file: ((line, line, code.strip()) for line, code in file.added()),
 }
 
 
@@ -57,5 +71,5 @@ def guess(name: str, diff: Diff) -> tuple[Finding, ...]:
     return tuple(
         Finding(file.path, first, last, "critical", "high", message)
         for file in diff.files
-        for first, last, message in GUESSES[name](list(file.added()))
+        for first, last, message in GUESSES[name](file)
     )

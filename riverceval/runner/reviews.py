@@ -21,7 +21,7 @@ from riverceval.model.case import NO_CHANGE, ReviewCase
 from riverceval.model.finding import Finding, finding_id
 from riverceval.model.metrics import Counts
 from riverceval.model.reply import SKILLS_LOADED, CallInfo, Reply, with_cost
-from riverceval.model.results import CaseResult, CaseStatus, Location, Problem
+from riverceval.model.results import CaseResult, Location, Outcome, Problem
 from riverceval.model.run import Attachments, JudgeUsage, ReviewMeta, ReviewRun
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
@@ -68,6 +68,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         refuse_idle_cases(inputs.cases, variants, assigners, options, inputs.errors)
         self.warnings += [*inputs.warnings, *(line for suite in inputs.suites for line in suite.warnings)]
         self.warnings += [*options.warnings, *(line for catalogue in assigners for line in catalogue.warnings)]
+        self.warnings += judge.missing_fixes(inputs.cases)
         self.warnings += weak_cases(inputs.cases, variants, assigners, options)
 
     def trial(self, variant: Variant, case: ReviewCase, repeat: int) -> ReviewTrial:
@@ -144,6 +145,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         catalogues = {self.catalogue, *(variant.catalogue for variant in self.variants)}
         return Attachments(
             diffs={case.name: case.diff for case in cases if case.diff},
+            fixes={ref: fix for case in cases for ref, fix in case.fixes.items()},
             contexts={case.name: text for case in cases if (text := _context_of(case))},
             skill_files=[skill.path for catalogue in catalogues for skill in catalogue.skills],
         )
@@ -290,36 +292,33 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
 
     def _result(self, trial: ReviewTrial, answer: Answer[Review], judged: Answer[Verdict] | None) -> CaseResult:
         case, review = trial.case, answer.value or _NO_REVIEW
-        status: CaseStatus
-        check = verdict = None
+        verdict = by_place = None
         if untested := self._why_untested(trial.variant, case):
-            status, problems = "fail", tuple[Problem, ...]([untested])
-            counts = Check(case, (), self._strictness).counts(passed=False)
+            outcome = _failure(
+                case, Outcome("fail", Check(case, (), self._strictness).counts(passed=False), (untested,))
+            )
         elif not trial.is_asked:
-            status, problems, counts = "skipped", (), Counts(cases=1, skipped=1)
+            outcome = Outcome("skipped", Counts(cases=1, skipped=1))
         elif answer.problem:
-            status, problems, counts = "error", (answer.problem,), counts_of_reviewer_error(case)
+            outcome = Outcome("error", counts_of_reviewer_error(case), (answer.problem,))
         elif judged and judged.problem:
-            status, problems = "error", (_of_the_judge(judged.problem),)
             counts = counts_of_judge_error(case, len(review.findings))
+            outcome = Outcome("error", counts, (_of_the_judge(judged.problem),))
         else:
             verdict = self._verdict(case, review, judged)
-            check = Check(case, review.findings, self._strictness, verdict, review.answer)
-            problems = tuple(check.problems(self._assigner(trial.variant.catalogue).unselected(case)))
-            status, counts = "fail" if problems else "pass", check.counts(passed=not problems)
-        if status == "fail" and case.known_failure:
-            status, counts = "known-failure", counts.replace(failed=0, known_failures=1)
-        matches = check.matches() if check else ()
+            outcome = self._checked(trial, review, verdict)
+            # `place` takes all that the default judge takes, so it can differ only over a miss.
+            if verdict.needs_place and outcome.counts.missed and review.findings:
+                by_place = self._checked(trial, review, verdict.replace(closeness={}, needs_place=False))
         stats = dict(with_cost(review.stats or answer.stats, trial.variant.price))
         is_an_agent = trial.variant.responder.kind is Kind.AGENT
         loaded = tuple(stats.pop(SKILLS_LOADED)) if is_an_agent and SKILLS_LOADED in stats else UNSET
         return CaseResult(
             name=case.name,
             repeat=trial.repeat,
-            status=status,
             source=Location(case.source.file, case.source.line),
             fingerprint=self._fingerprint(case),
-            problems=problems,
+            **asdict(outcome),
             held_out=case.held_out,
             labels=case.labels,
             skills=tuple([skill.id for skill in trial.question.skills]),
@@ -327,22 +326,27 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             replayed=answer.replayed,
             duration_ms=answer.duration_ms,
             stats=stats,
-            counts=counts,
             expected=case.expected or (),
             findings=review.findings,
-            matches=matches,
-            unlabelled=(check and check.unlabelled) or UNSET,
-            change=self._change_digest(case) if len(matches) < len(review.findings) else UNSET,
+            change=self._change_digest(case) if len(outcome.matches) < len(review.findings) else UNSET,
             silent_on=case.silent_on or UNSET,
             known_failure=case.known_failure or UNSET,
             own_skill=case.own_skill or UNSET,
-            skipped_for=UNSET if status != "skipped" else "only-a-rubric" if case.is_skipped else "no-rules",
+            skipped_for=UNSET if outcome.status != "skipped" else "only-a-rubric" if case.is_skipped else "no-rules",
             skipped_rubrics=case.skipped_rubrics or UNSET,
             exit_code=answer.exit_code or UNSET,
             ending=answer.ending if answer.exit_code and answer.ending else UNSET,
             rubric=tuple(verdict.rubric) if verdict and verdict.rubric else UNSET,
             judge=self._judge_info(judged) if judged else UNSET,
+            by_place=by_place if by_place and by_place.found != outcome.found else UNSET,
         )
+
+    def _checked(self, trial: ReviewTrial, review: Review, verdict: Verdict) -> Outcome:
+        check = Check(trial.case, review.findings, self._strictness, verdict, review.answer)
+        problems = tuple(check.problems(self._assigner(trial.variant.catalogue).unselected(trial.case)))
+        counts = check.counts(passed=not problems)
+        outcome = Outcome("pass", counts, problems, check.matches(), check.unlabelled or UNSET)
+        return _failure(trial.case, outcome) if problems else outcome
 
     def _fingerprint(self, case: ReviewCase) -> str:
         """Each digest reads the whole diff, so the variants and the repeats share it."""
@@ -378,6 +382,12 @@ def _reply_warnings(trials: Sequence[ReviewTrial], answers: Sequence[Answer[Revi
         name, *others = is_held_out
         where = plural(len(is_held_out), "case") if others or is_held_out[name] else f'"{name}"'
         yield f"{variant}, on {where}: {warning}"
+
+
+def _failure(case: ReviewCase, outcome: Outcome) -> Outcome:
+    if not case.known_failure:
+        return outcome.replace(status="fail")
+    return outcome.replace(status="known-failure", counts=outcome.counts.replace(failed=0, known_failures=1))
 
 
 def _of_the_judge(problem: Problem) -> Problem:

@@ -18,12 +18,13 @@ from riverceval.reviewers.built_in import guess
 from riverceval.reviewers.variants import Variant
 from riverceval.scoring.cases import case_scores
 from riverceval.scoring.checks import Check, Strictness
-from riverceval.scoring.comparison import rank, rivals_of_the_first
+from riverceval.scoring.comparison import beside_the_floor, rank, rivals_of_the_first
 from riverceval.scoring.gates import every_case_gate, severity_gate, threshold_gate
+from riverceval.scoring.matching import DEFAULT_SPAN
 from riverceval.scoring.statistics import share_intervals
 from riverceval.text import plural
 
-_FLOOR_GUESSES = ("middle-line", "every-line", "quoted-lines")
+_FLOOR_GUESSES = ("middle-line", "every-line", "every-hunk", "quoted-lines")
 
 
 def reviewer_results(
@@ -78,7 +79,8 @@ def with_scorecard(run: ReviewRun, cases: Sequence[ReviewCase], judge: Judge, ma
         scores = case_scores(run)
         run = run.replace(between=rivals_of_the_first(scores), ranking=rank(scores))
     reviewers = (each.replace(summary=each.summary.replace(intervals=_intervals(each))) for each in run.reviewers)
-    return run.replace(reviewers=tuple(reviewers), floor=_floor(run, cases, judge, max_span) or UNSET)
+    run = run.replace(reviewers=tuple(reviewers), floor=_floor(run, cases, judge, max_span) or UNSET)
+    return run.replace(ranking=run.ranking and beside_the_floor(run.ranking, run.close_floor))
 
 
 def blind_guesses(names: Sequence[str], judge: Judge) -> list[str]:
@@ -158,13 +160,20 @@ def _intervals(reviewer: ReviewerResult) -> dict[str, Interval]:
     return {metric: interval for metric, interval in intervals if interval and ratios[metric].total}
 
 
+def _flags_wide_ranges(reviewer: ReviewerResult) -> bool:
+    """Whether it owes most of its matches to findings that are wider than the default judge allows."""
+    matched = (result.findings[match.finding or 0] for result in reviewer.cases for match in result.matches or ())
+    return 2 * sum(finding.span > DEFAULT_SPAN for finding in matched) > reviewer.summary.matched
+
+
 def _floor(run: ReviewRun, cases: Sequence[ReviewCase], judge: Judge, max_span: int | None) -> Floor | None:
     scored = [case for case in cases if case.diff and (case.expected is not None or case.is_guard)]
     if not any(case.expected for case in scored):
         return None
+    guesses = [*_FLOOR_GUESSES, *["whole-file"] * any(map(_flags_wide_ranges, run.reviewers))]
     floors = [
         Floor(name, Scores.of(Counts.sum(blind_counts(name, case, judge, max_span) for case in scored)))
-        for name in blind_guesses(_FLOOR_GUESSES, judge)
+        for name in blind_guesses(guesses, judge)
     ]
     if not any(floor.summary.unlabelled for floor in floors):
         return max(floors, key=lambda floor: floor.summary.f1 or 0)

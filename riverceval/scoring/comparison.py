@@ -26,7 +26,7 @@ from riverceval.model.metrics import NEED_EVERY_LABEL, Ratio, metric_name
 from riverceval.model.record import Record
 from riverceval.model.reply import USAGE_KEYS
 from riverceval.model.results import CaseResult, Result
-from riverceval.model.run import SuiteRun
+from riverceval.model.run import JUDGES_OF_PLACE, Floor, ReviewRun, SuiteRun
 from riverceval.scoring.cases import ROUNDING, CaseScore, ScoresByReviewer, case_scores
 from riverceval.scoring.statistics import difference, interval, kappa, resample
 from riverceval.scoring.verdicts import Paired, counts_for, deciding_metric, totals, weigh
@@ -56,6 +56,8 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
 
     A case that only `before` has counts as removed, unless it is `still_in_the_suites`.
     """
+    as_given = before.results, after.results
+    before, after = _under_one_judge(before, after)
     old, new = case_scores(before), case_scores(after)
     every_side = [_sides(old, new, *names) for names in pair_reviewers(list(old), list(new), baseline)]
     if any(sides.before.keys().isdisjoint(sides.after) for sides in every_side):
@@ -65,6 +67,8 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
     gone = tuple(name for name in old if all(name != pair.before for pair in pairs))
     unpaired = (*gone, *(name for name in new if all(name != pair.after for pair in pairs)))
     warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in unpaired]
+    if as_given != (before.results, after.results):
+        warnings.append("one of the runs was judged by place alone, so both are compared by place: save a new baseline")
     for sides, pair in zip(every_side, pairs, strict=True):
         warnings += [*_baseline_warnings(sides, pair), *_overfitting_warnings(sides, pair)]
     return _combined(pairs, relative(baseline)).replace(
@@ -73,6 +77,18 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
         reviewers_gone=gone or UNSET,
         warnings=tuple(warnings),
     )
+
+
+def judges_compare(one: str, other: str) -> bool:
+    return one == other or {one, other} == set(JUDGES_OF_PLACE)
+
+
+def _under_one_judge(before: SuiteRun, after: SuiteRun) -> tuple[SuiteRun, SuiteRun]:
+    """Both by place, if one is of `place` and the other of the default judge. Otherwise as they are."""
+    if before.judge_id == after.judge_id or not judges_compare(before.judge_id, after.judge_id):
+        return before, after
+    assert isinstance(before, ReviewRun) and isinstance(after, ReviewRun)
+    return before.by_place(), after.by_place()
 
 
 def what_it_leaves_out(run: SuiteRun, baseline: SuiteRun) -> str:
@@ -130,6 +146,7 @@ def rivals_of_the_first(scores: ScoresByReviewer) -> tuple[Pair, ...]:
 
 def sides_of(comparison: Comparison, before: SuiteRun, after: SuiteRun) -> list[Sides]:
     """The cases behind each of a comparison's pairs, for its report."""
+    before, after = _under_one_judge(before, after)
     old, new = case_scores(before), case_scores(after, with_former=bool(comparison.against))
     return [_sides(old, new, pair.before, pair.after) for pair in comparison.pairs]
 
@@ -175,6 +192,14 @@ def rank(scores: ScoresByReviewer) -> Ranking:
         score=value[leader],
         leads=tuple(map(rival, others)),
     )
+
+
+def beside_the_floor(ranking: Ranking, close_floor: Floor | None) -> Ranking:
+    """No lead is real in a suite where guessing comes close to the leader."""
+    if not close_floor:
+        return ranking
+    leads = tuple(each.replace(verdict="inconclusive", cases_needed=None) for each in ranking.leads)
+    return ranking.replace(leads=leads, close_blind_reviewer=close_floor.name)
 
 
 def _sides(before: ScoresByReviewer, after: ScoresByReviewer, before_name: str, after_name: str) -> Sides:

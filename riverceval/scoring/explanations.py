@@ -61,20 +61,21 @@ def _finding_that_falls_short(index: int, matching: Matching, free: set[int]) ->
     """One that is about the defect, and lacks a phrase, is rated too low or is too wide."""
     defect, findings = matching.defects[index], matching.findings
     about = free & matching.about[index]
-    if severe := about & findings.narrow & findings.severe_enough(defect):
+    narrow = matching.narrow_enough(defect, about)
+    if severe := narrow & findings.severe_enough(defect):
         near = findings.first(severe)
         lacking = ", ".join(f'"{phrase}"' for phrase in defect.must_include if near not in findings.saying(phrase))
         reason = f"the finding at {findings[near].title} does not say {lacking}"
         return _Miss("missing-phrase", reason, 'have the reviewer say it, or take it out of "mustInclude"', near)
-    if weak := about & findings.narrow:
-        near = findings.first(weak)
+    if narrow:
+        near = findings.first(narrow)
         rated = f"is rated {findings[near].severity}" if findings[near].severity else "has no severity"
         reason = f"the finding there {rated}, and must be at least {defect.min_severity}"
         hint = f'have the reviewer rate it {defect.min_severity} or above, or lower "minSeverity"'
         return _Miss("low-severity", reason, hint, near)
     if about:
         near = findings.first(about)
-        reason = f"the finding at {findings[near].place} is wider than --max-span"
+        reason = f"the finding at {findings[near].place} is wider than --max-span, which is {matching.max_span(defect)}"
         return _Miss("wrong-line", reason, "have the reviewer name fewer lines, or raise --max-span", near)
     return None
 
@@ -82,9 +83,17 @@ def _finding_that_falls_short(index: int, matching: Matching, free: set[int]) ->
 def _finding_nearby(index: int, matching: Matching, free: set[int]) -> _Miss | None:
     """One that has the right meaning in the wrong place, or the reverse."""
     defect, findings = matching.defects[index], matching.findings
-    if index not in matching.verdict.closeness:
+    verdict = matching.verdict
+    if index not in verdict.closeness:
         return _finding_on_another_line(defect, matching, free)
-    if elsewhere := matching.verdict.closeness[index].keys() & free:
+    if verdict.needs_place:
+        if not (there := free & findings.on_lines_of(defect)):
+            return _finding_on_another_line(defect, matching, free)
+        near = findings.first(there)
+        reason = f"the finding at {findings[near].title} {verdict.reason(index, near)}"
+        hint = 'if it means the same, add its words for the fault to the "summary", or use --judge place or a model'
+        return _Miss("wrong-meaning", reason, hint, near)
+    if elsewhere := verdict.closeness[index].keys() & free:
         near = findings.first(elsewhere)
         reason = f"the finding at {findings[near].place} says it of another file"
         return _Miss("wrong-file", reason, 'if the defect lies there, correct its "file"', near)
@@ -114,9 +123,9 @@ def _finding_on_another_line(defect: Expected, matching: Matching, free: set[int
 
 def _why_not_found(index: int, matching: Matching) -> str:
     defect, findings, closeness = matching.defects[index], matching.findings, matching.verdict.closeness
-    if index in closeness:
+    if index in closeness and not matching.verdict.needs_place:
         return "each finding that says it fits another defect" if closeness[index] else "no finding says it"
-    if matching.about[index]:
+    if findings.on_lines_of(defect):
         return "each finding there fits another defect"
     return "nothing was flagged there" if findings.in_file(defect.file) else "nothing was flagged in that file"
 

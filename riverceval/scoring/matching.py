@@ -11,6 +11,8 @@ from riverceval.model.record import Record
 from riverceval.model.results import Ruling
 from riverceval.text import clean_path
 
+DEFAULT_SPAN = 30
+"""Under the default judge, the most lines by which a finding may be wider than its defect."""
 _NEARNESS = 0.1
 """What being on a defect's very line adds to a judge's closeness, which is at most 1."""
 
@@ -29,6 +31,8 @@ class Verdict(Record):
     rubric: Sequence[Ruling] = ()
     settled: frozenset[int] = frozenset()
     """The findings that a label makes wrong if they match nothing, even in a partial case."""
+    needs_place: bool = False
+    """It has looked only at the findings on a defect's lines, and `reason` also says why one of those does not fit."""
 
 
 BY_PLACE = Verdict()
@@ -37,14 +41,11 @@ BY_PLACE = Verdict()
 class Findings:
     """The findings of one review, and the sets of their positions that have some property."""
 
-    def __init__(self, findings: Sequence[Finding], max_span: int | None) -> None:
+    def __init__(self, findings: Sequence[Finding]) -> None:
         self._findings = findings
         self._first = [finding.line or 0 for finding in findings]
         self._last = [finding.end_line or finding.line or 0 for finding in findings]
         self.every = set(range(len(findings)))
-        self.narrow = (
-            {at for at in self.every if self._last[at] - self._first[at] < max_span} if max_span else self.every
-        )
         self._by_file: dict[str, set[int]] = {}
         for index, finding in enumerate(findings):
             self._by_file.setdefault(clean_path(finding.file), set()).add(index)
@@ -102,7 +103,8 @@ class Matching:
         max_span: int | None = None,
         verdict: Verdict = BY_PLACE,
     ) -> None:
-        self.defects, self.findings, self.verdict = defects, Findings(findings, max_span), verdict
+        self.defects, self.findings, self.verdict = defects, Findings(findings), verdict
+        self._max_span = max_span
         self.about = [self._about(index, defect) for index, defect in enumerate(defects)]
         """For each defect, the findings that are about it, by the judge's word or else by their lines."""
         fitting = list(map(self._meeting_demands, defects, self.about))
@@ -121,6 +123,16 @@ class Matching:
             for defect, finding in with_lines
         )
 
+    def max_span(self, defect: Expected) -> int | None:
+        """How many lines a finding of this defect may have."""
+        if self._max_span or not (self.verdict.needs_place and defect.line):
+            return self._max_span
+        return DEFAULT_SPAN + (defect.end_line or defect.line) - defect.line + 1
+
+    def narrow_enough(self, defect: Expected, among: set[int]) -> set[int]:
+        span = self.max_span(defect)
+        return {index for index in among if self.findings[index].span <= span} if span else among
+
     def _about(self, index: int, defect: Expected) -> set[int]:
         if index in self.verdict.closeness:
             return self.verdict.closeness[index].keys() & self.findings.in_no_other_file(defect)
@@ -128,8 +140,8 @@ class Matching:
 
     def _meeting_demands(self, defect: Expected, about: set[int]) -> set[int]:
         findings = self.findings
-        return about and about.intersection(
-            findings.narrow, findings.severe_enough(defect), *map(findings.saying, defect.must_include)
+        return about and self.narrow_enough(defect, about).intersection(
+            findings.severe_enough(defect), *map(findings.saying, defect.must_include)
         )
 
     def _closest_pairs(self, fitting: Sequence[set[int]]) -> dict[int, int]:

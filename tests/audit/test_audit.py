@@ -52,7 +52,9 @@ def test_blind_reviewers_name_the_cases_that_they_pass(project):
         "silent": ["c3"],
         "middle-line": ["c0", "c1"],
         "every-line": ["c0"],
-        "whole-file": ["c0", "c1"],
+        "every-hunk": ["c0", "c1"],
+        "whole-file": ["c0"],
+        "quoted-lines": ["c0"],
     }
 
 

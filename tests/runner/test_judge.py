@@ -179,7 +179,7 @@ def test_two_judges_are_compared_for_agreement_and_not_for_regressions(here):
     leak = {**SPOT, "summary": "A handle leaks"}
     here.cases(*({"expected": [each]} for each in (STALL, STALL, leak, {**leak, "line": 5}, STALL)))
     here.saved({f"c{number}": [{**SPOT, "message": RIGHT}] for number in range(5)})
-    run_eval(".", reviewers="saved:saved", out="place.json")
+    run_eval(".", reviewers="saved:saved", judge="place", out="place.json")
     assert run_eval(".", reviewers="saved:saved", judge="words", compare="place.json").status == "pass"
     here.saved({"c4": []})
     words = run_eval(".", reviewers="saved:saved", judge="words", compare="place.json", out="words.json")

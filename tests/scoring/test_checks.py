@@ -44,8 +44,11 @@ def test_each_check_has_its_code(project, case, findings, problems):
 def test_a_miss_says_how_far_off_and_max_span_stops_a_blanket(project):
     project.cases({"expected": [{**SPOT, "line": 5}]})
     assert "3 lines off" in project.run(*EVAL, "--reviewer", "heuristic").stdout
-    assert project.summary(*EVAL, "--reviewer", "whole-file")["recall"] == 1
-    assert project.summary(*EVAL, "--reviewer", "whole-file", "--max-span", "20")["recall"] == 0
+    blanket = (*EVAL, "--reviewer", "whole-file")
+    assert "wider than --max-span, which is 31" in project.run(*blanket).stdout
+    assert project.summary(*blanket, "--max-span", "1000000")["recall"] == 1
+    assert project.summary(*blanket, "--judge", "place")["recall"] == 1
+    assert project.summary(*blanket, "--judge", "place", "--max-span", "20")["recall"] == 0
 
 
 def test_the_format_check_can_be_turned_off(project):

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from msgspec import Meta
+from msgspec import UNSET, Meta
 
 from riverceval.errors import InputError, raise_all
 from riverceval.files import beside
@@ -86,6 +86,7 @@ class DefectEntry(Format, forbid_unknown_fields=True):
             skill=self.skill.strip() or None,
             summary=str(self.summary or self.description or "").strip() or None,
             severity=severity or None,
+            fixed_by=self.fixed_by.strip() or UNSET,
         )
 
 
@@ -281,7 +282,12 @@ def read_review_cases(document: Document, case_filter: CaseFilter) -> Suite[Revi
         labels = {"description": entry.description, "tags": entry.tags}
         return entry.to_case(source, diff, repository, {key: each for key, each in labels.items() if each is not None})
 
-    return cases.build(build, partial(_diff_file, folder), ReviewEntry.has_unplaced_defects)
+    suite = cases.build(build, partial(_diff_file, folder), ReviewEntry.has_unplaced_defects)
+    if not any(case.fix_refs for case in suite.cases):
+        return suite
+    from riverceval.loader.repositories import with_fixes
+
+    return suite.replace(cases=with_fixes(suite.cases))
 
 
 def is_dataset(path: Path) -> bool:

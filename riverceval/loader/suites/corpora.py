@@ -163,7 +163,7 @@ def _miucr_case(suite: Path, may_clone: bool, translation: _Translation, source:
     if entry.expected:
         defects = zip(checks.expected or (), entry.expected, strict=True)
         case = case.replace(expected=tuple(ours.to_expected(theirs.severity) for ours, theirs in defects))
-    return case.replace(fixture=fixture, pull_request=address)
+    return case.replace(fixture=fixture, pull_request=address, goes_by_place=True)
 
 
 def _find_fixture(name: str, folder: Path) -> Path:
@@ -254,7 +254,7 @@ def _commitbrief_case(folder: Path, index: int, warnings: list[str]) -> ReviewCa
     entry, labels = _read_answer_key(key_file, warnings)
     source = Source(file=relative(key_file), position=index, suite=relative(folder.parent), name=nfc(folder.name))
     case = entry.to_case(source, load_diff(folder / "input.diff"), None, labels)
-    return case.replace(mock_response=folder / "mock_response.json")
+    return case.replace(mock_response=folder / "mock_response.json", goes_by_place=True)
 
 
 def _has_unplaced_defects(folder: Path) -> bool:

@@ -28,7 +28,7 @@ def report_of(run: SuiteRun | AuditRun, attachments: Attachments, *, show_held_o
     if shown.run.comparison:
         report = with_comparison(report, shown.run.comparison, shown)
     report = with_held_out_totals(report, shown.held_out, next(iter(run.meta.suites), ""))
-    return report.replace(run=run, skills_from=_skills_from(run))
+    return report.replace(run=run, skills_from=_skills_from(run), fixes=attachments.fixes)
 
 
 def compare_report(run: CompareRun, before: SuiteRun, after: SuiteRun, *, show_held_out: bool) -> Report:

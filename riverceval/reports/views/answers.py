@@ -15,7 +15,7 @@ from riverceval.model.comparison import (
 )
 from riverceval.model.metrics import metric_name, percent
 from riverceval.model.reply import Usage
-from riverceval.model.run import Forecast, ReviewerForecast, ReviewerResult, ReviewRun, SuiteMeta
+from riverceval.model.run import JUDGES_OF_PLACE, Forecast, ReviewerForecast, ReviewerResult, ReviewRun, SuiteMeta
 from riverceval.reports.entries import Entry
 from riverceval.scoring.cases import ROUNDING
 from riverceval.text import MOST_LISTED, dollars, listed, plural
@@ -89,7 +89,14 @@ def score_of(reviewer: ReviewerResult) -> str:
     return f"{finds}, with {' and '.join(others)}" + (f", averaged over {repeats} repeats" if repeats > 1 else "")
 
 
+def blind_comes_close(name: str) -> str:
+    return f"the blind reviewer {name} comes close or does better"
+
+
 def lead_of(ranking: Ranking) -> str:
+    if blind := ranking.close_blind_reviewer:
+        scores = f"{ranking.leader} comes first with {percent(ranking.score)} {metric_name(ranking.metric)}"
+        return f"{scores}, but {blind_comes_close(blind)}, so no lead is real"
     leader, second, metric = ranking.leader, ranking.leads[0], metric_name(ranking.metric)
     if second.lead is None or not second.paired:
         why = f"{metric} is n/a" if second.paired else "they finished no case in common"
@@ -135,11 +142,11 @@ def scorecard_caveats(run: ReviewRun) -> Iterator[str]:
     errors = ((each.name, each.counts_by_case().errors) for each in run.reviewers)
     if failed := [f"{name} in {plural(count, 'case')}" for name, count in errors if count]:
         yield f"Errors lower the scores: {listed(failed)}."
-    if floor := run.floor:
-        metric = "recall" if best.unlabelled or floor.summary.unlabelled else "f1"
-        own, guessed = best.ratios()[metric].value, floor.summary.ratios()[metric].value
-        if own is not None and guessed and guessed >= own:
-            yield f"On {metric_name(metric)}, {leader} does no better than {floor.name}, which never reads the code."
+    if floor := run.close_floor:
+        metric = floor.metric_against(best)
+        own, guessed = (each.ratios()[metric].value or 0 for each in (best, floor.summary))
+        how = "no better" if guessed >= own else "little better"
+        yield f"On {metric_name(metric)}, {leader} does {how} than {floor.name}, which never reads the code."
 
 
 def cases_needed(evidence: Evidence) -> Iterator[str]:
@@ -297,7 +304,7 @@ def review_spending(run: ReviewRun) -> str:
     """What the reviewers used, and then the judge."""
     usage = sum((reviewer.summary.usage for reviewer in run.reviewers), Usage())
     of_reviewers = list(spending(usage + run.side.usage if run.side else usage, run.meta))
-    of_judge = [] if run.meta.judge == "place" else [f"judged by {run.meta.judge}"]
+    of_judge = [] if run.meta.judge in JUDGES_OF_PLACE else [f"judged by {run.meta.judge}"]
     if run.judge:
         of_judge += spending(run.judge, run.meta, "verdict", "verdicts")
     return "; ".join(", ".join(parts) for parts in (of_reviewers, of_judge) if parts)

@@ -13,6 +13,7 @@ from riverceval.model.run import Ablated, ReviewerResult, ReviewRun
 from riverceval.reports.entries import Entry, repeats_passed
 from riverceval.reports.report import Report, Section, Table
 from riverceval.reports.views.answers import (
+    blind_comes_close,
     how_many_errors,
     how_many_failed,
     lead_of,
@@ -44,7 +45,8 @@ def eval_view(run: ReviewRun, shown: ViewInput) -> Report:
         answer = never_ran or lead_of(run.ranking)
         summaries = [answer, ", ".join(_other_counts(run.reviewers))]
     else:
-        answer = never_ran or score_of(run.reviewers[0])
+        guessing = f", but {blind_comes_close(floor.name)}" if (floor := run.close_floor) else ""
+        answer = never_ran or score_of(run.reviewers[0]) + guessing
         summaries = [", ".join([_score(run.reviewers[0]), *_other_counts(run.reviewers)])]
     report = _suite_view(run, shown, best_first(run), summaries)
     sentences = [f"{answer}.", *scorecard_caveats(run)]

@@ -6,7 +6,7 @@ from typing import Literal
 from riverceval.model.comparison import Ranking
 from riverceval.model.metrics import Counts, Interval, Scores, metric_name, percent
 from riverceval.model.reply import stat_totals
-from riverceval.model.run import CategoryRecall, ReviewerResult, ReviewRun, Summary
+from riverceval.model.run import JUDGES_OF_PLACE, CategoryRecall, ReviewerResult, ReviewRun, Summary
 from riverceval.reports.report import Cell, PlotPoint, Table
 from riverceval.reports.views.answers import STAT_NAMES
 from riverceval.scoring.cases import ROUNDING
@@ -124,7 +124,7 @@ def _further_columns(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> Ite
     """The columns that this run has something for, each as its title and a cell for each reviewer."""
     summaries = [reviewer.summary for reviewer in reviewers]
     has_lines = any(defect.line for result in reviewers[0].cases for defect in result.expected)
-    if run.meta.judge != "place" and (has_lines or any(each.pinpointed for each in summaries)):
+    if run.meta.judge not in JUDGES_OF_PLACE and (has_lines or any(each.pinpointed for each in summaries)):
         yield "on the right line", [f"{each.pinpointed:,} of {each.matched:,}" for each in summaries]
     if any(each.cost_usd is not None for each in summaries):
         yield "cost", [_money(each.cost_usd) for each in summaries]
@@ -147,7 +147,8 @@ def _behind(ranking: Ranking, name: str) -> str:
         return "not tested"
     if rival.lead < ROUNDING:
         return "tied"
-    return f"{rival.lead * 100:.1f} points, {'real' if rival.verdict == 'better' else 'could be chance'}"
+    doubt = "could be guessing" if ranking.close_blind_reviewer else "could be chance"
+    return f"{rival.lead * 100:.1f} points, {'real' if rival.verdict == 'better' else doubt}"
 
 
 def _notes(run: ReviewRun) -> Iterator[str]:
@@ -160,7 +161,7 @@ def _notes(run: ReviewRun) -> Iterator[str]:
     if any(each.silence_anchors for each in summaries):
         yield "A silence anchor is a line that only looks wrong. Other false positives lower precision."
     if run.floor:
-        judged = "" if run.meta.judge in ("place", "words") else ", judged by words"
+        judged = "" if run.meta.judge in (*JUDGES_OF_PLACE, "words") else ", judged by words"
         diffs = plural(run.floor.summary.cases, "diff")
         yield f"The floor is a blind reviewer that never reads the code, on {diffs}{judged}."
     elif first.expected:

@@ -1,0 +1,113 @@
+"""The default judge: a finding is on a defect's lines, and shares a telling word with what is known of that defect.
+
+What is known is its summary, and the lines that its fix changed. A word tells nothing if it could be said of any code.
+If it could have been copied from the diff, it tells something only in a finding that also has words of its own.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+
+from riverceval.diffs.parser import parse_files
+from riverceval.judges.vocabulary import HOUSEKEEPING, REASONING, REVIEW_WORDS, STOCK_FAULTS, roots_of
+from riverceval.model.case import NO_CHANGE, Expected, Fix, ReviewCase
+from riverceval.model.diff import Diff
+from riverceval.model.finding import Finding
+from riverceval.model.record import Record
+from riverceval.scoring.matching import Findings, Verdict
+from riverceval.terms import STEM_LETTERS, lead_of, script_of, terms_of, words_of
+
+_LINES_IN_SIGHT = 10
+"""A word within this many lines of a finding may have been copied."""
+_OWN_WORDS_NEEDED = 3
+_MORE_FOR_EACH_SIGN_OF_A_NIT = 2
+_CLOSENESS_BY_PLACE = 0.1
+_MOST_WORDS_SHOWN = 8
+_IDENTIFIER = r"(?<=`)\w+|\b\w*?(?:_|[a-z][A-Z])\w*"
+
+
+class _Decision(Record):
+    closeness: float
+    """0 for a finding that does not fit."""
+    reason: str
+
+
+def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
+    places, code = Findings(findings), _Code(case.diff or NO_CHANGE)
+    decisions = {
+        index: {
+            at: _decide(defect, case.fixes.get(defect.fixed_by or ""), findings[at], code)
+            for at in places.on_lines_of(defect)
+        }
+        for index, defect in enumerate(case.expected or ())
+        if terms_of(defect.summary or "")
+    }
+    return Verdict(
+        {index: {at: it.closeness for at, it in own.items() if it.closeness} for index, own in decisions.items()},
+        lambda defect, finding: decisions[defect][finding].reason,
+        needs_place=True,
+    )
+
+
+def _decide(defect: Expected, fix: Fix | None, finding: Finding, code: "_Code") -> _Decision:
+    words, summary = words_of(finding.message), roots_of(words_of(defect.summary or ""))
+    if words and script_of(finding.message) != script_of(defect.summary or ""):
+        return _Decision(_CLOSENESS_BY_PLACE, "by place, since it is in another script than the summary")
+    said = roots_of(words)
+    own = said if said == summary else roots_of(set(words) - code.copyable_words(finding))
+    # Review words tell where the summary itself is about them, as "No test covers it" and "The error is dropped" are.
+    topics = said & REVIEW_WORDS & roots_of(words_of(lead_of(defect.summary or "")))
+    shared = topics if len(topics) > 1 or summary <= REVIEW_WORDS else topics & HOUSEKEEPING
+    known = {root[:STEM_LETTERS] for root in (summary | _roots_in_fix(fix, defect.file)) - REVIEW_WORDS}
+    shared |= {root for root in said - REVIEW_WORDS if root[:STEM_LETTERS] in known}
+    what_is_known = "the summary or the fix" if fix else "the summary"
+    if not shared:
+        return _Decision(0, f"shares no telling word with {what_is_known}")
+    shown = ", ".join([word for word in dict.fromkeys(words) if roots_of([word]) & shared][:_MOST_WORDS_SHOWN])
+    if shared & own or _makes_a_point(finding.message, own):
+        return _Decision(len(shared) / len(said | summary), f"shared words: {shown}")
+    return _Decision(0, f"shares only words of the code with {what_is_known} ({shown}), and says little else")
+
+
+def _makes_a_point(message: str, own: frozenset[str]) -> bool:
+    signs_of_a_nit = len(own & HOUSEKEEPING) + (not re.search(REASONING, message))
+    needed = _OWN_WORDS_NEEDED + _MORE_FOR_EACH_SIGN_OF_A_NIT * signs_of_a_nit
+    return len(own - REVIEW_WORDS - STOCK_FAULTS) >= needed
+
+
+@lru_cache(maxsize=2**10)
+def _roots_in_fix(fix: Fix | None, path: str | None) -> frozenset[str]:
+    """Of the lines that it changed in this file, or in any file if this one has moved."""
+    files = parse_files(fix.diff, "a fix") if fix else []
+    hunks = (hunk for file in [each for each in files if each.path == path] or files for hunk in file.hunks)
+    return roots_of(words_of("\n".join(line for hunk in hunks for line in hunk.body.split("\n") if line[0] != " ")))
+
+
+class _Code:
+    """What a reviewer could copy from a diff without understanding it."""
+
+    def __init__(self, diff: Diff) -> None:
+        self._diff = diff
+        self._lines: dict[str, tuple[list[int], list[str]]] = {}
+
+    def copyable_words(self, finding: Finding) -> set[str]:
+        """Those of its path and of the lines in sight, and of each identifier that it quotes from further away."""
+        numbers, texts = self._lines_of(finding.file)
+        first = bisect_left(numbers, (finding.line or 0) - _LINES_IN_SIGHT)
+        last = bisect_right(numbers, (finding.end_line or finding.line or 0) + _LINES_IN_SIGHT)
+        in_sight = "\n".join([finding.file, *(texts[first:last] if finding.line else texts)])
+        names = {name for name in re.findall(_IDENTIFIER, finding.message) if name not in in_sight}
+        quoted = (name for name in names if any(name in piece for piece in self._diff.pieces))
+        return set(words_of(" ".join([in_sight, *quoted])))
+
+    def _lines_of(self, path: str) -> tuple[list[int], list[str]]:
+        """The numbers and the texts of a file's lines. A removed line has the number of the line above it."""
+        if path not in self._lines:
+            numbers, texts = self._lines[path] = [], []
+            for hunk in (hunk for file in self._diff.files if file.path == path for hunk in file.hunks):
+                above = hunk.new_start
+                for number, text in hunk.numbered():
+                    numbers.append(above := number or above)
+                    texts.append(text)
+        return self._lines[path]
