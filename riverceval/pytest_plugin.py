@@ -31,17 +31,18 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, "Result[pytest.CollectReport]", None]:
     outcome = yield
     if isinstance(collector, pytest.Session) and collector.config.getoption("riverceval"):
-        from riverceval.cli.pytest_items import suite_collector, suites_of
+        from riverceval.cli.pytest_items import Suites, suite_collector
 
-        suites = suites_of(collector.config)
-        outcome.get_result().result.extend(suite_collector(collector, path) for path in suites if not suites[path])
+        suites = Suites.of(collector.config)
+        others = (path for path in suites.paths if path not in suites.among_arguments)
+        outcome.get_result().result.extend(suite_collector(collector, path) for path in others)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     """For a suite that is also named as an argument, as in the id of one of its tests."""
     if file_path.suffix in (".json", ".yaml", ".yml") and parent.config.getoption("riverceval"):
-        from riverceval.cli.pytest_items import suite_collector, suites_of
+        from riverceval.cli.pytest_items import Suites, suite_collector
 
-        if suites_of(parent.config).get(file_path.resolve()):
+        if file_path.resolve() in Suites.of(parent.config).among_arguments:
             return suite_collector(parent, file_path)
     return None

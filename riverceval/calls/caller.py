@@ -45,20 +45,26 @@ class Answer(CallInfo, Generic[Value]):
     warnings: tuple[str, ...] = ()
 
 
+class Session:
+    """What the runs of one test session share: the logins that were denied, and what is known of the recordings."""
+
+    def __init__(self) -> None:
+        self.id = os.urandom(8).hex()
+        self.recordings_in = cache(Recordings)
+
+
 class Caller:
     def __init__(
-        self, options: CallOptions, journal: Journal, progress: Progress = no_progress, session: str = ""
+        self, options: CallOptions, journal: Journal, progress: Progress = no_progress, session: Session | None = None
     ) -> None:
-        """Callers with the same `session` know of each other's denied logins."""
         self._options, self.journal, self._progress = options, journal, progress
-        self._session = session or os.urandom(8).hex()
-        self.recordings = Recordings(options.recordings or Path())
+        self._session = session or Session()
+        self.recordings = self._session.recordings_in(options.recordings or Path())
         self.warnings: list[str] = []
         self.unwritten: list[InputError] = []
         """Recordings that could not be stored. Their replies are still scored."""
         self._wanted: list[Key] = []
         self._damaged: set[Path] = set()
-        self._recordings_in = cache(Recordings)  # the folders of git refs
 
     def answer(
         self, calls: Sequence[Call[Value]], before_paying: Callable[[], None] | None = None
@@ -118,7 +124,7 @@ class Caller:
         return self.recordings.has(key) or self._is_committed(key)
 
     def _is_committed(self, key: Key) -> bool:
-        return bool(key.committed and self._recordings_in(key.committed).has(key))
+        return bool(key.committed and self._session.recordings_in(key.committed).has(key))
 
     def _look_up(self, call: Call[Any], key: Key) -> Reply | Failure | None:
         """What the recordings say of a call. None means that it must be made."""
@@ -144,7 +150,7 @@ class Caller:
         """The run's own recordings may still serve where that at the ref is damaged."""
         if key.committed:
             with suppress(ReviewerError):
-                return self._recordings_in(key.committed).load(key)
+                return self._session.recordings_in(key.committed).load(key)
         return None
 
     def _prepare(self, calls: Sequence[Call[Any]], before_paying: Callable[[], None] | None) -> None:
@@ -169,13 +175,15 @@ class Caller:
             at_once = options.jobs or (len(slow) if options.scheduler else DEFAULT_JOBS)
             tasks = [(calls[index].responder, calls[index].question) for index in slow]
             self._progress(0, len(slow))
-            with closing(execute(tasks, session=self._session, at_once=at_once, scheduler=options.scheduler)) as made:
+            with closing(
+                execute(tasks, session=self._session.id, at_once=at_once, scheduler=options.scheduler)
+            ) as made:
                 for done, (position, outcome) in enumerate(made, 1):
                     yield slow[position], outcome
                     self._progress(done, len(slow))
         for index, call in calls.items():
             if call.responder.kind in INSTANT:
-                yield index, attempt(call.responder, call.question, self._session)
+                yield index, attempt(call.responder, call.question, self._session.id)
 
     def _read(
         self, call: Call[Value], outcome: Reply | Failure, *, record: bool = False, journal_key: Key | None = None

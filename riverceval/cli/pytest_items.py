@@ -8,8 +8,10 @@ from typing import Any
 
 import pytest
 
-from riverceval.commands import suites
+from riverceval.calls.caller import Session
+from riverceval.commands.suites import single_checks
 from riverceval.errors import InputError
+from riverceval.loader.inputs import SkillCache
 from riverceval.loader.suites.cases import is_dataset
 from riverceval.loader.suites.reading import cases_file
 from riverceval.model.case import PlannerCase, ReviewCase
@@ -43,18 +45,37 @@ class CheckCounter:
             terminalreporter.write_line(f"{line}: run a case that passes with them", red=True)
 
 
-def suites_of(config: pytest.Config) -> dict[Path, bool]:
-    """Each suite given to --riverceval, and whether it is among pytest's own arguments too."""
-    with chdir(config.invocation_params.dir):
-        arguments = {Path(argument.partition("::")[0]).resolve() for argument in config.args}
-    return {file: file.is_file() and file in arguments for file in _given_paths(config)}
+class Suites:
+    """Those given to --riverceval, and what their tests share."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        with chdir(config.invocation_params.dir):
+            arguments = {Path(argument.partition("::")[0]).resolve() for argument in config.args}
+            paths = [values.path(written).resolve() for written in config.getoption("riverceval")]
+        self.paths = {cases_file(path) if cases_file(path).exists() else path: path for path in paths}
+        """By the file that names their tests. A skill's folder may have more cases than those in its `cases.yaml`."""
+        self.among_arguments = {file for file in self.paths if file in arguments and file.is_file()}
+        self._skills, self._session = SkillCache(), Session()
+
+    @staticmethod
+    def of(config: pytest.Config) -> "Suites":
+        if _SUITES not in config.stash:
+            config.stash[_SUITES] = Suites(config)
+        return config.stash[_SUITES]
+
+    def checks(self, file: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
+        path = relative(self.paths[file.resolve()])
+        if is_dataset(file):
+            options = options_from("planner", {"dataset": path, "settings": True})
+        else:
+            options = options_from("fixtures", {"cases": path, "show_held_out": True, "settings": True})
+            how_to_record = shlex.join(["riverceval", "fixtures", f"--cases={path}", "--no-replay"])
+            options = options.replace(calls=options.calls.replace(how_to_record=how_to_record))
+        options = options.replace(output=options.output.replace(stdout="text"))
+        return single_checks(options, self._skills, self._session)
 
 
-def _given_paths(config: pytest.Config) -> dict[Path, Path]:
-    """By the file that names their tests. A skill's folder may have more cases than those in its `cases.yaml`."""
-    with chdir(config.invocation_params.dir):
-        paths = [values.path(written).resolve() for written in config.getoption("riverceval")]
-    return {cases_file(path) if cases_file(path).exists() else path: path for path in paths}
+_SUITES = pytest.StashKey[Suites]()
 
 
 def suite_collector(parent: pytest.Collector, path: Path) -> pytest.Collector:
@@ -67,7 +88,7 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
             with chdir(self.config.invocation_params.dir):
-                checks = list(_checks(self.path, _given_paths(self.config)[self.path.resolve()]))
+                checks = list(Suites.of(self.config).checks(self.path))
         except InputError as error:
             raise self.CollectError(without_commands(printable(str(error)))) from None
         for case, check in checks:
@@ -102,11 +123,3 @@ class CaseItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._line - 1, self.name
-
-
-def _checks(file: Path, path: Path) -> Iterable[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
-    if is_dataset(file):
-        return suites.single_checks(options_from("planner", {"dataset": relative(path), "settings": True}))
-    options = options_from("fixtures", {"cases": relative(path), "show_held_out": True, "settings": True})
-    how_to_record = shlex.join(["riverceval", "fixtures", f"--cases={relative(path)}", "--no-replay"])
-    return suites.single_checks(options.replace(calls=options.calls.replace(how_to_record=how_to_record)))

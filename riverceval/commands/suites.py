@@ -1,11 +1,10 @@
 """`fixtures`, `eval` and `planner`: the commands that run suites, and compare them with a baseline."""
 
-import os
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from riverceval.calls.caller import Caller, Progress
+from riverceval.calls.caller import Caller, Progress, Session
 from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import NEEDS_A_DIFF, Kind
 from riverceval.commands.finishing import (
@@ -18,7 +17,7 @@ from riverceval.commands.finishing import (
 )
 from riverceval.errors import InputError, raise_all
 from riverceval.judges.judge import make_judge, without_rubric
-from riverceval.loader.inputs import load_planner_inputs, load_review_inputs, names_in
+from riverceval.loader.inputs import SkillCache, load_planner_inputs, load_review_inputs, names_in
 from riverceval.loader.project import from_project
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import PlannerCase, ReviewCase
@@ -63,9 +62,11 @@ def perform(options: Options, progress: Progress) -> Finished:
         return settle_recordings(write_reports(run, attachments, options, keep), caller, find_stale, is_sound=not keep)
 
 
-def single_checks(options: Options) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
+def single_checks(
+    options: Options, skills: SkillCache, session: Session
+) -> Iterator[tuple[ReviewCase | PlannerCase, Callable[[], Report]]]:
     """Each case with a function that runs it alone, for a test runner."""
-    task, session = _load_task(options), os.urandom(8).hex()
+    task = _load_task(options, skills)
     trials: dict[str, list[AnyTrial]] = {}
     for trial in plan_trials(task).trials:
         trials.setdefault(trial.case.name, []).append(trial)
@@ -80,23 +81,23 @@ def single_checks(options: Options) -> Iterator[tuple[ReviewCase | PlannerCase, 
     return ((case, partial(check, case.name)) for case in task.inputs.cases)
 
 
-def _load_task(options: Options) -> AnyTask:
+def _load_task(options: Options, skills: SkillCache | None = None) -> AnyTask:
     if options.command != "planner":
-        return _load_review_task(options)
+        return _load_review_task(options, skills)
     from riverceval.runner.planner import PlannerTask
 
     case_filter = CaseFilter(options.suite.k, options.suite.limit)
     return PlannerTask(options, load_planner_inputs(options.suite.dataset, options.skills.folders, case_filter))
 
 
-def _load_review_task(options: Options) -> ReviewTask:
+def _load_review_task(options: Options, skills: SkillCache | None) -> ReviewTask:
     if options.output.scorecard and not options.suite.cases:
         hint = "name a suite with known defects, or make one with `riverceval mine`"
         raise InputError("eval needs --cases PATH", hint=hint)
     skill_sets = [skills_of(variant, options) for variant in options.reviewers.variants] or [options.skills.folders]
     keyword = options.output.show_prompt or options.suite.k
     case_filter = CaseFilter(keyword, options.suite.limit, may_clone=not _only_reads_comments(options))
-    inputs = load_review_inputs(options.suite.cases, skill_sets, case_filter, options.skills.standing)
+    inputs = load_review_inputs(options.suite.cases, skill_sets, case_filter, options.skills.standing, skills=skills)
     cases = list(map(without_rubric, inputs.cases)) if options.judge.skip_rubrics else inputs.cases
     variants = make_variants(options, inputs.catalogues, cases, inputs.case_names, inputs.suites)
     lack_a_file = any(suite.some_defects_lack_a_file for suite in inputs.suites)

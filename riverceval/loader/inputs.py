@@ -6,6 +6,7 @@ The errors of all of them are reported at once.
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Generic
 
@@ -40,6 +41,16 @@ INIT_HINT = "name your own suite, or run `riverceval init` for a working example
 
 Owners = list[tuple[Skill, Path | None]]
 """Skills whose cases are to run, each with the one file of them that was named, if any."""
+
+
+class SkillCache:
+    """Reads the project's skills once, however many suites are loaded with it."""
+
+    def __init__(self) -> None:
+        self.own_folders = cache(own_folders)
+        self.catalogue = cache(load_catalogue)
+        self.by_location = cache(_by_location)
+        self.by_suite_file = cache(_by_suite_file)
 
 
 class Inputs(Record, Generic[Case]):
@@ -114,11 +125,12 @@ def load_inputs(
     paths: Sequence[Path],
     skill_sets: Iterable[SkillFolders],
     case_filter: CaseFilter = EVERY_CASE,
+    skills: SkillCache | None = None,
 ) -> Inputs[Case]:
     """Load the suites at these paths, each with `load`, and the skills."""
     errors: list[InputError] = []
     suites = _read_suites(load, paths, case_filter, errors)
-    catalogues = load_catalogues(skill_sets, errors)
+    catalogues = load_catalogues(skill_sets, errors, skills)
     return _combine(suites, catalogues, errors, case_filter)
 
 
@@ -155,13 +167,13 @@ def _combine(
 
 
 def load_catalogues(
-    skill_sets: Iterable[SkillFolders], earlier_errors: Sequence[InputError] = ()
+    skill_sets: Iterable[SkillFolders], earlier_errors: Sequence[InputError] = (), skills: SkillCache | None = None
 ) -> dict[SkillFolders, Catalogue]:
     """If one cannot be loaded, `earlier_errors` are raised along with its own."""
     catalogues, errors = {}, []
     for folders in dict.fromkeys(skill_sets):
         try:
-            catalogues[folders] = load_catalogue(folders)
+            catalogues[folders] = skills.catalogue(folders) if skills else load_catalogue(folders)
         except InputError as error:
             errors.append(error)
     if errors:
@@ -197,6 +209,7 @@ def load_review_inputs(
     case_filter: CaseFilter = EVERY_CASE,
     standing: SkillFolders = (),
     project: Path | None = None,
+    skills: SkillCache | None = None,
 ) -> Inputs[ReviewCase]:
     """Load the suites that were named, or else the default one and the cases beside the first set of skills.
 
@@ -204,19 +217,20 @@ def load_review_inputs(
     other set was chosen to be tested on that skill's cases, and keeps its own version. `project` is for a git ref's
     checkout.
     """
+    skills = skills or SkillCache()
     if paths and not any(map(_may_name_skills, paths)):
-        return load_inputs(load_suite, paths, skill_sets, case_filter)
+        return load_inputs(load_suite, paths, skill_sets, case_filter, skills)
     default = (project or project_folder()) / DEFAULT_CASES
     if not paths and default.exists():
         return _load_default_suite(default, skill_sets, case_filter)
-    folders = skill_sets[0] or own_folders()
+    folders = skill_sets[0] or skills.own_folders()
     if not (paths or folders):
         raise InputError(_NO_DEFAULT_SUITE, file=default, hint=INIT_HINT)
-    catalogue = load_catalogue(folders)
-    named = {path: _owners_of(path, catalogue) for path in paths}
+    catalogue = skills.catalogue(folders)
+    named = {path: _owners_of(path, catalogue, skills) for path in paths}
     central = [path for path in paths if not named[path]]
     if paths and len(central) == len(paths):
-        return load_inputs(load_suite, paths, skill_sets, case_filter)
+        return load_inputs(load_suite, paths, skill_sets, case_filter, skills)
     owners = [each for path in paths for each in named[path]] or [(skill, None) for skill in catalogue.skills]
     errors: list[InputError] = []
     suites = _suites_of(owners, _read_suites(load_suite, central, case_filter, errors), case_filter, errors)
@@ -230,7 +244,7 @@ def load_review_inputs(
         catalogue = Catalogue([])  # skills from elsewhere are tested by themselves
     is_chosen = skill_sets[0] not in ((), standing)
     catalogue = _with_owners(catalogue, [skill for skill, _ in owners if not (is_chosen and catalogue.find(skill.id))])
-    others = load_catalogues((each for each in skill_sets if each and each != skill_sets[0]), errors)
+    others = load_catalogues((each for each in skill_sets if each and each != skill_sets[0]), errors, skills)
     return _combine(suites, dict.fromkeys(skill_sets, catalogue) | others, errors, case_filter).replace(
         warnings=warnings,
         named=tuple(map(relative, paths or folders)),
@@ -333,7 +347,7 @@ def _holds_skills(folder: Path) -> bool:
     return any(file.name.lower() == SKILL_FILE for file in files) if json_files_in(folder) else any(files)
 
 
-def _owners_of(path: Path, catalogue: Catalogue) -> Owners:
+def _owners_of(path: Path, catalogue: Catalogue, skills: SkillCache) -> Owners:
     """The skills whose cases the path stands for. Empty for a central suite."""
     if not _may_name_skills(path):
         return []
@@ -345,12 +359,12 @@ def _owners_of(path: Path, catalogue: Catalogue) -> Owners:
             raise InputError("no such file or skill", file=path, hint=meant)
         return [(skill, None)] if skill else []
     if path.is_dir() or path.suffix.lower() in (".md", ".mdc"):
-        known = {_location(skill): skill for skill in catalogue.skills}  # where it may have another id
+        known = skills.by_location(catalogue)  # where it may have another id
         named = load_catalogue([path], may_be_empty=True).skills
         return [(known.get(_location(skill), skill), None) for skill in named]
-    owner = _owner_of_file(path, catalogue)
+    owner = skills.by_suite_file(catalogue).get(os.path.realpath(path))
     if not owner and (above := _skill_above(path)):
-        owner = _owner_of_file(path, load_catalogue([above]))
+        owner = _by_suite_file(load_catalogue([above])).get(os.path.realpath(path))
     return [(owner, path)] if owner else []
 
 
@@ -362,6 +376,15 @@ def _skill_above(file: Path) -> Path | None:
     )
 
 
+def _by_suite_file(catalogue: Catalogue) -> dict[str, Skill]:
+    """A file that two skills share goes to the first."""
+    return {os.path.realpath(file): skill for skill in reversed(catalogue.skills) for file in suite_files(skill)}
+
+
+def _by_location(catalogue: Catalogue) -> dict[object, Skill]:
+    return {_location(skill): skill for skill in catalogue.skills}
+
+
 def _location(skill: Skill) -> tuple[object, str]:
     return file_identity(skill.path.parent), skill.path.name
 
@@ -370,12 +393,12 @@ def _check_unclaimed_cases(
     owners: Owners, named: Collection[Path], catalogue: Catalogue, errors: list[InputError]
 ) -> list[str]:
     """Warnings about files of cases that lie nearby but would not run. One that has lost its skill goes to `errors`."""
-    skills = [*catalogue.skills, *(skill for skill, _ in owners)]
+    skills = [*(skill for skill, _ in owners), *catalogue.skills]
     homes = dict.fromkeys(skill.home for skill in catalogue.skills if skill.home not in ("builtin", "."))
     folders = [path for path in named if path.is_dir() and str(path) != "."] if named else list(map(Path, homes))
     others = [] if named else [place for place in map(Path, own_folders()) if relative(place) not in homes]
     warnings = []
-    for path in (each for folder in (*folders, *others) for each in unclaimed_case_files(folder, skills)):
+    for path in unclaimed_case_files([*folders, *others], skills):
         if any(map(path.is_relative_to, others)):
             warnings.append(f"{path}: is not run, because its folder is not among this run's skills; --cases names it")
         elif path.stem.lower().endswith(".cases") and path not in named:
@@ -402,14 +425,6 @@ def suites_beside(
     except InputError as error:  # which fixtures that suite uses is unknown, so nothing more is read
         errors.append(error)
     return [_with_skill(skill, suite) for suite in suites]
-
-
-def _owner_of_file(path: Path, catalogue: Catalogue) -> Skill | None:
-    real = os.path.realpath(path)
-    for skill in catalogue.skills:
-        if real in map(os.path.realpath, suite_files(skill)):
-            return skill
-    return None
 
 
 def _unused_fixtures(skill: Skill, suites: Sequence[Suite[ReviewCase]]) -> list[Path]:

@@ -184,7 +184,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             diffs={case.name: case.diff for case in cases if case.diff.files},
             contexts={case.name: case.prompt for case in cases if case.prompt},
             left_out=left_out,
-            skill_files=[skill.path for skill in self.catalogue.skills],
+            skill_files=self.skill_files,
         )
 
     def inputs_at(self, ref: "Snapshot") -> Inputs[PlannerCase] | None:
@@ -286,7 +286,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         if any(result.expected_none for result in results):
             broken = {each.name for each in results for problem in each.problems if problem.code == "unwanted-skill"}
             yield Gate("expectedNone", not broken, f"{plural(len(broken), 'case')} broke expectedNone")
-        yield from no_check_gates([results], {case.name for case in self.inputs.cases if not case.has_checks})
+        yield from no_check_gates([results], self.unchecked_cases)
 
     def _weak_cases(self, ranker: str) -> Iterator[str]:
         for name in sorted(

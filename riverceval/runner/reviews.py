@@ -133,8 +133,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         run = run.with_gates(review_gates(run.reviewers, self.options.gates))
         is_gated = run.gates or self.options.comparison.against or self.options.comparison.baseline
         if is_gated and not self.options.gates.severity:  # `review` has a change and a gate, and no checks
-            unchecked = {case.name for case in self.inputs.cases if not case.has_checks}
-            run = run.with_gates(no_check_gates(run.results.values(), unchecked))
+            run = run.with_gates(no_check_gates(run.results.values(), self.unchecked_cases))
         if self.options.output.scorecard:
             names = {result.name for result in run.reviewers[0].cases}
             cases = [case for case in self.inputs.cases if case.name in names]
@@ -142,12 +141,11 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         return run
 
     def attachments(self, cases: Sequence[ReviewCase], results: Mapping[str, Sequence[CaseResult]]) -> Attachments:
-        catalogues = {self.catalogue, *(variant.catalogue for variant in self.variants)}
         return Attachments(
             diffs={case.name: case.diff for case in cases if case.diff},
             fixes={ref: fix for case in cases for ref, fix in case.fixes.items()},
             contexts={case.name: text for case in cases if (text := _context_of(case))},
-            skill_files=[skill.path for catalogue in catalogues for skill in catalogue.skills],
+            skill_files=self.skill_files,
         )
 
     def inputs_at(self, ref: "Snapshot") -> Inputs[ReviewCase] | None:

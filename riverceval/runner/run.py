@@ -56,8 +56,8 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     results = _by_variant(plan.trials, own)
 
     run = task.summarize(results).with_warnings([*task.warnings, *caller.warnings, *caller.journal.warnings()])
-    cases = [*(trial.case for trial in (plan.at_ref.before if plan.at_ref else ())), *task.inputs.cases]
-    run, attachments = task.conclude(run, side), task.attachments(cases, results)
+    cases = {each.case.name: each.case for each in (*(plan.at_ref.before if plan.at_ref else ()), *plan.trials)}
+    run, attachments = task.conclude(run, side), task.attachments(list(cases.values()), results)
     if options.comparison.ablate:
         from riverceval.runner.ablation import ablation_of
 

@@ -58,6 +58,9 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         self.catalogue = inputs.catalogues.get(options.skills.folders, variants[0].catalogue)
         self.meta = meta_of(options, inputs.suite_names, [self.catalogue])
         self.secrets = options.secrets()
+        self.unchecked_cases = {case.name for case in inputs.cases if not case.has_checks}
+        catalogues = {self.catalogue, *(variant.catalogue for variant in variants)}
+        self.skill_files = [skill.path for catalogue in catalogues for skill in catalogue.skills]
         self.warnings: list[str] = []
         """Those that are known before any call."""
 

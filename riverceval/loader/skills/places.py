@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from riverceval.loader.project import RULE_PLACES, places_of_agents, places_of_packages
@@ -24,7 +25,7 @@ def usual_places(project: Path) -> list[Path]:
     A package's skills are not meant for the whole project, so its folder counts only if there are cases to run.
     """
     own = (place for place in places_of_agents(project) if any(skill_files(place, [])))
-    tested = (place for place in places_of_packages(project) if any(unclaimed_case_files(place, [])))
+    tested = (place for place in places_of_packages(project) if any(files_like_cases(place)))
     return [*own, *tested]
 
 
@@ -114,10 +115,16 @@ def has_cases(skill: Skill) -> bool:
     return bool(suite_files(skill) or markdown_fixtures(skill))
 
 
-def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path]:
-    """Files under the folder that look like cases, and that none of the skills would run."""
-    claimed = (path for skill in skills for path in suite_files(skill))
-    texts = {path.read_bytes() for path in claimed if path.is_file()}  # by content, as a skill's copy has the same
+def unclaimed_case_files(folders: Iterable[Path], skills: Iterable[Skill]) -> list[Path]:
+    """Files under the folders that look like cases, and that none of the skills would run."""
+    texts = {path: path.read_bytes() for folder in folders for path in files_like_cases(folder)}
+    unclaimed = set(texts.values())  # by content, as a skill's copy has the same
+    for skill in takewhile(lambda _: unclaimed, skills):
+        unclaimed.difference_update(path.read_bytes() for path in suite_files(skill) if path.is_file())
+    return [path for path, text in texts.items() if text in unclaimed]
+
+
+def files_like_cases(folder: Path) -> Iterator[Path]:
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = sorted(name for name in subfolders if name[0] not in "._" and name not in _NOT_SEARCHED)
         for name in sorted(names):
@@ -126,5 +133,5 @@ def unclaimed_case_files(folder: Path, skills: Sequence[Skill]) -> Iterator[Path
                 CASES_FILE.fullmatch(name) or path.stem in ("promptfoo", "promptfooconfig") or name == "evals.json"
             )
             is_other = name[0] in "._" or name.endswith(".labels.json") or not path.is_file()
-            if is_like_cases and not is_other and path.read_bytes() not in texts:
+            if is_like_cases and not is_other:
                 yield path
