@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from riverceval.api import compare, run_audit, run_eval, run_fixtures, run_planner, run_review
+    from riverceval.api import compare, run_audit, run_eval, run_fixtures, run_improve, run_planner, run_review
     from riverceval.errors import InputError
     from riverceval.model.comparison import CompareRun
+    from riverceval.model.improvement import ImproveRun
     from riverceval.model.run import AuditRun, Forecast, PlannerRun, ReviewRun
 
 __version__ = "0.1.0"
@@ -14,6 +15,7 @@ __all__ = [
     "AuditRun",
     "CompareRun",
     "Forecast",
+    "ImproveRun",
     "InputError",
     "PlannerRun",
     "ReviewRun",
@@ -21,6 +23,7 @@ __all__ = [
     "run_audit",
     "run_eval",
     "run_fixtures",
+    "run_improve",
     "run_planner",
     "run_review",
 ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 from riverceval.commands.dispatch import perform
 from riverceval.errors import InputError
 from riverceval.model.comparison import CompareRun
+from riverceval.model.improvement import ImproveRun
 from riverceval.model.run import AuditRun, Forecast, PlannerRun, ReviewRun
 from riverceval.options import OPTIONS
 from riverceval.options.assembly import options_from
@@ -64,15 +65,33 @@ def run_audit(cases: Paths = (), dataset: Paths = (), **options: Unpack[keywords
     return run
 
 
+@overload
+def run_improve(
+    skill: str | Path, cases: Paths = ..., dataset: Paths = ..., **options: Unpack[keywords.Improve]
+) -> ImproveRun: ...
+@overload
+def run_improve(
+    skill: str | Path,
+    cases: Paths = ...,
+    dataset: Paths = ...,
+    *,
+    dry_run: Literal[True],
+    **options: Unpack[keywords.Improve],
+) -> Forecast: ...
+def run_improve(skill: str | Path, cases: Paths = (), dataset: Paths = (), **options: Any) -> Any:
+    """Propose an edit to a skill, and test it on held-out cases, as `riverceval improve` does."""
+    return _run("improve", [skill], cases=cases, dataset=dataset, **options)
+
+
 def compare(before: AnyRun, after: AnyRun | None = None, **options: Unpack[keywords.Compare]) -> CompareRun:
     """Compare two runs, saved or just made, as `riverceval compare` does. Given one, compare its reviewers."""
     run: CompareRun = _run("compare", [before] if after is None else [before, after], **options)
     return run
 
 
-def _run(command: str, runs: Sequence[AnyRun] = (), /, **options: Any) -> Any:
+def _run(command: str, operands: Sequence[AnyRun] = (), /, **options: Any) -> Any:
     try:
-        finished = perform(options_from(command, options).replace(runs=tuple(runs)))
+        finished = perform(options_from(command, options).replace(operands=tuple(operands)))
         finished.raise_if_unwritten()
     except InputError as error:
         error.respell({OPTIONS[name].flag: f"`{keyword}`" for keyword, name in keywords_of(command).items()})

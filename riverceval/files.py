@@ -202,11 +202,15 @@ def encoding_of(start: bytes) -> str:
     return "utf-16-be" if start[::2].count(0) > len(start) / 4 else "utf-8"
 
 
-def copy_of(path: Path, name: str) -> FileCopy:
-    """Its digest is the same in any checkout, whatever the line ends there. Raises OSError."""
+def copy_of(path: Path, name: str, data: bytes | None = None) -> FileCopy:
+    """Its digest is the same in any checkout, whatever the line ends there. Raises OSError.
+
+    With `data`, it is the copy that the file would give if it held that.
+    """
     status = path.stat()
     with path.open("rb") as file:
-        data = file.read() if status.st_size <= limits.SKILL_BYTES else None
+        if data is None and status.st_size <= limits.SKILL_BYTES:
+            data = file.read()
         if data is None:
             whole = hashlib.file_digest(file, "sha256")
         else:

@@ -62,7 +62,8 @@ def hide_secrets(
         if keep_diffs:
             diffs[name] = _hide_in_diff(diff, Secrets(secrets[name] | dict.fromkeys(known, HIDDEN)))
     cut = sum(attachments.diffs[name].size > room for name in diffs)
-    fixes = _hide(attachments.fixes, Secrets.of(known)) if keep_diffs else {}  # their own are hidden as they are read
+    # Their own secrets are hidden as they are read.
+    fixes = hide_in_data(attachments.fixes, Secrets.of(known)) if keep_diffs else {}
     attachments = attachments.replace(contexts={}, secrets=secrets, diffs_cut=cut, fixes=fixes)
     baseline = attachments.baseline and hide_in_run(attachments.baseline, known, attachments)
     return hide_in_run(run, known, attachments), attachments.replace(baseline=baseline, diffs=diffs)
@@ -80,7 +81,7 @@ def hide_in_run(run: SuiteRun, known: Collection[str], attachments: Attachments 
         found = _without_paths(dict.fromkeys([*known, *shaped], HIDDEN), attachments.diffs.get(result.name))
         found |= attachments.secrets.get(result.name, {})
         every_secret.update(found)
-        hidden = _hide(result, Secrets(found))
+        hidden = hide_in_data(result, Secrets(found))
         if hidden is result or not isinstance(hidden, CaseResult):
             return hidden
         findings = (each.replace(id=each.id and finding_id(result.name, each)) for each in hidden.findings)
@@ -100,7 +101,7 @@ def hide_in_run(run: SuiteRun, known: Collection[str], attachments: Attachments 
         cases = side.cases and {name: hide_in(own) for name, own in side.cases.items()}
         run = run.replace(side=side.replace(errors=errors, cases=cases))
     secrets = Secrets(every_secret)  # these may quote any case
-    return run.replace(warnings=_hide(run.warnings, secrets), comparison=_hide(run.comparison, secrets))
+    return run.replace(warnings=hide_in_data(run.warnings, secrets), comparison=hide_in_data(run.comparison, secrets))
 
 
 def _results_of(*runs: SuiteRun | None) -> Iterator[Result]:
@@ -136,7 +137,7 @@ def _without_paths(secrets: dict[str, str], diff: Diff | None) -> dict[str, str]
     return {secret: shown for secret, shown in secrets.items() if secret not in public} if public else secrets
 
 
-def _hide(value: _Value, secrets: Secrets) -> _Value:
+def hide_in_data(value: _Value, secrets: Secrets) -> _Value:
     """A record or plain data, with the secrets hidden in every text in it. It is the same object if it has none."""
 
     def copy(item: Any) -> Any:

@@ -88,7 +88,7 @@ def progress_bar(unit: str = "call") -> Iterator[Callable[[int, int], None]]:
     with ExitStack() as stack:
 
         def update(done: int, total: int) -> None:
-            if total and not done:  # another round of calls
+            if not done:  # another round of calls, or with no total an end to them
                 stack.close()
                 bars.clear()
             if not bars and total and sys.stderr.isatty():

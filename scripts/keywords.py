@@ -11,7 +11,7 @@ from riverceval.options.sources import keywords_of
 from riverceval.options.values import Option
 
 STUB = Path(__file__).parent.parent / "riverceval/options/keywords.pyi"
-COMMANDS = ("fixtures", "eval", "review", "planner", "audit", "compare")
+COMMANDS = ("fixtures", "eval", "review", "planner", "audit", "improve", "compare")
 IN_THE_SIGNATURES = ("cases", "dataset", "dry_run")
 
 HEADER = """\

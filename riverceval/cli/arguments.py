@@ -46,8 +46,8 @@ def parse(argv: Sequence[str]) -> tuple[Options, list[str]]:
         given.add("dataset", operands, "the dataset")
     settings = read_settings()
     options = assemble(command, given, settings, has_stdout=True)
-    if command == "compare":
-        options = options.replace(runs=tuple(operands))
+    if command in ("compare", "improve"):
+        options = options.replace(operands=tuple(operands))
     if options.calls.replay:
         options = options.replace(calls=options.calls.replace(how_to_record=_without_replay(argv, settings)))
     return options, operands

@@ -8,11 +8,15 @@ import os
 import signal
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from riverceval.cli.arguments import asks_for_json, parse
 from riverceval.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, InputError, missing_extra
 from riverceval.options import Options
 from riverceval.terminal import progress_bar, say_lines, show_errors, tell, warn
+
+if TYPE_CHECKING:
+    from riverceval.commands.finishing import Finished
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "error": 3}
 
@@ -44,6 +48,8 @@ def run_command(options: Options, operands: list[str]) -> int:
             _serve_mcp()
         case "serve":
             return _serve_webhooks(options)
+        case "improve":
+            return _exit_code(import_module("riverceval.cli.improve").run(options))
         case _:
             return _make_run(options)
     return 0
@@ -61,6 +67,10 @@ def _make_run(options: Options) -> int:
 
         finished = perform(options, on_progress)
     show(finished, options)
+    return _exit_code(finished)
+
+
+def _exit_code(finished: "Finished") -> int:
     for error in finished.unwritten:
         show_errors(error)
     return EXIT_BAD_INPUT if finished.unwritten else _EXIT_CODES[finished.status]

@@ -21,9 +21,9 @@ from riverceval.text import plural, relative
 
 
 def perform(options: Options, progress: Progress) -> Finished:
-    if len(options.runs) not in (1, 2):
+    if len(options.operands) not in (1, 2):
         raise InputError("compare takes one or two saved runs", hint="name files, or ids from `riverceval history`")
-    loaded = [_load(*each) for each in zip(options.runs, ("the first run", "the second run"), strict=False)]
+    loaded = [_load(*each) for each in zip(options.operands, ("the first run", "the second run"), strict=False)]
     loaded = [(name, hide_in_run(run, options.secrets())) for name, run in loaded]
     (before_name, before), (after_name, after) = loaded[0], loaded[-1]
     check_report_paths(options, lambda: [before_name, after_name])

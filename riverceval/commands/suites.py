@@ -82,15 +82,17 @@ def single_checks(
 
 
 def _load_task(options: Options, skills: SkillCache | None = None) -> AnyTask:
-    if options.command != "planner":
-        return _load_review_task(options, skills)
+    return load_planner_task(options) if options.command == "planner" else load_review_task(options, skills)
+
+
+def load_planner_task(options: Options) -> AnyTask:
     from riverceval.runner.planner import PlannerTask
 
     case_filter = CaseFilter(options.suite.k, options.suite.limit)
     return PlannerTask(options, load_planner_inputs(options.suite.dataset, options.skills.folders, case_filter))
 
 
-def _load_review_task(options: Options, skills: SkillCache | None) -> ReviewTask:
+def load_review_task(options: Options, skills: SkillCache | None = None) -> ReviewTask:
     if options.output.scorecard and not options.suite.cases:
         hint = "name a suite with known defects, or make one with `riverceval mine`"
         raise InputError("eval needs --cases PATH", hint=hint)

@@ -290,6 +290,7 @@ class PlannerCase(Record):
     """None has them all."""
     prompt: str = ""
     """The user's request."""
+    held_out: bool = False
 
     @property
     def has_checks(self) -> bool:

@@ -180,10 +180,7 @@ class PlanResult(Result, kw_only=True):
     stats: Stats | Unset = UNSET
     duration_ms: int | Unset = UNSET
     replayed: bool | Unset = UNSET
-
-    @property
-    def held_out(self) -> bool:
-        return False
+    held_out: bool | Unset = UNSET
 
     @property
     def call(self) -> CallInfo | None:

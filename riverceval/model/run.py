@@ -311,6 +311,8 @@ class Attachments(Record):
     """For each case, what was hidden in its change and context, so that it can be in a baseline too. Never stored."""
     contexts: Mapping[str, str] = {}
     """What else a case's reviewer could see and quote: its context, its prompt, and its repository's address."""
+    answers: Mapping[tuple[str, int], str] = {}
+    """By case and repeat, a reviewer's whole text where a check reads that. It may hold secrets. Never stored."""
     baseline: SuiteRun | None = None
     """The run that it was compared with."""
     left_out: Callable[[str], Sequence[tuple[str, str]]] = _none_left_out
@@ -391,6 +393,8 @@ class Forecast(Record, kw_only=True):
     reviewers: tuple[ReviewerForecast, ...]
     judge: ReviewerForecast | None = None
     """Its calls are the most that it could need."""
+    editor: ReviewerForecast | Unset = UNSET
+    """Under `improve`, where all the calls are the most that it could need."""
     prune: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 

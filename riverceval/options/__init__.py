@@ -467,6 +467,24 @@ class AddOptions(Record):
     ] = False
 
 
+class ImproveOptions(Record):
+    editor: Annotated[str, Option("openai:MODEL or anthropic:MODEL", "SPEC", values.model)] = ""
+    command: Annotated[str, Option("a shell command as the editor", "COMMAND", name="editor-command")] = ""
+    command_folder: Path = Path()
+    rounds: Annotated[int, Option("ask for at most N edits", "N", values.count)] = 5
+    max_calls: Annotated[
+        int | None, Option("the most calls of reviewer, judge and editor, recorded or not", "N", values.count)
+    ] = None
+    patch: Annotated[
+        Path | None, Option("write the patch here (default: outside the project)", "FILE", values.file_to_write)
+    ] = None
+    for_the_planner: bool = False
+
+    @property
+    def model(self) -> str:
+        return self.editor.partition(":")[2]
+
+
 class InitOptions(Record):
     workflow: Annotated[bool, Option("also write a GitHub Actions workflow")] = False
 
@@ -480,8 +498,8 @@ class Options(Record):
 
     command: str = ""
     warnings: tuple[str, ...] = ()
-    runs: tuple[str | Path | SuiteRun, ...] = ()
-    """For `compare`: saved runs, or runs that were just made."""
+    operands: tuple[str | Path | SuiteRun, ...] = ()
+    """For `compare`: saved runs, or runs that were just made. For `improve`: the skill."""
     audited: tuple["Options", ...] = ()
     """For an audit: how `fixtures` and `planner` would run."""
     in_another_copy: Callable[[Path], "Options | None"] = _no_settings
@@ -503,16 +521,15 @@ class Options(Record):
     serve: ServeOptions = ServeOptions()
     triage: TriageOptions = TriageOptions()
     add: AddOptions = AddOptions()
+    improve: ImproveOptions = ImproveOptions()
     init: InitOptions = InitOptions()
 
     def secrets(self) -> list[str]:
         """The credentials in the environment, and in the commands and addresses of this run."""
         variants = self.reviewers.variants
         texts = (text for each in variants for text in (each.command, each.base_url))
-        return known_secrets(
-            [*texts, self.judge.command, self.planner.command, self.mine.vet_command],
-            [each.api_key_env for each in variants],
-        )
+        commands = self.judge.command, self.planner.command, self.mine.vet_command, self.improve.command
+        return known_secrets([*texts, *commands], [each.api_key_env for each in variants])
 
     def value_of(self, name: str) -> Any:
         """The value of an option, by its name on the command line."""

@@ -34,6 +34,7 @@ _ALTERNATIVES = (
     {"staged", "commit", "from", "to", "diff", "pr"},
     {"judge", "judge-command"},
     {"vet", "vet-command"},
+    {"editor", "editor-command"},
     {"compare", "no-compare", "against"},
 )
 _OUTPUTS = ("format", "json", "out")  # which `_with_outputs` combines
@@ -48,7 +49,7 @@ def options_from(command: str, keywords: Mapping[str, Any]) -> Options:
 def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_stdout: bool = False) -> Options:
     """The options for a command. Only the command line has a stdout."""
     declared = COMMANDS[command]
-    inherited = (TOP, "review") if command == "serve" else (TOP,)
+    inherited = (TOP, *_parent_of(command, given, settings))
     shared = [_without(settings[table].values, declared.own_meanings) for table in inherited if table in settings]
     values = _merge([*shared, settings.get(command, Layer()).values], given.values, declared.options)
     if command == "planner":
@@ -64,11 +65,27 @@ def assemble(command: str, given: Layer, settings: Mapping[str, Layer], *, has_s
         options = _with_variants(options, {name: each for layer in layers for name, each in layer.defined.items()})
     if command == "audit":
         options = options.replace(audited=tuple(_audited(each, given, settings) for each in ("fixtures", "planner")))
+    if command == "improve":
+        options = options.replace(improve=options.improve.replace(for_the_planner="planner" in inherited))
     _check_combinations(options, given.values)
     _check_prices(options, given.values)
     if settings and options.comparison.against:
         options = options.replace(in_another_copy=cache(partial(_with_the_settings_of, command, given)))
     return options.replace(warnings=tuple(_ignored_flags(options, given.values)))
+
+
+def _parent_of(command: str, given: Layer, settings: Mapping[str, Layer]) -> tuple[str, ...]:
+    """The other command, if any, whose settings hold for this one too."""
+    if command != "improve":
+        return ("review",) if command == "serve" else ()
+    for layer in given, settings.get(command, Layer()):
+        plans, reviews = (layer.values.keys() & names for names in ({"dataset", "ranker"}, {"cases", "reviewer"}))
+        if plans and reviews:
+            cause = f"--{min(plans)} is for a skill's description, and --{max(reviews)} for its reviews"
+            raise InputError(cause, hint="improve one at a time")
+        if plans or reviews:
+            return ("planner" if plans else "fixtures",)
+    return ("fixtures",)
 
 
 def _with_the_settings_of(command: str, given: Layer, project: Path) -> Options | None:
@@ -90,6 +107,7 @@ def _with_origins(options: Options, given: Layer, settings: Mapping[str, Layer])
         judge=options.judge.replace(command_folder=folder_of("judge-command")),
         planner=options.planner.replace(command_folder=folder_of("planner-command")),
         mine=options.mine.replace(command_folder=folder_of("vet-command")),
+        improve=options.improve.replace(command_folder=folder_of("editor-command")),
     )
 
 
@@ -198,7 +216,7 @@ def _prompts_and_commands(settings: Mapping[str, Layer]) -> Iterator[VariantOpti
     for layer in settings.values():
         yield from (*layer.defined.values(), *layer.values.get("reviewer", ()))
         yield VariantOptions(prompt=layer.values.get("prompt"))
-        for key in "judge-command", "planner-command", "vet-command":
+        for key in "judge-command", "planner-command", "vet-command", "editor-command":
             yield VariantOptions(command=layer.values.get(key, ""), folder=layer.folder)
 
 
@@ -246,12 +264,13 @@ def _check_prices(options: Options, given: Values) -> None:
     if len(prices) < len(set(options.calls.price)):
         hint = "keep one, or give each its own [reviewers.NAME] in the settings"
         raise InputError("--price gives one model two prices", hint=hint)
-    if not (
-        options.judge.model or options.mine.model or any(asks_a_model(each.reviewer) for each in reviewers.variants)
-    ):
+    others = [options.judge.model, options.mine.model, options.improve.model]
+    if options.improve.for_the_planner and options.planner.ranker_is_a_model:
+        others.append(options.planner.ranker.partition(":")[2] or options.planner.ranker)
+    if not (any(others) or any(asks_a_model(each.reviewer) for each in reviewers.variants)):
         return
     variants = (*reviewers.variants, *reviewers.idle_variants)
-    names = [options.judge.model, options.mine.model, *map(model_of, variants), *(variant.name for variant in variants)]
+    names = [*others, *map(model_of, variants), *(variant.name for variant in variants)]
     names += (variant.reviewer for variant in variants if is_an_agent(variant.reviewer) and not variant.name)
     known = list(dict.fromkeys(filter(None, names)))
     unpriced = [name for name in known if name not in prices]
@@ -272,9 +291,15 @@ def _ignored_flags(options: Options, given: Values) -> Iterator[str]:
         own_values = [getattr(variant, OPTIONS[name].keyword) for variant in variants]
         if name in given and variants and all(value not in (None, ()) for value in own_values):
             yield f"--{name} changes nothing, because each reviewer has its own"
-    specs = [options.planner.ranker] if options.command == "planner" else [each.reviewer for each in variants]
+    plans = options.command == "planner" or options.improve.for_the_planner
+    specs = [options.planner.ranker] if plans else [each.reviewer for each in variants]
     for name in "prompt", "max-tokens", "temperature":
-        if name in given and specs and all(map(is_an_agent, specs)) and not options.judge.model:
+        if (
+            name in given
+            and specs
+            and all(map(is_an_agent, specs))
+            and not (options.judge.model or options.improve.model)
+        ):
             yield f"--{name} changes nothing for an agent"
     if "max-turns" in given and not any(map(is_an_agent, specs)):
         yield "--max-turns changes nothing, because no agent runs"

@@ -65,7 +65,7 @@ COMMANDS = {
             "who plans": ("ranker", "model-hint", "planner-command", "timeout", "jobs"),
             "a model or an agent as the ranker": FOR_A_MODEL_RANKER,
             "what fails the run": ("min-coverage", "min-top1", *_BASELINE),
-            "output": ("report", *_OUTPUT, "comment", *_HISTORY),
+            "output": ("report", *_OUTPUT, "comment", "show-held-out", *_HISTORY),
         },
         "[DIR]",
     ),
@@ -134,6 +134,30 @@ COMMANDS = {
             "output": (*_OUTPUT, "show-held-out"),
         },
         narrower={"ranker": "tags or content", "judge": "place+words, place or words (default: as for fixtures)"},
+    ),
+    "improve": Command(
+        "Propose an edit to a skill from the cases that it fails. Held-out cases then prove it, or do not.",
+        (
+            "improve no-print --reviewer claude-code --editor anthropic:MODEL --patch edit.patch",
+            "improve no-print --dataset plans --ranker openai:MODEL --editor openai:MODEL --max-calls 200",
+        ),
+        {
+            "what to run": ("cases", "k", "skills", "phase", "excluded-tags"),
+            "who edits": ("editor", "editor-command", "rounds", "max-calls"),
+            "who reviews": (*_REVIEWERS, "repeat"),
+            "who judges": ("judge", "judge-command", "skip-rubrics", "no-format-check", "max-span"),
+            "to improve its description for the planner": ("dataset", "ranker", "model-hint"),
+            "models and recordings": (*_MODELS, *_RECORDINGS),
+            "output": ("patch", "json"),
+        },
+        "SKILL",
+        defaults=Options(gates=GateOptions(every_case_must_pass=True, no_format_check=False)),
+        narrower={
+            "cases": f"a suite that tests the skill (default: the cases beside it, and {DEFAULT_CASES})",
+            "reviewer": "claude-code, codex or gemini, each with an optional :MODEL; openai:MODEL, anthropic:MODEL, "
+            "or a name from the settings",
+            "ranker": "content, openai:MODEL, anthropic:MODEL, or an agent: claude-code, codex or gemini",
+        },
     ),
     "mine": Command(
         "Make a suite from the bugs that a repository's history has fixed.",

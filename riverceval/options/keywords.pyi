@@ -170,6 +170,7 @@ class Planner(TypedDict, total=False):
     format: str | Sequence[str] | Mapping[str, str | Path] | None
     out: str | Path | None
     comment: str | bool | None
+    show_held_out: bool | None
     save: bool | None
     label: str | None
 
@@ -187,6 +188,41 @@ class Audit(TypedDict, total=False):
     format: str | Sequence[str] | Mapping[str, str | Path] | None
     out: str | Path | None
     show_held_out: bool | None
+
+class Improve(TypedDict, total=False):
+    settings: bool
+    k: str | None
+    skills: str | Path | Sequence[str | Path] | None
+    phase: str | None
+    excluded_tags: str | Sequence[str] | None
+    editor: str | None
+    editor_command: str | None
+    rounds: int | None
+    max_calls: int | None
+    reviewers: str | Sequence[str] | Mapping[str, str | Mapping[str, object]] | None
+    tools: str | Sequence[str] | Mapping[str, str] | None
+    timeout: float | str | None
+    jobs: int | None
+    isolate: bool | None
+    allow_empty: bool | None
+    author: str | None
+    repeat: int | None
+    judge: str | None
+    judge_command: str | None
+    skip_rubrics: bool | None
+    no_format_check: bool | None
+    max_span: int | None
+    ranker: str | None
+    model_hint: str | None
+    prompt: str | Path | None
+    max_tokens: int | None
+    temperature: float | None
+    max_turns: int | None
+    price: str | Sequence[str] | Mapping[str, tuple[float, float]] | None
+    recordings: str | Path | None
+    replay: bool | None
+    refresh: bool | None
+    patch: str | Path | None
 
 class Compare(TypedDict, total=False):
     settings: bool

@@ -189,6 +189,7 @@ language = one_of(*LANGUAGES)
 model_hint = one_of(*MODEL_HINTS)
 judge = one_of("place+words", "place", "words", "openai:MODEL", "anthropic:MODEL")
 vetter = one_of("ask", "openai:MODEL", "anthropic:MODEL")
+model = one_of("openai:MODEL", "anthropic:MODEL")
 AGENTS = ("claude-code", "codex", "gemini")
 ranker = one_of("tags", "content", "openai:MODEL", "anthropic:MODEL", *AGENTS, *(f"{name}:MODEL" for name in AGENTS))
 

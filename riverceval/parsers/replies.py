@@ -82,7 +82,7 @@ def parse_json_reply(reply: Reply, is_answer: Callable[[Any], bool]) -> tuple[Re
 
 
 def parse_json_answer(reply: Reply, keys: Sequence[str]) -> tuple[Reply, Json]:
-    """For a judge or a vetter: the reply with an agent's usage, and its one JSON object that has any of these keys."""
+    """The reply with an agent's usage, and its one JSON object that has any of these keys."""
 
     def is_answer(value: Any) -> bool:
         return isinstance(value, dict) and any(key in value for key in keys)

@@ -68,7 +68,7 @@ class Model(AsksModel[Request], Reviewer):
         context = f"<context>\n{request.context}\n</context>\n\n" if request.context else ""
         values = {
             "skills": "\n\n".join(map(skill_in_prompt, request.skills)),
-            "diff": context + _with_line_numbers(request.diff),
+            "diff": context + with_line_numbers(request.diff),
             "phase": request.phase or "any",
         }
         asked = f"The user's request:\n<request>\n{request.prompt}\n</request>\n\n" if request.prompt else ""
@@ -98,7 +98,7 @@ def _load_template(path: Path) -> str:
     return template
 
 
-def _with_line_numbers(diff: Diff) -> str:
+def with_line_numbers(diff: Diff) -> str:
     lines = []
     for file in diff.files:
         lines.append(f"File: {file.path}" + (file.fate and f" ({file.fate})"))

@@ -142,7 +142,12 @@ def _case_edits(task: AnyTask, ref: Snapshot) -> _CaseEdits:
     today = [(case.what_it_tests(), case) for case in task.inputs.cases]
     then = [(case.what_it_tests(), case) for case in (at_ref.cases if at_ref else ())]
     tested_today, tested_then = dict(today), dict(then)
-    former = {f"{case.name} (as at {ref.ref})": case for test, case in then if test not in tested_today}
+    held_out = {case.source.name for case in task.inputs.cases if case.held_out}
+    former = {
+        f"{case.name} (as at {ref.ref})": case.replace(held_out=case.held_out or case.source.name in held_out)
+        for test, case in then
+        if test not in tested_today
+    }
     return _CaseEdits(at_ref, former, new=[case for test, case in today if test not in tested_then])
 
 

@@ -206,6 +206,9 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         if not (skills := self._every_skill.find_all(tuple(left_out))):
             return variant
         catalogue = Catalogue([*self.catalogue.skills, *skills], folders=self.catalogue.folders)
+        return self.with_catalogue(variant, catalogue)
+
+    def with_catalogue(self, variant: Variant, catalogue: Catalogue) -> Variant:
         return variant.replace(catalogue=catalogue, responder=self._ranker(catalogue))
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: "Snapshot") -> Responder[PlanRequest]:
@@ -271,6 +274,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
             top1_match=int(bool(selected) and selected[0] in expected_top1) if expected_top1 else None,
             missing_expected=missing,
             skipped=tuple(SkippedSkill(id, tuple(check.why_skipped(id, case))) for id in skipped),
+            held_out=case.held_out or UNSET,
         )
         if trial.is_asked and trial.variant.responder.kind in PROMPTED:
             stats = with_cost(answer.stats, trial.variant.price)

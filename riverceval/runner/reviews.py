@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -228,8 +228,6 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         elif case.rubric and not self.judge.responder and not has_only_prompts(case, self.variants):
             self.warnings.append(f"not compared: {ref.ref} has rubrics, which need --judge or --judge-command")
             case = without_rubric(case)
-        if case.source.name in self._held_out_names:
-            case = case.replace(held_out=True)
         if case.pull_request and any(each.responder.kind in USES_SKILLS for each in self.variants):
             from riverceval.loader.repositories import with_change
 
@@ -238,10 +236,6 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         if lacks_a_diff or (not has_only_prompts(case, self.variants) and any(self.judge.undecidable([case]))):
             return None
         return case.in_phase(self.options.skills.phase)
-
-    @cached_property
-    def _held_out_names(self) -> set[str]:
-        return {case.source.name for case in self.inputs.cases if case.held_out}
 
     def _read(self, trial: ReviewTrial, reply: Reply) -> Review:
         if reply.findings is not None:

@@ -14,6 +14,7 @@ from riverceval.model.comparison import Edits
 from riverceval.model.reply import Price, Usage
 from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
+from riverceval.parsers.reading import Review
 from riverceval.redaction import hide_secrets
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, RefPlan, plan_trials
@@ -58,6 +59,7 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     run = task.summarize(results).with_warnings([*task.warnings, *caller.warnings, *caller.journal.warnings()])
     cases = {each.case.name: each.case for each in (*(plan.at_ref.before if plan.at_ref else ()), *plan.trials)}
     run, attachments = task.conclude(run, side), task.attachments(list(cases.values()), results)
+    attachments = attachments.replace(answers=dict(_whole_answers(plan.trials, answers)))
     if options.comparison.ablate:
         from riverceval.runner.ablation import ablation_of
 
@@ -68,6 +70,12 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     formats = [options.output.stdout, *(file.format for file in options.output.files)]
     needs_diffs = "html" in formats or options.history.run_id or options.comparison.baseline
     return hide_secrets(run, attachments, task.secrets, keep_diffs=bool(needs_diffs))
+
+
+def _whole_answers(trials: Sequence[AnyTrial], answers: Sequence[Answer[Any]]) -> Iterator[tuple[tuple[str, int], str]]:
+    for trial, answer in zip(trials, answers, strict=False):
+        if isinstance(answer.value, Review) and answer.value.answer:
+            yield (trial.case.name, trial.repeat), answer.value.answer
 
 
 def _compared_with_ref(
@@ -107,14 +115,16 @@ def forecast(plan: Plan, caller: Caller) -> Forecast:
     recorded = list(map(caller.recorded, calls))
     by_variant = _by_variant(trials, list(zip(calls, recorded, strict=True)))
     reviewers = tuple(
-        _forecast(each.name, task.recorded_as(each), each.responder, each.price, by_variant.get(each.name, []), caller)
+        forecast_of(
+            each.name, task.recorded_as(each), each.responder, each.price, by_variant.get(each.name, []), caller
+        )
         for each in task.variants
     )
     judge = None
     if isinstance(task, ReviewTask) and task.judge.responder:
         stand_in = "x" * _USUAL_REPLY_TOKENS * CHARACTERS_IN_A_TOKEN
         verdicts = [(call, caller.recorded(call)) for call in task.likely_judge_calls(trials, recorded, stand_in)]
-        judge = _forecast(
+        judge = forecast_of(
             task.judge.name, task.judge.recorded_as, task.judge.responder, task.judge.price, verdicts, caller
         )
     warnings = list(task.warnings)
@@ -173,7 +183,7 @@ def _with_side(
     return run.replace(side=side, status="error" if errors else run.status)
 
 
-def _forecast(
+def forecast_of(
     name: str,
     recorded_as: str,
     responder: Responder[Any],

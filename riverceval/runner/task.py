@@ -125,6 +125,9 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         """Today's variant for the ref's own cases, which may need skills that are still there but take no part."""
         return variant
 
+    def with_catalogue(self, variant: Variant, catalogue: Catalogue) -> Variant:
+        return variant.replace(catalogue=catalogue)
+
     def skill_folders_at(self, variant: Variant, ref: "Snapshot") -> SkillFolders:
         named_then = skills_of(self.wanted_at(variant, ref), self.options_at(ref))
         return ref.skill_folders(variant.catalogue, skills_of(variant.wanted, self.options), named_then)

@@ -322,7 +322,7 @@ def _baseline_warnings(sides: Sides, pair: Pair) -> Iterator[str]:
 
 def _overfitting_warnings(sides: Sides, pair: Pair) -> Iterator[str]:
     paired = sides.paired(pair)
-    dev, held_out = ([each for each in paired if each[1].worst.held_out == wanted] for wanted in (False, True))
+    dev, held_out = ([each for each in paired if bool(each[1].worst.held_out) == side] for side in (False, True))
     dev_gain, held_out_gain = (difference(*totals(part, pair.judged_on)) or 0 for part in (dev, held_out))
     if held_out and dev_gain > ROUNDING >= held_out_gain:
         yield (

@@ -32,7 +32,7 @@ def test_the_help_shows_an_opposite_only_where_people_need_it(project):
         ((*CHECK, "--verbos"), 'did you mean "--verbose"'),
         ((*EVAL, "--recall"), 'did you mean "--min-recall"'),
         ((*EVAL, "--tolerance"), "--tolerance\n  see `riverceval eval --help`"),
-        (("compare", "--temperature"), "an option of fixtures, planner, eval, review and serve"),
+        (("compare", "--temperature"), "an option of fixtures, planner, eval, review, improve and serve"),
         ((*CHECK, "--comment", "12"), "OWNER/NAME#NUMBER"),
         ((*CHECK, "stray"), "unexpected argument"),
         ((*CHECK, "--jobs", "0"), "from 1"),

@@ -25,7 +25,7 @@ KINDS = [
 
 
 def report_of(command, *runs, **options):
-    return perform(options_from(command, options).replace(runs=runs)).report
+    return perform(options_from(command, options).replace(operands=runs)).report
 
 
 def replies(chance, names):

@@ -15,11 +15,11 @@ from msgspec import Meta, field
 
 from riverceval import limits
 from riverceval.errors import InputError, raise_all
-from riverceval.files import read_text
+from riverceval.files import decode_text, read_text
 from riverceval.globs import EVERY_FILE
 from riverceval.loader.documents import parse_yaml
 from riverceval.loader.project import OWN_PLACE, PLUGIN_FOLDER, agent_of, project_folder
-from riverceval.loader.skills.folders import read_references, with_folder
+from riverceval.loader.skills.folders import Contents, read_references, with_folder
 from riverceval.loader.skills.places import (
     case_files,
     file_identity,
@@ -44,7 +44,7 @@ BUILT_IN = Path(__file__).parents[2] / "skills"
 
 
 _NO_SKILLS_HINT = "a skill is NAME/SKILL.md; or use --skills builtin"
-_GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
+GLOB_KEYS = ("applyTo", "files", "path_patterns", "globs", "paths")
 _OPENING = re.compile(r"(\s*)---[ \t]*(?=\n)")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _KEY = re.compile(r"^([\w-]+):(?=[ \t\n]|\Z)", re.MULTILINE)
@@ -259,18 +259,45 @@ def read_skill_text(path: Path) -> str:
 
 def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
     """The skill in a file under the folder `root`, or None if the file turns out to be something else."""
-    is_skill_md, is_markdown = path.name.lower() == SKILL_FILE, path.suffix.lower() in (".md", ".mdc")
-    may_be_a_page = is_markdown and not (is_skill_md or path == root or is_rule_file(path))
+    may_be_a_page = _is_markdown(path) and not (path.name.lower() == SKILL_FILE or path == root or is_rule_file(path))
     if may_be_a_page and not read_text(path, limits.SUITE_BYTES, lenient=True).lstrip().startswith("---"):
         return None
-    text = read_skill_text(path)
-    data: Any
-    if not is_markdown:
-        data, prompt = _from_yaml(text, path)
-    elif text.lstrip().startswith("---") or (is_skill_md and not (text.strip() and agent_of(path))):
-        data, prompt = _split_front_matter(text, path)
-    else:
-        data, prompt = {}, text
+    return _parse_skill(read_skill_text(path), path, root, warnings)
+
+
+def with_contents(skill: Skill, contents: Contents) -> Skill:
+    """The skill with the texts and globs that it would have if its files held these. Raises InputError."""
+    text = decode_text(contents[skill.path.resolve()]).replace("\r", "\n")
+    if not (new := _parse_skill(text, skill.path, Path(skill.home), [])):
+        raise InputError("has none of a skill's keys", file=skill.path)
+    by_name = {file.name: contents.get(file.source.resolve()) for file in skill.folder.files}
+    references = tuple((name, decode_text(by_name.get(name) or b"") or old) for name, old in skill.references)
+    edited = skill.replace(
+        text=text,
+        prompt=new.prompt,
+        description=new.description,
+        globs=new.globs,
+        references=references,
+        skipped_because=skill.skipped_because if skill.description else new.skipped_because,
+    )
+    return with_folder(edited, Path(skill.home), contents)
+
+
+def keys_and_prompt(text: str, path: Path) -> tuple[Any, str]:
+    """The two parts of a skill's own file."""
+    if not _is_markdown(path):
+        return _from_yaml(text, path)
+    needs_front_matter = path.name.lower() == SKILL_FILE and not (text.strip() and agent_of(path))
+    return _split_front_matter(text, path) if needs_front_matter or text.lstrip().startswith("---") else ({}, text)
+
+
+def _is_markdown(path: Path) -> bool:
+    return path.suffix.lower() in (".md", ".mdc")
+
+
+def _parse_skill(text: str, path: Path, root: Path, warnings: list[str]) -> Skill | None:
+    is_skill_md, is_markdown = path.name.lower() == SKILL_FILE, _is_markdown(path)
+    data, prompt = keys_and_prompt(text, path)
     if not is_markdown and isinstance(data, dict) and not data.keys() & FrontMatter.attributes().keys() and not prompt:
         if "rules" in data:
             raise InputError("holds rules, but is not named rules.yaml", file=path, hint="rename it")
@@ -388,9 +415,9 @@ def _key_by_key(matter: str, path: Path, first_line: int, refusal: InputError) -
 def _as_written(key: str, written: str) -> str | None:
     """A value as plain text. None if it is broken by any reading, or would hide a key of ours."""
     lines = [line.strip() for line in written.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-    if key in _GLOB_KEYS:
+    if key in GLOB_KEYS:
         return _globs(lines)
-    hides_a_key = re.search(rf"\n\s*(?:{'|'.join((*_GLOB_KEYS, *_STRICT_KEYS))}):", written)
+    hides_a_key = re.search(rf"\n\s*(?:{'|'.join((*GLOB_KEYS, *_STRICT_KEYS))}):", written)
     text = " ".join(lines)
     is_unclosed = text[:1] in "[{\"'" and text.count(text[:1].translate(str.maketrans("[{", "]}")), 1) == 0
     return None if key in _STRICT_KEYS or hides_a_key or is_unclosed else text

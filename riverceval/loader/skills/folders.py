@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -37,10 +37,13 @@ _ABOUT_THE_PROJECT = r"(?i)(?:readme|changelog|changes|history|news|license)\.\w
 _LINK = r"\]\(\s*<?([^()<>#\"\n]+)|^ *\[[^]\n]+\]: *<?([^\s<>#]+)|(?<!\S)@([\w./-]*\w)"
 _PATH = r"(?<![\w./-])[\w./-]*\.\w+"
 
+Contents = Mapping[Path, bytes]
+"""What some files are taken to hold, by their real paths."""
 
-def with_folder(skill: Skill, home: Path) -> Skill:
+
+def with_folder(skill: Skill, home: Path, contents: Contents | None = None) -> Skill:
     """`home` is the folder of skills that it was found in. Nothing is read until a call or a comparison needs it."""
-    return skill.replace(unread=UnreadFolder(partial(_read_folder, skill, os.getcwd(), home)))
+    return skill.replace(unread=UnreadFolder(partial(_read_folder, skill, os.getcwd(), home, contents)))
 
 
 def read_references(skill: Skill, warnings: list[str]) -> tuple[tuple[str, str], ...]:
@@ -102,7 +105,7 @@ def _files_under(root: str | Path, own: Path | None = None) -> Iterator[Path]:
         yield from (path for path in paths if not (path.is_fifo() or path.is_char_device()))
 
 
-def _read_folder(skill: Skill, current: str, home: Path) -> SkillFolder:
+def _read_folder(skill: Skill, current: str, home: Path, contents: Contents | None) -> SkillFolder:
     folder = Path(os.path.normpath(current / skill.path.parent))
     project = _project_of(folder, Path(current), Path(os.path.normpath(current / home)))
     real = folder.resolve()
@@ -116,7 +119,7 @@ def _read_folder(skill: Skill, current: str, home: Path) -> SkillFolder:
         # What a case reads from a prompt folder is still a part of the prompt.
         if not is_left_out and (path.resolve() not in answers or name in dict(skill.references)):
             with suppress(OSError):  # a call could not read it either
-                files[name] = copy_of(path, name)
+                files[name] = copy_of(path, name, contents.get(path.resolve()) if contents else None)
     finder = _NamedFiles(skill, folder, project, files, answers)
     named = tuple(finder.texts())
     installed = tuple((path.relative_to(folder).as_posix(), path) for path in found if is_installed(path))

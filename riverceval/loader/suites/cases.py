@@ -49,6 +49,7 @@ NewLine = Annotated[LineNumber, Meta(description="a line of the new file, from 1
 KNOWN_DEFECTS = Meta(description="the known defects; [] for a clean change")
 _Quote = Annotated[Text, Meta(description="text that exactly one added line has")]
 _Basis = Annotated[str, one_of(("trailer", "revert", "blame", "neighbour"))]
+_HeldOut = Annotated[bool, Meta(description="true puts the case in the held-out slice")]
 _Place = TypeVar("_Place", "DefectEntry", "AnchorEntry")
 
 
@@ -126,7 +127,7 @@ class ReviewEntry(CaseEntry):
     partial: Annotated[bool, Meta(description="true when the change may hold defects besides the expected ones")] = (
         False
     )
-    held_out: Annotated[bool, Meta(description="true puts the case in the held-out slice")] = False
+    held_out: _HeldOut = False
     known_failure: Annotated[Text, Meta(description="why the case fails for now")] = ""
     format_check: Annotated[bool, Meta(description="whether each finding needs its five labels")] | None = None
     description: Any = None
@@ -269,6 +270,7 @@ class PlannerEntry(CaseEntry, kw_only=True):
     expected_none: Annotated[Texts, Meta(description="the skills that must not be selected")] = ()
     available_contexts: Annotated[Texts, Meta(description="what the reviewer can see, such as diff")] = DEFAULT_CONTEXTS
     available_dependencies: Annotated[Texts, Meta(description="the tools that the reviewer has")] | None = None
+    held_out: _HeldOut = False
     description: Any = None
     tags: Any = None
 
@@ -337,6 +339,7 @@ def _planner_case(folder: str, entry: PlannerEntry, source: Source) -> PlannerCa
         expected_none=read_words(entry.expected_none),
         contexts=read_words(entry.available_contexts),
         dependencies=None if entry.available_dependencies is None else read_words(entry.available_dependencies),
+        held_out=entry.held_out,
     )
 
 

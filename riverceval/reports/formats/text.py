@@ -12,7 +12,7 @@ from riverceval.reports.escaping import one_line, without_commands
 from riverceval.reports.report import Report, Section, Table
 from riverceval.text import clip, plural
 
-_STYLES = {
+STYLES = {
     "PASS": "bold green",
     "DONE": "bold",
     "FAIL": "bold red",
@@ -111,7 +111,7 @@ class _Terminal:
 
     def verdict_line(self) -> str:
         report = self.report
-        return f"{self.paint(report.verdict, _STYLES[report.verdict])} {one_line(report.summary_line)}"
+        return f"{self.paint(report.verdict, STYLES[report.verdict])} {one_line(report.summary_line)}"
 
     def body(self) -> Iterator[list[str]]:
         report = self.report
@@ -167,9 +167,9 @@ class _Terminal:
         status, label = entry.status_word, one_line(self.report.label(entry))
         outcome = one_line(self.report.word(entry)) if entry.outcome else ""
         if outcome and entry.status in ("known-failure", "skipped"):
-            heading = f"{self.paint(outcome.upper(), _STYLES[status])} {label}"
+            heading = f"{self.paint(outcome.upper(), STYLES[status])} {label}"
         else:
-            heading = f"{self.paint(status, _STYLES[status])} {label}" + (outcome and f" ({outcome})")
+            heading = f"{self.paint(status, STYLES[status])} {label}" + (outcome and f" ({outcome})")
         if entry.status != "pass" and entry.source:
             heading += self.paint(one_line(f"  {entry.source.file}:{entry.source.line}"), "dim")
         return heading

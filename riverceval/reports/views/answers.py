@@ -314,9 +314,10 @@ def forecast_lines(forecast: Forecast) -> Iterator[str]:
     """What `--dry-run` prints."""
     yield from (f"would prune {path}" for path in forecast.prune)
     for reviewer in forecast.reviewers:
-        yield f"{reviewer.name}: would make {_expected_calls(reviewer)}"
-    if forecast.judge:
-        yield f"judge {forecast.judge.name}: would make at most {_expected_calls(forecast.judge)}"
+        yield f"{reviewer.name}: would make {'at most ' if forecast.editor else ''}{_expected_calls(reviewer)}"
+    for role, each in ("judge", forecast.judge), ("editor", forecast.editor):
+        if each:
+            yield f"{role} {each.name}: would make at most {_expected_calls(each)}"
 
 
 def _expected_calls(forecast: ReviewerForecast) -> str:

@@ -5,15 +5,15 @@
 
 from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import UNSET
 
 from riverceval.model.comparison import CHANGES, OUTCOMES, Comparison, Pair
 from riverceval.model.diff import Diff
 from riverceval.model.record import Record
-from riverceval.model.results import WORST_FIRST, CaseResult, Location, Problem
-from riverceval.model.run import ReviewerResult, ReviewRun, SuiteRun
+from riverceval.model.results import WORST_FIRST, CaseResult, Location, PlanResult, Problem
+from riverceval.model.run import PlannerRun, ReviewerResult, SuiteRun
 from riverceval.reports.entries import Entry
 from riverceval.reports.report import Report
 from riverceval.scoring.cases import CaseScore
@@ -43,7 +43,7 @@ def without_held_out(given: ViewInput, *, in_either_run: bool = False) -> ViewIn
     The run's own marks overrule its baseline's, unless a case is to be hidden that is held out `in_either_run`.
     """
     run = given.run
-    if not isinstance(run, ReviewRun) or not (aliases := _aliases(run, given.sides, in_either_run)):
+    if not (aliases := _aliases(run, given.sides, in_either_run)):
         return given
     hide = _Hider(aliases)
     return given.replace(
@@ -56,10 +56,10 @@ def without_held_out(given: ViewInput, *, in_either_run: bool = False) -> ViewIn
     )
 
 
-def _aliases(run: ReviewRun, every_side: Sequence[Sides], in_either_run: bool) -> dict[str, str]:
+def _aliases(run: SuiteRun, every_side: Sequence[Sides], in_either_run: bool) -> dict[str, str]:
     """For each held-out case, the name that it goes by in a view."""
     earlier = {name for sides in every_side for name, case in sides.before.items() if case.worst.held_out}
-    marks = {result.name: result.held_out for reviewer in run.reviewers for result in reviewer.cases}
+    marks = {result.name: result.held_out for results in run.results.values() for result in results}
     names = {name for name in marks if marks[name]} | (earlier if in_either_run else earlier - marks.keys())
     if not names:
         return {}
@@ -74,16 +74,17 @@ class _Hider:
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self._aliases = aliases
 
-    def in_run(self, run: ReviewRun) -> ReviewRun:
+    def in_run(self, run: SuiteRun) -> SuiteRun:
         side = run.side
         if side:
             side = side.replace(
                 errors=self._by_reviewer(side.errors), cases=side.cases and self._by_reviewer(side.cases)
             )
+        run = run.replace(side=side, comparison=run.comparison and self._in_comparison(run.comparison))
+        if isinstance(run, PlannerRun):
+            return run.replace(cases=self._in_results(run.cases))
         return run.replace(
             reviewers=tuple(map(self._in_reviewer, run.reviewers)),
-            side=side,
-            comparison=run.comparison and self._in_comparison(run.comparison),
             between=run.between and tuple(map(self._in_pair, run.between)),
         )
 
@@ -91,7 +92,7 @@ class _Hider:
         hidden = {}
         for name, case in cases.items():
             if alias := self._aliases.get(name):
-                case = CaseScore([_only_figures(review, alias) for review in case.reviews], by_meaning=False)
+                case = CaseScore([_only_figures(each, alias) for each in case.repeats], by_meaning=False)
             hidden[alias or name] = case
         return hidden
 
@@ -99,10 +100,10 @@ class _Hider:
         summary = reviewer.summary.replace(flaky=self._in_names(reviewer.summary.flaky))
         return reviewer.replace(summary=summary, cases=self._in_results(reviewer.cases))
 
-    def _by_reviewer(self, results: Mapping[str, Sequence[CaseResult]]) -> dict[str, tuple[CaseResult, ...]]:
+    def _by_reviewer(self, results: Mapping[str, Sequence[Any]]) -> dict[str, tuple[Any, ...]]:
         return {reviewer: self._in_results(own) for reviewer, own in results.items()}
 
-    def _in_results(self, results: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
+    def _in_results(self, results: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(
             _only_figures(result, alias) if (alias := self._aliases.get(result.name)) else result for result in results
         )
@@ -125,17 +126,23 @@ class _Hider:
         return tuple(self._aliases.get(name, name) for name in names)
 
 
-def _only_figures(result: CaseResult, alias: str) -> CaseResult:
+def _only_figures(result: CaseResult | PlanResult, alias: str) -> CaseResult | PlanResult:
     """It names the fields that stay, so that a new field is hidden until it is added here."""
     why_it_failed = (_IT_FAILED,) if result.problems else ()
     is_told = result.status == "error" or result.meets_its_checks  # neither gives an answer away
+    common: dict[str, Any] = {
+        "name": alias,
+        "repeat": result.repeat,
+        "status": result.status,
+        "source": result.source if alias == result.name else UNSET,
+        "problems": result.problems if is_told else why_it_failed,
+        "held_out": True,
+    }
+    if isinstance(result, PlanResult):  # its totals are worked out from the skills
+        figures = ("coverage", "top1_match", "top1", "selected_ids", "expected_any")
+        return PlanResult(**common, **{field: getattr(result, field) for field in figures})
     return CaseResult(
-        name=alias,
-        repeat=result.repeat,
-        status=result.status,
-        source=result.source if alias == result.name else UNSET,
-        problems=result.problems if is_told else why_it_failed,
-        held_out=True,
+        **common,
         replayed=result.replayed,
         duration_ms=result.duration_ms,
         stats=result.stats,

@@ -1,0 +1,296 @@
+"""The loop: ask for an edit, keep it if it helps the seen cases, and at the end let the held-out ones judge."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from riverceval.calls.caller import Call, Caller
+from riverceval.calls.recordings import Key
+from riverceval.calls.responders import INSTANT, Responder
+from riverceval.errors import InputError
+from riverceval.improving.draft import Draft, InvalidEditError
+from riverceval.improving.editor import read_answer, secrets_of, shown_case
+from riverceval.model.case import PlannerCase, ReviewCase
+from riverceval.model.comparison import FEWEST_CASES, Comparison, Evidence
+from riverceval.model.improvement import HeldOut, ImproveRun, Round
+from riverceval.model.record import Json
+from riverceval.model.reply import CallInfo, Usage, with_cost
+from riverceval.model.results import CaseResult, PlanResult, Problem
+from riverceval.model.run import Attachments, Forecast, SuiteMeta, SuiteRun
+from riverceval.model.skill import Catalogue, Skill
+from riverceval.options import Options
+from riverceval.redaction import hide_in_data
+from riverceval.reviewers.model import skill_in_prompt
+from riverceval.runner.reviews import ReviewTask
+from riverceval.runner.run import forecast, forecast_of, run_plan
+from riverceval.runner.task import AnyTask, AnyTrial, Plan
+from riverceval.scoring.cases import case_scores
+from riverceval.scoring.comparison import compare
+from riverceval.text import plural, tokens_in
+
+_MOST_FAILURES, _MOST_PASSING = 20, 10
+
+AnyCase = ReviewCase | PlannerCase
+Watcher = Callable[[ImproveRun], None]
+"""Told of the run so far: once the original has run, and after each round."""
+
+
+class _CallFailedError(Exception):
+    """Ends the search, because an error says nothing about an edit. Its arguments are the messages."""
+
+
+class _Scored:
+    """One draft on some cases."""
+
+    def __init__(self, run: SuiteRun, attachments: Attachments) -> None:
+        self.run, self.answers = run, attachments.answers
+        (self.cases,) = case_scores(run).values()
+
+    def since(self, earlier: "_Scored") -> Comparison:
+        return compare(earlier.run, self.run, "the earlier draft")
+
+
+class Search:
+    """One search, which is refused when it is made if it could not finish."""
+
+    def __init__(self, task: AnyTask, skill: Skill, editor: Responder[Json], options: Options) -> None:
+        self._task, self._variant, self._editor, self._options = task, task.variants[0], editor, options
+        self._editor_name, self._price = (
+            options.improve.editor or "command",
+            options.calls.price_of(options.improve.model),
+        )
+        self._for_the_planner = not isinstance(task, ReviewTask)
+        of_the_cases = (file for suite in task.inputs.suites for file in suite.files())
+        self.original = self.best = Draft.of(skill, of_the_cases, only_the_description=self._for_the_planner)
+        self._secrets = secrets_of(list(self.original.texts.values()), task.secrets)
+        cases = list(filter(self._tests_the_skill, task.inputs.cases))
+        self._seen: list[AnyCase] = [case for case in cases if not case.held_out]
+        self._held_out: list[AnyCase] = [case for case in cases if case.held_out]
+        if not self._seen:
+            hint = "an edit comes from cases that have a check, use the skill, and are not held out"
+            raise InputError(f'no case is left to improve "{skill.id}" on', hint=hint)
+
+        meta = SuiteMeta(**asdict(task.meta), has_recordings=bool(options.calls.recordings) or UNSET)
+        self._run = ImproveRun(meta=meta, skill=skill.id, cases=len(self._seen), warnings=tuple(self._warnings()))
+        self.warnings = self._run.warnings
+        """Those that are known before any call."""
+        self._calls: list[CallInfo] = []
+        self._later_warnings: Sequence[str] = ()
+        self._tried: list[Draft] = []
+        self._rejected: list[Json] = []
+
+        self._calls_in_a_round = 1 + self._most_calls(self._seen)
+        set_aside = self._most_calls(self._seen) + 2 * self._most_calls(self._held_out)
+        self._calls_left = (options.improve.max_calls or math.inf) - set_aside
+        if self._calls_left < self._calls_in_a_round:
+            cause = "--max-calls leaves no room for one round, with the original and the held-out cases"
+            raise InputError(cause, hint=f"give at least {set_aside + self._calls_in_a_round}")
+
+    def run(self, caller: Caller, watch: Watcher) -> ImproveRun:
+        """Afterwards, `best` has the edits that were kept."""
+        try:
+            self._search(caller, watch)
+            if self.best is not self.original and self._held_out:
+                self._prove(caller)
+        except _CallFailedError as error:
+            caller.journal.keep()  # so that the next run goes on from here
+            self._update(status="error", stopped_by="error", errors=error.args)
+        else:
+            if self._run.rounds and not self._tried:
+                self._update(status="error", errors=("no round gave an edit that could be applied",))
+            elif self._run.failing and not self._run.proven:
+                self._update(status="fail")
+        before, after = (tokens_in(skill_in_prompt(each.skill)) for each in (self.original, self.best))
+        self._update(tokens_added=after - before, usage=Usage.of(self._calls))
+        if self.best is not self.original:
+            self._update(patch=self._secrets.hide(self.best.patch_since(self.original)))
+        known = (case.name for case in self._seen if isinstance(case, ReviewCase) and case.known_failure)
+        mended = (f'with the patch, remove the knownFailure of "{name}"' for name in known if name in self._run.fixed)
+        return self._run.with_warnings([*self._later_warnings, *mended])
+
+    def forecast(self, caller: Caller) -> Forecast:
+        """For `--dry-run`: every round is taken to give an edit, and the last to be kept."""
+        skill, rounds = self.original.skill, self._options.improve.rounds
+        edits = int(min(rounds, self._calls_left / self._calls_in_a_round))
+        edited = skill.replace(text=f"{skill.text} ", description=f"{skill.description} ")
+        passes = [
+            (skill, self._seen),
+            *[(edited, self._seen)] * edits,
+            (skill, self._held_out),
+            (edited, self._held_out),
+        ]
+        trials = [trial for each in passes for trial in self._trials(*each)]
+        failures = [shown_case(case, self._task.secrets) for case in self._seen[:_MOST_FAILURES]]
+        questions = int(min(rounds, self._calls_left - self._calls_in_a_round + 1))
+        calls = [(self._editor_call(failures, []), None)] * questions
+        editor = forecast_of(self._editor_name, self._recorded_as, self._editor, self._price, calls, caller)
+        return forecast(Plan(self._task, trials), caller).replace(editor=editor, warnings=self.warnings)
+
+    def _search(self, caller: Caller, watch: Watcher) -> None:
+        first = current = self._score(self.original, self._seen, caller)
+        self._update(failing=len(self._failing(first)))
+        watch(self._run)
+        while self._failing(current):
+            if len(self._run.rounds) == self._options.improve.rounds:
+                return self._update(stopped_by="rounds")
+            if self._calls_left < self._calls_in_a_round:
+                return self._update(stopped_by="max-calls")
+            latest, current = self._try(self._ask_editor(current, caller), current, caller)
+            self._update(rounds=(*self._run.rounds, hide_in_data(latest, self._secrets)))
+            if latest.outcome == "kept":
+                overall = current.since(first)
+                nearer = tuple(name for name in overall.improved if name not in overall.fixed)
+                self._update(fixed=overall.fixed, improved=nearer)
+            watch(self._run)
+        return None
+
+    def _try(self, proposed: Round, current: _Scored, caller: Caller) -> tuple[Round, _Scored]:
+        """What became of the edit, and the scores of the best draft after that."""
+        try:
+            draft = self.best.with_edits(proposed.edits)
+            if any(draft.contents == each.contents for each in (self.original, *self._tried)):
+                raise InvalidEditError("that text has been tried already")  # and another try would only add luck
+        except InvalidEditError as error:
+            return self._reject(proposed.replace(problem=str(error)), current), current
+        self._calls_left -= self._calls_in_a_round - 1
+        scored = self._score(draft, self._seen, caller)
+        self._tried.append(draft)
+        change = scored.since(current)
+        tried = proposed.replace(improved=change.improved, regressed=change.regressed)
+        if change.improved and not change.regressed:
+            self.best = draft
+            return tried.replace(outcome="kept"), scored
+        problem = f"{plural(len(change.regressed), 'case')} regressed" if change.regressed else "no case improved"
+        return self._reject(tried.replace(outcome="rejected", problem=problem), scored), current
+
+    def _reject(self, latest: Round, scored: _Scored) -> Round:
+        broke = [self._shown(case, scored) for case in self._seen if case.name in latest.regressed][:_MOST_PASSING]
+        edits = [edit.to_json() for edit in latest.edits]
+        self._rejected.append({"edits": edits, "reason": latest.reason, "problem": latest.problem, "broke": broke})
+        return latest
+
+    def _prove(self, caller: Caller) -> None:
+        before, after = (self._score(draft, self._held_out, caller) for draft in (self.original, self.best))
+        change = after.since(before)
+        held_out = HeldOut(
+            **{field: getattr(change, field) for field in Evidence.__struct_fields__},
+            passed_before=len(change.still_passing + change.broke),
+            passed_after=len(change.still_passing + change.fixed),
+            regressed=len(change.regressed),
+            gain=change.metrics[change.judged_on].delta or 0.0,
+        )
+        self._update(held_out=held_out, proven=change.verdict == "better")
+
+    def _update(self, **changes: object) -> None:
+        self._run = self._run.replace(**changes)
+
+    # The cases
+
+    def _tests_the_skill(self, case: AnyCase) -> bool:
+        """Under the planner all do, because a description can draw any case away from another skill."""
+        if isinstance(case, PlannerCase):
+            return True
+        skills = self._task.trial(self._variant, case, 0).question.skills
+        return case.has_checks and not case.is_skipped and self.original.skill in skills
+
+    def _failing(self, scored: _Scored) -> list[AnyCase]:
+        """Less a planner's cases that neither name the skill nor select it."""
+        scores, id = scored.cases, self.original.skill.id
+
+        def is_about_it(case: AnyCase) -> bool:
+            worst, named = scores[case.name].worst, map(self._variant.catalogue.id_of, case.skill_names)
+            return not isinstance(worst, PlanResult) or id in (*named, *worst.selected_ids)
+
+        return [case for case in self._seen if not scores[case.name].passes and is_about_it(case)]
+
+    def _trials(self, skill: Skill, cases: Sequence[AnyCase]) -> list[AnyTrial]:
+        today = self._variant.catalogue
+        skills = (skill if each.id == skill.id else each for each in today.skills)
+        variant = self._task.with_catalogue(self._variant, Catalogue(skills, folders=today.folders))
+        return [
+            self._task.trial(variant, case, repeat) for case in cases for repeat in range(self._options.calls.repeat)
+        ]
+
+    def _most_calls(self, cases: Sequence[AnyCase]) -> int:
+        task = self._task
+        reviews = 0 if self._variant.responder.kind in INSTANT else len(cases)
+        has_a_judge = isinstance(task, ReviewTask) and task.judge.responder
+        verdicts = sum(isinstance(case, ReviewCase) and case.needs_a_judge for case in cases) if has_a_judge else 0
+        return (reviews + verdicts) * self._options.calls.repeat
+
+    def _score(self, draft: Draft, cases: Sequence[AnyCase], caller: Caller) -> _Scored:
+        scored = _Scored(*run_plan(Plan(self._task, self._trials(draft.skill, cases)), caller))
+        self._later_warnings = scored.run.warnings
+        (results,) = scored.run.results.values()
+        self._calls += filter(None, (result.call for result in results))
+        self._calls += (result.judge for result in results if isinstance(result, CaseResult) and result.judge)
+        if errors := {result.name: result.problems[0] for result in results if result.status == "error"}:
+            raise _CallFailedError(*(f"{name}: {_message(problem)}" for name, problem in errors.items()))
+        return scored
+
+    def _warnings(self) -> Iterator[str]:
+        yield from hide_in_data(self._task.warnings, self._secrets)
+        if len(self._held_out) < FEWEST_CASES:
+            yield (
+                f"no edit can be proven with {plural(len(self._held_out), 'held-out case')}, because a verdict takes "
+                f"at least {FEWEST_CASES}; mark more cases with heldOut: true"
+            )
+        seen = {case.change_digest() for case in self._seen}
+        if copies := sum(case.change_digest() in seen for case in self._held_out):
+            yield f"a proof is weaker, because the editor sees the same change as in {plural(copies, 'held-out case')}"
+        if self._options.suite.k:
+            yield "no edit is tested on the cases that -k leaves out"
+
+    # The editor
+
+    @property
+    def _recorded_as(self) -> str:
+        return f"editor {self._editor_name}"
+
+    def _shown(self, case: AnyCase, scored: _Scored) -> Json:
+        """With its first repeat that fails, if any does."""
+        result = next((each for each in scored.cases[case.name].repeats if not each.meets_its_checks), None)
+        answer = scored.answers.get((case.name, result.repeat), "") if result else ""
+        return shown_case(case, self._task.secrets, result, answer)
+
+    def _editor_call(self, failures: list[Json], passing: list[Json]) -> Call[Round]:
+        skill = self.original.skill
+        if self._for_the_planner:
+            may_change = f'only the description of "{skill.id}", by which an agent selects and ranks it among skills'
+        else:
+            may_change = "the instructions and the description; in the front matter, globs may also be added"
+        question = {
+            "files": self.best.texts,
+            "failures": failures,
+            "passing": passing,
+            "rejected": list(self._rejected),
+            "mayChange": may_change,
+        }
+        key = Key(self._recorded_as, skill.id, 0, skill.id, skill.id) if self._options.calls.recordings else None
+        parse = partial(read_answer, known=self._task.secrets)
+        return Call(self._editor, hide_in_data(question, self._secrets), parse, key)
+
+    def _ask_editor(self, current: _Scored, caller: Caller) -> Round:
+        passing = sorted((case for case in self._seen if current.cases[case.name].passes), key=_is_guard, reverse=True)
+        call = self._editor_call(
+            [self._shown(case, current) for case in self._failing(current)[:_MOST_FAILURES]],
+            [self._shown(case, current) for case in passing[:_MOST_PASSING]],
+        )
+        self._calls_left -= 1
+        (answer,) = caller.answer([call])
+        self._calls.append(answer.replace(stats=with_cost(answer.stats, self._price)))
+        if answer.problem:
+            raise _CallFailedError(self._secrets.hide(f"the editor: {_message(answer.problem)}"))
+        assert answer.value
+        return answer.value
+
+
+def _is_guard(case: AnyCase) -> bool:
+    return case.is_guard if isinstance(case, ReviewCase) else bool(case.expected_none or not case.expected_any)
+
+
+def _message(problem: Problem) -> str:
+    return "; ".join(filter(None, [problem.message, problem.advice]))
