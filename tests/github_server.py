@@ -45,6 +45,7 @@ class GitHub(ThreadingHTTPServer):
         self.login, self.may_write, self.page_size = ACTIONS, True, 3
         self.diff, self.head, self.base_branch, self.files, self.changed_files = SLEEPS, "1" * 40, "main", [], 1
         self.comments, self.inline, self.reviews, self.requests = [], [], [], []
+        self.reactions = []
         self._hooks, self._ids, self._lock = [], count(1), threading.RLock()
         self._paused = None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -119,6 +120,7 @@ class GitHub(ThreadingHTTPServer):
         route = f"{method} {re.sub('[0-9]+', 'N', path)}"
         lists = {
             "GET /issues/N/comments": self.comments,
+            "GET /issues/N/reactions": self.reactions,
             "GET /pulls/N/comments": self.inline,
             "GET /pulls/N/reviews": self.reviews,
             "GET /pulls/N/files": self.files[:3000],

@@ -7,8 +7,8 @@ from riverceval.secrets import Secrets, secrets_in_code
 from riverceval.terminal import DIFF_COLOURS, ask, choose, say, say_styled
 from riverceval.text import clip, plural
 
-_CONTEXT_LINES = 12
-_FIRST_LINES = 40
+_LINES_BEFORE = 12
+_LINES_AFTER = 24
 
 _Line = tuple[str, str]
 """A text and its style."""
@@ -45,8 +45,8 @@ def _show(question: Question, *, is_whole: bool) -> None:
         (f"The fix: {question.fix_message.splitlines()[0]}", fix, 0),
         ("The summary", summary, 0),
     ):
-        start = max(first - _CONTEXT_LINES, 0)
-        shown = lines if is_whole else lines[start : start + _FIRST_LINES]
+        start = max(first - _LINES_BEFORE, 0)
+        shown = lines if is_whole else lines[start : first + _LINES_AFTER]
         say_styled(secrets.hide(heading), "bold")
         for text, style in shown:
             say_styled(f"  {clip(secrets.hide(text).expandtabs(4), 200)}", style)

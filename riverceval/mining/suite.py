@@ -23,7 +23,7 @@ _SEEN_HEADING = (
     "# Each fix that `riverceval mine` has added, its commit, and a vetter's verdict with the text that it removed.\n"
     "# What you delete from the suite stays out.\n"
 )
-_SEEN_ENTRY = r"(?m)^(\w+) (\w+)(?:$| (.*(?:\n  .*)*))"
+_SEEN_ENTRY = r"(?m)^(\w+) (\w+)(?:$| (.*(?:\n+  .*)*))"
 
 _ONE_HELD_OUT_IN = 5
 

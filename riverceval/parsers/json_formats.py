@@ -183,7 +183,7 @@ def _normalize_login(login: str) -> str:
 
 def _was_made_on(comment: dict[str, Any], head: str) -> bool:
     commit = str(comment.get("original_commit_id")).lower()
-    return len(commit) >= _SHORTEST_COMMIT_ID and head.startswith(commit)
+    return len(commit) >= _SHORTEST_COMMIT_ID and bool(head) and (head.startswith(commit) or commit.startswith(head))
 
 
 def _read_reviewdog(value: Any, reading: Reading) -> Review | None:

@@ -5,21 +5,37 @@ import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
+from riverceval.calls.recordings import STAGED
 from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError, raise_all
-from riverceval.github.client import Client, check_access, path_of, read_change
+from riverceval.github.client import Client, GitHubError, check_access, path_of, read_change, revision_of
 from riverceval.github.comments import author_of
 from riverceval.model.case import Repository, ReviewCase
-from riverceval.model.record import Json
+from riverceval.model.finding import Finding
+from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.options import Options, values
 from riverceval.options.values import PullRequest
+from riverceval.parsers.bot_posts import Post, read_post
 from riverceval.parsers.json_formats import read_comment
 from riverceval.parsers.reading import Reading
 from riverceval.reviewers.base import Request, Reviewer
-from riverceval.text import clip
+from riverceval.terms import say_the_same
+from riverceval.text import clip, plural
 
 _NAME_ONE = 'give the case "repo": "OWNER/NAME" and "number", in a miucr suite; or for review, use --pr'
+_COPILOT = {"copilot-pull-request-reviewer[bot]", "copilot"}
+"""It signs its reviews with the first, and its inline comments with the second."""
+
+
+class _Pass(Record, eq=False):
+    """What a bot said at one time: in a review's body, in that review's inline comments, or in the conversation."""
+
+    commit: str
+    """Empty where that is not known."""
+    findings: list[Finding]
+    post: Post
+    is_a_review: bool = True
 
 
 class Hosted(Reviewer):
@@ -32,11 +48,11 @@ class Hosted(Reviewer):
             )
         self.name, self._login = f"github:{login}", login.lower().removeprefix("@")
         self._timeout, self._allow_empty = options.calls.timeout, options.reviewers.allow_empty
-        self._pulls: set[PullRequest] = set()
+        self._pinned: dict[tuple[str, PullRequest], str] = {}
         errors = []
         for case in cases:
             if pull := _pull_of(case.source.name, case.repository):
-                self._pulls.add(pull)
+                self._pinned[case.source.name, pull] = _pinned_head(case)
             else:
                 cause = f"it has no pull request for {self.name} to read"
                 place = case.place if case.source.suite else ""
@@ -46,12 +62,14 @@ class Hosted(Reviewer):
             self.warnings = [f"each repeat of {self.name} reads the same comments, so they say nothing of its variance"]
 
     def identity(self, request: Request) -> dict[str, str]:
-        pull = str(_pull_of(request.name, request.repository))
-        own = {"the login": self._login, "the pull request": pull, "--allow-empty": str(self._allow_empty)}
+        pull = _pull_of(request.name, request.repository)
+        own = {"the login": self._login, "the pull request": str(pull), "--allow-empty": str(self._allow_empty)}
+        if pull and (commit := self._pinned.get((request.name, pull))):
+            own[f"{STAGED} the pull request"] = commit
         return super().identity(request) | own
 
     def prepare(self) -> None:
-        for pull in self._pulls:
+        for _, pull in self._pinned:
             check_access(pull)
 
     def lock(self, request: Request) -> Hashable:
@@ -68,40 +86,139 @@ class Hosted(Reviewer):
 
     def _read(self, client: Client, pull: PullRequest, request: Request) -> Reply:
         listed = client.get_all(f"{path_of(pull)}/comments")
-        comments = [each for each in self._own(listed) if each.get("in_reply_to_id") is None]
-        if not comments:
-            return self._silence(client, pull, listed)
-        diff = request.diff
-        if not diff and any("LEFT" in (each.get("side"), each.get("start_side")) for each in comments):
-            diff = read_change(client, pull)[1]  # to turn old lines into new ones
-        reading = Reading(diff)
-        reading.head = request.diff.head if request.diff else _pinned_head(request.repository)
-        findings = [read_comment({"path": "", "line": None, **each}, reading).to_json() for each in comments]
-        if any(each.get("line") is None and each.get("original_line") for each in comments) and not reading.head:
-            reading.warn("an outdated comment is placed on the line that it was made on, in an earlier push")
-        return Reply(text=json.dumps({"findings": findings}, ensure_ascii=False), warnings=tuple(reading.warnings))
-
-    def _silence(self, client: Client, pull: PullRequest, listed: list[Json]) -> Reply:
-        """Clean only with a sign that the bot has looked."""
-        if self._allow_empty:
-            return Reply(text="NO_ISSUES")
         reviews = [each for each in client.get_all(f"{path_of(pull)}/reviews") if each.get("state") != "PENDING"]
-        replies = {each.get("pull_request_review_id") for each in listed} - {None}  # each comes in a review of its own
-        if any(each.get("id") not in replies for each in self._own(reviews)):
-            return Reply(text="NO_ISSUES")
-        remarks = client.get_all(f"/repos/{pull.repository}/issues/{pull.number}/comments")
-        if self._own(remarks):
-            warning = "it left no review but only a comment in the conversation, which is taken as a clean review"
-            return Reply(text="NO_ISSUES", warnings=(warning,))
-        others = sorted({author_of(each) for each in (*listed, *reviews, *remarks)} - {"", self._login})
-        who = f"there are comments by {clip(', '.join(others), 200)}; " if others else ""
-        hint = f"{who}check the login, or use --allow-empty if its silence means clean"
-        raise ReviewerError(f"{self._login} has not reviewed {pull}", hint=hint)
+        remarks = client.get_all(f"{_conversation_of(pull)}/comments")
+        everything = [*listed, *reviews, *remarks]
+        logins = self._logins_among(everything)
 
-    def _own(self, items: list[Json]) -> list[Json]:
+        def by_the_bot(items: list[Json]) -> list[Json]:
+            return [each for each in items if author_of(each) in logins]
+
+        pinned, diff = self._pinned.get((request.name, pull), ""), request.diff
+        if not diff and any(map(_needs_the_diff, by_the_bot(everything))):
+            diff = read_change(client, pull)[1]
+        reading = Reading(diff)
+        reading.head = request.diff.head if request.diff else pinned
+        passes = _passes(
+            by_the_bot(listed), by_the_bot(reviews), by_the_bot(remarks), reading, diff.paths if diff else []
+        )
+        own = [each for each in passes if pinned.startswith(each.commit) or each.commit.startswith(pinned)]
+        if any(each.findings for each in passes if each not in own):
+            reading.warn("findings on other commits than the case's own are left out")
+        findings = _each_once(own)
+        announced = max((each.post.announced for each in own), default=0)
+        if announced and not findings:
+            cause = f"{self._login} announces {plural(announced, 'finding')} on {pull}, in a form that cannot be read"
+            raise ReviewerError(cause, "unreadable", hint="write them to a file, and score it with saved:PATH")
+        if announced > sum(len(each.findings) for each in own):
+            reading.warn("it announces more findings than could be read")
+        if findings:
+            text = json.dumps({"findings": [each.to_json() for each in findings]}, ensure_ascii=False)
+            return Reply(text=text, warnings=tuple(reading.warnings))
+        elsewhere = sorted({each.commit[:7] for each in passes if each not in own and not each.post.notice})
+        # What names no commit may be about a later push, if the bot has followed the pull request through several.
+        is_datable = not elsewhere or revision_of(client, pull).head.startswith(pinned)
+        if not self._has_looked(client, pull, own, reading, trusts_undated=is_datable):
+            others = sorted(set(map(author_of, everything)) - logins - {""})
+            who = f"there are comments by {clip(', '.join(others), 200)}; " if others else ""
+            hint = f"it reviewed {clip(', '.join(elsewhere), 200)}" if elsewhere else f"{who}check the login"
+            cause = f"{self._login} has not reviewed {pull}" + (f" at {pinned[:7]}" if elsewhere else "")
+            raise ReviewerError(cause, hint=f"{hint}; use --allow-empty if its silence means clean")
+        return Reply(text="NO_ISSUES", warnings=tuple(reading.warnings))
+
+    def _has_looked(
+        self, client: Client, pull: PullRequest, passes: Sequence[_Pass], reading: Reading, *, trusts_undated: bool
+    ) -> bool:
+        """For a bot without findings: whether that means a clean review. Raises ReviewerError if it says otherwise."""
+        signs = [each for each in passes if not each.post.notice and (each.commit or trusts_undated)]
+        if any(each.is_a_review or each.post.says_clean for each in signs):
+            return True
+        if trusts_undated and self._gave_a_thumbs_up(client, pull):
+            return True
+        if notices := [each.post.notice for each in passes if each.post.notice]:
+            cause = f'{self._login} did not review {pull}, and says: "{notices[-1]}"'
+            raise ReviewerError(cause, hint="have it review the pull request again")
+        if self._allow_empty:
+            return True
+        if commented := any(not each.post.is_only_a_summary for each in signs):
+            reading.warn("it left no review but only a comment in the conversation, which is taken as a clean review")
+        return commented
+
+    def _gave_a_thumbs_up(self, client: Client, pull: PullRequest) -> bool:
+        try:
+            reactions = client.get_all(f"{_conversation_of(pull)}/reactions")
+        except GitHubError as error:
+            if error.status in (403, 404):  # the token may read pull requests, but not issues
+                return False
+            raise
+        logins = self._logins_among(reactions)
+        return any(each.get("content") == "+1" and author_of(each) in logins for each in reactions)
+
+    def _logins_among(self, items: Sequence[Json]) -> set[str]:
         """`[bot]` may be left out. A person of the same name is another account, so the two are never mixed."""
-        exact, as_a_bot = ([each for each in items if author_of(each) == self._login + end] for end in ("", "[bot]"))
-        return as_a_bot or exact
+        as_a_bot = f"{self._login}[bot]"
+        if not _COPILOT.isdisjoint((self._login, as_a_bot)):
+            return _COPILOT
+        return {as_a_bot if any(author_of(each) == as_a_bot for each in items) else self._login}
+
+
+def _passes(
+    listed: Sequence[Json], reviews: Sequence[Json], remarks: Sequence[Json], reading: Reading, paths: Sequence[str]
+) -> list[_Pass]:
+    """A bot's inline comments, reviews and remarks in the conversation. A review comes with its own comments."""
+    inline: dict[tuple[object, str], list[Finding]] = {}
+    by_id = {review.get("id"): review for review in reviews}
+    for each in listed:
+        if each.get("in_reply_to_id") is None:
+            review_id = each.get("pull_request_review_id")
+            # Unlike `commit_id`, which follows a comment through later pushes, these stay as they were.
+            commit = each.get("original_commit_id") or by_id.get(review_id, {}).get("commit_id") or ""
+            finding = read_comment({"path": "", "line": None, **each}, reading)
+            inline.setdefault((review_id, str(commit).lower()), []).append(finding)
+            if each.get("line") is None and each.get("original_line") and not reading.head:
+                reading.warn("an outdated comment is placed on the line that it was made on, in an earlier push")
+    passes = []
+    for remark in remarks:
+        post = read_post(str(remark.get("body") or ""), reading, paths)
+        passes.append(_Pass(post.commit, list(post.findings), post, is_a_review=False))
+    with_comments = {each.get("pull_request_review_id") for each in listed} - {None}
+    for review in reviews:
+        body, commit = str(review.get("body") or "").strip(), str(review.get("commit_id") or "").lower()
+        if not body and review.get("id") in with_comments:  # each reply comes in a review of its own
+            continue
+        post = read_post(body, reading, paths)
+        findings = list(post.findings)
+        if review.get("state") == "CHANGES_REQUESTED" and not (findings or inline or post.notice or post.announced):
+            findings = [Finding("", message=body or "It requests changes.")]
+        passes.append(_Pass(commit or post.commit, findings, post))
+    return passes + [_Pass(commit, findings, Post()) for (_, commit), findings in inline.items()]
+
+
+def _each_once(passes: Sequence[_Pass]) -> list[Finding]:
+    """Without those that a later pass repeats, as a bot does after a push, or inline after its summary."""
+    kept: list[tuple[Finding, _Pass]] = []
+    for later in passes:
+        new = list(dict.fromkeys(later.findings))
+        kept = [
+            (old, earlier)
+            for old, earlier in kept
+            if not any(_repeats(each, old, later.commit != earlier.commit) for each in new)
+        ]
+        kept += ((each, later) for each in new)
+    return [finding for finding, _ in kept]
+
+
+def _repeats(new: Finding, old: Finding, may_have_moved: bool) -> bool:
+    return say_the_same(old, new) or (may_have_moved and (old.file, old.message) == (new.file, new.message))
+
+
+def _needs_the_diff(item: Json) -> bool:
+    """To turn old lines into new ones, or the digest of a path into that path."""
+    return "LEFT" in (item.get("side"), item.get("start_side")) or "#diff-" in str(item.get("body"))
+
+
+def _conversation_of(pull: PullRequest) -> str:
+    return f"/repos/{pull.repository}/issues/{pull.number}"
 
 
 def _pull_of(name: str, repository: Repository | None) -> PullRequest | None:
@@ -116,6 +233,7 @@ def _pull_of(name: str, repository: Repository | None) -> PullRequest | None:
     return None
 
 
-def _pinned_head(repository: Repository | None) -> str:
-    head = (repository.commit or repository.head).lower() if repository else ""
-    return head if re.fullmatch(r"[0-9a-f]{40,64}", head) else ""
+def _pinned_head(case: ReviewCase) -> str:
+    """The commit that a suite gives for the case. Without one, the case is the whole pull request, with every push."""
+    head = (case.repository.commit or case.repository.head).lower() if case.repository and case.source.suite else ""
+    return head if re.fullmatch(r"[0-9a-f]{7,64}", head) else ""

@@ -63,10 +63,63 @@ def test_silence_is_clean_only_with_a_sign_that_the_bot_has_looked(hub):
     (problem,) = cases_of(score())[0]["problems"]
     assert "has not reviewed octo/app#12" in problem["message"] and "helpful[bot]" in problem["hint"]
     assert score(allow_empty=True).status == "pass"
-    hub.add(hub.comments, BOT, body="Nothing to report")
+    hub.add(hub.comments, BOT, body="Done")
     assert "taken as a clean review" in str(score().to_json()["warnings"])
     hub.add(hub.reviews, BOT, state="APPROVED")
     assert (score().status, "taken as" in str(score().to_json()["warnings"])) == ("pass", False)
+
+
+def pin(here, commit):
+    case = {"id": "a", "repo": "octo/app", "number": 12, "to": commit, "expected": [SPOT]}
+    here.write("cases.json", {"cases": [case]})
+
+
+def problem(**options):
+    return cases_of(score(**options))[0]["problems"][0]["message"]
+
+
+def test_only_the_cases_own_commit_counts(hub, here):
+    remark(hub, line=9, original_line=2, original_commit_id="a" * 40, commit_id="b" * 40)
+    remark(hub, line=30, original_line=30, original_commit_id="b" * 40, body="A poor name")
+    hub.add(hub.reactions, BOT, content="+1")
+    pin(here, "a" * 8)
+    assert lines(score(recordings="recordings")) == [(2, 2)]
+    pin(here, "c" * 40)
+    assert "has not reviewed octo/app#12 at ccccccc" in problem(recordings="recordings")
+    hub.head = "c" * 40
+    assert (score().status, lines(score())) == ("pass", [])
+
+
+def test_a_finding_counts_once_however_often_it_is_posted(hub):
+    remark(hub, line=None, original_line=40, original_commit_id="a" * 40)
+    hub.add(hub.reviews, BOT, state="COMMENTED", commit_id="b" * 40, body="`src/job.py:2`: It sleeps")
+    for line in 2, 2, 70:
+        remark(hub, line=line, original_commit_id="b" * 40)
+    assert lines(score()) == [(2, 2), (70, 70)]
+
+
+def test_a_notice_is_no_review_and_a_thumbs_up_is_a_clean_one(hub):
+    hub.add(hub.reviews, BOT, state="COMMENTED", body="You have hit your monthly quota.")
+    hub.add(hub.comments, BOT, body="Here is what the change does.")
+    hub.add(hub.reactions, "someone", content="+1")
+    hub.add(hub.reactions, BOT, content="eyes")
+    assert "monthly quota" in problem(allow_empty=True)
+    hub.add(hub.reactions, BOT, content="+1")
+    assert score().status == "pass"
+    remark(hub, body="You have hit your monthly quota.")
+    assert lines(score()) == [(2, 2)]
+
+
+def test_findings_that_are_announced_and_not_found_are_an_error(hub):
+    hub.add(hub.reviews, BOT, state="COMMENTED", body="I found 2 issues. They are on my dashboard.")
+    assert "announces 2 findings" in problem()
+
+
+@pytest.mark.parametrize("login", ["Copilot", "copilot-pull-request-reviewer"])
+def test_copilot_goes_by_either_login(hub, login):
+    hub.add(hub.reviews, "copilot-pull-request-reviewer[bot]", state="COMMENTED", body="**src/job.py:40**\n* A race")
+    remark(hub, "Copilot")
+    assert lines(score(login)) == [(40, 40), (2, 2)]
 
 
 def test_recordings_replay_without_github_or_a_token(hub, monkeypatch):
