@@ -29,7 +29,8 @@ def perform(options: Options, progress: Progress) -> Finished:
         revision, diff = read_change(client, pull)
         if not (diff.files or options.change.empty_ok):
             raise InputError(f"{pull} changes nothing", hint="use --empty-ok if that should pass")
-        plan = plan_review(case_of(str(pull), _clone(pull, revision, options), diff), catalogues, options)
+        case = case_of(str(pull), _clone(pull, revision, options), diff).replace(url=revision.url)
+        plan = plan_review(case, catalogues, options)
         if not options.github.post or options.calls.dry_run:
             return run_review(plan, progress)
         posting = Posting(client, pull, revision, diff, _reviewer_names(plan), _authorship(plan))

@@ -271,6 +271,7 @@ class Revision(Record):
     base: str
     base_branch: str
     changed_files: int
+    url: str = ""
 
     def is_same_change(self, other: "Revision") -> bool:
         return (self.head, self.base_branch) == (other.head, other.base_branch)
@@ -286,7 +287,8 @@ def revision_of(client: Client, pull: PullRequest) -> Revision:
         head, base = document["head"], document["base"]
         if not re.fullmatch(r"\w{1,64}", head["sha"]):
             raise ValueError
-        return Revision(head["sha"], str(base["sha"]), str(base.get("ref")), int(document.get("changed_files") or 0))
+        files, url = int(document.get("changed_files") or 0), str(document.get("html_url") or "")
+        return Revision(head["sha"], str(base["sha"]), str(base.get("ref")), files, url)
     except (KeyError, TypeError, ValueError):
         raise unexpected_response(path_of(pull)) from None
 

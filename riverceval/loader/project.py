@@ -44,6 +44,19 @@ def project_folder() -> Path:
     return next(filter(_has_a_default_place, folders if is_below_a_root else ()), Path())
 
 
+def without_climb(text: str) -> str:
+    """If the text starts with `../`, start it at the project's folder instead, or else at `~` or the root."""
+    rest = re.sub(r"^(\.\./)+", "", text)
+    if rest == text:
+        return text
+    folder = Path(os.path.abspath(text.removesuffix(rest)))
+    for start, name in (os.path.abspath(project_folder()), ""), (os.path.expanduser("~"), "~"):
+        if folder.is_relative_to(start):
+            folder = name / folder.relative_to(start)
+            break
+    return rest if folder == Path() else f"{folder.as_posix().rstrip('/')}/{rest}"
+
+
 def from_project(path: str | Path) -> str:
     """A spelling of the path that is the same from every folder of the project."""
     return os.path.relpath(path, project_folder()).replace(os.sep, "/")

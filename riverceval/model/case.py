@@ -1,5 +1,6 @@
 """Test cases. Every suite format becomes one of these."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
@@ -113,6 +114,12 @@ class Repository(Record):
     staged: bool = False
     """The change is in its index. Without this and without refs, it is in its work tree."""
 
+    @property
+    def pull_url(self) -> str:
+        """The page of its pull request, without the credentials that `url` may hold."""
+        place = re.sub(r"^(\w+://)?([^/@]*@)?|(\.git)?/?$", "", self.url)
+        return f"https://{re.sub(r':(?![0-9]+/)', '/', place)}/pull/{self.pull}" if self.url and self.pull else ""
+
 
 class Source(Record):
     """Where a case is written."""
@@ -172,6 +179,8 @@ class ReviewCase(Record):
     names_its_phase: bool = False
     pull_request: str = ""
     """The address of a benchmark's change, which is fetched only for a reviewer that needs it."""
+    url: str = ""
+    """The page of its pull request, for a report to link to."""
     partial: bool = False
     """The change may hold real defects besides the expected ones."""
     decided: tuple[Label, ...] = ()
@@ -237,7 +246,7 @@ class ReviewCase(Record):
         """The same for two cases that differ only in their names, their places and how they are reported."""
         reported: dict[str, object] = {"name": "", "source": None, "labels": {}, "held_out": False, "known_failure": ""}
         of_the_change = {"diff": None, "repository": None, "fixture": None, "mock_response": None, "fixes": None}
-        return repr(self.replace(**reported, **of_the_change)) + self.change_digest()
+        return repr(self.replace(url="", **reported, **of_the_change)) + self.change_digest()
 
     def in_phase(self, phase: str | None) -> "ReviewCase":
         """Under `--phase`, if that is given."""

@@ -36,6 +36,8 @@ class Problem(Record, omit_defaults=True):
     """The phrase, pattern, sentence of a rubric or skill that it is about. Several stand on a line each."""
     reason: str = ""
     """The end of the message, which says why, for a report that names the defect or the finding in its own way."""
+    duplicate_of: int | None = None
+    """The position of the defect that its finding repeats."""
 
     @property
     def advice(self) -> str:
@@ -109,6 +111,8 @@ class CaseResult(Result, kw_only=True):
 
     held_out: bool = False
     labels: Mapping[str, Any] = {}
+    url: str | Unset = UNSET
+    """Of its pull request, unless that is its name."""
     skills: tuple[str, ...] = ()
     skills_loaded: tuple[str, ...] | Unset = UNSET
     """Those that an agent was seen to load, in order, and then the rule files that it was sent."""

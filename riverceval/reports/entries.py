@@ -40,7 +40,7 @@ class Remark(Record):
     finding: Finding
     kind: RemarkKind
     defect: int | None = None
-    """The position of the defect that it matched, or nearly matched."""
+    """The position of the defect that it matched, nearly matched or repeats."""
     why: str = ""
     advice: str = ""
     triage_id: str = ""
@@ -103,9 +103,11 @@ class Entry(Record):
         """Its problems. In a failed case, the first of each kind that has no hint of its own gets a general one."""
         given = set()
         for problem in self.problems:
-            hint = what_to_try(problem.code, self.review.skills) if self.status == "fail" and not problem.hint else ""
-            yield problem.replace(hint=hint) if hint and hint not in given else problem
-            given.add(hint)
+            if self.status == "fail" and not problem.hint:
+                hint = what_to_try(problem.code, self.review.skills, got_worse=self.drift == "worse")
+                problem = problem if hint in given else problem.replace(hint=hint)
+                given.add(hint)
+            yield problem
 
     def said(self) -> list[str]:
         """The findings that bear on the outcome, in words."""
@@ -198,6 +200,7 @@ def remarks_of(result: Result) -> Iterator[Remark]:
             yield Remark(
                 finding,
                 "duplicate" if problem.code == "duplicate" else "wrong",
+                problem.duplicate_of,
                 why=f"it {problem.reason}" if problem.reason and problem.code != "unexpected" else "",
                 triage_id=id if problem.code in _NOT_IN_THE_ANSWER_KEY else "",
             )

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-_TEACH = 'give {skills} a rule or an instruction for it; if that must wait, mark the case with "knownFailure"'
+_MISSES = ("not-found", "too-few-findings")
 _NARROW = "narrow the rule or the instruction that flags it; if the finding is right, change what the case expects"
 _HINTS = {
-    "not-found": _TEACH,
-    "too-few-findings": _TEACH,
     **dict.fromkeys(("unexpected", "rejected", "guard-tripped", "too-many-findings", "silence"), _NARROW),
     "off-diff": "have the reviewer keep to the changed lines",
     "duplicate": "have the reviewer report each defect once",
@@ -20,6 +18,13 @@ _HINTS = {
 }
 
 
-def what_to_try(code: str, skills: Sequence[str]) -> str:
+def what_to_try(code: str, skills: Sequence[str], *, got_worse: bool) -> str:
     """`skills` are those that the reviewer had. Empty for a problem that says it all."""
-    return _HINTS.get(code, "").format(skills=skills[0] if len(skills) == 1 else "the reviewer")
+    if code not in _MISSES:
+        return _HINTS.get(code, "")
+    if not skills:
+        return "check that the change alone shows the defect; if a finding does mean it, try another --judge"
+    if got_worse:
+        return "read what was said before, and bring back the rule or the instruction that led to it"
+    who = skills[0] if len(skills) == 1 else "a skill"
+    return f'give {who} a rule or an instruction for it; if that must wait, mark the case with "knownFailure"'

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+from riverceval.loader.project import without_climb
 from riverceval.model.case import Fix
 from riverceval.model.comparison import CompareRun
 from riverceval.model.finding import Finding
@@ -148,6 +149,11 @@ class Report(Record):
         if any(entry.unlabelled and entry.stands_for for entry in self.entries):
             command += " --show-held-out"
         return f"{purpose}: {command}"
+
+    def for_readers_elsewhere(self) -> "Report":
+        """With no path that climbs out of the current folder, which the reader of a page or comment does not know."""
+        subject, skills = (", ".join(map(without_climb, each.split(", "))) for each in (self.subject, self.skills_from))
+        return self.replace(subject=subject, skills_from=skills, warnings=list(map(without_climb, self.warnings)))
 
     def failures(self) -> list[Entry]:
         """New ones first, then those that failed before too, and last the known failures that now pass."""

@@ -226,8 +226,7 @@ def _pull_of(name: str, repository: Repository | None) -> PullRequest | None:
     with suppress(InputError):
         if not (repository and repository.url and repository.pull):
             return values.pull_request(name)
-        place = re.sub(r"^(\w+://)?([^/@]*@)?|(\.git)?/?$", "", repository.url)
-        pull = values.pull_request(f"{re.sub(r':(?![0-9]+/)', '/', place)}/pull/{repository.pull}")
+        pull = values.pull_request(repository.pull_url)
         # A bare OWNER/NAME is read as one on github.com, but it is meant for whichever server is in use.
         return pull.replace(host="") if pull.host == "github.com" else pull
     return None

@@ -313,6 +313,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             **asdict(outcome),
             held_out=case.held_out,
             labels=case.labels,
+            url=case.url or UNSET,
             skills=tuple([skill.id for skill in trial.question.skills]),
             skills_loaded=loaded,
             replayed=answer.replayed,

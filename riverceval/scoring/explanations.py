@@ -42,12 +42,13 @@ def explain(
         for index in left_over:
             finding = matching.findings[index]
             code, reason = _why_wrong(case, finding, index in matching.duplicates, shown)
-            yield Problem(code, f"{finding.title} {reason}", finding=index, reason=reason)
+            repeated = matching.duplicates.get(index)
+            yield Problem(code, f"{finding.title} {reason}", finding=index, reason=reason, duplicate_of=repeated)
 
 
 def _near_misses(missed: Collection[int], matching: Matching) -> dict[int, _Miss]:
     """No finding serves two defects, and the findings that are surely about a defect are given out first."""
-    free = matching.unpaired - matching.duplicates
+    free = matching.unpaired - matching.duplicates.keys()
     misses: dict[int, _Miss] = {}
     for look_for in (_finding_that_falls_short, _finding_nearby):
         for index in missed:

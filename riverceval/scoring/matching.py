@@ -112,8 +112,12 @@ class Matching:
         self.pairs = {defect: finding for finding, defect in defect_of.items()}
         """The finding of each matched defect."""
         self.unpaired = self.findings.every - defect_of.keys()
-        self.duplicates = self.unpaired & set().union(*fitting)
-        """Findings left over although they fit, because another took their place."""
+        self.duplicates: dict[int, int] = {}
+        """Findings left over because another took their place, each with the first defect that it fits."""
+        left = set(self.unpaired)
+        for index, own in enumerate(fitting):
+            self.duplicates |= dict.fromkeys(left & own, index)
+            left -= own
 
     def pinpointed(self) -> int:
         """How many defects were found on their own lines."""

@@ -1,11 +1,14 @@
 """The HTML report, in a real browser."""
 
 import itertools
+import re
 import shlex
 
 import pytest
 
-from support import EVAL, SPOT, Project, added
+from riverceval import run_eval
+
+from support import CHECK, EVAL, SPOT, Project, added
 
 ODD_NAME = "a & b #1 = 50% 日本語"
 LONG = "\n".join(f"line {number} of a long reply" for number in range(300))
@@ -34,7 +37,7 @@ def scored(tmp_path_factory):
     reviewers = project.saved(shared | beta | {"secret 1": []}, "beta")
     reviewers += project.saved(shared | alpha | {"secret 1": [found()]}, "alpha")
     reviewers = [word.replace("saved:", f"{word[6:]}=saved:") for word in reviewers]
-    project.run(*EVAL, *reviewers, "--no-save", "-o", "html=page.html")
+    project.run(*EVAL, *reviewers, "--out", "run.json", "-o", "html=page.html")
     return project.root / "page.html"
 
 
@@ -43,7 +46,7 @@ def names(page):
 
 
 def counts(page):
-    return [" ".join(text.split()) for text in page.locator("fieldset label").all_inner_texts()]
+    return [" ".join(text.split()) for text in page.locator("label:has([name=status])").all_inner_texts()]
 
 
 def test_the_answer_comes_first_and_the_leader_heads_the_scorecard(show, scored):
@@ -58,7 +61,7 @@ def test_the_answer_comes_first_and_the_leader_heads_the_scorecard(show, scored)
 def test_counts_agree_with_the_run_for_each_reviewer_and_take_in_held_out_cases(show, scored):
     page = show(scored)
     assert counts(page) == ["All 6", "Failed 3", "Passed 3"]
-    page.select_option("[name=reviewer]", "alpha")
+    page.check("[name=reviewer][value=alpha]")
     assert counts(page) == ["All 6", "Failed 0", "Passed 6"]
     assert "secret" not in page.content()
 
@@ -72,6 +75,12 @@ def test_counts_agree_with_the_run_for_each_reviewer_and_take_in_held_out_cases(
         ("problem=near-miss", [ODD_NAME]),
         ("problem=not-found&category=leak", []),
         ("problem=not-found&category=race", ["only alpha"]),
+        ("problem=missed&category=race", [ODD_NAME, "only alpha"]),
+        ("problem=missed&category=leak", []),
+        ("problem=missed-by-all", []),
+        ("problem=missed-by-all&reviewer=beta", [ODD_NAME, "only alpha"]),
+        ("problem=missed-by-all&reviewer=beta&reviewer=alpha", []),
+        ("words=step(17)", [ODD_NAME]),
         ("words=IT+both", ["both find it"]),
         ("words=reply+long", [ODD_NAME]),
         ("words=reply+long&reviewer=beta", []),
@@ -96,6 +105,55 @@ def test_a_reload_and_back_keep_the_filter_and_the_open_case(show, scored):
     assert (page.input_value("[name=words]"), len(names(page))) == ("", 2)
     page.go_back()
     assert len(names(page)) == 4
+
+
+def test_the_address_keeps_every_open_case_and_those_that_were_closed(show, scored, project):
+    page = show(scored)
+    for name in "only alpha", "both find it", ODD_NAME, ODD_NAME:
+        page.get_by_text(name, exact=True).click()
+    page.reload()
+    assert page.locator(".case[open] .name").all_text_contents() == ["only alpha", "both find it"]
+    project.run(*EVAL, *project.saved({"c0": []}), "-o", "html=page.html")
+    page = show(project.root / "page.html")
+    page.click(".case[open] > summary")
+    page.reload()
+    assert page.locator(".case[open]").count() == 0
+
+
+def test_any_set_of_reviewers_sees_each_defect_with_its_findings_and_why_it_was_missed(show, project):
+    project.cases({"expected": [{**SPOT, "tolerance": 1}]})
+    said = {"a": [found(1), found(3)], "b": [found(5)], "c": [], "d": "no review"}
+    reviewers = [
+        word for name in said for word in ("--reviewer", f"{name}={project.saved({'c0': said[name]}, name)[1]}")
+    ]
+    project.run(*EVAL, *reviewers, "-o", "html=page.html", code=3)
+    page = show(project.root / "page.html")
+    assert page.locator(".defect .remark .who").all_inner_texts() == ["a", "a", "b"]
+    assert page.locator(".case [title]").count() == 0
+    for name in "bc":
+        page.check(f"[name=reviewer][value={name}]")
+    page.select_option("[name=problem]", "missed-by-all")
+    page.reload()
+    assert (names(page), page.inner_text(".worst").strip()) == (["c0"], "✕ FAIL")
+    assert [text.strip() for text in page.locator(".chips:visible").all_inner_texts()] == [
+        "✕ Missed c nothing was flagged in that file",
+        "≈ Nearly found b",
+    ]
+    project.run(*EVAL, *reviewers, "--out", "run.json", code=3)
+    project.run("compare", "run.json", "-o", "html=page.html", code=1)
+    assert counts(show(project.root / "page.html"))[:2] == ["All 1", "Errors 1"]
+
+
+def test_only_a_plain_web_address_is_a_link_and_no_path_climbs(here, monkeypatch):
+    address = "https://github.com/octo/app/pull/7"
+    odd = ["javascript:alert(1)//https://a.b/c", "https://me@a.b/c", 'https://a.b/c"onclick="x']
+    here.cases(*({"name": name, "expected": [SPOT]} for name in (address, *odd)))
+    here.write("riverceval.toml", "")
+    monkeypatch.chdir(here.root / "skills/no-sleep")
+    run_eval("../../cases.json", reviewers="heuristic", format=["html=page.html", "markdown=page.md"])
+    page = here.read("skills/no-sleep/page.html")
+    assert re.findall(r'<a href="(.*?)"', page) == [address]
+    assert "<code>cases.json:3</code>" in page and "../" not in page + here.read("skills/no-sleep/page.md")
 
 
 def test_a_case_has_one_diff_with_every_finding_at_its_line_and_in_full(show, scored):
@@ -149,14 +207,15 @@ def test_twelve_close_reviewers_each_get_a_readable_name_in_the_plot(show, proje
         assert abs(y - other_y) >= 12 or x + width <= other_x + 2 or other_x + other_width <= x + 2
 
 
-def test_the_triage_command_of_an_unlabelled_finding_works_as_it_is_copied(show, project):
+@pytest.mark.parametrize("saving", [("--no-save", "--out=-my run.json"), ()])
+def test_the_triage_command_of_an_unlabelled_finding_works_as_it_is_copied(show, project, saving):
     project.cases({"partial": True, "expected": [SPOT]})
-    arguments = (*EVAL, *project.saved({"c0": [found(), found(5, message="the report is lost")]}))
-    project.run(*arguments, "--out", "my run.json", "-o", "html=page.html")
+    reviewer = project.saved({"c0": [found(), found(5, message="the report is lost")]})
+    project.run(*CHECK, *reviewer, "--no-format-check", *saving, "-o", "html=page.html")
     page = show(project.root / "page.html")
     page.locator(".unlabelled .copy").first.click()
     project.run(*shlex.split(page.evaluate("getSelection().toString()"))[1:])
-    assert project.summary(*arguments)["matched"] == 2
+    assert project.summary(*EVAL, *reviewer)["matched"] == 2
 
 
 def test_a_comparison_labels_its_cases_and_shows_what_was_said_before_and_after(show, project):

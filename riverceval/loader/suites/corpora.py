@@ -163,7 +163,8 @@ def _miucr_case(suite: Path, may_clone: bool, translation: _Translation, source:
     if entry.expected:
         defects = zip(checks.expected or (), entry.expected, strict=True)
         case = case.replace(expected=tuple(ours.to_expected(theirs.severity) for ours, theirs in defects))
-    return case.replace(fixture=fixture, pull_request=address, goes_by_place=True)
+    url = repository.pull_url if repository else ""
+    return case.replace(fixture=fixture, pull_request=address, url=url, goes_by_place=True)
 
 
 def _find_fixture(name: str, folder: Path) -> Path:

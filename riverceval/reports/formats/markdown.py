@@ -38,7 +38,7 @@ def render(report: Report, most_bytes: int = COMMENT_BYTES) -> str:
     """The report, cut after the last whole block that fits in `most_bytes`."""
     blocks: list[str] = []
     room = most_bytes - len(_CUT)
-    for block in _blocks(report):
+    for block in _blocks(report.for_readers_elsewhere()):
         room -= len(block.encode()) + 2
         if room < 0:
             return "\n\n".join([*blocks, _CUT])

@@ -43,7 +43,8 @@ def audit_view(run: AuditRun) -> Report:
     on_top = [_entry(own[0]).replace(weight=len(own)) for own in untested.values()]
     if names := [entry.name for entry in on_top]:
         rules = sum(mutant.change == REMOVE_THE_RULE for mutant in run.mutants)
-        answer, caveats = f"No case tests {len(names):,} of {plural(rules, 'rule')}.", [answer]
+        are = "is" if len(names) == 1 else "are"
+        answer, caveats = f"{len(names):,} of {plural(rules, 'rule')} {are} tested by no case.", [answer]
         sections.insert(0, Section(f"Untested rules ({len(names):,})", names, cases=names))
     return Report(
         run=run,

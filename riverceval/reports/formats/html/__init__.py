@@ -1,13 +1,15 @@
 """The HTML format: one page that needs nothing from outside. Its templates are in `page/`."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from riverceval.fences import prose_and_code
+from riverceval.loader.project import without_climb
 from riverceval.model.record import Json
-from riverceval.model.results import WORST_FIRST
+from riverceval.model.results import KNOWN_FAILURE_PASSES, WORST_FIRST, CaseResult
 from riverceval.reports.entries import HEALED, Entry, defect_outcomes, entries_by_case, passed_or_failed, remarks_of
 from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.listing import in_lines, listing_of
@@ -35,7 +37,9 @@ _STATES = {
 _ORDER = {state: position for position, state in enumerate(_STATES)}
 # The labels of the kinds of problem whose own names say too little.
 _KINDS = {
-    "not-found": "missed (not-found)",
+    "missed": "missed",
+    "missed-by-all": "missed by all",
+    "not-found": "no finding comes close (not-found)",
     "unexpected": "false positive (unexpected)",
     "off-diff": "false positive outside the diff (off-diff)",
     "near-miss": "any near miss",
@@ -43,7 +47,9 @@ _KINDS = {
     "better": "got better",
     "unlabelled": "unlabelled finding",
 }
-_SAID_BY_THE_STATE = ("regressed", "worse", "survived")
+_SAID_BY_THE_STATE = ("regressed", "worse", "survived", KNOWN_FAILURE_PASSES)
+_WEB_ADDRESS = r"https?://[a-zA-Z\d.-]+(:\d+)?/[a-zA-Z\d_./~-]+"
+"""Only such an address becomes a link. It has no room for a script, a login or a query."""
 
 
 def render(report: Report) -> str:
@@ -51,17 +57,21 @@ def render(report: Report) -> str:
     cases = [Case(entries) for entries in sorted(listed, key=_urgency)]
     held_out = report.held_out_cases()
     kinds = {kind for case in cases for entry in case.entries for kind, _ in case.problems_of(entry)}
+    reviewers = list(dict.fromkeys(entry.reviewer for entry in report.entries))
+    if len(reviewers) > 1 and any(case.missed for case in cases):
+        kinds.add("missed-by-all")
     return render_template(
         "report.html",
-        report=report,
+        report=report.for_readers_elsewhere(),
+        without_climb=without_climb,
         plot=Plot(report.points) if len(report.points) > 1 else None,
         cases=cases,
         # Sorted, so that the order does not tell which case is which.
         held_out=sorted([(entry.reviewer, entry.state) for entry in case] for case in held_out),
         states=list(states_of(report)),
-        reviewers=list(dict.fromkeys(entry.reviewer for entry in report.entries)),
+        reviewers=reviewers,
         categories=sorted({category for case in cases for category in case.categories if category}),
-        kinds=sorted(((kind, _KINDS.get(kind, kind)) for kind in kinds), key=lambda pair: pair[1]),
+        kinds=sorted(((kind, _KINDS.get(kind, kind)) for kind in kinds), key=_misses_first),
         listing_of=listing_of,
         tally_of=_tally_of,
         usage_of=_usage_of,
@@ -90,6 +100,10 @@ def render_template(name: str, **values: object) -> str:
     return markup_without_commands(environment.get_template(name).render(values)) + "\n"
 
 
+def _misses_first(choice: tuple[str, str]) -> tuple[bool, str]:
+    return not choice[0].startswith("missed"), choice[1]
+
+
 def _grade_of(cell: Cell) -> str:
     """Which third of its scale a share lies in, for the colour of its bar."""
     if cell.best is None or cell.value is None:
@@ -103,8 +117,13 @@ class Case:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries = entries
-        self.worst = min(entries, key=lambda entry: _urgency([entry]))
+        self.worst_first = sorted(entries, key=lambda entry: _urgency([entry]))
+        self.worst = self.worst_first[0]
         self.categories = [(defect.category or "").lower() for defect in entries[0].review.expected]
+        self.missed = {each.reviewer: _missed_in(each.review) for each in entries if each.review.expected}
+        """By reviewer, the positions of the defects."""
+        address = entries[0].review.url or entries[0].name
+        self.url = address if re.fullmatch(_WEB_ADDRESS, address) else ""
 
     def facts(self) -> Json:
         """What the page's script filters it by."""
@@ -112,7 +131,8 @@ class Case:
         return {
             "name": printable(first.name if first.reviewer else first.title),
             "weight": first.weight,
-            "categories": sorted(set(self.categories)),
+            "categories": self.categories,
+            "missed": list(self.missed.items()),
             "reviews": [(each.reviewer, each.state, sorted(set(self.problems_of(each)))) for each in self.entries],
         }
 
@@ -122,19 +142,30 @@ class Case:
             category = self.categories[problem.expected] if self.categories and problem.expected is not None else ""
             if problem.code != "regressed":
                 yield problem.code, category
+            if problem.expected is not None:
+                yield "missed", category
             if problem.expected is not None and problem.finding is not None:
                 yield "near-miss", category
+        yield from (("missed", self.categories[index]) for index in _missed_in(entry.review))  # by an error too
         if entry.drift:
             yield entry.drift, ""
         if entry.unlabelled:
             yield "unlabelled", ""
 
+    def hints(self) -> list[str]:
+        """What to try about plain misses, once for all reviewers."""
+        advised = (problem for entry in self.entries for problem in entry.advised())
+        return list(dict.fromkeys(each.hint for each in advised if each.code == "not-found" and each.hint))
+
     def tally(self) -> str:
         """All its reviews in a few words."""
         passed = f"{sum(entry.status == 'pass' for entry in self.entries)} of {len(self.entries)} reviewers pass"
-        by_reviewer = (defect_outcomes(entry.review) for entry in self.entries if entry.review.expected)
-        unseen = sum("found" not in dict(outcomes) for outcomes in zip(*by_reviewer, strict=True))
+        unseen = len(set.intersection(*map(set, self.missed.values()))) if self.missed else 0
         return f"{passed}; {plural(unseen, 'defect')} missed by all" if unseen else passed
+
+
+def _missed_in(review: CaseResult) -> list[int]:
+    return [index for index, (outcome, _) in enumerate(defect_outcomes(review)) if outcome in ("missed", "near")]
 
 
 def states_of(report: Report) -> Iterator[tuple[str, str, int, int]]:
@@ -155,11 +186,11 @@ def _state_of_case(entries: Sequence[Entry]) -> str:
 
 
 def _urgency(entries: Sequence[Entry]) -> tuple[bool, bool, bool, int, int]:
-    """A sort key: errors, then what got worse, then new failures, and then by state."""
+    """A sort key: errors, then what got worse, then real failures, and then by state."""
     return (
         all(entry.status != "error" for entry in entries),
         all(entry.drift != "worse" for entry in entries),
-        all(entry.status != "fail" or entry.outcome == "still failing" for entry in entries),
+        all(entry.status != "fail" or entry.is_healed for entry in entries),
         _ORDER[_state_of_case(entries)],
         min(WORST_FIRST.index(entry.status) for entry in entries),
     )
@@ -177,6 +208,8 @@ def _tally_of(entry: Entry) -> str:
     others = (each for each in entry.problems if not outcomes or (each.expected, each.finding) == (None, None))
     already_said = (*_SAID_BY_THE_STATE, *(_KINDS if parts else ()))
     parts += dict.fromkeys(problem.code for problem in others if problem.code not in already_said)
+    if reason := entry.review.known_failure:
+        parts.append("still marked as a known failure" if entry.is_healed else f"known failure: {clip(reason, 100)}")
     return ", ".join(parts)
 
 

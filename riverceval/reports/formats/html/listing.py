@@ -24,16 +24,14 @@ _LINE_CHARACTERS = 400
 class ShownFinding(Record):
     who: str
     remark: Remark
-    about: str = ""
-    """The title of the defect that it is about, if that stands elsewhere."""
 
 
 class ShownDefect(Record):
     expected: Expected
-    outcomes: list[tuple[str, str, str]] = field(default_factory=list)
-    """Each reviewer, what it made of the defect, and why."""
+    outcomes: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    """What became of it and why, each with the reviewers of whom that is true."""
     findings: list[ShownFinding] = field(default_factory=list)
-    """Those about it that have no other line to stand at."""
+    """All those about it, whichever line they name."""
 
 
 class LineNotes(Record):
@@ -73,23 +71,17 @@ def listing_of(entries: Sequence[Entry]) -> Listing:
     notes: dict[_Place, LineNotes] = defaultdict(LineNotes)
     expected = next((review.expected for review in reviews.values() if review.expected), ())
     defects = [ShownDefect(each) for each in expected]
-    defect_places = [_first_shown_line(hunks, each.expected) for each in defects]
-    for place, defect in zip(defect_places, defects, strict=True):
-        notes[place].defects.append(defect)
+    for defect in defects:
+        notes[_first_shown_line(hunks, defect.expected)].defects.append(defect)
     findings_left_out = 0
     for who, review in reviews.items():
-        for defect, (outcome, why) in zip(defects, defect_outcomes(review), strict=False):
-            defect.outcomes.append((who, outcome, why))
+        for defect, outcome in zip(defects, defect_outcomes(review), strict=False):
+            defect.outcomes.setdefault(outcome, []).append(who)
         remarks = _remarks_to_show(list(remarks_of(review)))
         findings_left_out += len(review.findings) - len(remarks)
         for remark in remarks:
-            place = _first_shown_line(hunks, remark.finding)
-            if remark.defect is None:
-                notes[place].findings.append(ShownFinding(who, remark))
-            elif place in (None, defect_places[remark.defect]):
-                defects[remark.defect].findings.append(ShownFinding(who, remark))
-            else:
-                notes[place].findings.append(ShownFinding(who, remark, about=defects[remark.defect].expected.title))
+            home = notes[_first_shown_line(hunks, remark.finding)] if remark.defect is None else defects[remark.defect]
+            home.findings.append(ShownFinding(who, remark))
     for anchor in entries[0].review.silent_on or ():
         notes[_first_shown_line(hunks, Expected(anchor.file, anchor.line))].anchors.append(anchor)
     files = list(_files(diff, notes))
@@ -115,8 +107,8 @@ def _first_shown_line(hunks: Mapping[str, Sequence[tuple[int, int]]], item: Expe
 
 
 def _remarks_to_show(remarks: Sequence[Remark]) -> list[Remark]:
-    others = [each for each in remarks if each.defect is None]
-    return [*(each for each in remarks if each.defect is not None), *others[:_MOST_FINDINGS]]
+    others = [each for each in remarks if each.kind not in ("matched", "near")]
+    return [*(each for each in remarks if each.kind in ("matched", "near")), *others[:_MOST_FINDINGS]]
 
 
 def _files(diff: Diff | None, notes: Mapping[_Place, LineNotes]) -> Iterator[tuple[str, list[DiffRow]]]:

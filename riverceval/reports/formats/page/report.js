@@ -19,35 +19,51 @@ function filterCases(section) {
   const form = section.querySelector(".filters");
   const radios = [...form.querySelectorAll("[name=status]")];
   const statesWorstFirst = radios.map((radio) => radio.value);
-  const fields = ["status", "reviewer", "category", "problem", "words"].filter((name) => form.elements[name]);
+  const boxes = [...form.querySelectorAll("[name=reviewer]")];
+  const fields = [...form.querySelectorAll("select, [type=search]")];
   const heldOut = JSON.parse(section.dataset.heldOut);
-  const cases = [...section.querySelectorAll(".case")].map((node) => ({
-    node,
-    ...JSON.parse(node.dataset.facts),
-    texts: new Map(),
-  }));
+  const cases = [...section.querySelectorAll(".case")].map((node) => ({ node, ...JSON.parse(node.dataset.facts) }));
+  const openAtFirst = cases.filter((each) => each.node.open);
   const plain = (text) => text.normalize().toLowerCase();
   const valueOf = (name) => form.elements[name]?.value ?? "";
-  let linked = null; // the case in the address
-  let shownReviewer = "";
+  let opened = new Set(); // the open cases, the latest last
+  let chosen = new Set(); // the ticked reviewers; none stands for all
   let isTyping = false;
+  const isChosen = (who) => !chosen.size || who === undefined || chosen.has(who);
+  const own = (reviews) => reviews.filter(([who]) => isChosen(who));
 
-  function textOf(each, reviewer) {
-    if (!each.texts.has(reviewer)) {
-      const parts = [...each.node.querySelectorAll(".words, .text")].filter(
-        (part) => !reviewer || (part.closest("[data-by]")?.dataset.by ?? reviewer) === reviewer,
-      );
-      each.texts.set(reviewer, plain(parts.map((part) => part.textContent).join("\n")));
+  function textOf(each) {
+    each.text ??= [...each.node.querySelectorAll(".words, .text, .line code")]
+      .filter((part) => isChosen(part.closest("[data-by]")?.dataset.by))
+      .map((part) => plain(part.textContent))
+      .join("\n");
+    return each.text;
+  }
+
+  function hasProblem(each, problem, category) {
+    const fits = (about) => !category || about === category;
+    if (problem !== "missed-by-all") {
+      const isIt = ([kind, about]) => kind === problem && (fits(about) || (!about && kind !== "missed"));
+      return own(each.reviews).some((review) => review[2].some(isIt));
     }
-    return each.texts.get(reviewer);
+    const misses = own(each.missed).map(([, defects]) => new Set(defects));
+    return misses.length > 0 && each.categories.some((about, at) => fits(about) && misses.every((set) => set.has(at)));
+  }
+
+  function chooseReviewers() {
+    const ticked = boxes.filter((box) => box.checked).map((box) => box.value);
+    if (ticked.length === chosen.size && ticked.every((who) => chosen.has(who))) return;
+    chosen = new Set(ticked);
+    for (const each of cases) each.text = undefined;
+    for (const node of section.querySelectorAll("[data-by]")) node.hidden = !isChosen(node.dataset.by);
+    for (const node of section.querySelectorAll("[data-all]")) node.hidden = chosen.size > 0;
   }
 
   function apply() {
-    const [status, reviewer, category, problem] = ["status", "reviewer", "category", "problem"].map(valueOf);
+    chooseReviewers();
+    const [status, category, problem] = ["status", "category", "problem"].map(valueOf);
     const words = plain(valueOf("words")).split(/\s+/).filter(Boolean);
-    const own = (reviews) => reviews.filter(([who]) => !reviewer || who === reviewer);
     const stateOf = (reviews) => statesWorstFirst.find((state) => own(reviews).some((review) => review[1] === state));
-    const isTheProblem = ([kind, about]) => kind === problem && (!category || !about || about === category);
     const counts = new Map();
     const count = (state, many) => [state, ""].forEach((key) => counts.set(key, (counts.get(key) ?? 0) + many));
     let shown = 0;
@@ -56,8 +72,8 @@ function filterCases(section) {
       const fits =
         state !== undefined &&
         (!category || each.categories.includes(category)) &&
-        (!problem || own(each.reviews).some((review) => review[2].some(isTheProblem))) &&
-        words.every((word) => textOf(each, reviewer).includes(word));
+        (!problem || hasProblem(each, problem, category)) &&
+        words.every((word) => textOf(each).includes(word));
       if (fits) count(state, each.weight);
       each.node.hidden = !fits || (status !== "" && state !== status);
       if (!each.node.hidden) shown += each.weight;
@@ -73,46 +89,37 @@ function filterCases(section) {
     const unsearched = heldOut.length > hiddenStates.length ? `; ${heldOut.length} held out and not searched` : "";
     const ofThem = withheld ? `, ${withheld} of them held out` : unsearched;
     form.querySelector("output").value = shown + withheld === total ? "" : `${shown + withheld} of ${total}${ofThem}`;
-    if (reviewer !== shownReviewer) showOnly(reviewer);
-  }
-
-  function showOnly(reviewer) {
-    shownReviewer = reviewer;
-    for (const node of section.querySelectorAll("[data-by], [data-only], [data-all]")) {
-      const { by, only } = node.dataset;
-      node.hidden = only !== undefined ? only !== reviewer : reviewer !== "" && by !== reviewer;
-    }
   }
 
   function writeAddress({ replace = false } = {}) {
-    const pairs = [...fields.map((name) => [name, valueOf(name)]), ["case", linked?.name ?? ""]];
-    const hash = new URLSearchParams(pairs.filter(([, value]) => value)).toString();
-    if (hash !== location.hash.slice(1)) history[replace ? "replaceState" : "pushState"](null, "", `#${hash}`);
+    const address = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    for (const each of opened) if (!each.node.hidden) address.append("case", each.name);
+    if (openAtFirst.length && !address.has("case")) address.set("case", ""); // or a reload would open those again
+    if (`${address}` !== location.hash.slice(1)) history[replace ? "replaceState" : "pushState"](null, "", `#${address}`);
   }
 
   function readAddress() {
     const address = new URLSearchParams(location.hash.slice(1));
     // A link from another run may name what this one lacks.
     (radios.find((radio) => radio.value === address.get("status")) ?? radios[0]).checked = true;
-    for (const field of form.querySelectorAll("select, [type=search]")) {
+    for (const box of boxes) box.checked = address.getAll("reviewer").includes(box.value);
+    for (const field of fields) {
       field.value = address.get(field.name) ?? "";
       if (field.selectedIndex === -1) field.value = "";
     }
     isTyping = false;
     apply();
-    const wanted = cases.find((each) => each.name === address.get("case")) ?? null;
-    if (linked && linked !== wanted) linked.node.open = false;
-    linked = wanted;
-    if (linked) {
-      Object.assign(linked.node, { open: true, hidden: false });
-      linked.node.querySelector("summary").focus({ preventScroll: true });
-      linked.node.scrollIntoView();
-    }
+    const byName = new Map(cases.map((each) => [each.name, each]));
+    const linked = address.getAll("case").flatMap((name) => byName.get(name) ?? []);
+    opened = new Set(address.has("case") ? linked : openAtFirst);
+    for (const each of cases) each.node.open = opened.has(each);
+    for (const each of linked) each.node.hidden = false;
+    linked.at(-1)?.node.querySelector("summary").focus({ preventScroll: true });
+    linked.at(-1)?.node.scrollIntoView();
   }
 
   function changed(event) {
     apply();
-    if (linked?.node.hidden) linked = null;
     // One step of Back undoes a whole word, and not a letter.
     const typed = event.target === form.elements.words;
     writeAddress({ replace: typed && isTyping });
@@ -123,9 +130,9 @@ function filterCases(section) {
   form.addEventListener("reset", (event) => setTimeout(changed, 0, event));
   form.addEventListener("submit", (event) => event.preventDefault());
   for (const each of cases) {
-    each.node.querySelector("summary").addEventListener("click", () => {
-      const opens = !each.node.open;
-      linked = opens ? each : linked === each ? null : linked;
+    each.node.querySelector("summary").addEventListener("click", (event) => {
+      if (event.target.closest("a")) return;
+      opened[each.node.open ? "delete" : "add"](each);
       isTyping = false;
       writeAddress();
     });
