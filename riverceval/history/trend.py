@@ -2,24 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal
 
 from riverceval.errors import InputError
 from riverceval.history.rows import Row, main_metric
-from riverceval.model.comparison import NOT_COMPARED, Comparison
-from riverceval.model.metrics import metric_name, percent
+from riverceval.model.comparison import NOT_COMPARED, SIGNIFICANCE, Comparison
+from riverceval.model.metrics import NEED_EVERY_LABEL, Ratio, metric_name, percent
 from riverceval.model.record import Json, Record
 from riverceval.model.run import PlannerRun, SuiteRun
-from riverceval.scoring.comparison import compare, judges_compare
+from riverceval.scoring.cases import case_scores
+from riverceval.scoring.comparison import compare, judges_compare, sides_of
+from riverceval.scoring.verdicts import counts_for, verdict_on
 from riverceval.text import clip, listed, plural
 
+_MOST_RUNS_DRAWN = 60
 _MOST_REVIEWERS = 24
 _MOST_STARTS_TRIED = 6
 _SCORES = {"eval": ("f1", "precision", "recall"), "fixtures": ("f1",), "planner": ("coverage", "top1Match")}
+_VERDICTS_IN_WORDS = {
+    "better": "{are} getting better",
+    "worse": "{are} getting worse",
+    "just fell": "got worse in the last run",
+    "rose and then fell": "rose and then fell",
+    "fell and then rose": "fell and then rose",
+}
 
 LoadRun = Callable[[Row], SuiteRun]
 
 
-class Point(Record):
+class Point(Record, eq=False):
     """One reviewer in one run."""
 
     position: int
@@ -34,54 +46,137 @@ class Point(Record):
 
 
 class Series:
-    """One reviewer over the runs of a suite."""
+    """One reviewer over the runs of a suite. Its sentences and its line are about the same metric and cases."""
 
     def __init__(self, name: str, points: list[Point], load: LoadRun) -> None:
         self.name, self.points, self.newest, self._load = name, points, points[-1], load
-        earlier = [point for point in points[:-1] if judges_compare(point.row.judge, self.newest.row.judge)]
+        earlier = [point for point in points[:-1] if self._has_its_judge(point)]
         earlier = [point for point in earlier if not point.figures["errors"]] or earlier
         self.overall: Comparison | None = None
         """The newest run against `since`, which is the oldest that can be compared."""
-        self.since = self.newest.row
+        self.since = self.newest
         for start in _starting_runs(earlier, self.newest):
             if comparison := self._compare_with(start):
                 self.overall, self.since = comparison, start
                 if 2 * comparison.paired >= self.newest.figures["cases"]:
                     break
-        has_runs_between = self.overall and self.since is not earlier[-1].row
-        self.last_step = self._compare_with(earlier[-1].row) if has_runs_between else None
+        has_runs_between = self.overall and self.since is not earlier[-1]
+        self.last_step = self._compare_with(earlier[-1]) if has_runs_between else None
+        spread = points[:: len(points) // _MOST_RUNS_DRAWN + 1]
+        self.drawn = sorted({*spread, self.since, *points[-2:]}, key=lambda point: point.position)
+        self._shared: dict[str, object] = {}
+        """The fingerprint of each case that the verdict rests on."""
+        self._ratios: dict[Point, list[Ratio]] = {}
+        """For each run that has scored all those cases, their shares of the metric."""
+        if self.overall:
+            (sides,) = sides_of(self.overall, *map(self._run_at, (self.since, self.newest)))
+            paired = [pair for pair in sides.paired(self.overall) if counts_for(self.overall.judged_on, *pair)]
+            self._shared = {new.worst.name: new.worst.fingerprint for _, new in paired}
+            for side, point in enumerate((self.since, self.newest)):
+                self._ratios[point] = [pair[side].ratios[self.overall.judged_on] for pair in paired]
+
+    def measure(self, point: Point) -> None:
+        """Score one more run on the shared cases, if it has them all unchanged and under the same judge."""
+        if not self.overall or point in self._ratios or not self._has_its_judge(point):
+            return
+        (cases,) = case_scores(self._run_at(point)).values()
+        metric = self.overall.judged_on
+        same = [
+            case
+            for name, fingerprint in self._shared.items()
+            if (case := cases.get(name)) and case.worst.fingerprint == fingerprint and not (case.error or case.skipped)
+        ]
+        lacks_labels = metric in NEED_EVERY_LABEL and any(case.has_unlabelled for case in same)
+        if len(same) == len(self._shared) and not lacks_labels:
+            self._ratios[point] = [case.ratios[metric] for case in same]
+
+    def score(self, point: Point) -> float | None:
+        """On the shared cases. None for a run that could not be measured on them."""
+        return Ratio.sum(self._ratios.get(point, ())).value
+
+    @cached_property
+    def turn(self) -> tuple[Point, Literal["rose", "fell"]] | None:
+        """The best or else the worst run between the ends, if it differs from both by more than chance."""
+        later = (point for point in self.drawn[:-1] if point.position > self.since.position)
+        between = {point: score for point in later if (score := self.score(point)) is not None}
+
+        def stands_out(point: Point, wanted: str) -> bool:
+            ends = self._ratios[self.since], self._ratios[self.newest]
+            tests = (verdict_on(list(zip(end, self._ratios[point], strict=True))) for end in ends)
+            # Among many runs, some run stands out by chance, so each gets only its share of the risk.
+            return all(verdict == wanted and p_value * len(between) <= SIGNIFICANCE for p_value, verdict in tests)
+
+        if between and stands_out(best := max(between, key=between.__getitem__), "better"):
+            return best, "rose"
+        if between and stands_out(worst := min(between, key=between.__getitem__), "worse"):
+            return worst, "fell"
+        return None
 
     @property
     def verdict(self) -> str:
         if not self.overall:
             return "not compared"
-        if self.overall.verdict != "worse" and self.last_step and self.last_step.verdict == "worse":
+        if self.overall.verdict == "worse":
+            return "worse"
+        if self.last_step and self.last_step.verdict == "worse":
             return "just fell"
-        if self.overall.verdict != "inconclusive":
-            return self.overall.verdict
+        if self.turn and self.turn[1] == "rose":
+            return "rose and then fell"
+        if self.overall.verdict == "better":
+            return "better"
+        if self.turn:
+            return "fell and then rose"
         return "could be chance" if self.overall.regressed or self.overall.improved else "no change"
 
     def sentences(self) -> Iterator[str]:
         if self.overall:
-            yield f"Since run {self.since.id} of {self.since.local_time[:10]}, {_movement_in_words(self.overall)}."
-            if left_out := sum(len(self.overall.names(field)) for field in NOT_COMPARED):
-                yield f"That leaves out {plural(left_out, 'case')} added, removed, edited or not scored."
+            yield from self._movement(self.overall)
         elif len(self.points) == 1:
             yield "It has only one run so far."
-        elif not any(judges_compare(point.row.judge, self.newest.row.judge) for point in self.points[:-1]):
+        elif not any(map(self._has_its_judge, self.points[:-1])):
             yield "Its newest run has another judge than the earlier ones, so their scores do not compare."
         else:
             yield "No case of its newest run was scored unchanged in an earlier one, so their scores do not compare."
-        if self.last_step and self.last_step.verdict != "inconclusive":
-            yield f"In the last run alone, {_movement_in_words(self.last_step)}."
+        if (step := self.last_step) and step.verdict != "inconclusive":
+            delta = step.metrics[step.judged_on].delta or 0
+            moved = f"{metric_name(step.judged_on)} {'rose' if delta > 0 else 'fell'} by {abs(delta) * 100:.1f} points"
+            yield f"In the last run alone, {moved} on {plural(step.paired, 'case')}, {_chance_of(step)}."
         if errors := self.newest.figures["errors"]:
             yield f"Its newest run has {plural(errors, 'error')}."
 
-    def _compare_with(self, earlier: Row) -> Comparison | None:
+    def _movement(self, overall: Comparison) -> Iterator[str]:
+        metric, delta = metric_name(overall.judged_on), overall.metrics[overall.judged_on]
+        before, after = percent(delta.before), percent(delta.after)
+        cases = plural(len(self._shared), "shared case")
+        if before == after:
+            changed = len(overall.regressed) + len(overall.improved)
+            others = f", though {changed:,} came out otherwise" if changed else ""
+            moved = f"is {after} now as it was then, on {cases}{others}"
+        else:
+            way = "rose" if (delta.delta or 0) > 0 else "fell"
+            moved = f"{way} from {before} to {after} on {cases}, {_chance_of(overall)}"
+        yield f"Since {_run_in_words(self.since.row)}, {metric} {moved}."
+        if self.turn:
+            point, way = self.turn
+            there = f"{percent(self.score(point))} at {_run_in_words(point.row)}"
+            back = "fell" if way == "rose" else "rose"
+            yield f"In between it {way} to {there}, and then {back}, both by more than chance."
+        if left_out := sum(len(overall.names(field)) for field in NOT_COMPARED):
+            yield f"That leaves out {plural(left_out, 'case')} added, removed, edited or not scored."
+
+    def _has_its_judge(self, point: Point) -> bool:
+        return judges_compare(point.row.judge, self.newest.row.judge)
+
+    def _run_at(self, point: Point) -> SuiteRun:
+        run = self._load(point.row)
+        if isinstance(run, PlannerRun):
+            return run
+        return run.replace(reviewers=tuple(reviewer for reviewer in run.reviewers if reviewer.name == self.name))
+
+    def _compare_with(self, earlier: Point) -> Comparison | None:
         """None if no case is the same in both runs."""
-        before, after = (_only_reviewer(self._load(row), self.name) for row in (earlier, self.newest.row))
         try:
-            comparison = compare(before, after, earlier.id)
+            comparison = compare(self._run_at(earlier), self._run_at(self.newest), earlier.row.id)
         except InputError:
             return None
         return comparison if comparison.paired else None
@@ -99,6 +194,9 @@ class Trend:
         names = sorted(points, key=lambda name: -points[name][-1].position)[:_MOST_REVIEWERS]
         self.series = [Series(name, points[name], load) for name in names]
         self.points = [point for series in self.series for point in series.points]
+        drawn = [(point, series) for series in self.series for point in series.drawn]
+        for point, series in sorted(drawn, key=lambda each: each[0].position):  # so that each run is opened once
+            series.measure(point)
         self._metric = main_metric(self.rows[-1].command, [series.newest.figures for series in self.series])
         self.series.sort(key=lambda series: (-series.newest.position, -(series.newest.figures[self._metric] or 0)))
         self._runs_left_out, self._reviewers_left_out = len(every_row) - len(self.rows), len(points) - len(names)
@@ -120,12 +218,10 @@ class Trend:
         for series in self.series:
             names[series.verdict].append(series.name)
         parts = [
-            f"{_short_list(names[verdict])} {'is' if len(names[verdict]) == 1 else 'are'} getting {verdict}"
-            for verdict in ("better", "worse")
+            f"{_short_list(names[verdict])} {words.format(are='is' if len(names[verdict]) == 1 else 'are')}"
+            for verdict, words in _VERDICTS_IN_WORDS.items()
             if names[verdict]
         ]
-        if names["just fell"]:
-            parts.append(f"{_short_list(names['just fell'])} got worse in the last run")
         if parts:
             return "; ".join(parts) + "."
         if names["could be chance"]:
@@ -136,53 +232,35 @@ class Trend:
             return "It is too early to say: each reviewer has only one run."
         return "It cannot be said: the newest run has no earlier one to compare with."
 
-    def explanation(self) -> Iterator[str]:
-        """The sentences that follow the answer."""
-        if len(self.series) == 1:
-            yield from self.series[0].sentences()
-            return
-        yield "Each reviewer's newest run is compared with its oldest under the same judge, on unchanged cases."
-        if failed := [series.name for series in self.series if series.newest.figures["errors"]]:
-            yield f"The newest run of {_short_list(failed)} has errors, and those cases are left out."
-
     def notes(self) -> Iterator[str]:
         if self._runs_left_out:
             yield f"Left out: {plural(self._runs_left_out, 'run')} of only some cases."
+        if any(len(series.drawn) < len(series.points) for series in self.series):
+            yield f"Of more than {_MOST_RUNS_DRAWN} runs, an even sample is drawn."
         if self._reviewers_left_out:
             yield f"Left out: {plural(self._reviewers_left_out, 'reviewer')} that ran longer ago."
         if (compared := sum(bool(series.overall) for series in self.series)) > 4:
             yield f"Each of these {compared} tests calls mere chance a change up to one time in twenty."
 
 
-def _starting_runs(points: list[Point], newest: Point) -> Iterator[Row]:
+def _starting_runs(points: list[Point], newest: Point) -> Iterator[Point]:
     """The runs that could share half of today's cases, oldest first. Of those with the same cases, one is enough."""
-    first_by_cases: dict[str, Row] = {}
+    first_by_cases: dict[str, Point] = {}
     for point in points:
         if 2 * point.figures["cases"] >= newest.figures["cases"]:
-            first_by_cases.setdefault(point.row.cases, point.row)
-    rows = list(first_by_cases.values())
-    spread = rows[:: len(rows) // _MOST_STARTS_TRIED + 1]
-    yield from dict.fromkeys([*spread, *rows[-1:], *(point.row for point in points[-1:])])
+            first_by_cases.setdefault(point.row.cases, point)
+    firsts = list(first_by_cases.values())
+    spread = firsts[:: len(firsts) // _MOST_STARTS_TRIED + 1]
+    yield from dict.fromkeys([*spread, *firsts[-1:], *points[-1:]])
 
 
-def _only_reviewer(run: SuiteRun, name: str) -> SuiteRun:
-    if isinstance(run, PlannerRun):
-        return run
-    return run.replace(reviewers=tuple(reviewer for reviewer in run.reviewers if reviewer.name == name))
+def _run_in_words(row: Row) -> str:
+    return f"run {row.id} ({clip(row.label, 60) or row.local_time[:10]})"
 
 
-def _movement_in_words(comparison: Comparison) -> str:
-    name, cases = metric_name(comparison.judged_on), plural(comparison.paired, "shared case")
-    metric = comparison.metrics[comparison.judged_on]
-    before, after = percent(metric.before), percent(metric.after)
-    if before == after:
-        changed = len(comparison.regressed) + len(comparison.improved)
-        others = f", though {changed:,} came out otherwise" if changed else ""
-        return f"{name} has stayed at {after} on {cases}{others}"
-    way = "rose" if (metric.after or 0) > (metric.before or 0) else "fell"
+def _chance_of(comparison: Comparison) -> str:
     chance = "which could be chance" if comparison.verdict == "inconclusive" else "which is unlikely to be chance"
-    p_value = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.2g}"
-    return f"{name} {way} from {before} to {after} on {cases}, {chance} ({p_value})"
+    return f"{chance} ({'p < 0.001' if comparison.p_value < 0.001 else f'p = {comparison.p_value:.2g}'})"
 
 
 def _short_list(names: list[str]) -> str:

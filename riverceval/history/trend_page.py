@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from operator import methodcaller
 from pathlib import PurePath
 
 from riverceval.history.rows import Row
@@ -14,9 +15,12 @@ from riverceval.reports.formats.html import render_template
 from riverceval.text import clip, dollars, duration, plural
 
 _MOST_SUITES = 12
-_MOST_STEPS = 60
-"""With more runs than this, neighbours are drawn as their mean and their range."""
+_LABEL_GAP = 8
+"""Between the names of runs, in hundredths of the x axis."""
 _AMOUNTS = (("cost", "costUsd", dollars), ("time", "durationMs", duration))
+
+_Line = list[tuple[float, Point, float]]
+"""For each run, its place on the x axis and its value."""
 
 
 def draw_trend(newest_first: Sequence[Row], load: LoadRun) -> tuple[str, str]:
@@ -50,38 +54,59 @@ class _Suite:
         days = dict.fromkeys(row.local_time[:10] for row in (oldest, newest))
         self.title = f"{newest.project}: {newest.subject}" if with_project else newest.subject
         self.about = f"{plural(self._runs, 'run')} of {newest.command}, {' to '.join(days)}"
-        self.x_labels = list(days) if len(days) > 1 else [row.local_time[11:] for row in (oldest, newest)]
         self.metric_names = list(map(metric_name, self._metrics))
-        self.is_dense = self._runs > _MOST_STEPS
         self._tops = {key: _round_up(max(each.per_pass(key) or 0 for each in trend.points)) for _, key, _ in _AMOUNTS}
 
-    def marks(self) -> list[tuple[float, str]]:
+    def marks(self) -> list[tuple[int, str]]:
         """Where on the x axis the `cases` or the `judge` changed: half way from the run before."""
-        half_a_step = 50 / max(min(self._runs, _MOST_STEPS) - 1, 1)
+        half_a_step = 50 / max(self._runs - 1, 1)
         marks = (
-            (round(max(_x(position, self._runs) - half_a_step, 0), 1), what)
+            (round(max(self._x(position) - half_a_step, 0)), what)
             for position in range(self._runs)
             for what in self.trend.changes_at(position)
         )
         return list(dict.fromkeys(marks))
 
     def charts(self, series: Series) -> Iterator["_Chart"]:
-        yield _Chart(self.metric_names[0], series, self._metrics, 1, percent, self._runs)
+        def line(value_of: Callable[[Point], float | None]) -> _Line:
+            values = ((point, value_of(point)) for point in series.drawn)
+            return [(self._x(point.position), point, value) for point, value in values if value is not None]
+
+        metric = series.overall.judged_on if series.overall else self._metrics[0]
+        name, of_all = metric_name(metric), line(methodcaller("per_pass", metric))
+        lines = {name: of_all}
+        if shared := line(series.score):
+            is_the_same = [percent(each[2]) for each in shared] == [percent(each[2]) for each in of_all]
+            lines = lines if is_the_same else {f"{name} on the shared cases": shared, "on all of a run's cases": of_all}
+        yield _Chart(lines, 1, percent)
         for title, key, format_value in _AMOUNTS:
             if top := self._tops[key]:
-                yield _Chart(title, series, [key], top, format_value, self._runs)
+                yield _Chart({title: line(methodcaller("per_pass", key))}, top, format_value)
+
+    def run_labels(self, series: Series) -> dict[float, str]:
+        """By place on the x axis, as many as fit. The runs that a sentence names go first, and then labelled ones."""
+        labels: dict[float, str] = {}
+        named = [series.newest, series.since, *([series.turn[0]] if series.turn else [])]
+        for point in *named, *sorted(series.drawn, key=lambda point: not point.row.label):
+            x, row = self._x(point.position), point.row
+            if all(abs(x - other) >= _LABEL_GAP for other in labels):
+                labels[x] = clip(row.label, 18) or f"{row.id}, {row.local_time[5:10]}"
+        return labels
+
+    def _x(self, position: int) -> float:
+        return round(100 * position / (self._runs - 1), 1) if self._runs > 1 else 50
 
     def cells(self, point: Point) -> list[str]:
         """A run's row in a table, after its id."""
         row, figures = point.row, point.figures
         cost, time = point.per_pass("costUsd"), point.per_pass("durationMs")
         notes = [
-            clip(row.label, 100),
             f"commit {row.git_commit[:7]}" if row.git_commit else "",
             *(f"{what} changed" for what in self.trend.changes_at(point.position)),
             plural(figures["errors"], "error") if figures["errors"] else "",
         ]
         return [
+            clip(row.label, 100),
             row.local_time,
             *(percent(figures.get(key)) for key in self._metrics),
             "" if cost is None else dollars(cost),
@@ -91,69 +116,34 @@ class _Suite:
         ]
 
 
-_Steps = dict[float, list[tuple[Point, float]]]
-"""For each place on the x axis, the runs that share it, each with its value."""
-
-
 class _Chart:
-    """A line for each key, of which the title names the first. Both axes go from 0 to 100, and the page scales them."""
+    """Lines by their names, the main one first. Both axes go from 0 to 100, and the page scales them."""
 
-    def __init__(
-        self, title: str, series: Series, keys: list[str], top: float, format_value: Callable[[float], str], runs: int
-    ) -> None:
-        self.title, self._top, self._format = title, top, format_value
-        self._lines = [_steps(series, key, runs) for key in keys]
-        newest = series.newest.per_pass(keys[0])
-        self.newest = "n/a" if newest is None else format_value(newest)
+    def __init__(self, lines: dict[str, _Line], top: float, format_value: Callable[[float], str]) -> None:
+        self._lines, self._top, self._format = lines, top, format_value
+        self._title, self._main = next(iter(lines.items()))
         self.top_label = re.sub(r"(?<=\.\d\d)0+$|\.0(?= )", "", format_value(top))
 
     def description(self) -> str:
-        if not (known := [value for step in self._lines[0].values() for _, value in step]):
-            return f"{self.title} is not known"
-        return f"{self.title} went from {self._format(known[0])} to {self._format(known[-1])}"
+        if not self._main:
+            return f"{self._title} is not known"
+        return f"{self._title} went from {self._format(self._main[0][2])} to {self._format(self._main[-1][2])}"
 
-    def paths(self) -> Iterator[str]:
-        """Each line in SVG."""
-        for steps in self._lines:
-            corners = [f"{x:g} {self._y(_mean(step)):g}" for x, step in steps.items()]
-            yield "M" + "L".join(corners) if corners else ""
-
-    def band(self) -> str:
-        """An SVG polygon around the range of the runs that are drawn as their mean."""
-        steps = self._lines[0]
-        edge = [(x, max(value for _, value in step)) for x, step in steps.items()]
-        edge += [(x, min(value for _, value in step)) for x, step in reversed(steps.items())]
-        return " ".join(f"{x:g},{self._y(value):g}" for x, value in edge)
+    def lines(self) -> Iterator[tuple[str, str, str]]:
+        """The name, the newest value and the SVG path of each."""
+        for name, line in self._lines.items():
+            path = "L".join(f"{x:g} {self._y(value):g}" for x, _, value in line)
+            yield name, self._format(line[-1][2]) if line else "n/a", path and f"M{path}"
 
     def dots(self) -> Iterator[tuple[float, float, str, bool]]:
-        """The x, y and tooltip of each, and whether one of its runs has errors."""
-        for x, step in self._lines[0].items():
-            row, mean = step[0][0].row, _mean(step)
-            if len(step) > 1:
-                runs = f"the mean of {len(step):,} runs from {row.local_time}"
-            else:
-                runs = f"{row.id}, {row.local_time} {row.label[:100]}".strip()
-            yield x, self._y(mean), f"{self._format(mean)}: {runs}", any(point.figures["errors"] for point, _ in step)
+        """The x, y and tooltip of each run, on the first line that has it, and whether it has errors."""
+        values = {point: (x, value) for line in reversed(self._lines.values()) for x, point, value in line}
+        for point, (x, value) in values.items():
+            run = f"{point.row.id}, {point.row.local_time} {point.row.label[:100]}".strip()
+            yield x, self._y(value), f"{self._format(value)}: {run}", bool(point.figures["errors"])
 
     def _y(self, value: float) -> float:
         return round(100 - 100 * min(max(value / self._top, 0), 1), 1)
-
-
-def _x(position: int, runs: int) -> float:
-    steps = min(runs, _MOST_STEPS)
-    return round(100 * (position * steps // runs) / (steps - 1), 1) if steps > 1 else 50
-
-
-def _steps(series: Series, key: str, runs: int) -> _Steps:
-    steps = defaultdict(list)
-    for point in series.points:
-        if (value := point.per_pass(key)) is not None:
-            steps[_x(point.position, runs)].append((point, value))
-    return steps
-
-
-def _mean(step: Sequence[tuple[Point, float]]) -> float:
-    return sum(value for _, value in step) / len(step)
 
 
 def _round_up(value: float) -> float:

@@ -38,6 +38,10 @@ def page_of(store):
         ([1, 5, 9], "alpha is getting better"),
         ([9, 1], "alpha is getting worse"),
         ([1, 10, 2], "alpha got worse in the last run"),
+        ([1, 10, 9, 5, 2], "alpha rose and then fell"),
+        ([10, 0, 10], "alpha fell and then rose"),
+        ([4, 8, 4], "The newest results are the same"),
+        ([2, 8, 5, 3, 2], "The newest results are the same"),  # p = 0.03, but it is the best of three
     ],
 )
 def test_the_answer_claims_only_what_chance_does_not_explain(score, store, found, answer):
@@ -54,9 +58,20 @@ def test_a_tiny_first_run_and_a_new_case_do_not_hide_a_fall(score, store):
 
 def test_easy_cases_that_were_added_are_no_progress(score, store):
     score(2, cases=2)
-    score(20, cases=20)
+    score(10, cases=20)
     answer, page = page_of(store)
     assert "are the same" in answer and "leaves out 18 cases" in page and "The cases changed" in page
+    assert "F1 on the shared cases <b>100%" in page and "a run&#39;s cases <b>66.7%" in page
+
+
+def test_the_chart_draws_what_the_sentence_says_once_and_names_its_runs(score, store):
+    score(2, cases=4, label="first prompt")
+    score(3, cases=4)
+    score(8, cases=8, label="more cases")
+    page = page_of(store)[1]
+    assert page.count("(first prompt), F1 rose from 66.7% to 100% on 4 shared cases") == 1
+    assert 'class="trend-line1" d="M0 33.3L50 14.3L100 0"' in page
+    assert re.findall(r'%">([a-z ]+)</span>', page) == ["first prompt", "more cases"]
 
 
 @pytest.mark.parametrize(("change", "mark"), [({"judge": "words"}, "judge"), ({"line": 5}, "cases")])

@@ -168,7 +168,8 @@ def with_held_out_totals(report: Report, held_out: Set[str], suite: str) -> Repo
 
 
 def _only_outcome(entry: Entry) -> Entry:
-    problems = {"error": entry.problems, "fail": [_IT_FAILED]}.get(entry.status, ())
+    is_told = entry.status == "error" or entry.is_healed
+    problems = entry.problems if is_told else [_IT_FAILED] if entry.status == "fail" else ()
     return Entry(
         name=entry.name,
         status=entry.status,
@@ -184,13 +185,14 @@ def _only_outcome(entry: Entry) -> Entry:
 
 def _total(entries: Sequence[Entry], source: Location) -> Entry:
     failed = sum(entry.status == "fail" for entry in entries)
+    what = 'passed in spite of "knownFailure"' if failed == sum(entry.is_healed for entry in entries) else "failed"
     statuses = {entry.status for entry in entries}
     return Entry(
         name=plural(len(entries), "held-out case"),
         status="fail" if failed else "pass" if "pass" in statuses else min(statuses, key=WORST_FIRST.index),
         reviewer=entries[0].reviewer,
         source=source,
-        problems=[Problem("held-out", f"{failed:,} failed; --show-held-out names them")] if failed else [],
+        problems=[Problem("held-out", f"{failed:,} {what}; --show-held-out names them")] if failed else [],
         unlabelled=sum(entry.unlabelled for entry in entries),
         stands_for=entries,
     )
