@@ -12,7 +12,9 @@ LAYOUTS = {
     "compact.json": json.dumps,
     "tabs.json": lambda cases: "\ufeff" + json.dumps(cases, indent="\t", ensure_ascii=False).replace("\n", "\r\n"),
     "block.yaml": lambda cases: "# top - x\n" + yaml.dump(cases, allow_unicode=True).replace("\n", "\r\n") + "# end",
-    "flow.yaml": lambda cases: yaml.dump(cases, default_flow_style=None, allow_unicode=True).rstrip(),
+    "flow.yaml": lambda cases: (
+        yaml.dump(cases, default_flow_style=None, allow_unicode=True).rstrip().replace("\n", "\r")
+    ),
     "quoted.yaml": lambda cases: "---\n" + yaml.dump(cases, default_style="|", indent=4, allow_unicode=True),
 }
 

@@ -49,8 +49,9 @@ def revise(
 
     whole, encoding = as_saved(path)
     text = whole.removeprefix("\ufeff")
+    plain = _plain(text, is_json=not is_yaml(path))
     try:
-        root: Any = yaml.compose(_plain(text, is_json=not is_yaml(path)), YamlParser)
+        root: Any = yaml.compose(plain, YamlParser)
     except yaml.YAMLError:
         return None
     lists = {case: _pair(root.value[case], "expected") for case, _ in (*summaries, *drops)}
@@ -58,12 +59,12 @@ def revise(
         return None
     splices = [_new_summary(text, lists[case][1].value[at], summary) for (case, at), summary in summaries.items()]
     removed: dict[Position, str] = {}
-    for case, splice in _removals(text, root, gone, indent=0):
+    for case, splice in _removals(plain, root, gone, indent=0):
         splices.append(splice)
         removed |= {(case, defect): text[splice[0] : splice[1]] for defect in dropped[case]}
     for case in dropped.keys() - gone:
         key, defects = lists[case]
-        for defect, splice in _removals(text, defects, dropped[case], indent=key.start_mark.column + 2):
+        for defect, splice in _removals(plain, defects, dropped[case], indent=key.start_mark.column + 2):
             splices.append(splice)
             removed[case, defect] = text[splice[0] : splice[1]]
 
@@ -80,7 +81,7 @@ def _plain(text: str, *, is_json: bool) -> str:
     """A text of the same length and shape, in which YAML's parser counts exactly, and accepts all of JSON."""
     if is_json:
         text = re.sub(r"\\.", "xx", text).replace("\t", " ")
-    return re.sub(r"[^\x00-\x7e]", "x", text)
+    return re.sub(r"[^\x00-\x7e]", "x", re.sub(r"\r(?!\n)", "\n", text))
 
 
 def _pair(mapping: yaml.Node, key: str) -> Any:
