@@ -4,11 +4,11 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
 
-from riverceval.model.case import LABEL_TOLERANCE, Label
-from riverceval.model.finding import LABEL, Finding, same_finding
+from riverceval.model.case import LABEL_TOLERANCE
+from riverceval.model.finding import LABEL, Finding
+from riverceval.secrets import could_be_same
 
 THRESHOLD = 0.23
 """The cosine between two sets of terms at which they say the same."""
@@ -16,6 +16,7 @@ UNSEEN_TERMS = 2
 """Added to the size of each set, so that one term in common does not make two short texts alike."""
 
 STEM_LETTERS = 5
+_OVERLAP_OF_THE_SAME = 0.8
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""), ("ly", ""))
 # English function words. None is there for its part in any benchmark.
 _FUNCTION_WORDS = """
@@ -85,24 +86,21 @@ def _stem(word: str) -> str:
     return word
 
 
+def are_alike(one: Finding, other: Finding) -> bool:
+    """Whether they are near each other, and share enough terms to be about one defect."""
+    return _are_within(one, other, LABEL_TOLERANCE) and _share_terms(one, other)
+
+
 def say_the_same(one: Finding, other: Finding) -> bool:
-    """Whether they are identical, or are near each other and share enough terms."""
-    return same_finding(one, other) or (_are_within(one, other, LABEL_TOLERANCE) and _share_terms(one, other))
+    """Whether they are near each other, and have nearly all their terms in common.
 
-
-def settled(labels: Sequence[Label], findings: Sequence[Finding], *, by_meaning: bool) -> frozenset[int]:
-    """Indexes of findings that are wrong if they match nothing: like a rejected one, or repeating an accepted one."""
-
-    def fits(finding: Finding, label: Label) -> bool:
-        if say_the_same(label.finding, finding):
-            return True
-        if label.is_real:
-            return False
-        if by_meaning:
-            return finding.file == label.finding.file and _share_terms(label.finding, finding)
-        return bool(finding.file) and _are_within(finding, label.finding, 0)
-
-    return frozenset(index for index, each in enumerate(findings) if any(fits(each, label) for label in labels))
+    Being alike is not enough for that: a right and a wrong finding on one line both name the code that is there.
+    """
+    if not _are_within(one, other, LABEL_TOLERANCE):
+        return False
+    ours, theirs = terms_of(one.message), terms_of(other.message)
+    overlap = 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+    return overlap >= _OVERLAP_OF_THE_SAME or could_be_same(one.message, other.message)
 
 
 def _are_within(one: Finding, other: Finding, lines: int) -> bool:

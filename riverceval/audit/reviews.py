@@ -71,7 +71,7 @@ class _RuleTester(Record):
             findings = apply_rules(case.diff, skills, self.language).findings
         except ReviewerError:
             return _Review(case, skills, (), passes=False)
-        verdict = self.judge.with_labels(self.judge.offline_verdict(case, findings), case, findings)
+        verdict = self.judge.offline_verdict(case, findings)
         check = Check(case, findings, Strictness(max_span=self.max_span), verdict)
         return _Review(case, skills, findings, check.passes())
 

@@ -1,8 +1,9 @@
-"""`triage`: asks whether each unmatched finding of a saved run is a real defect, and saves the answers as labels."""
+"""`triage`: asks whether the findings of a saved run are real defects, and saves the answers as labels."""
 
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from riverceval.colour import paint, wants_colour
@@ -10,85 +11,166 @@ from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
 from riverceval.loader.inputs import Inputs, load_review_inputs
-from riverceval.loader.suites.labels import save_label
+from riverceval.loader.suites.labels import save_labels
 from riverceval.loader.suites.reading import CaseFilter, labels_file
-from riverceval.model.case import Label, ReviewCase
+from riverceval.model.case import Expected, Label, ReviewCase
 from riverceval.model.diff import Diff
-from riverceval.model.finding import Finding, finding_id, line_range, same_finding
+from riverceval.model.finding import Finding, finding_id, line_range
 from riverceval.model.record import Json, Record
 from riverceval.model.results import CaseResult, by_case
 from riverceval.model.run import Attachments, PlannerRun, ReviewRun
 from riverceval.options import Options, TriageOptions
 from riverceval.redaction import hide_secrets
 from riverceval.reports.escaping import printable, without_commands
+from riverceval.scoring.labels import Labels, Nearby, bars, outside_the_change
+from riverceval.scoring.sampling import draw
 from riverceval.secrets import hide_in_log
 from riverceval.terminal import say, say_json, say_lines, tell, warn
 from riverceval.terms import say_the_same
 from riverceval.text import clip, plural, relative, suggest
 
 _CONTEXT_LINES = 6
+_MOST_LINES_SEARCHED = 5_000
 _MESSAGE_CHARACTERS = 2_000
 _ANSWERS = ("y", "yes", "n", "no", "s", "skip", "q", "quit")
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 
+_NumberedLines = list[tuple[int | None, str]]
+
+
+class TriagedCase:
+    """A case, and what its questions share."""
+
+    def __init__(self, case: ReviewCase, diff: Diff | None) -> None:
+        self.case, self.labels = case, Labels(case.decided)
+        self.diff = diff
+        """The case's, without secrets."""
+        self.labels_file = labels_file(Path(case.source.suite))
+        self.change = case.change_digest()
+
+    @cached_property
+    def hunks_by_line(self) -> dict[tuple[str, int], tuple[_NumberedLines, int]]:
+        """For each line of a file that the diff shows, its hunk and its position there."""
+        hunks = (
+            [(file.path, list(hunk.numbered())) for file in self.diff.files for hunk in file.hunks] if self.diff else []
+        )
+        return {(path, number): (lines, at) for path, lines in hunks for at, (number, _) in enumerate(lines) if number}
+
 
 class Question(Record, eq=False):
-    """Is this finding a real defect?"""
+    """Is this finding a real defect, or the known one that it matched?"""
 
-    case: ReviewCase
+    about: TriagedCase
     findings: list[Finding]
     """They all say the same. The first stands for the others."""
-    label: Label | None = None
-    """An earlier answer."""
-    diff: Diff | None = None
-    """The case's, without secrets."""
+    defect: Expected | None
+    """What they matched."""
+
+    @property
+    def case(self) -> ReviewCase:
+        return self.about.case
 
     @property
     def ids(self) -> list[str]:
         return [finding_id(self.case.name, finding) for finding in self.findings]
 
     @property
-    def labels_file(self) -> Path:
-        return labels_file(Path(self.case.source.suite))
+    def label(self) -> Label | None:
+        """An earlier answer. A rejection that leaves a match its credit is no answer on that match."""
+        label = self.about.labels.covering(self.findings[0])
+        return None if label and self.defect and not (label.is_real or bars(label, self.findings[0])) else label
 
-    def save_answer(self, *, is_real: bool) -> None:
-        case = self.case
+    def answer(self, *, is_real: bool) -> Label:
+        """The label to save. It takes the place of an earlier one that says the same."""
+        case, finding, on_a_match = self.case, self.findings[0], bool(self.defect)
+        if (old := self.label) and (say_the_same(old.finding, finding) or (is_real and old.is_real)):
+            finding, on_a_match = old.finding, old.on_a_match
         name = case.source.name.removeprefix(f"{case.own_skill}: " if case.own_skill else "")
-        save_label(self.labels_file, Label(name, case.change_digest(), self.findings[0], is_real))
+        label = Label(name, self.about.change, finding, is_real, on_a_match)
+        self.about.labels.add(label)
+        return label
 
     def to_json(self) -> Json:
         first = self.findings[0]
         place = {"file": first.file or None, "line": first.line, "endLine": first.end_line}
-        return {"id": self.ids[0], "alike": self.ids[1:], "case": self.case.name, **place, "message": first.message}
+        about = {"message": first.message} | ({"matches": self.defect.to_json()} if self.defect else {})
+        return {"id": self.ids[0], "alike": self.ids[1:], "case": self.case.name, **place, **about}
 
 
 Answers = dict[Question, bool]
 """True for a real defect."""
 
 
+class Agenda(Record):
+    """All that could be asked about a run."""
+
+    by_id: dict[str, Question]
+    reviewers: list[list[CaseResult]]
+    """The reviews of each."""
+
+    def question(self, case: str, finding: Finding) -> Question | None:
+        """None if its case has changed since the run."""
+        return self.by_id.get(finding_id(case, _as_labelled(finding)))
+
+    def matches(self) -> list[Question]:
+        return [each for each in dict.fromkeys(self.by_id.values()) if each.defect]
+
+    def unmatched(self) -> list[Question]:
+        wanted = set(self._unmatched(outside=False))
+        return [each for each in dict.fromkeys(self.by_id.values()) if each in wanted]
+
+    def outside_change(self) -> int:
+        return sum(not each.label for each in self._unmatched(outside=True))
+
+    def _unmatched(self, *, outside: bool) -> Iterator[Question]:
+        """The question of each finding that matched nothing, either in the files of its change or outside them."""
+        for review in (each for reviews in self.reviewers for each in reviews if each.status != "error"):
+            matched, untouched = {match.finding for match in review.matches or ()}, set(review.outside_change or ())
+            for at, finding in enumerate(review.findings):
+                if at not in matched and (at in untouched) == outside and (each := self.question(review.name, finding)):
+                    yield each
+
+    def sample(self, size: int) -> dict[Question, int]:
+        """Each question with its round, from 1. A round has one finding of each reviewer, in no telling order."""
+        drawn = [
+            (turn, question)
+            for reviews in self.reviewers
+            for turn, each in enumerate(draw(reviews)[:size], 1)
+            if (question := self.question(each.case, each.finding))
+        ]
+        rounds: dict[Question, int] = {}
+        for turn, question in sorted(drawn, key=lambda each: (each[0], each[1].ids[0])):
+            rounds.setdefault(question, turn)
+        return rounds
+
+
 def run(options: Options, operands: list[str]) -> None:
+    flags = options.triage
     if len(operands) != 1:
         raise InputError("triage takes one saved run", hint="name its file, or its id from `riverceval history`")
-    questions = _load_questions(Path(operands[0]), options)
-    unlabelled = [each for each in questions if not each.label]
-    visible = [each for each in unlabelled if options.output.show_held_out or not each.case.held_out]
-    hidden = len(unlabelled) - len(visible)
-    answers = _answers_from_flags(questions, options.triage)
-    for question, is_real in answers.items():
-        question.save_answer(is_real=is_real)
+    if flags.sample and flags.matches:
+        raise InputError("--sample and --matches ask about different findings", hint="give one, and then the other")
+    agenda = _load_agenda(Path(operands[0]), options)
+    answers = _answers_from_flags(agenda, flags)
+    rounds = agenda.sample(flags.sample) if flags.sample else {}
+    questions = list(rounds) if flags.sample else agenda.matches() if flags.matches else agenda.unmatched()
+    # The size is saved before any answer, so that which questions get one cannot shape the sample.
+    _save(answers, rounds, flags.sample)
+    unanswered = [each for each in questions if not each.label]
+    visible = [each for each in unanswered if options.output.show_held_out or not each.case.held_out]
+    hidden = len(unanswered) - len(visible)
     if options.output.stdout == "json":
-        still_open = [each.to_json() for each in visible if each not in answers]
-        say_json({"kind": "triage", "open": still_open, "heldOut": hidden})
+        say_json({"kind": "triage", "open": [each.to_json() for each in visible], "heldOut": hidden})
         return
     if not answers and sys.stdin.isatty() and sys.stdout.isatty():
-        answers = _ask(visible)
+        answers = _ask(visible, rounds)
     elif not answers:
         for question in visible:
             _show(question, question.ids[0])
-    say_lines(_summary(answers, sum(each not in answers for each in visible), hidden, operands[0]))
+    say_lines(_summary(agenda, answers, sum(not each.label for each in visible), hidden, flags, operands[0]))
 
 
-def _load_questions(path: Path, options: Options) -> list[Question]:
+def _load_agenda(path: Path, options: Options) -> Agenda:
     """The questions of a saved run, for those of its cases that have not changed since."""
     run_name, saved = load_file_or_id(path)
     if not isinstance(saved, ReviewRun) or saved.meta.command == "review":
@@ -112,12 +194,19 @@ def _load_questions(path: Path, options: Options) -> list[Question]:
     diffs = {name: diff for name in reviews if (diff := cases[name].diff)}
     safe, shown = hide_secrets(saved, Attachments(diffs=diffs), options.secrets())  # an older version did not
     assert isinstance(safe, ReviewRun)
-    return [
-        question.replace(diff=shown.diffs.get(name))
+    by_id = {
+        id: question
         for name, own in _reviews_with_findings(safe, run_name).items()
         if name in reviews
-        for question in _questions_about(cases[name], own)
-    ]
+        for question in _questions_about(TriagedCase(cases[name], shown.diffs.get(name)), own)
+        for id in question.ids
+    }
+    return Agenda(by_id, [[_with_outside(each, diffs.get(each.name)) for each in own.cases] for own in safe.reviewers])
+
+
+def _with_outside(review: CaseResult, diff: Diff | None) -> CaseResult:
+    """A run marks the findings outside the change only in partial cases, and an older run in none."""
+    return review.replace(outside_change=tuple(outside_the_change(diff, review.findings))) if diff else review
 
 
 def _reviews_with_findings(saved: ReviewRun, run_name: str) -> dict[str, list[CaseResult]]:
@@ -147,31 +236,35 @@ def _has_changed(case: ReviewCase, reviews: Sequence[CaseResult]) -> bool:
     return any(review.change and review.change != digest for review in reviews)
 
 
-def _questions_about(case: ReviewCase, reviews: Sequence[CaseResult]) -> list[Question]:
-    questions = [Question(case, [label.finding], label) for label in case.decided]
-    unmatched = {finding for review in reviews for finding in _unmatched(review)}
+def _questions_about(case: TriagedCase, reviews: Sequence[CaseResult]) -> list[Question]:
+    defects: dict[Finding, Expected | None] = {
+        _as_labelled(each): None for review in reviews for each in review.findings
+    }
+    for review in reviews:
+        for match in review.matches or ():
+            if match.finding is not None:
+                defects[_as_labelled(review.findings[match.finding])] = review.expected[match.expected]
+    questions, asked = [], Nearby[Question]()
     # Sorted, so that their order gives no reviewer away.
-    for finding in sorted(unmatched, key=lambda each: (each.file, each.line or 0, each.end_line or 0, each.message)):
-        if any(same_finding(finding, each) for question in questions for each in question.findings):
-            continue
-        if alike := next((each for each in questions if say_the_same(each.findings[0], finding)), None):
-            alike.findings.append(finding)
+    for finding in sorted(defects, key=lambda each: (each.file, each.line or 0, each.end_line or 0, each.message)):
+        label, nearby = case.labels.covering(finding), asked.around(finding)
+        alike = (each for each in nearby if each.defect == defects[finding] and say_the_same(each.findings[0], finding))
+        if question := next((each for each in alike if case.labels.covering(each.findings[0]) == label), None):
+            question.findings.append(finding)
         else:
-            questions.append(Question(case, [finding]))
+            asked.add(finding, question := Question(case, [finding], defects[finding]))
+            questions.append(question)
     return questions
 
 
-def _unmatched(review: CaseResult) -> Iterator[Finding]:
-    """With only their places and messages, which is all that a label keeps."""
-    matched = {match.finding for match in review.matches or ()}
-    for index, each in enumerate(review.findings):
-        if index not in matched:
-            yield Finding(each.file, *line_range(each.line, each.end_line), message=each.message)
+def _as_labelled(finding: Finding) -> Finding:
+    """With only its place and message, which is all that a label keeps."""
+    return Finding(finding.file, *line_range(finding.line, finding.end_line), message=finding.message)
 
 
-def _answers_from_flags(questions: Sequence[Question], flags: TriageOptions) -> Answers:
+def _answers_from_flags(agenda: Agenda, flags: TriageOptions) -> Answers:
     """What --accept and --reject say. One wrong id refuses them all."""
-    by_id = {id: question for question in questions for id in question.ids}
+    by_id = agenda.by_id
     answers: Answers = {}
     first_ids: dict[Question, str] = {}
     errors = []
@@ -179,59 +272,80 @@ def _answers_from_flags(questions: Sequence[Question], flags: TriageOptions) -> 
         for id in map(str.lower, ids):
             if id not in by_id:
                 hint = suggest(id, by_id) or "triage lists the ids when it gets no --accept or --reject"
-                errors.append(InputError(f'no unmatched finding of this run has the id "{id}"', hint=hint))
+                errors.append(InputError(f'no finding of this run has the id "{id}"', hint=hint))
                 continue
             first_id = first_ids.setdefault(by_id[id], id)
             if answers.setdefault(by_id[id], is_real) != is_real:
                 who = f"{id} is" if first_id == id else f"{first_id} and {id} say the same, and are"
                 errors.append(InputError(f"{who} both accepted and rejected", hint="keep one of the two"))
     raise_all(errors)
-    for file in {question.labels_file for question in answers}:
-        check_writable(file)
     return answers
 
 
-def _ask(questions: Sequence[Question]) -> Answers:
+def _save(answers: Answers, sampled: Iterable[Question] = (), sample_size: int | None = None) -> None:
+    labels: dict[Path, dict[object, Label]] = {each.about.labels_file: {} for each in (*answers, *sampled)}
+    for file in labels:
+        check_writable(file)
+    for question, is_real in answers.items():
+        label = question.answer(is_real=is_real)
+        labels[question.about.labels_file][label.case, label.finding] = label
+    for file, own in labels.items():
+        save_labels(file, list(own.values()), sample_size)
+
+
+def _ask(questions: Sequence[Question], rounds: dict[Question, int]) -> Answers:
     """Each answer is saved at once, so that Ctrl-C loses none."""
     answers = {}
     for number, question in enumerate(questions, 1):
+        if question.label:  # an answer since the start covers it
+            continue
         _show(question, f"{number} of {len(questions)}")
-        answer = ""
-        while answer not in _ANSWERS:
-            say("A real defect? [y]es, [n]o, [s]kip or [q]uit: ")
-            answer = (sys.stdin.buffer.readline() or b"quit").decode(errors="replace").strip().lower()
-        say("\n")
+        answer = "quit"
+        try:
+            answer = _read_answer("Is it that defect?" if question.defect else "A real defect?")
+        finally:
+            if answer[0] == "q" and rounds:  # the rounds so far are a sample too
+                _save({}, rounds, rounds[question] - 1)
         if answer[0] == "q":
             break
         if answer[0] != "s":
             answers[question] = answer[0] == "y"
-            question.save_answer(is_real=answers[question])
+            _save({question: answers[question]})
     return answers
+
+
+def _read_answer(prompt: str) -> str:
+    answer = ""
+    while answer not in _ANSWERS:
+        say(f"{prompt} [y]es, [n]o, [s]kip or [q]uit: ")
+        answer = (sys.stdin.buffer.readline() or b"quit").decode(errors="replace").strip().lower()
+    say("\n")
+    return answer
 
 
 def _show(question: Question, title: str) -> None:
     _print(f"{title}  {question.case.name}", "bold")
-    _show_diff_around(question.findings[0], question.diff)
+    _show_diff_around(question.findings[0], question.about)
     for index, (finding, id) in enumerate(zip(question.findings, question.ids, strict=True)):
         _print(f"  {finding.place}: {clip(finding.message, _MESSAGE_CHARACTERS)}" + (f"  [{id}]" if index else ""))
-    for defect in (question.case.expected or ())[:5]:
+    if defect := question.defect:
+        _print(f"  it matched: {defect.place} {clip(hide_in_log(defect.summary or ''), _MESSAGE_CHARACTERS)}")
+    for defect in () if question.defect else (question.case.expected or ())[:5]:
         _print(f"  known already: {defect.place} {clip(hide_in_log(defect.summary or ''), 160)}", "dim")
     say("\n")
 
 
-def _show_diff_around(finding: Finding, diff: Diff | None) -> None:
-    if not (diff and finding.line):
+def _show_diff_around(finding: Finding, case: TriagedCase) -> None:
+    if not (case.diff and finding.line):
         return
-    flagged_numbers = range(finding.line, (finding.end_line or 0) + 1)
-    for hunk in (hunk for file in diff.files if file.path == finding.file for hunk in file.hunks):
-        lines = list(hunk.numbered())
-        flagged = [index for index, (number, _) in enumerate(lines) if number and number in flagged_numbers]
-        if flagged:
-            for number, text in lines[max(flagged[0] - _CONTEXT_LINES, 0) : flagged[0] + _CONTEXT_LINES + 1]:
-                mark = ">" if number and number in flagged_numbers else " "
-                _print(f"  {mark} {number or '':>5} {clip(text.expandtabs(4), 200)}", _DIFF_COLOURS.get(text[0], ""))
-            return
-    _print("  (the diff does not show that line)")
+    flagged = range(finding.line, (finding.end_line or 0) + 1)
+    shown = (case.hunks_by_line.get((finding.file, number)) for number in flagged[:_MOST_LINES_SEARCHED])
+    lines, at = next(filter(None, shown), ([], 0))
+    for number, text in lines[max(at - _CONTEXT_LINES, 0) : at + _CONTEXT_LINES + 1]:
+        mark = ">" if number and number in flagged else " "
+        _print(f"  {mark} {number or '':>5} {clip(text.expandtabs(4), 200)}", _DIFF_COLOURS.get(text[0], ""))
+    if not lines:
+        _print("  (the diff does not show that line)")
 
 
 def _print(line: str, style: str = "") -> None:
@@ -240,13 +354,25 @@ def _print(line: str, style: str = "") -> None:
     say(paint(line, style if wants_colour(sys.stdout) else "") + "\n")
 
 
-def _summary(answers: Answers, still_open: int, hidden: int, run_name: str) -> Iterator[str]:
+def _summary(
+    agenda: Agenda, answers: Answers, still_open: int, hidden: int, flags: TriageOptions, run_name: str
+) -> Iterator[str]:
+    command = f"riverceval triage {shlex.quote(run_name)}"
     if answers:
         accepted = sum(answers.values())
-        files = ", ".join(dict.fromkeys(relative(question.labels_file) for question in answers))
+        files = ", ".join(map(relative, dict.fromkeys(question.about.labels_file for question in answers)))
         yield f"{accepted:,} accepted and {len(answers) - accepted:,} rejected, in {files}"
         yield "Run the suite again to score with them. With --recordings, no reviewer is called."
+    what = (
+        "left to label in the sample" if flags.sample else "with a match to check" if flags.matches else "left to label"
+    )
     more = f", and {hidden:,} in held-out cases, which --show-held-out adds" if hidden else ""
-    yield f"{plural(still_open, 'finding')} left to label{more}"
+    yield f"{plural(still_open, 'finding')} {what}{more}"
+    if flags.sample and not any(map(draw, agenda.reviewers)):
+        yield "A sample is drawn from the unlabelled findings of partial cases, and this run has none."
+    if outside := agenda.outside_change():
+        yield f"Not asked about: {plural(outside, 'finding')} in files that the change did not touch"
+    if not flags.matches and (matches := sum(not each.label for each in agenda.matches())):
+        yield f"{plural(matches, 'finding')} matched a known defect. To reject a lucky one: {command} --matches"
     if still_open and not answers:
-        yield f"Next: riverceval triage {shlex.quote(run_name)} --accept ID --reject ID"
+        yield f"Next: {command} --accept ID --reject ID"

@@ -16,7 +16,7 @@ from riverceval.model.results import CaseResult
 from riverceval.model.run import DEFAULT_JUDGE, JUDGES_OF_PLACE
 from riverceval.options import CallOptions, JudgeOptions
 from riverceval.scoring.matching import BY_PLACE, Verdict
-from riverceval.terms import script_of, settled
+from riverceval.terms import script_of
 from riverceval.text import digest, plural, relative
 
 
@@ -54,12 +54,6 @@ class Judge(Record):
 
     def reads_words_in(self, case: ReviewCase) -> bool:
         return self.reads_summaries and not (self.is_default and case.goes_by_place)
-
-    def with_labels(self, verdict: Verdict, case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
-        """Add the findings that triage has ruled on."""
-        if not case.decided:
-            return verdict
-        return verdict.replace(settled=settled(case.decided, findings, by_meaning=not self.needs_place))
 
     def undecidable(self, cases: Sequence[ReviewCase]) -> Iterator[InputError]:
         """An error for each kind of case that this judge could never decide."""

@@ -63,7 +63,7 @@ class Fix(Record):
 
 
 class Label(Record):
-    """A person's decision on a finding that matched nothing."""
+    """A person's decision on a finding."""
 
     case: str
     """Its name as the suite writes it."""
@@ -71,6 +71,12 @@ class Label(Record):
     """A digest of the change that the finding was about."""
     finding: Finding
     is_real: bool
+    on_a_match: bool = False
+    """The finding had matched a known defect, and the question was whether it is that defect."""
+
+    @property
+    def adds_a_defect(self) -> bool:
+        return self.is_real and not self.on_a_match
 
 
 class Anchor(Record):
@@ -184,7 +190,7 @@ class ReviewCase(Record):
     partial: bool = False
     """The change may hold real defects besides the expected ones."""
     decided: tuple[Label, ...] = ()
-    """From triage. Those that were accepted are among `expected` too."""
+    """From triage. Those that add a defect are at the end of `expected` too."""
     fixes: Mapping[str, Fix] = {}
     """By the `fixed_by` of its defects."""
     goes_by_place: bool = False
@@ -270,9 +276,9 @@ class ReviewCase(Record):
             key += ascii(self.prompt)
         if mark := self.pass_mark:
             key += ascii((mark.threshold, mark.check_weights, mark.rubric_weights))
-        if self.partial:
+        if self.partial or any(each.on_a_match and not each.is_real for each in self.decided):
             key += ascii(
-                sorted((each.finding.place, each.finding.message) for each in self.decided if not each.is_real)
+                sorted((each.finding.place, each.finding.message) for each in self.decided if not each.adds_a_defect)
             )
         return digest_of_pieces(chain([key], self._change()))
 

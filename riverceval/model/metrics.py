@@ -9,7 +9,7 @@ from msgspec import Meta
 from riverceval.model.record import Record
 
 NEED_EVERY_LABEL = ("precision", "f1")
-"""The metrics that are unknown while a finding is unlabelled."""
+"""The metrics that are unknown while a finding awaits a label."""
 _METRIC_NAMES = {"passRate": "pass rate", "f1": "F1", "falsePositiveRate": "silence anchors flagged"}
 
 Count = Annotated[int, Meta(ge=0, le=10**12)]
@@ -31,6 +31,17 @@ class Ratio(NamedTuple):
 class Interval(Record):
     low: float
     high: float
+
+
+class PrecisionEstimate(Interval):
+    """What a random sample says that precision will be once every finding is labelled, with its 95% interval."""
+
+    value: float | None
+    """None while some of the sample is unanswered."""
+    sampled: int
+    unanswered: int
+    population: int
+    """How many findings the sample was drawn from."""
 
 
 class Counts(Record, omit_defaults=True):
@@ -58,6 +69,13 @@ class Counts(Record, omit_defaults=True):
     """They have neither passed nor failed."""
     unlabelled: Count = 0
     """Findings that match nothing in a partial answer key, and so may be right or wrong."""
+    outside_change: Count = 0
+    """Those of them in files that the change did not touch. They are no part of precision."""
+
+    @property
+    def pending(self) -> int:
+        """How many findings await a label."""
+        return self.unlabelled - self.outside_change
 
     @staticmethod
     def sum(counts: Iterable["Counts"]) -> "Counts":
@@ -73,7 +91,7 @@ class Counts(Record, omit_defaults=True):
             "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),
             "falsePositiveRate": Ratio(self.silence_violations, self.silence_anchors),
         }
-        return ratios | dict.fromkeys(NEED_EVERY_LABEL, Ratio(0, 0)) if self.unlabelled else ratios
+        return ratios | dict.fromkeys(NEED_EVERY_LABEL, Ratio(0, 0)) if self.pending else ratios
 
 
 _each_count = attrgetter(*Counts.__struct_fields__)
@@ -88,14 +106,14 @@ class Scores(Counts, omit_defaults=False):
     f1: float | None = None
     false_positive_rate: float | None = None
     precision_range: Interval | None = None
-    """Precision if every unlabelled finding is wrong, and if every one is right."""
+    """Precision if every finding that awaits a label is wrong, and if every one is right."""
     findings_per_case: float | None = None
 
     @classmethod
     def of(cls, counts: Counts, **further_fields: Any) -> Self:
         ratios = counts.ratios()
-        judged = counts.matched + counts.false_positives + counts.unlabelled
-        at_most_right = counts.matched + counts.unlabelled
+        judged = counts.matched + counts.false_positives + counts.pending
+        at_most_right = counts.matched + counts.pending
         return cls(
             **dict(zip(Counts.__struct_fields__, _each_count(counts), strict=True)),
             pass_rate=ratios["passRate"].value,

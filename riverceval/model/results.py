@@ -99,6 +99,8 @@ class Outcome(Record):
     problems: tuple[Problem, ...] = ()
     matches: tuple[Match, ...] = ()
     unlabelled: tuple[int, ...] | Unset = UNSET
+    outside_change: tuple[int, ...] | Unset = UNSET
+    triaged: tuple[int, ...] | Unset = UNSET
 
     @property
     def found(self) -> set[int]:
@@ -126,8 +128,12 @@ class CaseResult(Result, kw_only=True):
     """None in a run that does not say which findings matched."""
     unlabelled: tuple[int, ...] | Unset = UNSET
     """The positions of the findings that a partial answer key neither confirms nor refutes."""
+    outside_change: tuple[int, ...] | Unset = UNSET
+    """Those of them in files that the change did not touch."""
+    triaged: tuple[int, ...] | Unset = UNSET
+    """The positions of the findings that would await a label, if it were not for triage."""
     change: str | Unset = UNSET
-    """A digest of the change, for triage, when a finding matched nothing."""
+    """A digest of the change, for triage, when there are findings."""
     silent_on: tuple[Anchor, ...] | Unset = UNSET
     known_failure: str | Unset = UNSET
     own_skill: str | Unset = UNSET
@@ -145,6 +151,11 @@ class CaseResult(Result, kw_only=True):
 
     def as_by_place(self) -> "CaseResult":
         return self.replace(**asdict(self.by_place), by_place=UNSET) if self.by_place else self
+
+    @property
+    def pending(self) -> list[int]:
+        """The positions of the findings that await a label."""
+        return sorted(set(self.unlabelled or ()).difference(self.outside_change or ()))
 
     @property
     def call(self) -> CallInfo | None:

@@ -10,7 +10,7 @@ from msgspec import UNSET, field
 from riverceval.model.case import Fix
 from riverceval.model.comparison import Comparison, Pair, Ranking, Significance
 from riverceval.model.diff import Diff
-from riverceval.model.metrics import Counts, Interval, Ratio, Scores
+from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Ratio, Scores
 from riverceval.model.record import Record, Unset
 from riverceval.model.reply import Usage
 from riverceval.model.results import AnyResult, CaseResult, Gate, Location, PlanResult, Status, by_case, worst_repeat
@@ -113,6 +113,7 @@ class Summary(Scores):
     """One reviewer's figures, summed over its cases and their repeats."""
 
     intervals: Mapping[str, Interval] = {}
+    precision_estimate: PrecisionEstimate | None = None
     by_category: Mapping[str, CategoryRecall] = {}
     dev: Scores = Scores()
     held_out: Scores = Scores()
@@ -161,7 +162,7 @@ class Floor(Record):
     summary: Scores
 
     def metric_against(self, other: Scores) -> str:
-        return "recall" if other.unlabelled or self.summary.unlabelled else "f1"
+        return "recall" if other.pending or self.summary.pending else "f1"
 
 
 class Ablated(Record):

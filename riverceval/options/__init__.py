@@ -444,6 +444,19 @@ class TriageOptions(Record):
     reject: Annotated[
         tuple[str, ...], Option("this finding is wrong", "ID", repeatable=True, why_no_setting="it decides one finding")
     ] = ()
+    sample: Annotated[
+        int | None,
+        Option(
+            "only a random N findings of each reviewer, from which precision is estimated",
+            "N",
+            values.count,
+            why_no_setting="the labels file keeps it",
+        ),
+    ] = None
+    matches: Annotated[
+        bool,
+        Option("the findings that matched a known defect, to reject lucky ones", why_no_setting="it picks one task"),
+    ] = False
 
 
 class AddOptions(Record):

@@ -187,9 +187,17 @@ COMMANDS = {
         "list | check PATH...",
     ),
     "triage": Command(
-        "Label the findings of a run that matched nothing. The labels are saved beside the suite.",
-        ("triage run.json", "triage run.json --accept 3f09c1a7be --reject 81d4e0c25a"),
-        {"decide without being asked": ("accept", "reject"), "what to show": ("show-held-out", "skills", "json")},
+        "Label the findings of a run as right or wrong. The labels are saved beside the suite.",
+        (
+            "triage run.json --sample 30",
+            "triage run.json --matches",
+            "triage run.json --accept 3f09c1a7be --reject 81d4e0c25a",
+        ),
+        {
+            "what to ask about": ("sample", "matches"),
+            "decide without being asked": ("accept", "reject"),
+            "what to show": ("show-held-out", "skills", "json"),
+        },
         "RUN",
     ),
     "add": Command(

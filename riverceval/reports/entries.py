@@ -186,11 +186,14 @@ def remarks_of(result: Result) -> Iterator[Remark]:
     matches = {match.finding: match for match in result.matches or ()}
     problems = {problem.finding: problem for problem in result.problems}
     unlabelled, otherwise = set(result.unlabelled or ()), _kind_without_a_problem(result)
+    outside = set(result.outside_change or ())
     for index, finding in enumerate(result.findings):
         # As triage works it out, which differs from `finding.id` where the history has hidden a secret.
         problem, id = problems.get(index), finding_id(result.name, finding)
         if match := matches.get(index):
             yield Remark(finding, "matched", match.expected, match.reason)
+        elif problem is None and index in outside:
+            yield Remark(finding, "unjudged", why="it is in a file that the change did not touch")
         elif problem is None:
             yield Remark(finding, otherwise, triage_id=id if otherwise == "unlabelled" else "")
         elif problem.expected is not None:

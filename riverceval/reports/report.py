@@ -12,10 +12,12 @@ from riverceval.model.finding import Finding
 from riverceval.model.metrics import Interval
 from riverceval.model.record import Record
 from riverceval.model.results import WORST_FIRST, Gate, PlanResult, Problem, Result, Status
-from riverceval.model.run import AuditRun, SuiteRun
+from riverceval.model.run import AuditRun, ReviewRun, SuiteRun
 from riverceval.reports.entries import Entry, Remark, entries_by_case, remarks_of
 from riverceval.text import clip, plural
 
+_MOST_TO_LABEL_IN_FULL = 60
+_FIRST_SAMPLE = 30
 _MOST_EXAMPLES = 3
 _MOST_REVIEWERS_NAMED = 3
 
@@ -148,12 +150,22 @@ class Report(Record):
             return f"{purpose}, run this again with --save or --out FILE, since triage needs a saved run."
         if any(entry.unlabelled and entry.stands_for for entry in self.entries):
             command += " --show-held-out"
+        if count > _MOST_TO_LABEL_IN_FULL:
+            return f"To label a sample of the {count:,} unlabelled findings: {command} --sample {self._next_sample}"
         return f"{purpose}: {command}"
 
     def for_readers_elsewhere(self) -> "Report":
         """With no path that climbs out of the current folder, which the reader of a page or comment does not know."""
         subject, skills = (", ".join(map(without_climb, each.split(", "))) for each in (self.subject, self.skills_from))
         return self.replace(subject=subject, skills_from=skills, warnings=list(map(without_climb, self.warnings)))
+
+    @property
+    def _next_sample(self) -> int:
+        """The size that completes the samples so far, or else doubles them."""
+        reviewers = self.run.reviewers if isinstance(self.run, ReviewRun) else ()
+        samples = [each.summary.precision_estimate for each in reviewers if each.summary.pending]
+        largest = max((each.sampled for each in samples if each), default=0)
+        return max(largest * 2 if all(each and not each.unanswered for each in samples) else largest, _FIRST_SAMPLE)
 
     def failures(self) -> list[Entry]:
         """New ones first, then those that failed before too, and last the known failures that now pass."""

@@ -104,7 +104,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         return [self._result(*each, judged.get(index)) for index, each in enumerate(zip(trials, answers, strict=True))]
 
     def summarize(self, results: Mapping[str, Sequence[CaseResult]]) -> ReviewRun:
-        reviewers = reviewer_results(results, self.variants)
+        sample_sizes = {size for suite in self.inputs.suites for size in suite.sample_sizes}
+        reviewers = reviewer_results(results, self.variants, sample_sizes)
         meta = ReviewMeta(
             **asdict(self.meta),
             suite=", ".join(self.meta.suites),
@@ -277,10 +278,9 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
 
     def _verdict(self, case: ReviewCase, review: Review, judged: Answer[Verdict] | None) -> Verdict:
         if judged and judged.value:
-            verdict = judged.value
-        else:  # a model or a command is spared only where no finding could mean any defect, and `words` agrees there
-            verdict = self.judge.offline_verdict(case, review.findings) if case.expected else BY_PLACE
-        return self.judge.with_labels(verdict, case, review.findings)
+            return judged.value
+        # A model or a command is spared only where no finding could mean any defect, and `words` agrees there.
+        return self.judge.offline_verdict(case, review.findings) if case.expected else BY_PLACE
 
     def _result(self, trial: ReviewTrial, answer: Answer[Review], judged: Answer[Verdict] | None) -> CaseResult:
         case, review = trial.case, answer.value or _NO_REVIEW
@@ -321,7 +321,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             stats=stats,
             expected=case.expected or (),
             findings=review.findings,
-            change=self._change_digest(case) if len(outcome.matches) < len(review.findings) else UNSET,
+            change=self._change_digest(case) if review.findings else UNSET,
             silent_on=case.silent_on or UNSET,
             known_failure=case.known_failure or UNSET,
             own_skill=case.own_skill or UNSET,
@@ -338,7 +338,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         check = Check(trial.case, review.findings, self._strictness, verdict, review.answer)
         problems = tuple(check.problems(self._assigner(trial.variant.catalogue).unselected(trial.case)))
         counts = check.counts(passed=not problems)
-        outcome = Outcome("pass", counts, problems, check.matches(), check.unlabelled or UNSET)
+        positions = (each or UNSET for each in (check.unlabelled, check.outside_change, check.triaged()))
+        outcome = Outcome("pass", counts, problems, check.matches(), *positions)
         return _failure(trial.case, outcome) if problems else outcome
 
     def _fingerprint(self, case: ReviewCase) -> str:

@@ -1,7 +1,7 @@
 """Sums up each reviewer's results, gates them, and adds what a score needs beside it to mean something."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import UNSET
 from msgspec.structs import asdict
@@ -19,8 +19,9 @@ from riverceval.reviewers.variants import Variant
 from riverceval.scoring.cases import case_scores
 from riverceval.scoring.checks import Check, Strictness
 from riverceval.scoring.comparison import beside_the_floor, rank, rivals_of_the_first
-from riverceval.scoring.gates import every_case_gate, severity_gate, threshold_gate
+from riverceval.scoring.gates import estimate_gate, every_case_gate, severity_gate, threshold_gate
 from riverceval.scoring.matching import DEFAULT_SPAN
+from riverceval.scoring.sampling import estimate_precision
 from riverceval.scoring.statistics import share_intervals
 from riverceval.text import plural
 
@@ -28,13 +29,14 @@ _FLOOR_GUESSES = ("middle-line", "every-line", "every-hunk", "quoted-lines")
 
 
 def reviewer_results(
-    results: Mapping[str, Sequence[CaseResult]], variants: Sequence[Variant]
+    results: Mapping[str, Sequence[CaseResult]], variants: Sequence[Variant], sample_sizes: Collection[int]
 ) -> tuple[ReviewerResult, ...]:
     healed = _healed_known_failures(results)
     reviewers = []
     for variant in variants:
         if cases := tuple(_as_healed(each) if each.name in healed else each for each in results.get(variant.name, ())):
             summary = _summary(cases, paid_elsewhere=variant.responder.kind in INSTANT)
+            summary = summary.replace(precision_estimate=estimate_precision(cases, sample_sizes))
             reviewers.append(ReviewerResult(name=variant.name, summary=summary, cases=cases))
     return tuple(reviewers)
 
@@ -54,7 +56,11 @@ def review_gates(reviewers: Sequence[ReviewerResult], options: GateOptions) -> I
             ("--min-f1", "f1", options.min_f1),
             ("--max-false-positive-rate", "falsePositiveRate", options.max_false_positive_rate),
         ):
-            if bound is not None:
+            if bound is None:
+                continue
+            if metric == "precision" and summary.pending and summary.precision_estimate:
+                yield estimate_gate(flag, summary.precision_estimate, bound, who)
+            else:
                 ratio = summary.ratios()[metric]
                 yield threshold_gate(flag, metric, ratio, bound, who, obstacle=_obstacle(reviewer, metric))
         if options.severity:
@@ -63,8 +69,8 @@ def review_gates(reviewers: Sequence[ReviewerResult], options: GateOptions) -> I
 
 def _obstacle(reviewer: ReviewerResult, metric: str) -> str:
     """Why a metric may lack a value though the suite could measure it."""
-    if metric in NEED_EVERY_LABEL and reviewer.summary.unlabelled:
-        return f"of {plural(reviewer.summary.unlabelled, 'unlabelled finding')}"
+    if metric in NEED_EVERY_LABEL and reviewer.summary.pending:
+        return f"of {plural(reviewer.summary.pending, 'unlabelled finding')}"
     errors = [each for each in reviewer.cases if each.status == "error"]
     if any(each.judge for each in errors):
         return "the judge failed"
@@ -175,7 +181,7 @@ def _floor(run: ReviewRun, cases: Sequence[ReviewCase], judge: Judge, max_span: 
         Floor(name, Scores.of(Counts.sum(blind_counts(name, case, judge, max_span) for case in scored)))
         for name in blind_guesses(guesses, judge)
     ]
-    if not any(floor.summary.unlabelled for floor in floors):
+    if not any(floor.summary.pending for floor in floors):
         return max(floors, key=lambda floor: floor.summary.f1 or 0)
     # On recall, flagging every line would win, so a guess may say no more than the wordiest reviewer.
     least = min(floor.summary.findings_per_case or 0 for floor in floors)

@@ -91,7 +91,7 @@ class CaseScore:
 
     @property
     def has_unlabelled(self) -> bool:
-        return any(review.counts.unlabelled for review in self.reviews)
+        return any(review.counts.pending for review in self.reviews)
 
     @cached_property
     def ratios(self) -> dict[str, Ratio]:

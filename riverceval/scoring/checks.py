@@ -11,6 +11,7 @@ from riverceval.model.results import Match, Problem, Ruling
 from riverceval.model.skill import compiled
 from riverceval.scoring.explanations import explain
 from riverceval.scoring.gates import severity_gate
+from riverceval.scoring.labels import outside_the_change, ruled_on
 from riverceval.scoring.matching import BY_PLACE, Matching, Verdict
 from riverceval.text import clip, plural
 
@@ -45,10 +46,16 @@ class Check:
         self._broken_anchors = [anchor for anchor in case.silent_on if _is_flagged(anchor, findings)]
         self.unlabelled: tuple[int, ...] = ()
         """The findings that a partial answer key neither confirms nor refutes."""
+        self.outside_change: tuple[int, ...] = ()
+        """Those of them in files that the change did not touch."""
+        self._in_the_change: set[int] = set()
         if case.expected is not None:
-            self._matching = Matching(case.expected, findings, strictness.max_span, verdict)
+            settled, barred = ruled_on(case.decided, findings)
+            self._matching = Matching(case.expected, findings, strictness.max_span, verdict, barred)
             if case.partial and not case.is_guard:
-                self.unlabelled = tuple(sorted(self._matching.unpaired - verdict.settled))
+                unlabelled, outside = self._matching.unpaired - settled, outside_the_change(case.diff, findings)
+                self.unlabelled, self.outside_change = tuple(sorted(unlabelled)), tuple(sorted(unlabelled & outside))
+                self._in_the_change = self._matching.findings.every - outside
 
     def problems(self, unselected: Mapping[str, str]) -> Iterator[Problem]:
         """`unselected` has the planner's reason for each skill that a known defect names and that did not run."""
@@ -95,6 +102,14 @@ class Check:
             for defect, finding in sorted(pairs.items())
         )
 
+    def triaged(self) -> tuple[int, ...]:
+        """The findings that would await a label, if it were not for triage."""
+        if not (self._matching and self._case.decided):
+            return ()
+        written = len(self._matching.defects) - sum(label.adds_a_defect for label in self._case.decided)
+        known = (finding for defect, finding in self._matching.pairs.items() if defect < written)
+        return tuple(sorted(self._in_the_change.difference(known, self.unlabelled)))
+
     def counts(self, *, passed: bool) -> Counts:
         case, matching, found, is_guard = self._case, self._matching, len(self._findings), self._case.is_guard
         expected, matched = (len(matching.defects), len(matching.pairs)) if matching else (0, 0)
@@ -114,6 +129,7 @@ class Check:
             guards_tripped=int(is_guard and found > 0),
             pinpointed=matching.pinpointed() if matching else 0,
             unlabelled=len(self.unlabelled),
+            outside_change=len(self.outside_change),
         )
 
 

@@ -41,14 +41,14 @@ def explain(
         shown = case.diff.shown_lines() if case.diff else None
         for index in left_over:
             finding = matching.findings[index]
-            code, reason = _why_wrong(case, finding, index in matching.duplicates, shown)
+            code, reason = _why_wrong(case, index, matching, shown)
             repeated = matching.duplicates.get(index)
             yield Problem(code, f"{finding.title} {reason}", finding=index, reason=reason, duplicate_of=repeated)
 
 
 def _near_misses(missed: Collection[int], matching: Matching) -> dict[int, _Miss]:
     """No finding serves two defects, and the findings that are surely about a defect are given out first."""
-    free = matching.unpaired - matching.duplicates.keys()
+    free = matching.unpaired - matching.duplicates.keys() - matching.barred
     misses: dict[int, _Miss] = {}
     for look_for in (_finding_that_falls_short, _finding_nearby):
         for index in missed:
@@ -124,6 +124,8 @@ def _finding_on_another_line(defect: Expected, matching: Matching, free: set[int
 
 def _why_not_found(index: int, matching: Matching) -> str:
     defect, findings, closeness = matching.defects[index], matching.findings, matching.verdict.closeness
+    if not matching.about[index] and matching.barred & set(closeness.get(index, findings.on_lines_of(defect))):
+        return "triage has rejected the finding there"
     if index in closeness and not matching.verdict.needs_place:
         return "each finding that says it fits another defect" if closeness[index] else "no finding says it"
     if findings.on_lines_of(defect):
@@ -131,11 +133,12 @@ def _why_not_found(index: int, matching: Matching) -> str:
     return "nothing was flagged there" if findings.in_file(defect.file) else "nothing was flagged in that file"
 
 
-def _why_wrong(case: ReviewCase, finding: Finding, is_duplicate: bool, shown: ShownLines | None) -> tuple[str, str]:
+def _why_wrong(case: ReviewCase, index: int, matching: Matching, shown: ShownLines | None) -> tuple[str, str]:
     """The code and the reason for a finding that matched nothing."""
-    if is_duplicate:
+    finding = matching.findings[index]
+    if index in matching.duplicates:
         return "duplicate", "repeats a defect that another finding has matched"
-    if case.partial and case.decided:
+    if index in matching.barred or (case.partial and case.decided):
         return "rejected", "is like a finding that triage has ruled on"
     if shown is not None and finding.file and not _is_in_the_diff(finding, shown):
         return "off-diff", "is flagged, and is not in the diff"

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 
 from riverceval.model.comparison import Comparison, Edits
 from riverceval.model.finding import SEVERITIES, Finding, weight_of
-from riverceval.model.metrics import Counts, Ratio, metric_name, percent
+from riverceval.model.metrics import Counts, PrecisionEstimate, Ratio, metric_name, percent
 from riverceval.model.results import Gate, Result, by_case, worst_repeat
 from riverceval.model.run import SuiteRun
 from riverceval.scoring.cases import ROUNDING
@@ -38,6 +38,14 @@ def threshold_gate(flag: str, metric: str, ratio: Ratio, bound: float, who: str 
     else:
         passed, relation = value >= bound - ROUNDING, ("is below", "meets")
     return Gate(flag, passed, f"{subject} {percent(value)} {relation[passed]} {flag} {bound:g}")
+
+
+def estimate_gate(flag: str, estimate: PrecisionEstimate, bound: float, who: str = "") -> Gate:
+    """It holds only if the whole interval does, so that a lucky sample seldom passes."""
+    passed = estimate.low >= bound - ROUNDING
+    relation = "meets" if passed else "is below" if estimate.high < bound - ROUNDING else "may be below"
+    span = f"{percent(estimate.low)} to {percent(estimate.high)} by a sample of {estimate.sampled:,}"
+    return Gate(flag, passed, _of(who, f"precision, {span}, {relation} {flag} {bound:g}"))
 
 
 def every_case_gate(counts: Counts, who: str = "") -> Gate:

@@ -29,8 +29,6 @@ class Verdict(Record):
     reason: Callable[[int, int], str] = _no_reason
     """Why it takes a defect and a finding for the same."""
     rubric: Sequence[Ruling] = ()
-    settled: frozenset[int] = frozenset()
-    """The findings that a label makes wrong if they match nothing, even in a partial case."""
     needs_place: bool = False
     """It has looked only at the findings on a defect's lines, and `reason` also says why one of those does not fit."""
 
@@ -102,10 +100,13 @@ class Matching:
         findings: Sequence[Finding],
         max_span: int | None = None,
         verdict: Verdict = BY_PLACE,
+        barred: Set[int] = frozenset(),
     ) -> None:
+        self.barred = barred
+        """The findings that triage has rejected, which match nothing."""
         self.defects, self.findings, self.verdict = defects, Findings(findings), verdict
         self._max_span = max_span
-        self.about = [self._about(index, defect) for index, defect in enumerate(defects)]
+        self.about = [self._about(index, defect) - barred for index, defect in enumerate(defects)]
         """For each defect, the findings that are about it, by the judge's word or else by their lines."""
         fitting = list(map(self._meeting_demands, defects, self.about))
         defect_of = _maximum_matching(fitting, self._closest_pairs(fitting) if verdict.closeness else {}, self.findings)

@@ -3,6 +3,7 @@
 A big suite has few kinds of result, so a resample is written as how many cases of each kind it holds.
 """
 
+import math
 import random
 from bisect import bisect_left
 from collections import Counter
@@ -56,6 +57,23 @@ def share_intervals(rows: Sequence[Row]) -> Iterator[Interval | None]:
             yield interval(sample) if cases > 1 else None
 
 
+def population_bounds(population: int, sampled: int, hits: int) -> tuple[int, int]:
+    """The exact 95% interval for the hits in a whole population, from a sample drawn without replacement."""
+
+    def fewest(seen: int) -> int:
+        """The least total under which seeing that many or more is not rare."""
+
+        def is_plausible(total: int) -> bool:
+            others, ways = population - total, _log_choose(population, sampled)
+            counts = range(max(seen, sampled - others), min(sampled, total) + 1)
+            logs = (_log_choose(total, count) + _log_choose(others, sampled - count) for count in counts)
+            return sum(math.exp(each - ways) for each in logs) > 0.025
+
+        return bisect_left(range(population + 1), True, key=is_plausible)
+
+    return fewest(hits), population - fewest(sampled - hits)
+
+
 def difference(before: float | None, after: float | None) -> float | None:
     return None if before is None or after is None else after - before
 
@@ -83,6 +101,10 @@ def kappa(decisions: Sequence[tuple[bool, bool]]) -> float | None:
     observed = sum(one == other for one, other in decisions) / len(decisions)
     by_chance = first * second + (1 - first) * (1 - second)
     return (observed - by_chance) / (1 - by_chance) if by_chance < 1 else None
+
+
+def _log_choose(items: int, chosen: int) -> float:
+    return math.lgamma(items + 1) - math.lgamma(chosen + 1) - math.lgamma(items - chosen + 1)
 
 
 def _resamples(kind_sizes: Collection[int]) -> list[list[int]]:

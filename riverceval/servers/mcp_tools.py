@@ -236,6 +236,10 @@ def _short_result(report: Report, id: str, notes: Sequence[tuple[str, str]], off
         for change in ("regressed", "improved"):
             result[change] = [name for name in run.comparison.names(change) if name not in held_out][:_MOST_ITEMS]
     result["stats"] = {each.pop("name"): _without_nulls(each) for each in figures_of(run)}
+    for reviewer in run.reviewers if isinstance(run, ReviewRun) else ():
+        estimate, outside = reviewer.summary.precision_estimate, reviewer.summary.outside_change
+        further = {"precisionEstimate": estimate and estimate.to_json(), "outsideChange": outside or None}
+        result["stats"][reviewer.name] |= _without_nulls(further)
     if warnings := [*(text for kind, text in notes if kind == "warning"), *report.warnings]:
         result["warnings"] = [respell_flags(each, names) for each in warnings[:_MOST_ITEMS]]
     return dict(_shortened(result))

@@ -10,7 +10,8 @@ from support import COMMAND, EVAL, FIXTURES, HOME, SPOT, added, codes
 
 KNOWN = {**SPOT, "message": "It sleeps."}
 REAL = {"file": "src/job.py", "line": 4, "message": "The worker stops before its queue is drained."}
-NOISE = {"file": "src/other.py", "line": 9, "message": "Rename this variable."}
+NOISE = {"file": "src/job.py", "line": 9, "message": "Rename this variable."}
+OLD_LINT = NOISE | {"file": "src/other.py"}
 COUNTS = ("expected", "matched", "falsePositives", "unlabelled", "precision")
 
 
@@ -66,10 +67,11 @@ def test_labels_grow_the_key_with_no_new_call_and_leave_the_suite_alone(project,
 @pytest.mark.parametrize(
     ("judge", "later", "is_wrong"),
     [
-        ("place", {"message": "Something else."}, True),
+        ("place", {"message": "Something else."}, False),
         ("place", {"line": 11}, True),
         ("place", {"line": 30}, False),
-        ("words", {"line": 30, "message": "Please rename the variable."}, True),
+        ("words", {"message": "Please rename the variable."}, True),
+        ("words", {"message": "This variable leaks the token."}, False),
         ("words", {"message": "Something else."}, False),
     ],
 )
@@ -170,6 +172,6 @@ def test_bad_input_changes_nothing(project, args):
 
 def test_stored_labels_of_version_1_open_whole(project):
     shutil.copytree(FIXTURES / "labels/version-1", project.root, dirs_exist_ok=True)
-    run = project.json(*EVAL, *says(project, KNOWN, REAL, NOISE))
+    run = project.json(*EVAL, *says(project, KNOWN, REAL, OLD_LINT))
     assert [run["reviewers"][0]["summary"][key] for key in COUNTS] == [2, 2, 1, 0, 2 / 3]
     assert run["warnings"] == []

@@ -29,16 +29,22 @@ class _LabelEntry(Format, forbid_unknown_fields=True, kw_only=True):
     line: LineNumber | None = None
     end_line: LineNumber | None = None
     message: str
+    match: Annotated[bool, Meta(description="the decision is on whether it is the known defect that it matched")] = (
+        False
+    )
     note: Annotated[str, Meta(description="your own words")] = ""
 
     def to_label(self) -> Label:
         line, end_line = line_range(self.line, self.end_line)
         finding = Finding(file=clean_path(self.file), line=line, end_line=end_line, message=self.message)
-        return Label(self.case, self.change, finding, self.decision == "accept")
+        return Label(self.case, self.change, finding, self.decision == "accept", self.match)
 
 
 class LabelsFile(Format):
     labels: tuple[_LabelEntry, ...]
+    sample_sizes: Annotated[
+        tuple[Annotated[int, Meta(ge=1)], ...], Meta(description="the sizes of the samples that triage has drawn")
+    ] = ()
 
 
 def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[ReviewCase]:
@@ -46,41 +52,67 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
     path = labels_file(suite.path)
     if not path.exists():
         return suite
+    stored = decode(_read_labels_file(path), LabelsFile, path)
     by_case = defaultdict(list)
-    for label in _labels_in(_read_labels_file(path), path):
+    for label in map(_LabelEntry.to_label, stored.labels):
         by_case[case_filter.prefix + label.case].append(label)
     stale = [(name, "is gone") for name in by_case.keys() - set(suite.names)]
     cases = []
     for case in suite.cases:
         own = by_case.get(case.name, [])
-        current = [label for label in own if label.change == case.change_digest()]
+        change = case.change_digest() if own else ""
+        current = [label for label in own if label.change == change]
         if len(current) < len(own):
             stale.append((case.name, "has another change now"))
-        cases.append(_with_decisions(case, current) if current else case)
+        cases.append(with_decisions(case, current) if current else case)
     warnings = [
         f'{relative(path)}: some labels are not used, because the case "{clip(name, 100)}" {why}'
         for name, why in sorted(stale)
     ]
     if len(warnings) > 10:
         warnings[10:] = [f"{relative(path)}: and so for {plural(len(warnings) - 10, 'more case')}"]
-    lacks_a_file = any(each.is_real and not each.finding.file for name in suite.names for each in by_case.get(name, ()))
+    labels = (label for name in suite.names for label in by_case.get(name, ()))
+    lacks_a_file = any(each.adds_a_defect and not each.finding.file for each in labels)
     return suite.replace(
         cases=cases,
         files=lambda: [*suite.files(), path],
         warnings=[*suite.warnings, *warnings],
         some_defects_lack_a_file=suite.some_defects_lack_a_file or lacks_a_file,
+        sample_sizes=stored.sample_sizes,
     )
 
 
 def cases_with_accepted_findings(suite: Path) -> set[str]:
     """Their names."""
     path = labels_file(suite)
-    labels = _labels_in(_read_labels_file(path), path) if path.exists() else []
-    return {label.case for label in labels if label.is_real}
+    labels = decode(_read_labels_file(path), LabelsFile, path).labels if path.exists() else ()
+    return {label.case for label in labels if label.to_label().adds_a_defect}
 
 
-def save_label(path: Path, label: Label) -> None:
-    """Add a decision, or replace an earlier one on the same finding. What a person added to the file stays."""
+def save_labels(path: Path, labels: Sequence[Label], sample_size: int | None = None) -> None:
+    """Add decisions, or replace earlier ones on the same findings. What a person added to the file stays."""
+    with locked(path.parent):
+        empty: Json = {"formatVersion": LABELS_VERSION, "kind": "labels", "labels": []}
+        document = _read_labels_file(path) if path.exists() else empty
+        stored = decode(document, LabelsFile, path)
+        earlier: dict[tuple[str, str, str], list[tuple[Finding, Json]]] = defaultdict(list)
+        for old, written in zip(map(_LabelEntry.to_label, stored.labels), document["labels"], strict=True):
+            earlier[old.case, old.change, old.finding.place].append((old.finding, written))
+        for label in labels:
+            for finding, written in earlier[label.case, label.change, label.finding.place]:
+                if same_finding(finding, label.finding):
+                    written.pop("match", None)
+                    written.update(_as_written(label))
+                    break
+            else:
+                document["labels"].append(_as_written(label))
+        document["labels"].sort(key=lambda each: str(each["case"]))  # so that two branches seldom add at one place
+        if sample_size:
+            document["sampleSizes"] = sorted({*stored.sample_sizes, sample_size})
+        write_all({path: json.dumps(document, indent=1, ensure_ascii=False) + "\n"})
+
+
+def _as_written(label: Label) -> Any:
     finding = label.finding
     entry = _LabelEntry(
         case=label.case,
@@ -90,18 +122,9 @@ def save_label(path: Path, label: Label) -> None:
         line=finding.line or None,
         end_line=(finding.end_line or finding.line) if finding.line else None,
         message=finding.message,
+        match=label.on_a_match,
     )
-    with locked(path.parent):
-        empty: Json = {"formatVersion": LABELS_VERSION, "kind": "labels", "labels": []}
-        document = _read_labels_file(path) if path.exists() else empty
-        for old, written in zip(_labels_in(document, path), document["labels"], strict=True):
-            if (old.case, old.change) == (label.case, label.change) and same_finding(old.finding, finding):
-                written.update(msgspec.to_builtins(entry))
-                break
-        else:
-            document["labels"].append(msgspec.to_builtins(entry))
-        document["labels"].sort(key=lambda each: str(each["case"]))  # so that two branches seldom add at one place
-        write_all({path: json.dumps(document, indent=1, ensure_ascii=False) + "\n"})
+    return msgspec.to_builtins(entry)
 
 
 def _read_labels_file(path: Path) -> Any:
@@ -110,13 +133,9 @@ def _read_labels_file(path: Path) -> Any:
     return document
 
 
-def _labels_in(document: object, path: Path) -> list[Label]:
-    return [entry.to_label() for entry in decode(document, LabelsFile, path).labels]
-
-
-def _with_decisions(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
+def with_decisions(case: ReviewCase, labels: Sequence[Label]) -> ReviewCase:
     """The case with each accepted finding as one more known defect."""
-    real = [label.finding for label in labels if label.is_real]
+    real = [label.finding for label in labels if label.adds_a_defect]
     defects = (
         Expected(each.file or None, each.line, each.end_line, LABEL_TOLERANCE, summary=each.message or None)
         for each in real

@@ -104,6 +104,8 @@ class Suite(Record, Generic[Case]):
     warnings: Sequence[str] = ()
     some_defects_lack_a_file: bool = False
     """In any of its cases, so that the default judge is the same whichever are chosen."""
+    sample_sizes: Sequence[int] = ()
+    """Of the samples that triage has drawn."""
 
 
 class CaseList(Generic[_Entry]):

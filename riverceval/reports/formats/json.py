@@ -87,7 +87,7 @@ def _score(counts: Counts, duration_ms: int) -> Json:
         "missed": counts.missed,
         "false_positives": counts.false_positives,
         **{name: 1 if is_perfectly_clean else ratios[name].value or 0 for name in ("precision", "recall", "f1")},
-        **dict.fromkeys(NEED_EVERY_LABEL if counts.unlabelled else ()),
+        **dict.fromkeys(NEED_EVERY_LABEL if counts.pending else ()),
         "duration_ms": duration_ms,
         "failed_cases": counts.errors,
     }

@@ -85,8 +85,10 @@ def score_of(reviewer: ReviewerResult) -> str:
     found = f"{summary.matched / repeats:,.1f}".removesuffix(".0")
     finds = f"{reviewer.name} finds {found} of {_mean(summary.expected, repeats, 'defect')}"
     others = [_mean(summary.false_positives, repeats, "false positive")]
-    others += [_mean(summary.unlabelled, repeats, "unlabelled finding")] if summary.unlabelled else []
-    return f"{finds}, with {' and '.join(others)}" + (f", averaged over {repeats} repeats" if repeats > 1 else "")
+    others += [_mean(summary.pending, repeats, "unlabelled finding")] if summary.pending else []
+    if summary.outside_change:
+        others.append(f"{_mean(summary.outside_change, repeats, 'finding')} outside the change")
+    return f"{finds}, with {listed(others)}" + (f", averaged over {repeats} repeats" if repeats > 1 else "")
 
 
 def blind_comes_close(name: str) -> str:

@@ -141,7 +141,7 @@ def _entry(reviewer: str, repeats: Sequence[CaseResult], diff: Diff | None) -> E
         notes=tuple(_notes(result, repeats)),
         review=result,
         diff=diff,
-        unlabelled=result.counts.unlabelled,
+        unlabelled=result.counts.pending,
         duration_ms=result.duration_ms,
         stats=result.stats,
     )
@@ -190,7 +190,9 @@ def _score(reviewer: ReviewerResult) -> str:
         return f"{found}, {wrong:,} of them on guard cases" if wrong else found
     details = f"{summary.matched:,} of {summary.expected:,} found, {plural(wrong, 'false positive')}"
     details += f", summed over {repeats} repeats of {plural(cases, 'case')}" if repeats > 1 else ""
-    score = f"recall {percent(summary.recall)}" if summary.unlabelled else f"F1 {percent(summary.f1)}"
+    if summary.pending and (estimate := summary.precision_estimate):
+        details += f"; precision {percent(estimate.low)} to {percent(estimate.high)} by a sample"
+    score = f"recall {percent(summary.recall)}" if summary.pending else f"F1 {percent(summary.f1)}"
     return f"{score} ({details})"
 
 
@@ -198,8 +200,10 @@ def _other_counts(reviewers: Sequence[ReviewerResult]) -> Iterator[str]:
     """What a score leaves out."""
     if known := max(each.counts_by_case().known_failures for each in reviewers):
         yield plural(known, "known failure")
-    if unlabelled := sum(each.summary.unlabelled for each in reviewers):
+    if unlabelled := sum(each.summary.pending for each in reviewers):
         yield plural(unlabelled, "unlabelled finding")
+    if outside := sum(each.summary.outside_change for each in reviewers):
+        yield f"{plural(outside, 'finding')} outside the change"
     if ignored := int(sum(stat_totals(each.cases).get("ignored", 0) for each in reviewers)):
         yield f"{ignored:,} ignored by a comment"
     if errors := sum(each.counts_by_case().errors for each in reviewers):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from riverceval.model.comparison import Ranking
-from riverceval.model.metrics import Counts, Interval, Scores, metric_name, percent
+from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Scores, metric_name, percent
 from riverceval.model.reply import stat_totals
 from riverceval.model.run import JUDGES_OF_PLACE, CategoryRecall, ReviewerResult, ReviewRun, Summary
 from riverceval.reports.report import Cell, PlotPoint, Table
@@ -33,7 +33,7 @@ def scorecard(run: ReviewRun) -> Table:
     rows: list[list[str | Cell]] = [
         [
             reviewer.name,
-            *_score_cells(*_as_ranked(run, reviewer.summary), metrics),
+            *_score_cells(*_as_ranked(run, reviewer.summary), metrics, reviewer.summary.precision_estimate),
             *(cells[row] for cells in columns.values()),
         ]
         for row, reviewer in enumerate(reviewers)
@@ -59,8 +59,9 @@ def plot_points(run: ReviewRun) -> list[PlotPoint]:
     scored += ((each.name, each.summary, "reviewer") for each in others)
     if run.floor:
         scored.append((f"floor: {run.floor.name}", run.floor.summary, "floor"))
+    estimates = {each.name: each.summary.precision_estimate for each in run.reviewers}
     return [
-        PlotPoint(name, scores.recall, scores.precision_range, role)
+        PlotPoint(name, scores.recall, estimates.get(name) or scores.precision_range, role)
         for name, scores, role in scored
         if scores.recall is not None and scores.precision_range
     ]
@@ -93,8 +94,8 @@ def _metrics(run: ReviewRun) -> list[str]:
     counts = Counts.sum(each.summary for each in run.reviewers)
     if not counts.expected:
         metrics = ["passRate"]
-    elif counts.unlabelled:
-        metrics = ["recall", "precision"] + ([] if all(each.summary.unlabelled for each in run.reviewers) else ["f1"])
+    elif counts.pending:
+        metrics = ["recall", "precision"] + ([] if all(each.summary.pending for each in run.reviewers) else ["f1"])
     else:
         metrics = ["f1", "precision", "recall"]
     return [*metrics, "falsePositiveRate"] if counts.silence_anchors else metrics
@@ -109,20 +110,34 @@ def _as_ranked(run: ReviewRun, summary: Summary) -> tuple[Scores, Mapping[str, I
     }
 
 
-def _score_cells(scores: Scores, intervals: Mapping[str, Interval], metrics: Sequence[str]) -> Iterator[Cell]:
+def _score_cells(
+    scores: Scores, intervals: Mapping[str, Interval], metrics: Sequence[str], estimate: PrecisionEstimate | None = None
+) -> Iterator[Cell]:
     ratios = scores.ratios()
     for metric in metrics:
-        if metric == "precision" and scores.unlabelled and (span := scores.precision_range):
-            yield Cell(f"{percent(span.low)} to {percent(span.high)}", None)
+        if metric == "precision" and scores.pending and (span := scores.precision_range):
+            yield _estimate_cell(estimate) if estimate else Cell(f"{percent(span.low)} to {percent(span.high)}", None)
         else:
             is_a_fault = metric == "falsePositiveRate"
             yield share_cell(ratios[metric].value, intervals.get(metric), "low" if is_a_fault else "high")
     yield Cell("n/a" if scores.findings_per_case is None else f"{scores.findings_per_case:,.1f}", None)
 
 
+def _estimate_cell(estimate: PrecisionEstimate) -> Cell:
+    if estimate.value is None:
+        return Cell(f"~{percent(estimate.low)} to {percent(estimate.high)}", None)
+    cell = share_cell(estimate.value, Interval(estimate.low, estimate.high), best=None)
+    return cell.replace(text=f"~{cell.text}")
+
+
 def _further_columns(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> Iterator[tuple[str, list[str]]]:
     """The columns that this run has something for, each as its title and a cell for each reviewer."""
     summaries = [reviewer.summary for reviewer in reviewers]
+    if any(each.outside_change for each in summaries):
+        yield "outside the change", [f"{each.outside_change:,}" for each in summaries]
+    if any(samples := [each.precision_estimate if each.pending else None for each in summaries]):
+        answered = (each and f"{each.sampled - each.unanswered:,} of {each.population:,}" for each in samples)
+        yield "sampled", [each or "" for each in answered]
     has_lines = any(defect.line for result in reviewers[0].cases for defect in result.expected)
     if run.meta.judge not in JUDGES_OF_PLACE and (has_lines or any(each.pinpointed for each in summaries)):
         yield "on the right line", [f"{each.pinpointed:,} of {each.matched:,}" for each in summaries]
@@ -156,8 +171,15 @@ def _notes(run: ReviewRun) -> Iterator[str]:
     first = summaries[0]
     repeats = f", each run {first.repeats} times" if first.repeats > 1 else ""
     yield f"In brackets: 95% intervals over {plural(first.distinct_cases, 'case')}{repeats}."
-    if any(each.unlabelled for each in summaries):
+    estimates = [each.precision_estimate for each in summaries if each.pending]
+    if None in estimates:
         yield "A range is what precision can become when every finding is labelled."
+    if any(estimates):
+        yield "~ is from a random sample, with a 95% interval for what labelling every finding would give."
+    if any(each and each.unanswered for each in estimates):
+        yield "A sample with questions left open gives only the interval."
+    if any(each.outside_change for each in summaries):
+        yield "Findings outside the change are in files that it did not touch, and are no part of precision."
     if any(each.silence_anchors for each in summaries):
         yield "A silence anchor is a line that only looks wrong. Other false positives lower precision."
     if run.floor:
