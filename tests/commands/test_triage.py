@@ -105,6 +105,51 @@ def test_a_terminal_is_asked_and_each_answer_is_saved_at_once(project, args):
     assert list(waiting(project)) == [NOISE["message"]]
 
 
+def test_findings_in_untouched_files_are_counted_apart_and_not_asked_about(project):
+    project.cases({"expected": [SPOT], "partial": True}, {"expected": [SPOT]})
+    output = project.run(*EVAL, *says(project, KNOWN, OLD_LINT), "--out", "run.json").stdout
+    partial, whole = json.loads(project.read("run.json"))["reviewers"][0]["cases"]
+    assert (partial["outsideChange"], codes(whole), waiting(project)) == ([1], ["off-diff"], {})
+    assert "F1 80.0% (2 of 2 found, 1 false positive), 1 finding outside the change" in output
+
+
+@pytest.mark.parametrize("partial", [True, False])
+def test_a_rejected_match_earns_no_credit_and_costs_a_right_finding_none(project, partial):
+    project.cases({"expected": [SPOT], "partial": partial})
+    nit, right = (SPOT | {"message": text} for text in ("Name the sleep time.", "The sleep time blocks the worker."))
+    project.run(*EVAL, *says(project, nit), "--out", "run.json")
+    project.run("triage", "run.json", "--reject", waiting(project, "--matches")[nit["message"]])
+    assert waiting(project, "--matches") == {}
+    run = project.json(
+        *EVAL, *says(project, nit | {"message": "Please name the sleep time"}), *says(project, right, name="b")
+    )
+    assert [codes(each["cases"][0]) for each in run["reviewers"]] == [["not-found", "rejected"], []]
+
+
+def test_a_confirmed_match_adds_no_defect(project, args):
+    project.run("triage", "run.json", "--accept", waiting(project, "--matches")[KNOWN["message"]])
+    assert (counts(project, *args), waiting(project, "--matches")) == ([1, 1, 0, 2, None], {})
+
+
+def test_a_sample_takes_turns_grows_and_gives_an_interval(project):
+    project.cases({"expected": [SPOT], "partial": True})
+    tools = {
+        name: [REAL | {"line": 10 * n + at, "message": f"{name} {n}"} for n in range(1, 21)]
+        for at, name in ((0, "lock"), (5, "leak"))
+    }
+    args = (*EVAL, *(word for name, own in tools.items() for word in says(project, *own, name=name)))
+    project.run(*args, "--out", "run.json")
+    first, more = (list(waiting(project, "--sample", size).items()) for size in ("3", "8"))
+    assert (len(more), more[:6]) == (16, first)
+    assert all({more[at][0][:4], more[at + 1][0][:4]} == {"lock", "leak"} for at in range(0, 16, 2))
+    project.run("triage", "run.json", *(f"--{'accept' if 'lock' in said else 'reject'}={id}" for said, id in more))
+    output = project.run(*args, "--min-precision", "0.8", "--out", "after.json", code=1).stdout
+    assert all(text in output for text in ("~100% (70-100)", "~0% (0-30)", "8 of 20", "may be below --min-precision"))
+    summary = json.loads(project.read("after.json"))["reviewers"][0]["summary"]
+    assert (summary["precision"], summary["precisionEstimate"]["value"]) == (None, 1)
+    assert json.loads(project.run("triage", "after.json", "--sample", "8", "--json").stdout)["open"] == []
+
+
 def test_two_triages_at_once_lose_nothing(project, args):
     for process in [project.start("triage", "run.json", "--reject", id) for id in waiting(project).values()]:
         assert process.wait() == 0
@@ -137,7 +182,7 @@ def test_held_out_cases_are_asked_about_only_on_request(project):
         ),
         ({"g/a.json": [{"url": "u", "comments": [{"comment": "Unrelated."}]}]}, "g", "g/labels.json"),
         ({"m.json": {"cases": [{"id": "one", "repo": "repo", "commit": "topic"}]}}, "m.json", "m.labels.json"),
-        ({"y.yaml": "- {name: a, files: {a: b}, expectNoFindings: true}"}, "y.yaml", "y.labels.json"),
+        ({"y.yaml": "- {name: a, files: {src/job.py: b}, expectNoFindings: true}"}, "y.yaml", "y.labels.json"),
         ({}, "no-sleep", f"{HOME}/cases.labels.json"),
     ],
 )
