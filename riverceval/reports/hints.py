@@ -26,5 +26,6 @@ def what_to_try(code: str, skills: Sequence[str], *, got_worse: bool) -> str:
         return "check that the change alone shows the defect; if a finding does mean it, try another --judge"
     if got_worse:
         return "read what was said before, and bring back the rule or the instruction that led to it"
-    who = skills[0] if len(skills) == 1 else "a skill"
-    return f'give {who} a rule or an instruction for it; if that must wait, mark the case with "knownFailure"'
+    if len(skills) > 1:
+        return "add a rule or an instruction for it to one of the skills"
+    return f'give {skills[0]} a rule or an instruction for it; if that must wait, mark the case with "knownFailure"'

@@ -241,6 +241,13 @@ def test_the_planners_page_says_why_each_skill_was_left_out(show, project):
     assert "no-sleep" in page.inner_text(".left-out li")
 
 
+def test_the_file_with_the_defect_comes_first(here):
+    here.write("sleeps.diff", added("README.md", "words") + added("src/job.py", "start()", "sleep(5)"))
+    here.cases({"expected": [SPOT]})
+    run_eval("cases.json", reviewers="heuristic", format=["html=page.html"])
+    assert re.findall('<h3 class="words">(.*?)<', here.read("page.html")) == ["src/job.py", "README.md"]
+
+
 def test_a_flood_of_findings_never_pushes_out_a_known_defect(project):
     project.cases({"expected": [{**SPOT, "line": 10 * line, "summary": f"known {line}."} for line in range(1, 151)]})
     flood = [found(1500), *(found(5000 + line) for line in range(500))]

@@ -112,12 +112,16 @@ def _remarks_to_show(remarks: Sequence[Remark]) -> list[Remark]:
 
 
 def _files(diff: Diff | None, notes: Mapping[_Place, LineNotes]) -> Iterator[tuple[str, list[DiffRow]]]:
+    """Those with a known defect come first, and then those with a finding."""
     by_file: dict[str, dict[int, LineNotes]] = defaultdict(dict)
     for place, line_notes in notes.items():
         if place:
             by_file[place[0]][place[1]] = line_notes
     room = _MOST_LINES
-    for file in diff.files if diff else ():
+    with_defects = {place[0] for place, line_notes in notes.items() if place and line_notes.defects}
+    for file in sorted(
+        diff.files if diff else (), key=lambda each: (each.path not in with_defects, each.path not in by_file)
+    ):
         if room > 0 or by_file.get(file.path):
             rows = list(_rows(file, by_file[file.path], room))
             room -= len(rows) + 1
