@@ -18,7 +18,7 @@ from riverceval.model.comparison import FEWEST_CASES, Comparison, Evidence
 from riverceval.model.improvement import HeldOut, ImproveRun, Round
 from riverceval.model.record import Json
 from riverceval.model.reply import CallInfo, Usage, with_cost
-from riverceval.model.results import CaseResult, PlanResult, Problem
+from riverceval.model.results import SKILL_NOT_LOADED, CaseResult, PlanResult, Problem
 from riverceval.model.run import Attachments, Forecast, SuiteMeta, SuiteRun
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
@@ -49,6 +49,11 @@ class _Scored:
         self.run, self.answers = run, attachments.answers
         (self.cases,) = case_scores(run).values()
 
+    def passed_over(self, skill: Skill) -> set[str]:
+        """The cases in which an agent did not load the skill."""
+        reviews = (review for case in self.cases.values() for review in case.reviews)
+        return {review.name for review in reviews if review.passed_over(skill.id)}
+
     def since(self, earlier: "_Scored") -> Comparison:
         return compare(earlier.run, self.run, "the earlier draft")
 
@@ -58,15 +63,13 @@ class Search:
 
     def __init__(self, task: AnyTask, skill: Skill, editor: Responder[Json], options: Options) -> None:
         self._task, self._variant, self._editor, self._options = task, task.variants[0], editor, options
-        self._editor_name, self._price = (
-            options.improve.editor or "command",
-            options.calls.price_of(options.improve.model),
-        )
+        self._editor_name = options.improve.editor or "command"
+        self._price = options.calls.price_of(options.improve.model)
         self._for_the_planner = not isinstance(task, ReviewTask)
         of_the_cases = (file for suite in task.inputs.suites for file in suite.files())
         self.original = self.best = Draft.of(skill, of_the_cases, only_the_description=self._for_the_planner)
         self._secrets = secrets_of(list(self.original.texts.values()), task.secrets)
-        cases = list(filter(self._tests_the_skill, task.inputs.cases))
+        cases = self._testing(skill, task.inputs.cases)
         self._seen: list[AnyCase] = [case for case in cases if not case.held_out]
         self._held_out: list[AnyCase] = [case for case in cases if case.held_out]
         if not self._seen:
@@ -100,7 +103,7 @@ class Search:
             self._update(status="error", stopped_by="error", errors=error.args)
         else:
             if self._run.rounds and not self._tried:
-                self._update(status="error", errors=("no round gave an edit that could be applied",))
+                self._update(status="error")
             elif self._run.failing and not self._run.proven:
                 self._update(status="fail")
         before, after = (tokens_in(skill_in_prompt(each.skill)) for each in (self.original, self.best))
@@ -116,12 +119,7 @@ class Search:
         skill, rounds = self.original.skill, self._options.improve.rounds
         edits = int(min(rounds, self._calls_left / self._calls_in_a_round))
         edited = skill.replace(text=f"{skill.text} ", description=f"{skill.description} ")
-        passes = [
-            (skill, self._seen),
-            *[(edited, self._seen)] * edits,
-            (skill, self._held_out),
-            (edited, self._held_out),
-        ]
+        passes = [(skill, self._seen + self._held_out), *[(edited, self._seen)] * edits, (edited, self._held_out)]
         trials = [trial for each in passes for trial in self._trials(*each)]
         failures = [shown_case(case, self._task.secrets) for case in self._seen[:_MOST_FAILURES]]
         questions = int(min(rounds, self._calls_left - self._calls_in_a_round + 1))
@@ -150,14 +148,15 @@ class Search:
     def _try(self, proposed: Round, current: _Scored, caller: Caller) -> tuple[Round, _Scored]:
         """What became of the edit, and the scores of the best draft after that."""
         try:
-            draft = self.best.with_edits(proposed.edits)
-            if any(draft.contents == each.contents for each in (self.original, *self._tried)):
-                raise InvalidEditError("that text has been tried already")  # and another try would only add luck
+            draft = self._draft_for(proposed)
         except InvalidEditError as error:
             return self._reject(proposed.replace(problem=str(error)), current), current
         self._calls_left -= self._calls_in_a_round - 1
-        scored = self._score(draft, self._seen, caller)
+        scored = self._score(draft, self._seen, caller, tolerated=SKILL_NOT_LOADED)
         self._tried.append(draft)
+        if scored.run.status == "error" or scored.passed_over(draft.skill) - current.passed_over(draft.skill):
+            problem = "an agent no longer loads the skill"
+            return self._reject(proposed.replace(outcome="rejected", problem=problem), scored), current
         change = scored.since(current)
         tried = proposed.replace(improved=change.improved, regressed=change.regressed)
         if change.improved and not change.regressed:
@@ -165,6 +164,16 @@ class Search:
             return tried.replace(outcome="kept"), scored
         problem = f"{plural(len(change.regressed), 'case')} regressed" if change.regressed else "no case improved"
         return self._reject(tried.replace(outcome="rejected", problem=problem), scored), current
+
+    def _draft_for(self, proposed: Round) -> Draft:
+        """Raises InvalidEditError."""
+        draft = self.best.with_edits(proposed.edits)
+        if any(draft.contents == each.contents for each in (self.original, *self._tried)):
+            raise InvalidEditError("that text has been tried already")  # and another try would only add luck
+        not_held_out = [case for case in self._task.inputs.cases if not case.held_out]
+        if self._testing(draft.skill, not_held_out) != self._seen:
+            raise InvalidEditError("its globs would draw in the cases of other skills")
+        return draft
 
     def _reject(self, latest: Round, scored: _Scored) -> Round:
         broke = [self._shown(case, scored) for case in self._seen if case.name in latest.regressed][:_MOST_PASSING]
@@ -189,12 +198,13 @@ class Search:
 
     # The cases
 
-    def _tests_the_skill(self, case: AnyCase) -> bool:
-        """Under the planner all do, because a description can draw any case away from another skill."""
-        if isinstance(case, PlannerCase):
-            return True
-        skills = self._task.trial(self._variant, case, 0).question.skills
-        return case.has_checks and not case.is_skipped and self.original.skill in skills
+    def _testing(self, skill: Skill, cases: Sequence[AnyCase]) -> list[AnyCase]:
+        """Those that test the skill. Under the planner all do, because a description can draw any case to it."""
+        if self._for_the_planner:
+            return list(cases)
+        trials = (trial for trial in self._trials(skill, cases) if not trial.repeat)
+        given = (trial.case for trial in trials if skill in trial.question.skills)
+        return [case for case in given if case.has_checks and not case.is_skipped]
 
     def _failing(self, scored: _Scored) -> list[AnyCase]:
         """Less a planner's cases that neither name the skill nor select it."""
@@ -221,13 +231,15 @@ class Search:
         verdicts = sum(isinstance(case, ReviewCase) and case.needs_a_judge for case in cases) if has_a_judge else 0
         return (reviews + verdicts) * self._options.calls.repeat
 
-    def _score(self, draft: Draft, cases: Sequence[AnyCase], caller: Caller) -> _Scored:
+    def _score(self, draft: Draft, cases: Sequence[AnyCase], caller: Caller, tolerated: str = "") -> _Scored:
+        """Raises _CallFailedError for any error whose code is not `tolerated`."""
         scored = _Scored(*run_plan(Plan(self._task, self._trials(draft.skill, cases)), caller))
         self._later_warnings = scored.run.warnings
         (results,) = scored.run.results.values()
         self._calls += filter(None, (result.call for result in results))
         self._calls += (result.judge for result in results if isinstance(result, CaseResult) and result.judge)
-        if errors := {result.name: result.problems[0] for result in results if result.status == "error"}:
+        errors = {result.name: result.problems[0] for result in results if result.status == "error"}
+        if any(problem.code != tolerated for problem in errors.values()):
             raise _CallFailedError(*(f"{name}: {_message(problem)}" for name, problem in errors.items()))
         return scored
 

@@ -20,6 +20,7 @@ CaseStatus = Literal["pass", "fail", "error", "skipped", "known-failure"]
 WORST_FIRST: tuple[CaseStatus, ...] = ("error", "fail", "known-failure", "skipped", "pass")
 KNOWN_FAILURE_PASSES = "known-failure-passes"
 SKILL_NOT_USED = "skill-not-used"
+SKILL_NOT_LOADED = "skill-not-loaded"
 
 
 class Problem(Record, omit_defaults=True):
@@ -151,6 +152,10 @@ class CaseResult(Result, kw_only=True):
 
     def as_by_place(self) -> "CaseResult":
         return self.replace(**asdict(self.by_place), by_place=UNSET) if self.by_place else self
+
+    def passed_over(self, skill: str) -> bool:
+        """Whether an agent reviewed, and did not load the skill."""
+        return self.skills_loaded is not UNSET and skill not in self.skills_loaded
 
     @property
     def pending(self) -> list[int]:

@@ -4,7 +4,7 @@ from msgspec import field
 
 from riverceval.loader.project import DEFAULT_CASES
 from riverceval.model.record import Record
-from riverceval.options import DEFAULT_JOBS, GateOptions, Options, OutputOptions, SuiteOptions
+from riverceval.options import DEFAULT_JOBS, GateOptions, Options, OutputOptions, PlannerOptions, SuiteOptions
 
 
 class Command(Record):
@@ -32,6 +32,7 @@ _RECORDINGS = ("recordings", "replay", "refresh", "dry-run")
 _OUTPUT = ("verbose", "format", "json", "out")
 _HISTORY = ("save", "label")
 _BASELINE = ("against", "allow-uncompared", "compare", "no-compare", "significant")
+_OF_FIXTURES = GateOptions(every_case_must_pass=True, no_format_check=False)
 FOR_A_MODEL_RANKER = ("repeat", "max-tokens", "temperature", "max-turns", "price", *_RECORDINGS, "prune")
 
 
@@ -55,7 +56,7 @@ COMMANDS = {
             "fixtures --reviewer openai:MODEL --recordings recordings --replay",
         ),
         _suite_sections("no-format-check"),
-        defaults=Options(gates=GateOptions(every_case_must_pass=True, no_format_check=False)),
+        defaults=Options(gates=_OF_FIXTURES),
     ),
     "planner": Command(
         "Score which skills are selected, and which comes first.",
@@ -151,7 +152,7 @@ COMMANDS = {
             "output": ("patch", "json"),
         },
         "SKILL",
-        defaults=Options(gates=GateOptions(every_case_must_pass=True, no_format_check=False)),
+        defaults=Options(gates=_OF_FIXTURES, planner=PlannerOptions(ranker="content")),
         narrower={
             "cases": f"a suite that tests the skill (default: the cases beside it, and {DEFAULT_CASES})",
             "reviewer": "claude-code, codex or gemini, each with an optional :MODEL; openai:MODEL, anthropic:MODEL, "

@@ -93,7 +93,7 @@ def parse_json_answer(reply: Reply, keys: Sequence[str]) -> tuple[Reply, Json]:
         wanted, start = " or ".join(f'"{key}"' for key in keys), clip(hide_in_log(reply.text.strip()[:2000]), 160)
         raise ReviewerError(f'it has no {wanted}, and starts "{start}"')
     if any(answer != answers[0] for answer in answers):
-        raise ReviewerError("it holds two verdicts that differ")
+        raise ReviewerError("it holds two answers that differ")
     if error_text := answers[0].get("error"):
         raise ReviewerError(f"it reports an error: {clip(hide_in_log(str(error_text)), 300)}")
     return reply, answers[0]

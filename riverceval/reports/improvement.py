@@ -71,6 +71,8 @@ def verdict(run: ImproveRun) -> str:
         return f"The gain is proven: the edit does better on {cases} (p = {held_out.p_value:.2g})."
     if held_out.verdict == "worse":
         return f"The edit is unproven, and does worse on {cases} (p = {held_out.p_value:.2g}), so do not apply it."
+    if held_out.gain < 0:
+        return f"The edit is unproven, and scores lower on {cases}, though that could be chance."
     if held_out.gain > 0 and held_out.cases_needed:
         more = held_out.cases_needed - held_out.paired
         return f"The edit is unproven: its gain on {cases} could be chance, and about {more:,} more would settle it."

@@ -17,6 +17,7 @@ from riverceval.files import decode_text
 from riverceval.model.case import NO_CHANGE
 from riverceval.model.record import Json
 from riverceval.model.reply import SKILLS_LOADED, Reply
+from riverceval.model.results import SKILL_NOT_LOADED
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import CallOptions, VariantOptions
@@ -172,7 +173,7 @@ class AgentReviewer(Agent):
         if installed and not loaded:
             cause = f"{reply.stats['agent']} answered without loading {listed(installed)}, so no skill was tested"
             hint = "an agent finds only a SKILL.md whose front matter has a name and a description"
-            raise ReviewerError(cause, "skill-not-loaded", reply.stats, exit_code=0, hint=hint)
+            raise ReviewerError(cause, SKILL_NOT_LOADED, reply.stats, exit_code=0, hint=hint)
         passed_over = [id for id in installed if id not in loaded]
         return reply.replace(
             stats={**reply.stats, SKILLS_LOADED: [*loaded, *(rule.id for rule in _rules(request))]},

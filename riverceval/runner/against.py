@@ -10,8 +10,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from functools import cache, partial
 from pathlib import Path
 
-from msgspec import UNSET
-
 from riverceval.calls.responders import USES_SKILLS, Kind
 from riverceval.errors import InputError
 from riverceval.loader.snapshot import Snapshot
@@ -269,11 +267,7 @@ def _exercised(pair: _TwoTrials, results: ResultsByTrial) -> set[str]:
     }
     then, now = results[id(pair.then)], results[id(pair.now)]
     assert isinstance(then, CaseResult) and isinstance(now, CaseResult)
-    return {name for name in given if not _passed_over(name, now if name in now.skills else then)}
-
-
-def _passed_over(skill: str, result: CaseResult) -> bool:
-    return result.skills_loaded is not UNSET and skill not in result.skills_loaded
+    return {name for name in given if not (now if name in now.skills else then).passed_over(name)}
 
 
 def _can_exercise(variant: Variant, skill: Skill) -> bool:

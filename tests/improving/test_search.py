@@ -106,6 +106,16 @@ def test_cases_stay_data_and_lose_their_secrets_on_the_way_to_the_editor(models,
     git(project.root, "apply", "edit.patch")
 
 
+def test_the_default_suites_cases_for_the_skill_count_too_and_no_others_are_drawn_in(models, project):
+    project.write(".claude/skills/other/SKILL.md", "---\nname: other\ndescription: Any.\n---\nLook.\n")
+    clean = [{"name": folder, "files": {f"{folder}/a.py": "a()"}, "expected": []} for folder in ("src", "lib")]
+    project.write("tests/fixtures/review-eval/cases.json", clean)
+    project.write("edit.json", {"edits": [{"file": "SKILL.md", "old": "'src/**'", "new": "'src/**', 'lib/**'"}]})
+    run = improve(editor=None, editor_command="cat edit.json", rounds=1, no_format_check=True)
+    assert (run["status"], run["cases"]) == ("error", 4)
+    assert "other skills" in run["rounds"][0]["problem"]
+
+
 def test_commands_review_and_edit_and_the_terminal_says_how_to_apply_the_patch_from_here(library):
     write_cases(library, 2)
     library.write("edit.json", {"edits": [{"file": "SKILL.md", "old": "sleeps.", "new": GOOD}], "reason": "\x1b[2JWhy"})
@@ -155,7 +165,7 @@ def test_a_description_is_improved_for_the_planner_whose_reports_only_count_held
         ({"reviewers": "heuristic"}, "one reviewer that reads"),
         ({"reviewers": "silent"}, "reads no skill"),
         ({"ranker": "content"}, "one at a time"),
-        ({"reviewers": None, "dataset": "plans"}, "reads no description"),
+        ({"reviewers": None, "ranker": "tags"}, "reads no description"),
         ({"k": "secluded"}, "no case is left"),
         ({"patch": os.path.join(HOME, "SKILL.md")}, "already an input"),
     ],
