@@ -144,7 +144,7 @@ def test_a_sample_takes_turns_grows_and_gives_an_interval(project):
     assert all({more[at][0][:4], more[at + 1][0][:4]} == {"lock", "leak"} for at in range(0, 16, 2))
     project.run("triage", "run.json", *(f"--{'accept' if 'lock' in said else 'reject'}={id}" for said, id in more))
     output = project.run(*args, "--min-precision", "0.8", "--out", "after.json", code=1).stdout
-    assert all(text in output for text in ("~100% (70-100)", "~0% (0-30)", "8 of 20", "may be below --min-precision"))
+    assert all(text in output for text in ("~100% (75-100)", "~0% (0-25)", "8 of 20", "may be below --min-precision"))
     summary = json.loads(project.read("after.json"))["reviewers"][0]["summary"]
     assert (summary["precision"], summary["precisionEstimate"]["value"]) == (None, 1)
     assert json.loads(project.run("triage", "after.json", "--sample", "8", "--json").stdout)["open"] == []

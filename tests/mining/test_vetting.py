@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from riverceval.errors import InputError
-from riverceval.loader.suites.labels import save_label
+from riverceval.loader.suites.labels import save_labels
 from riverceval.loader.suites.reading import labels_file, read_document
 from riverceval.model.case import Label
 from riverceval.model.finding import Finding
@@ -74,7 +74,7 @@ def test_an_earlier_suite_keeps_its_edits_and_what_is_dropped_is_saved(two_cases
 
 def test_a_case_with_an_accepted_finding_outlives_its_defect(two_cases, vetter, mined):
     label = Label(mined()[0]["name"], "0" * 16, Finding("b.py", 1, 1, message="Real"), is_real=True)
-    save_label(labels_file(Path("mined.json")), label)
+    save_labels(labels_file(Path("mined.json")), [label])
     assert [len(case["expected"]) for case in mined(vet=MODEL)] == [0, 1]
 
 
