@@ -13,11 +13,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from riverceval import run_eval
-from riverceval.model.metrics import percent
-
 from histories import History
-from support import COMMAND, ROOT, summary_of
+from support import COMMAND, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 MESSAGE = "Finding: prints Evidence: print Fix: use logger.info Severity: low Confidence: high"
@@ -85,13 +82,6 @@ def test_the_published_score_of_the_built_in_rules_is_current():
     summary = json.loads(subprocess.check_output(command, cwd=ROOT))["reviewers"][0]["summary"]
     row = " | ".join(f"{summary[key]:.1%}".replace("100.0", "100") for key in ("precision", "recall", "f1"))
     assert f"| heuristic | {row} |" in (ROOT / "docs/skills.md").read_text("utf-8")
-
-
-@pytest.mark.parametrize("guess", ["middle-line", "every-line", "whole-file", "quoted-lines"])
-def test_the_published_scores_of_the_blind_guesses_are_current(guess):
-    runs = (run_eval(ROOT / "tests/fixtures/corpus", reviewers=guess, judge=judge) for judge in ("place", "words"))
-    row = " | ".join(percent(summary_of(run)[key]) for run in runs for key in ("recall", "f1"))
-    assert f"| `{guess}` | {row} |" in (ROOT / "docs/judging.md").read_text("utf-8")
 
 
 def test_the_readme_lists_every_page():

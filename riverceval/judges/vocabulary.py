@@ -33,8 +33,8 @@ _NOUNS = """
 _QUALIFIERS = """
     always another appropriate around bad best better brief careful clear complex confusing consistent correct easier
     easy even every existing expected future good hard improper inconsistent incorrect large like likely long maybe
-    minor missing near never new nice now odd one perhaps possible possibly potential probably proper readable really
-    right robust safe short simple small still sure suspicious two unclear unexpected unnecessary well worth wrong
+    minor missing near never new nice now odd perhaps possible possibly potential probably proper readable really
+    right robust safe short simple small still sure suspicious unclear unexpected unnecessary well worth wrong
     aren cannot didn doesn don isn shouldn wasn won
 """
 _STOCK_FAULTS = "bounds crash deadlock injection leak memory null overflow pointer race slow thread unsafe"

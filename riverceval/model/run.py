@@ -22,7 +22,8 @@ _NOT_EMPTY = msgspec.Meta(min_length=1, description="save a run with --out")
 DEFAULT_JUDGE = "place+words"
 JUDGES_OF_PLACE = ("place", DEFAULT_JUDGE)
 """Under these a finding must be on a defect's lines. A run of one compares with a run of the other, by place."""
-_CLOSE_TO_THE_LEADER = 0.8
+_ALWAYS_CLOSE, _NEVER_CLOSE = 0.8, 0.5
+"""Shares of the leader's score."""
 
 
 class Meta(Record, kw_only=True):
@@ -214,16 +215,16 @@ class ReviewRun(Run, kw_only=True):
 
     @property
     def close_floor(self) -> Floor | None:
-        """The floor, if its score reaches four fifths of the leader's, or lies within the leader's interval."""
+        """The floor, if its score reaches four fifths of the leader's, or half of it and the leader's interval."""
         leader = next(each for each in self.reviewers if not self.ranking or each.name == self.ranking.leader).summary
         if not self.floor:
             return None
         metric = self.floor.metric_against(leader)
         own, guessed = leader.ratios()[metric].value, self.floor.summary.ratios()[metric].value
-        if own is None or not guessed:
+        if own is None or not guessed or guessed < own * _NEVER_CLOSE:
             return None
         lowest = interval.low if (interval := leader.intervals.get(metric)) else own
-        return self.floor if guessed >= min(lowest, own * _CLOSE_TO_THE_LEADER) else None
+        return self.floor if guessed >= min(lowest, own * _ALWAYS_CLOSE) else None
 
     def by_place(self) -> Self:
         """The cases of a run of the default judge as `place` scores them. The summaries stay as they are."""

@@ -9,7 +9,9 @@ from riverceval.model.reply import NO_STATS, Reply
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.rules.engine import apply_rules
 
-_BLIND_MESSAGE = "Finding: Something is off. Evidence: See above. Fix: Look again. Severity: critical Confidence: high"
+_SUSPICION = "may be null, leak memory, overflow or crash."
+"""The commonest faults, which a judge of words takes for some defects."""
+_BLIND_MESSAGE = f"Finding: It {_SUSPICION} Evidence: See above. Fix: Look again. Severity: critical Confidence: high"
 _PAST_ANY_END = 1_000_000
 
 
@@ -17,7 +19,7 @@ def _stock_remarks(file: FileDiff) -> Iterator[tuple[int, int, str]]:
     """On the middle added line of each hunk: its code, and the commonest faults."""
     for hunk in file.hunks:
         for line, code in _middle(file.replace(hunks=(hunk,)).added()):
-            yield line, line, f"`{code.strip()}` may be null, leak memory, overflow or crash."
+            yield line, line, f"`{code.strip()}` {_SUSPICION}"
 
 
 def _middle(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
