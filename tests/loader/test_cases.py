@@ -172,10 +172,10 @@ def test_a_case_may_turn_the_format_check_off(project):
 
 
 def test_a_model_gets_the_context_and_not_the_answers(project, model):
-    project.cases({"context": "The plan: poll less.", "expected": [{"at": "sleep", "summary": "An answer"}]})
+    project.cases({"context": "The plan: poll less.", "expected": [{"at": "sleep", "summary": "It sleeps too long"}]})
     project.run(*CHECK, "--reviewer", "openai:m", env=model.env)
     assert "The plan: poll less." in json.dumps(model.requests)
-    assert "An answer" not in json.dumps(model.requests)
+    assert "too long" not in json.dumps(model.requests)
 
 
 def test_a_command_gets_the_context(project):
