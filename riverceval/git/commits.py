@@ -19,7 +19,7 @@ _IGNORE_FILE = ".git-blame-ignore-revs"
 # Spelt out, so that a user's configuration changes no answer. It may also name an ignore file that is not there.
 _BLAME = (
     *("-c", "diff.algorithm=myers", "-c", "diff.indentHeuristic=true"),
-    *("blame", "-w", "--incremental", "--no-textconv", "--no-ignore-revs-file"),
+    *("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file"),
 )
 _BLAME_ENTRY = r"(?m)^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n"
 
@@ -157,10 +157,13 @@ class Origin(Record, order=True):
     line: int
 
 
-def blame(folder: Path, commits: str, path: str, lines: Collection[int], ignore_file: Path) -> dict[int, Origin]:
+def blame(
+    folder: Path, commits: str, path: str, lines: Collection[int], ignore_file: Path, *, minds_space: bool = False
+) -> dict[int, Origin]:
     """The origin of each of these lines, or of every line when none is named. `commits` is an id, or a range."""
     ranges = (f"-L{first},{last}" for first, last in _ranges(lines))
-    output = run(folder, *_BLAME, f"--ignore-revs-file={ignore_file}", *ranges, commits, "--", path)
+    spacing = () if minds_space else ("-w",)
+    output = run(folder, *_BLAME, *spacing, f"--ignore-revs-file={ignore_file}", *ranges, commits, "--", path)
     return {
         int(now) + offset: Origin(writer, unquote(old_path), int(then) + offset)
         for writer, then, now, count, old_path in re.findall(_BLAME_ENTRY, exact_text(output))

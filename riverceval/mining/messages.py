@@ -12,6 +12,11 @@ _FIXES_TRAILER = rf"(?im)^[ \t]*fixes:[ \t]*(?:commit[ \t]+)?{_ID}"
 _REVERTED = rf"(?i)\bthis\s+reverts\s+commit\s+{_ID}"
 _REVERT = r"(?i)revert\b"
 _REAPPLY = r"""(?i)reapply\b|revert:? ["']?revert\b"""
+# A squash lists its drafts under git's heading or in GitHub's spaced bullets, or has a revert's subject in its body.
+_SQUASH = (
+    r"(?m)^(?:Squashed commit of the following:|# This is a combination of)"
+    r"""|\A.*\n\s*\* (?s:.*?)\n\r?\n\* |\n[* ]*Revert ".*"\r?$"""
+)
 
 # What may stand before the verb: "net: tcp: ", "[parser] ", "ABC-12 " or an emoji.
 _AREAS = r"(?:[^\s:]+(?:, ?[^\s:,]+)?: +|\[[^\]]*\] *|[A-Z]+-\d+ +|[^\w\s\[]+ +){0,4}"
@@ -94,8 +99,9 @@ def named_by_trailers(commit: Commit) -> list[str]:
 
 
 def named_as_reverted(commit: Commit) -> list[str]:
-    """The commit ids after "This reverts commit", as written."""
-    return re.findall(_REVERTED, commit.message)
+    """The commit ids after "This reverts commit", as written. What a squashed draft reverted does not count."""
+    is_from_a_draft = re.search(_SQUASH, commit.message) and not re.match(_REVERT, commit.subject)
+    return [] if is_from_a_draft else re.findall(_REVERTED, commit.message)
 
 
 def is_revert(commit: Commit) -> bool:
@@ -104,8 +110,9 @@ def is_revert(commit: Commit) -> bool:
 
 
 def is_fix(commit: Commit) -> bool:
-    names_a_commit = named_by_trailers(commit) or named_as_reverted(commit)
-    return bool(names_a_commit or is_revert(commit) or re.match(_FIX, commit.subject))
+    """A squash goes by its subject, because the drafts of a feature mend and revert each other."""
+    has_trailer = named_by_trailers(commit) and not re.search(_SQUASH, commit.message)
+    return bool(has_trailer or named_as_reverted(commit) or is_revert(commit) or re.match(_FIX, commit.subject))
 
 
 def reason_to_pass_over(commit: Commit) -> Reason | None:

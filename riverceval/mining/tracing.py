@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -26,7 +26,8 @@ from riverceval.git.commits import (
 )
 from riverceval.git.diffs import changed_lines
 from riverceval.git.process import in_parallel
-from riverceval.mining.edits import Edit, Line, edits_between, is_code_file, is_import
+from riverceval.mining.authorship import origins_of, sole_writer, suspects_in
+from riverceval.mining.edits import Edit, edits_between, edits_of_code
 from riverceval.mining.messages import (
     Reason,
     is_fix,
@@ -35,10 +36,10 @@ from riverceval.mining.messages import (
     named_by_trailers,
     reason_to_pass_over,
 )
+from riverceval.mining.sources import is_code_file
 from riverceval.model.record import Record
 from riverceval.options import Options
 
-_MAX_DIFF_LINES_OF_A_FIX = 50_000
 _MAX_FILES_OF_A_REVERT = 3
 _COMMITS_READ_FOR_NAMES = 10_000
 TOLERANCE = 3
@@ -93,40 +94,40 @@ class Tracer(Record):
         if not self.trusts_every_fix and (reason := reason_to_pass_over(fix)):
             raise _PassOver(reason)
         edits = self._edits_of(fix)
-        if named := self._only_ancestor(fix, named_by_trailers(fix)):
-            faulty, changed = self._faulty_change(named)
-            return Defect(fix, faulty, "trailer", self._place_in(faulty, changed, fix, edits))
-        if named := self._only_ancestor(fix, named_as_reverted(fix)):
-            faulty, changed = self._faulty_change(named)
-            return Defect(fix, faulty, "revert", _main_file(changed, _MAX_FILES_OF_A_REVERT))
+        if faulty := self._only_ancestor(fix, named_by_trailers(fix)):
+            return Defect(fix, faulty, "trailer", self._place_in(faulty, self._checked_change(faulty), fix, edits))
+        if faulty := self._only_ancestor(fix, named_as_reverted(fix)):
+            return Defect(fix, faulty, "revert", _main_file(self._checked_change(faulty), _MAX_FILES_OF_A_REVERT))
         return self._defect_by_blame(fix, edits)
 
     def _edits_of(self, fix: Commit) -> list[Edit]:
         """The fix's edits of code. For a fix that the user named and that has none, whatever edits it has."""
-        edits = edits_between(self.folder, self._parent_of(fix), fix.id, _MAX_DIFF_LINES_OF_A_FIX)
+        parent = self._parent_of(fix)
+        edits = edits_between(self.folder, parent, fix.id)
         if edits is None:
             raise _PassOver(Reason.LARGE_FIX)
-        substantial = [edit for edit in map(Edit.code_only, edits) if edit.changes_more_than_layout()]
-        of_code = [edit for edit in substantial if is_code_file(edit.path)]
-        if edits and not of_code and not self.trusts_every_fix:
+        of_code = edits_of_code(self.folder, parent, fix.id, [edit for edit in edits if is_code_file(edit.path)])
+        if of_code or not edits:
+            return of_code
+        if not self.trusts_every_fix:
             raise _PassOver(Reason.NO_DEFECT)
-        return of_code or substantial or edits
+        return edits_of_code(self.folder, parent, fix.id, edits) or edits
 
     def _parent_of(self, commit: Commit) -> str:
         if not commit.parents:
             raise _PassOver(Reason.SHALLOW_EDGE if commit.id in self.shallow_edges else Reason.ROOT)
         return commit.parents[0]
 
-    def _only_ancestor(self, fix: Commit, written_ids: Sequence[str]) -> str | None:
+    def _only_ancestor(self, fix: Commit, written_ids: Sequence[str]) -> Commit | None:
         """The commit that the fix names, unless a rebase or a cherry-pick has left it outside the fix's past."""
         found = find_commits(self.folder, written_ids)
         if len({found.get(each, each) for each in written_ids}) > 1:
             raise _PassOver(Reason.SEVERAL_COMMITS)
-        return next((each for each in found.values() if is_ancestor(self.folder, each, fix.id)), None)
+        ancestors = (each for each in found.values() if is_ancestor(self.folder, each, fix.id))
+        return next((read_commit(self.folder, each) for each in ancestors), None)
 
-    def _faulty_change(self, commit_id: str) -> tuple[Commit, dict[str, int]]:
-        """The faulty commit and the size of each of its files' changes, if it can be a case."""
-        faulty = read_commit(self.folder, commit_id)
+    def _checked_change(self, faulty: Commit) -> dict[str, int]:
+        """The size of each file's change in the faulty commit, if that can be a case."""
         if len(faulty.parents) > 1:
             raise _PassOver(Reason.MERGE)
         if is_revert(faulty) and not self.trusts_every_fix:
@@ -136,25 +137,27 @@ class Tracer(Record):
             raise _PassOver(Reason.NO_LINES)
         if 0 < self.max_lines < sum(changed.values()):
             raise _PassOver(Reason.LARGE_CHANGE)
-        return faulty, changed
+        return changed
 
     def _defect_by_blame(self, fix: Commit, edits: Sequence[Edit]) -> Defect:
-        basis: Basis = "blame" if any(edit.removed for edit in edits) else "neighbour"
-        origins = self._origins(fix.parents[0], edits, basis)
-        commits = {origin.commit for origin in origins}
-        if len(commits) != 1:
-            raise _PassOver(Reason.SEVERAL_COMMITS if commits else Reason.NO_LINES)
-        if commits <= self.ignored:  # git found no earlier line to pass the blame to
+        by_neighbours = not any(edit.removed for edit in edits)
+        if not (suspects := suspects_in(edits, by_neighbours=by_neighbours)):
+            raise _PassOver(Reason.NO_LINES)
+        if not (found := sole_writer(self.folder, fix.parents[0], suspects, self.ignore_file)):
+            raise _PassOver(Reason.SEVERAL_COMMITS)
+        faulty, origins = found
+        if faulty.id in self.ignored:  # there is no earlier line to pass the blame to
             raise _PassOver(Reason.IGNORED)
-        faulty, _ = self._faulty_change(commits.pop())
-        return Defect(fix, faulty, basis, _place_of(origins))
+        self._checked_change(faulty)
+        return Defect(fix, faulty, "neighbour" if by_neighbours else "blame", _place_of(origins))
 
     def _place_in(self, faulty: Commit, changed: dict[str, int], fix: Commit, edits: Sequence[Edit]) -> Place:
         """For a commit that is known to be at fault: its lines if they can be found, or else its file."""
         since_then = f"{faulty.parents[0]}..{fix.parents[0]}"  # which spares blame the older history
-        for basis in "blame", "neighbour":
-            origins = self._origins(since_then, edits, basis)
-            if own := {origin: line for origin, line in origins.items() if origin.commit == faulty.id}:
+        for by_neighbours in False, True:
+            suspects = suspects_in(edits, by_neighbours=by_neighbours)
+            origins = origins_of(self.folder, since_then, suspects, self.ignore_file)
+            if own := [origin for origin in origins if origin.commit == faulty.id]:
                 return _place_of(own)
         paths = [path for path, _ in Counter(edit.path for edit in edits).most_common()]
         if shared := [path for path in paths if path in changed]:
@@ -168,25 +171,11 @@ class Tracer(Record):
             raise _PassOver(Reason.ELSEWHERE)
         return place
 
-    def _origins(self, commits: str, edits: Iterable[Edit], basis: str) -> dict[Origin, Line]:
-        """Blame the lines that the edits removed, or for the basis `neighbour` those around them."""
-        by_path: dict[str, dict[int, Line]] = defaultdict(dict)
-        for edit in edits:
-            for line in edit.removed if basis == "blame" else edit.neighbours:
-                by_path[edit.path][line.number] = line
-        return {
-            origin: lines[number]
-            for path, lines in by_path.items()
-            for number, origin in blame(self.folder, commits, path, lines, self.ignore_file).items()
-        }
 
-
-def _place_of(origins: dict[Origin, Line]) -> Place:
+def _place_of(origins: Iterable[Origin]) -> Place:
     """The largest group of these lines that lie close together. Of equal ones, the first."""
-    # A fix often changes an import, and the defect is seldom there.
-    lines = [origin for origin, line in origins.items() if not is_import(line.text)] or list(origins)
     groups: list[list[Origin]] = []
-    for origin in sorted(lines):
+    for origin in sorted(origins):
         if groups and groups[-1][-1].path == origin.path and origin.line - groups[-1][-1].line <= TOLERANCE:
             groups[-1].append(origin)
         else:

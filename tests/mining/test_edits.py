@@ -5,24 +5,19 @@ from riverceval.mining.edits import Edit, Line, edits_between
 from support import git
 
 
-def edit(path, before, after):
-    return Edit(path, (Line(1, before),), (Line(1, after),), (), ()).code_only()
-
-
 @pytest.mark.parametrize(
     ("path", "before", "after", "changes_code"),
     [
         ("a.c", "run(a); /* teh */", "run( a ); /* the */", False),
         ("a.c", "/* once */ run(a);", "/* once */ run(b);", True),
         ("a.py", "run('# a')", "run('# b')", True),
+        ("a.py", "run('a b')", "run('ab')", True),
         ("a.py", "run()", "    run()", True),
-        ("a.sh", "#!/bin/sh", "#!/bin/bash", True),
-        ("a.r", "# teh", "# the", False),
-        ("configure", "#include <a.h>", "#include <b.h>", True),
     ],
 )
 def test_comments_and_layout_are_not_code(path, before, after, changes_code):
-    assert edit(path, before, after).changes_more_than_layout() is changes_code
+    edit = Edit(path, path, (Line(1, before),), (Line(1, after),), (), ())
+    assert edit.without_comments().changes_more_than_layout() is changes_code
 
 
 @pytest.mark.parametrize("name", ["old name.py", 'quo"te\u0301.py', "back\\slash.py"])

@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.git.commits import Commit
-from riverceval.mining.messages import Reason, is_fix, reason_to_pass_over, summary_of
+from riverceval.mining.messages import Reason, is_fix, is_revert, reason_to_pass_over, summary_of
 
 
 def commit(message):
@@ -20,6 +20,7 @@ def commit(message):
         "🐛 fix a leak",
         'Revert "Add a cache"',
         "Check the size\n\nFixes: 0123abcd4567",
+        "Check the size\n\n* of names\n* of values\n\nFixes: 0123abcd4567",
         "fix: comments endpoint returns 500",
         "fix: trim whitespace in names",
         "fix: typo in a key causes a crash",
@@ -37,6 +38,21 @@ def test_these_are_fixes_of_defects(message):
 )
 def test_these_are_no_fixes(message):
     assert not is_fix(commit(message))
+
+
+@pytest.mark.parametrize(
+    "drafts",
+    [
+        '* Try\n\n* Revert "Try"\n\nThis reverts commit 0123abcd.',
+        "* Try\n\n* Mend it\n\nFixes: 0123abcd",
+        'Try\n\nRevert "Try"\n\nThis reverts commit 0123abcd.',
+        "Squashed commit of the following:\n\n    This reverts commit 0123abcd.",
+    ],
+)
+def test_a_squash_goes_by_its_subject(drafts):
+    assert not is_fix(commit(f"Add a greeting\n\n{drafts}"))
+    assert is_fix(commit(f"Fix the greeting\n\n{drafts}"))
+    assert not is_revert(commit(f"Fix the greeting\n\n{drafts}"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,94 @@
+import pytest
+
+from riverceval.errors import InputError
+
+WRITTEN = """def refund(order, items):
+    value = sum(item.price for item in items)
+    if value < order.total:
+        value += share(order.shipping_cost, len(items), "per item")
+    return value
+"""
+OTHER = "".join(f"def field_{number}(order):\n    return order.fields[{number}]\n" for number in range(9))
+FIX = ("shipping_cost", "shipping_paid")
+
+
+def places(cases):
+    return [(case["commit"], each["file"], each["line"]) for case in cases for each in case["expected"]]
+
+
+@pytest.fixture
+def trace(history):
+    """Commits the function, then a touch of it, then a fix, and gives the first two ids."""
+
+    def commit_all(touch, fix):
+        history.commit("Start")
+        written = history.commit("Add refunds", {"a.py": WRITTEN})
+        touched = history.commit("Tidy", {"a.py": "import os\n" + WRITTEN.replace(*touch)})
+        history.commit("fix: refunds", {"a.py": "import os\n" + WRITTEN.replace(*touch).replace(*fix)})
+        return written, touched
+
+    return commit_all
+
+
+@pytest.mark.parametrize(
+    ("touch", "fix"),
+    [
+        (('"per item")', "'per item',)"), FIX),
+        (('item")', 'item")  # noqa: as it was before'), FIX),
+        (("(order.shipping_cost, ", "(\n            order.shipping_cost,\n            "), FIX),
+        (("share(", "portion("), FIX),
+        (("items", "goods"), ("len(goods)", "len(order)")),
+    ],
+)
+def test_blame_looks_past_a_commit_that_reformatted_or_lightly_touched_a_line(trace, mined, touch, fix):
+    written, _ = trace(touch, fix)
+    assert places(mined()) == [(written, "a.py", 4)]
+
+
+@pytest.mark.parametrize(
+    ("touch", "fix", "line"),
+    [
+        (("<", "<="), ("<=", "<"), 4),
+        (("<", "<="), ("<= order.total", "!= order.paid"), 4),
+        (("if value", "if not value"), ("not value < order.total", "order.paid > value"), 4),
+        (("return value", "return value,"), ("value,", "value"), 6),
+        (("per item", "peritem"), ("peritem", "per item"), 5),
+        (("    return", "        return"), ("        return", "    return"), 6),
+    ],
+)
+def test_a_light_touch_is_blamed_when_the_fix_takes_it_back(trace, mined, touch, fix, line):
+    _, touched = trace(touch, fix)
+    assert places(mined()) == [(touched, "a.py", line)]
+
+
+def test_a_line_that_two_commits_shaped_gives_no_case(trace, mined):
+    trace(("len(items)", "max(1, count(items))"), FIX)
+    with pytest.raises(InputError, match="several commits"):
+        mined()
+
+
+def test_blame_follows_code_to_another_file_and_through_a_later_touch(history, mined):
+    history.commit("Start")
+    written = history.commit("Add refunds", {"a.py": OTHER + WRITTEN})
+    history.commit("Split", {"a.py": OTHER, "b.py": "from a import share\n" + WRITTEN.replace("items", "goods")})
+    history.commit("Quote", {"b.py": WRITTEN.replace("items", "goods").replace('"', "'")})
+    history.commit("fix: refunds", {"b.py": WRITTEN.replace("items", "goods").replace('"', "'").replace(*FIX)})
+    assert places(mined()) == [(written, "a.py", 22)]
+
+
+def test_code_that_came_out_of_a_docstring_is_new(history, mined):
+    history.commit("Start")
+    history.commit("Sketch", {"a.py": f'"""\n{WRITTEN}"""\n{OTHER}'})
+    written = history.commit("Add refunds", {"a.py": OTHER, "b.py": WRITTEN})
+    history.commit("fix: refunds", {"b.py": WRITTEN.replace(*FIX)})
+    assert places(mined()) == [(written, "b.py", 4)]
+
+
+def test_a_docstring_is_neither_a_defect_nor_blamed_for_one(history, mined):
+    prose = '"""Refunds.\n\n\n\n\nThey are {}.\n\n\n\n\n"""\n'.format
+    history.commit("Start")
+    written = history.commit("Add refunds", {"a.py": WRITTEN})
+    history.commit("Explain", {"a.py": prose("slow") + WRITTEN})
+    history.commit("Fix a claim", {"a.py": prose("quick") + WRITTEN})
+    history.commit("fix: refunds", {"a.py": prose("right") + WRITTEN.replace(*FIX)})
+    assert places(mined()) == [(written, "a.py", 4)]
