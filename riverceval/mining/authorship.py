@@ -46,7 +46,7 @@ def suspects_in(edits: Sequence[Edit], *, by_neighbours: bool) -> dict[Position,
             suspects[edit.path, line.number] = Suspect(line.text, fixed[line.number], added_by_fix[edit.path])
     # A fix also changes imports and brackets, and shifts lines, and the defect is seldom there.
     suspects = {position: each for position, each in suspects.items() if _has_logic(each.text)} or suspects
-    return {position: each for position, each in suspects.items() if each.fixed.changed} or suspects
+    return {position: each for position, each in suspects.items() if each.fixed.own or each.fixed.other} or suspects
 
 
 def _has_logic(text: str) -> bool:
@@ -57,7 +57,7 @@ def origins_of(
     folder: Path, commits: str, suspects: Mapping[Position, Suspect], ignore_file: Path
 ) -> dict[Origin, Suspect]:
     """Where git blames each line. White space counts only if the fix changed nothing else."""
-    minds_space = all(token.isspace() for suspect in suspects.values() for token in suspect.fixed.changed)
+    minds_space = all(suspect.fixed.is_only_of_spacing for suspect in suspects.values())
     by_path: dict[str, list[int]] = defaultdict(list)
     for path, number in suspects:
         by_path[path].append(number)
@@ -181,8 +181,8 @@ class _Change:
             return True
         if not taken & brought or self._is_renaming(dropped, brought):
             return False
-        # A fix that rewrites a whole line points at no single word of it.
-        return suspect.fixed.likeness > 1 / 2 or 2 * len(taken & brought) >= len(taken)
+        # Where both rework the line, they are bound to have some word in common.
+        return forerunner.is_lightly_touched or suspect.fixed.likeness > 1 / 2 or 2 * len(taken & brought) >= len(taken)
 
     def _is_renaming(self, old: set[str], new: set[str]) -> bool:
         """Whether the commit puts one new name for one old name, in several lines and without exception."""

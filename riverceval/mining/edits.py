@@ -144,8 +144,8 @@ class Difference(Record):
     """What the other side has in place of its own tokens, or next to the shared ones."""
 
     @property
-    def changed(self) -> list[str]:
-        return [*self.own, *(token for token, _ in self.other)]
+    def is_only_of_spacing(self) -> bool:
+        return "".join(self.own).replace(" ", "") == "".join(token for token, _ in self.other).replace(" ", "")
 
     @property
     def replaced(self) -> list[str]:

@@ -92,7 +92,9 @@ def add_to_suite(path: Path, repository: Path, harvest: Harvest, *, restores_del
         if new_cases:
             append_cases(path, cases, new_cases)
         # After the suite, so that an interruption cannot make a case look deleted.
-        found = {each.fix.id: _Seen(each.faulty.id) for each in harvest.defects if each not in refused}
+        # A fix that the suite has under another commit says nothing of this one.
+        noted = (each for each in harvest.defects if each in missing or _index_of(each.faulty.id, cases) is not None)
+        found = {each.fix.id: _Seen(each.faulty.id) for each in noted if each not in refused}
         unvetted = {each.fix.id for each in wanted} - unfair
         write_all({seen_file(path): _seen_text(found | {fix: seen[fix] for fix in seen.keys() - unvetted})})
     warnings = [

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from riverceval.errors import InputError
@@ -92,3 +94,18 @@ def test_a_docstring_is_neither_a_defect_nor_blamed_for_one(history, mined):
     history.commit("Fix a claim", {"a.py": prose("quick") + WRITTEN})
     history.commit("fix: refunds", {"a.py": prose("right") + WRITTEN.replace(*FIX)})
     assert places(mined()) == [(written, "a.py", 4)]
+
+
+@pytest.mark.parametrize("has_seen_file", [True, False])
+def test_a_fix_that_a_suite_has_under_another_commit_is_neither_doubled_nor_in_the_way(
+    trace, history, mined, has_seen_file
+):
+    written, touched = trace(("share(", "portion("), FIX)
+    mined()
+    for path in Path("mined.json"), Path("mined.json.seen"):
+        path.write_text(path.read_text().replace(written, touched))
+    if not has_seen_file:
+        Path("mined.json.seen").unlink()
+    assert places(mined()) == [(touched, "a.py", 4)]
+    history.commit("fix: the price", {"a.py": (history.folder / "a.py").read_text().replace("price", "paid")})
+    assert places(mined()) == [(touched, "a.py", 4), (written, "a.py", 2)]

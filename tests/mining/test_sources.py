@@ -9,7 +9,10 @@ from riverceval.mining.sources import Source
         ("a.py", '"""prose\n\nprose\n"""\ncode()\n'),
         ("a.py", 'def code(\n    code,\n):  # code\n    r"""prose \\"""\n    >>> prose(\n    """\n    code\n'),
         ("a.py", "def code():\r\n    'prose'\r\n    code = 1\r\n    '''prose'''\r\n"),
-        ("a.py", 'code = \'"""\'\ncode("""code\ncode""")\ncode(\n    "code"\n    """code"""\n)\n"code".join(code)\n'),
+        (
+            "a.py",
+            'code = \'"""\'\ncode("""code\ncode""")\ncode(\n    "code"\n    """code"""\n    , code)\n"code".join(code)\n',
+        ),
         ("a.ts", "/**\nprose\n\n@example\nprose();\n*/\ncode();\n"),
         ("a.rs", '//! prose\n/// prose\n#[doc = "prose"]\n#[code]\n'),
         ("a.rb", "=begin prose\nprose\n=end\ncode\n"),
