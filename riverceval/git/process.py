@@ -23,7 +23,7 @@ WITHOUT_USER_SETTINGS = {
     "GIT_CONFIG_VALUE_0": os.devnull,
 }
 # A hook sets these for its own repository, and they would redirect a call that is meant for another.
-_REPOSITORY_VARIABLES = (
+_REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|DIFF_OPTS|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))"
 )
 
@@ -36,7 +36,7 @@ _MAX_AHEAD = 4 * _AT_ONCE
 
 def without_repository_variables() -> dict[str, str]:
     """The environment, without the variables that would point git at another repository."""
-    return {name: value for name, value in os.environ.items() if not re.fullmatch(_REPOSITORY_VARIABLES, name)}
+    return {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)}
 
 
 def run(

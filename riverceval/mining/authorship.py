@@ -41,9 +41,11 @@ def suspects_in(edits: Sequence[Edit], *, by_neighbours: bool) -> dict[Position,
     suspects = {}
     for edit in edits:
         lines = edit.neighbours if by_neighbours else edit.removed
-        fixed = differences(lines, (*edit.above[:1], *edit.added, *edit.below[:1]) if by_neighbours else edit.added)
+        fixed = differences(lines, (*lines[:1], *edit.added, *lines[1:]) if by_neighbours else edit.added)
         for line in lines:
             suspects[edit.path, line.number] = Suspect(line.text, fixed[line.number], added_by_fix[edit.path])
+    if by_neighbours:  # they are weak evidence, so all of them must agree
+        return suspects
     # A fix also changes imports and brackets, and shifts lines, and the defect is seldom there.
     suspects = {position: each for position, each in suspects.items() if _has_logic(each.text)} or suspects
     return {position: each for position, each in suspects.items() if each.fixed.own or each.fixed.other} or suspects

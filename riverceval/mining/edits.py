@@ -8,10 +8,10 @@ from pathlib import Path
 
 from riverceval.diffs.parser import parse_files, renames_in
 from riverceval.git.diffs import short_diff_between
-from riverceval.mining.sources import read_sources
+from riverceval.mining.sources import code_of, read_sources
 from riverceval.model.diff import Hunk
 from riverceval.model.record import Record
-from riverceval.rules.scanner import Language, indent, language_of, without_comments
+from riverceval.rules.scanner import Language, indent, language_of
 
 _MAX_DIFF_LINES = 50_000
 _INDENTATION_MATTERS = (".py", ".yaml", ".yml")
@@ -41,18 +41,16 @@ class Edit(Record):
 
     @property
     def neighbours(self) -> tuple[Line, ...]:
-        """The nearest line above, and the nearest below."""
-        return (*self.above[:1], *self.below[:1])
+        """The nearest line above, and the nearest below. One of nothing but brackets says too little."""
+        sides = ([line for line in side if words_in(tokens_of(line.text))] or side for side in (self.above, self.below))
+        return tuple(side[0] for side in sides if side)
 
     def without_comments(self) -> "Edit":
         """The edit without the comments that its lines show by themselves. Every line stays."""
         language = language_of(self.new_path, default=Language.GENERIC)
 
         def stripped(lines: Iterable[Line]) -> tuple[Line, ...]:
-            return tuple(
-                Line(line.number, line.text[: indent(line.text)] + without_comments(language, line.text))
-                for line in lines
-            )
+            return tuple(Line(line.number, code_of(language, line.text)) for line in lines)
 
         return self.replace(removed=stripped(self.removed), added=stripped(self.added))
 

@@ -7,22 +7,23 @@ from pathlib import Path, PurePosixPath
 
 from riverceval.git.diffs import read_texts
 from riverceval.git.process import exact_text
-from riverceval.rules.scanner import Language, ScannedLines, indent, language_of
+from riverceval.rules.scanner import Language, indent, language_of, without_comments
 
 _NOT_CODE = r"""(?x)
       (^|/)(?i:tests?|test-d|__tests__|testsuite|testdata|e2e|__snapshots__|docs?|documentation|man)/
     | ^(spec|\.github|\.circleci|\.changeset|changelog\.d)/
     | (^|/)(test_[^/]*|tests?\.\w+|conftest\.py|tox\.ini|noxfile\.py|Jenkinsfile|\.pre-commit-config\.yaml)$
     | (^|/)(\.gitlab-ci|\.travis|\.?appveyor|\.?azure-pipelines|\.readthedocs|mkdocs)\.ya?ml$
-    | (^|/)(README|CHANGELOG|CHANGES|NEWS|AUTHORS|CONTRIBUTING|LICENSE|COPYING)[^/]*$
+    | (^|/)(README|CHANGELOG|ChangeLog|CHANGES|NEWS|AUTHORS|CONTRIBUTING|LICENSE|COPYING)[^/]*$
     | (^|/)(\.gitignore|\.mailmap|\.git-blame-ignore-revs|go\.sum|package-lock\.json|pnpm-lock\.yaml)$
     | ([._-](test|test-d|spec)|[a-z]Tests?)\.\w+$
     | \.(md|mdx|markdown|rst|adoc|asciidoc|pod|rdoc|Rd|texi|[1-9]|[1-9]\.in|lock|snap)$
     """
 _IMPORT = r"\s*(#\s*include\b|import\b|from \S+ import\b|use \S+;|using \S+;)"
 
-# The prose that the rules' scanner does not know, by the endings of file names.
+# The prose that one line does not show to the rules' scanner, by the endings of file names.
 _PROSE = {
+    "html htm xml vue svelte": r"(?s)<!--.*?(?:-->|\Z)",
     "rb rake": r"(?ms)^=begin\b.*?(?:^=end\b|\Z)",
     "pl pm": r"(?ms)^=[a-z].*?(?:^=cut\b|\Z)",
     "lua": r"(?s)--\[(=*)\[.*?(?:\]\1\]|\Z)",
@@ -36,6 +37,8 @@ _PROSE = {
     "erl hrl": r"(?m)^[ \t]*%.*",
     "clj cljs cljc el lisp scm": r"(?m)^[ \t]*;.*",
 }
+# After a quote, a slash or a name, a /* is more likely in a string, a line comment or a glob.
+_BLOCK_COMMENT = r"""(?m)^([^"'`/#\n]*+)(?<![^\s;({])(/\*(?s:.*?)(?:\*/|\Z))"""
 _HAS_DOCSTRINGS = ("py", "pyi", "pyx", "jl", "ex", "exs")
 _STRING_OR_COMMENT = re.compile(
     "|".join(
@@ -54,18 +57,22 @@ class Source:
     """The code of one file."""
 
     def __init__(self, path: str, text: str) -> None:
-        lines = [f" {line}" for line in _without_prose(PurePosixPath(path).suffix[1:].lower(), text).split("\n")]
-        self._lines = ScannedLines(language_of(path, default=Language.GENERIC), lines, starts_the_file=True)
+        self._language = language_of(path, default=Language.GENERIC)
+        if self._language not in (Language.PYTHON, Language.SHELL_LIKE):
+            text = re.sub(_BLOCK_COMMENT, lambda found: found[1] + _line_breaks(found[2]), text)
+        self._lines = _without_prose(PurePosixPath(path).suffix[1:].lower(), text).split("\n")
 
     def code_at(self, number: int) -> str:
-        """A line with its indentation and without its comments, or nothing if it has no code."""
-        if number > len(self._lines.lines):
-            return ""
-        text = self._lines.text(number - 1)
-        if text.startswith("#!"):  # it looks like a comment, but chooses the interpreter
-            return text
-        code = self._lines.without_comments(number - 1)
-        return code and text[: indent(text)] + code
+        """The code of one line, or nothing if it has none."""
+        return code_of(self._language, self._lines[number - 1]) if number <= len(self._lines) else ""
+
+
+def code_of(language: Language, line: str) -> str:
+    """A line with its indentation, and without the comments that it shows by itself."""
+    if line.startswith("#!"):  # it looks like a comment, but chooses the interpreter
+        return line
+    code = without_comments(language, line)
+    return code and line[: indent(line)] + code
 
 
 def read_sources(folder: Path, files: Collection[tuple[str, str]]) -> dict[tuple[str, str], Source]:
@@ -87,12 +94,16 @@ def _without_prose(ending: str, text: str) -> str:
     """The text, with every line where it was."""
     for endings, pattern in _PROSE.items():
         if ending in endings.split():
-            text = re.sub(pattern, lambda prose: "\n" * prose[0].count("\n"), text)
+            text = re.sub(pattern, lambda prose: _line_breaks(prose[0]), text)
     kept, end = [], 0
     for docstring in _docstrings(text) if ending in _HAS_DOCSTRINGS else ():
-        kept += [text[end : docstring.start], "\n" * text.count("\n", docstring.start, docstring.stop)]
+        kept += [text[end : docstring.start], _line_breaks(text[docstring])]
         end = docstring.stop
     return "".join(kept) + text[end:]
+
+
+def _line_breaks(text: str) -> str:
+    return "\n" * text.count("\n")
 
 
 def _docstrings(text: str) -> Iterator[slice]:

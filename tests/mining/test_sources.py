@@ -11,9 +11,10 @@ from riverceval.mining.sources import Source
         ("a.py", "def code():\r\n    'prose'\r\n    code = 1\r\n    '''prose'''\r\n"),
         (
             "a.py",
-            'code = \'"""\'\ncode("""code\ncode""")\ncode(\n    "code"\n    """code"""\n    , code)\n"code".join(code)\n',
+            'code = \'"""\'\ncode("""\ncode""")\ncode(\n    "code"\n    """code"""\n    , code)\n"code".join(code)\n',
         ),
         ("a.ts", "/**\nprose\n\n@example\nprose();\n*/\ncode();\n"),
+        ("a.c", 'code("a /*");\ncode; /* prose\nprose */\n/* prose */ code;\n// prose /*\ncode;\n'),
         ("a.rs", '//! prose\n/// prose\n#[doc = "prose"]\n#[code]\n'),
         ("a.rb", "=begin prose\nprose\n=end\ncode\n"),
         ("a.pm", "=head1 prose\n\nprose\n=cut\ncode;\n"),
