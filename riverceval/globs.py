@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import bracex
 from wcmatch import glob as wcmatch
@@ -34,6 +34,12 @@ def expand_braces(glob: str) -> tuple[str, ...]:
             f'the glob "{glob[:80]}" is past the limit of {limits.BRACE_EXPANSIONS:,} brace expansions',
             hint="use * in place of some of the braces",
         ) from None
+
+
+def check_braces(glob: str) -> None:
+    """Refuse a glob that expands too far. Without a range, each brace or comma at most doubles it."""
+    if ".." in glob or 2 ** (glob.count("{") + glob.count(",")) > limits.BRACE_EXPANSIONS:
+        expand_braces(glob)
 
 
 class GlobIndex:
@@ -71,7 +77,14 @@ class _Glob:
         for literal in self._literals:
             if literal not in path:
                 return False
-        return _compile(self._pattern).match(path)
+        return self._compiled.match(path)
+
+    @cached_property
+    def _compiled(self) -> wcmatch.WcMatcher[str]:
+        return wcmatch.compile(self._pattern, flags=_FLAGS)
+
+
+_glob = cache(_Glob)  # skills and rules have many in common
 
 
 @cache
@@ -80,14 +93,9 @@ def _expand(globs: Globs) -> tuple[list[_Glob], list[_Glob]]:
     negated = [glob for glob in globs if glob.startswith("!") and not glob.startswith("!(")]
     included = [glob for glob in globs if glob not in negated] or list(EVERY_FILE if negated else ())
     return (
-        [_Glob(each) for glob in included for each in expand_braces(glob)],
-        [_Glob(each) for glob in negated for each in expand_braces(glob[1:])],
+        [_glob(each) for glob in included for each in expand_braces(glob)],
+        [_glob(each) for glob in negated for each in expand_braces(glob[1:])],
     )
-
-
-@cache
-def _compile(pattern: str) -> wcmatch.WcMatcher[str]:
-    return wcmatch.compile(pattern, flags=_FLAGS)
 
 
 def _words(path: str) -> list[str]:

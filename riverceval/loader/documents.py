@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ _WORDS_AFTER_A_HASH = re.compile(r" #\S(?:(?! #\s).)*")
 _SENTENCE_KEYS = {"context", "description", "finding", "fix", "impact", "instruction", "knownFailure", "message"}
 _SENTENCE_KEYS |= {"prompt", "reason", "rubric", "summary"}
 _PHRASE_KEYS = {"at", "mustInclude", "mustIncludeAny", "mustMatch", "mustNotInclude", "pattern", "unless", "value"}
+_TEXT_KEYS = _SENTENCE_KEYS | _PHRASE_KEYS
 
 ItemLines = dict[int, list[int]]
 """For the `id` of each list in a document, the first line of each of its items."""
@@ -69,7 +71,7 @@ def normalize(value: Any, depth: int = 0) -> Any:
     if isinstance(value, dict) and not "".join(value).isascii():
         value = {normalize(key): item for key, item in value.items()}
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if not (isinstance(item, str) and item.isascii()):  # most are, and need nothing
+        if not (item.isascii() if isinstance(item, str) else isinstance(item, int)):  # most need nothing
             value[key] = normalize(item, depth + 1)
     return value
 
@@ -222,7 +224,10 @@ class _YamlBuilder:
         elif event.tag and event.tag != "tag:yaml.org,2002:str":
             raise _yaml_error(f"the tag {event.tag} means nothing here", event)
         elif kind is yaml.ScalarEvent:
-            value = _unquoted_value(self.uncut(event, key)) if event.implicit[0] else normalize(event.value)
+            if event.implicit[0]:
+                value = _unquoted_value(self.uncut(event, key) if key in _TEXT_KEYS else event.value)
+            else:
+                value = normalize(event.value)
         elif depth >= limits.NESTING:
             raise too_deep(self.file)
         else:
@@ -238,9 +243,7 @@ class _YamlBuilder:
     def uncut(self, event: Any, key: str) -> str:
         """The text of a value without quotes. A phrase to search for is refused, since either reading may be meant."""
         text: str = event.value
-        if not (text and (key in _SENTENCE_KEYS or key in _PHRASE_KEYS)):
-            return text
-        if not (rest := _WORDS_AFTER_A_HASH.match(self.text, event.end_mark.index)):
+        if not (text and (rest := _WORDS_AFTER_A_HASH.match(self.text, event.end_mark.index))):
             return text
         if key in _SENTENCE_KEYS:
             return text + rest[0].rstrip()
@@ -271,6 +274,7 @@ class _YamlBuilder:
         return mapping
 
 
+@lru_cache(maxsize=2**10)  # most are keys
 def _unquoted_value(text: str) -> Any:
     """`no`, `on`, `1.10`, `007` and dates stay the text that they look like."""
     if _INTEGER.fullmatch(text):

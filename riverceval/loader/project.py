@@ -104,22 +104,23 @@ def _has_settings(folder: Path) -> bool:
 
 def _has_a_default_place(folder: Path) -> bool:
     places = (OWN_PLACE, DEFAULT_CASES, DEFAULT_DATASET)
-    return any(os.path.exists(folder / place) for place in places) or bool(places_of_agents(folder))
+    has_one = any(os.path.exists(folder / place) for place in places)
+    return has_one or bool(places_of_agents(folder, two_folders_down(folder)))
 
 
 # Agents and plugins
 
 
-def places_of_agents(project: Path) -> list[Path]:
+def places_of_agents(project: Path, packages: list[str]) -> list[Path]:
     """The folders in which a project's agents and plugins look for skills."""
     others = sorted(place for place in project.glob(".*/skills") if place.parent.name != ".git")
-    places = [*(project / place for place in USUAL_PLACES), *others, *_places_of_plugins(project)]
+    places = [*(project / place for place in USUAL_PLACES), *others, *_places_of_plugins(project, packages)]
     return list(filter(os.path.isdir, dict.fromkeys(places)))
 
 
-def places_of_packages(project: Path) -> Iterator[Path]:
+def places_of_packages(project: Path, packages: list[str]) -> Iterator[Path]:
     """Those in which agents look when they work in a subfolder. One with settings is a project of its own."""
-    for package in _two_folders_down(project):
+    for package in packages:
         if places := [Path(package, each) for each in _PACKAGE_PLACES if os.path.isdir(f"{package}/{each}")]:
             folders = {Path(package), Path(package).parent} - {project}
             if not any(map(_has_settings, folders)):
@@ -136,9 +137,9 @@ def agent_of(path: Path) -> str:
     return PLUGIN_FOLDER if any(os.path.isdir(f"{plugin}/{PLUGIN_FOLDER}") for plugin in plugins) else ""
 
 
-def _places_of_plugins(project: Path) -> Iterator[Path]:
+def _places_of_plugins(project: Path, packages: list[str]) -> Iterator[Path]:
     """Each plugin's `skills`, and the folders that its manifests add. Only those in the project, outside ./skills."""
-    for plugin, entry in _plugins(project):
+    for plugin, entry in _plugins(project, packages):
         names = [OWN_PLACE]
         for manifest in entry, _manifest(plugin / PLUGIN_FOLDER / "plugin.json"):
             listed = manifest.get("skills") or []
@@ -149,8 +150,8 @@ def _places_of_plugins(project: Path) -> Iterator[Path]:
                 yield project / inside
 
 
-def _plugins(project: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Those that a marketplace lists, with their entries, and any with a manifest up to two folders down."""
+def _plugins(project: Path, packages: list[str]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Those that a marketplace lists, with their entries, and any with a manifest in the project or in a package."""
     market = _manifest(project / PLUGIN_FOLDER / "marketplace.json")
     roots = [project]
     match market:
@@ -160,12 +161,13 @@ def _plugins(project: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
         match entry:
             case {"source": str(source)}:
                 yield from ((root / source, entry) for root in roots)
-    for folder in str(project), *_two_folders_down(project):
+    for folder in str(project), *packages:
         if os.path.isdir(os.path.join(folder, PLUGIN_FOLDER)):
             yield Path(folder), {}
 
 
-def _two_folders_down(project: Path) -> list[str]:
+def two_folders_down(project: Path) -> list[str]:
+    """The folders that may be packages or plugins."""
     near = _subfolders(str(project))
     return [*near, *chain.from_iterable(map(_subfolders, near))]
 

@@ -18,7 +18,7 @@ from msgspec import Meta
 
 from riverceval import limits
 from riverceval.errors import InputError, raise_all
-from riverceval.globs import Globs, expand_braces
+from riverceval.globs import Globs, check_braces
 from riverceval.model.record import Record
 from riverceval.text import clip, suggest_or_list
 
@@ -30,6 +30,7 @@ _Decoded = TypeVar("_Decoded")
 
 _REFUSALS = (msgspec.ValidationError, UnicodeEncodeError)  # the latter for a lone surrogate in a key
 _USERS_OWN_KEY = "^([$_]|x-)"
+_SEPARATOR = re.compile(r"\\(?![][()])")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TYPE_NAMES = {
     "array": "a list",
@@ -149,6 +150,8 @@ def _types_in(schema: Schema) -> list[str]:
 
 def _mend(value: Any, schema: Schema) -> Any:
     """Undo the liberties that people take, where only one meaning is possible."""
+    if not schema:  # anything goes
+        return value
     types = _types_in(schema)
     if isinstance(value, dict):
         return _mend_mapping(value, schema)
@@ -250,8 +253,13 @@ def _hint_for_missing(schema: Schema) -> str:
 
 def misspelt_keys(mapping: dict[str, Any], known: Collection[str]) -> list[tuple[str, str]]:
     """Each key that is a near miss of a known one, with that one. For formats that allow other keys."""
-    unknown = [key for key in mapping if key not in known]
-    return [(key, meant) for key in unknown for meant in known if _is_near_miss(key, meant, meant in mapping)]
+    return [
+        (key, meant)
+        for key in mapping
+        if key not in known
+        for meant in _near_misses(key, tuple(known))
+        if _is_near_miss(key, meant, has_both=meant in mapping)
+    ]
 
 
 @cache
@@ -261,7 +269,12 @@ def bare_key(key: str) -> str:
 
 
 @cache
-def _is_near_miss(key: str, known: str, has_both: bool) -> bool:
+def _near_misses(key: str, known: tuple[str, ...]) -> list[str]:
+    """Many files have the same keys of their own, and most of those are near nothing."""
+    return [meant for meant in known if _is_near_miss(key, meant, has_both=False)]
+
+
+def _is_near_miss(key: str, known: str, *, has_both: bool) -> bool:
     written, meant = bare_key(key), bare_key(known)
     if sorted(written) == sorted(meant):
         return True
@@ -287,8 +300,7 @@ def read_globs(written: str | Iterable[str], file: str | Path = "") -> Globs:
             cause = f"a glob is past the limit of {limits.GLOB_CHARACTERS:,} characters or {limits.NESTING} groups"
             raise InputError(cause, file=file, hint="split it into several")
         try:
-            if "{" in glob:
-                expand_braces(glob)  # refuses a glob that expands too far
+            check_braces(glob)
         except InputError as error:
             raise error.within(file) from None
     return globs
@@ -307,4 +319,4 @@ def _split_outside_braces(text: str) -> list[str]:
 
 def _with_slashes(glob: str) -> str:
     """A backslash is a Windows separator, unless it escapes a bracket."""
-    return re.sub(r"\\(?![][()])", "/", glob).removeprefix("./")
+    return _SEPARATOR.sub("/", glob).removeprefix("./")

@@ -134,7 +134,7 @@ class Skill(Record):
     model_hint: str
     skipped_because: str = ""
     """Why an agent would never choose it for a review, if that is so."""
-    rules: tuple[Rule, ...] = ()
+    rules: Sequence[Rule] = ()
     rules_text: str = ""
     references: tuple[tuple[str, str], ...] = ()
     """The path and text of each file in its prompt folders."""

@@ -28,7 +28,7 @@ from riverceval.loader.skills.places import (
     skill_files,
     usual_places,
 )
-from riverceval.loader.skills.rules import with_rules
+from riverceval.loader.skills.rules import with_built_in_rules, with_own_rules
 from riverceval.loader.validation import (
     Format,
     decode,
@@ -105,7 +105,7 @@ def load_catalogue(folders: Sequence[str | Path] = (), *, may_be_empty: bool = F
     of_agents = {folder for folder in folders if folder != "builtin" and agent_of(Path(folder))}
     for folder in dict.fromkeys(folders):
         if folder == "builtin":
-            found = [with_rules(skill, skill, built_in=True) for skill in _built_in_skills()]
+            found = [with_built_in_rules(skill, skill) for skill in _built_in_skills()]
         else:
             broken: list[InputError] = []
             found = list(_skills_in(Path(folder), built_in, broken, warnings))
@@ -172,11 +172,12 @@ def _introduces_itself(skill: Skill) -> bool:
 def _with_files_beside(skill: Skill, built_in: dict[str, Skill], warnings: list[str]) -> Skill:
     """Add its rules and references. Without rules of its own, it gets those of the built-in skill of its name."""
     if skill.has_a_folder:
-        skill = with_rules(skill, skill, built_in=False)
-        if references := read_references(skill, warnings):
+        names = os.listdir(os.path.dirname(skill.path) or ".")
+        skill = with_own_rules(skill, names)
+        if references := read_references(skill, names, warnings):
             skill = skill.replace(references=references)
     lender = next((built_in[name] for name in (skill.id, *skill.aliases) if name in built_in), None)
-    return with_rules(skill, lender, built_in=True) if lender and not skill.rules_text else skill
+    return with_built_in_rules(skill, lender) if lender and not skill.rules_text else skill
 
 
 def _keep_one(skills: dict[object, Skill], key: object, skill: Skill) -> None:
@@ -296,7 +297,7 @@ def _is_markdown(path: Path) -> bool:
 
 
 def _parse_skill(text: str, path: Path, root: Path, warnings: list[str]) -> Skill | None:
-    is_skill_md, is_markdown = path.name.lower() == SKILL_FILE, _is_markdown(path)
+    is_markdown = _is_markdown(path)
     data, prompt = keys_and_prompt(text, path)
     if not is_markdown and isinstance(data, dict) and not data.keys() & FrontMatter.attributes().keys() and not prompt:
         if "rules" in data:
@@ -304,11 +305,10 @@ def _parse_skill(text: str, path: Path, root: Path, warnings: list[str]) -> Skil
         warnings.append(f"{path}: ignored, because it has none of a skill's keys")
         return None
     matter = _decode_front_matter(data, path, warnings)
-    default_id = Path(os.path.abspath(path)).parent.name if is_skill_md else path.stem
     globs = read_globs(matter.apply_to or matter.files or matter.path_patterns or matter.globs or matter.paths, path)
     applies_everywhere = not globs if matter.always_apply is None else matter.always_apply
     return Skill(
-        id=matter.id.strip() or matter.name.strip() or default_id,
+        id=matter.id.strip() or matter.name.strip() or _default_id(path),
         path=path,
         text=text,
         prompt=prompt.strip(),
@@ -323,6 +323,10 @@ def _parse_skill(text: str, path: Path, root: Path, warnings: list[str]) -> Skil
         model_hint=matter.model_hint,
         skipped_because=_why_agents_skip(matter, path),
     )
+
+
+def _default_id(path: Path) -> str:
+    return Path(os.path.abspath(path)).parent.name if path.name.lower() == SKILL_FILE else path.stem
 
 
 def _why_agents_skip(matter: FrontMatter, path: Path) -> str:
@@ -385,7 +389,8 @@ def _split_front_matter(text: str, path: Path) -> tuple[Any, str]:
         cause = "its front matter is not closed" if text.lstrip().startswith("---") else "has no front matter"
         raise InputError(cause, file=path, hint="start the file with YAML between two lines of ---")
     matter, first_line = text[opening.end() + 1 : closing.start() + 1], opening[1].count("\n") + 2
-    matter = re.sub(r"(?m)^([\w-]+:)[^\S\n]", r"\1 ", matter) if not matter.isascii() else matter  # a no-break space
+    if not matter.isascii():
+        matter = re.sub(r"(?m)^([\w-]+:)[^\S\n ]", r"\1 ", matter)  # a no-break space
     try:
         data = parse_yaml(matter, path, first_line)
     except InputError as error:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -46,10 +46,10 @@ def with_folder(skill: Skill, home: Path, contents: Contents | None = None) -> S
     return skill.replace(unread=UnreadFolder(partial(_read_folder, skill, os.getcwd(), home, contents)))
 
 
-def read_references(skill: Skill, warnings: list[str]) -> tuple[tuple[str, str], ...]:
-    """The path and text of each file in the skill's prompt folders."""
-    references, home = [], os.path.dirname(skill.path)
-    for folder in filter(os.path.isdir, (os.path.join(home, name) for name in PROMPT_FOLDERS)):
+def read_references(skill: Skill, names: Iterable[str], warnings: list[str]) -> tuple[tuple[str, str], ...]:
+    """The path and text of each file in the skill's prompt folders. `names` are those in its own folder."""
+    references, there = [], set(map(str.lower, names))
+    for folder in filter(os.path.isdir, (skill.path.with_name(name) for name in PROMPT_FOLDERS if name in there)):
         for path in _files_under(folder):
             name = nfc(path.relative_to(skill.path.parent).as_posix())
             if "/." in name or is_installed(path) or holds_answers(path, skill.path.parent):

@@ -1,7 +1,8 @@
 """Reads the rules.yaml beside a SKILL.md."""
 
-import os
 import re
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,19 +85,51 @@ class _RuleList(Format, forbid_unknown_fields=True):
 RulesFile = Annotated[_RuleList, Meta(description="write `rules:` and a list of rules under it")]
 
 
-def with_rules(skill: Skill, owner: Skill, *, built_in: bool) -> Skill:
-    """`skill` with the rules that lie beside `owner`. Built-in patterns are not checked, because our tests do that."""
-    folder = os.path.dirname(owner.path) or "."
-    name = next((name for name in sorted(os.listdir(folder)) if name.lower() in RULES_FILES), None)
-    if name is None:
+def with_own_rules(skill: Skill, names: Iterable[str]) -> Skill:
+    """The skill with the rules that lie beside it. `names` are those in its folder."""
+    if not (name := min((name for name in names if name.lower() in RULES_FILES), default=None)):
         return skill
-    path = Path(folder, name)
+    path = skill.path.with_name(name)
     text = read_text(path, limits.SKILL_BYTES)
+    return skill.replace(rules=_read_rules(text, path, skill.globs, built_in=False), rules_text=text)
+
+
+def with_built_in_rules(skill: Skill, owner: Skill) -> Skill:
+    """`skill` with the rules of the built-in skill `owner`, if that has any."""
+    rules = _built_in_rules(owner)
+    return skill if rules is None else skill.replace(rules=rules, rules_text=rules.text)
+
+
+@cache  # so that a built-in skill equals itself in another catalogue
+def _built_in_rules(owner: Skill) -> "_BuiltInRules | None":
+    path = owner.path.with_name(RULES_FILES[0])
+    return _BuiltInRules(path, owner.globs) if path.exists() else None
+
+
+class _BuiltInRules(Sequence[Rule]):
+    """They are parsed on first use, which many runs never make. Our tests check them, so no error waits here."""
+
+    def __init__(self, path: Path, skill_globs: Globs) -> None:
+        self._path, self._skill_globs = path, skill_globs
+        self.text = read_text(path, limits.SKILL_BYTES)
+
+    @cached_property
+    def _rules(self) -> tuple[Rule, ...]:
+        return _read_rules(self.text, self._path, self._skill_globs, built_in=True)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rules[index]
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+
+def _read_rules(text: str, path: Path, skill_globs: Globs, *, built_in: bool) -> tuple[Rule, ...]:
     rules: dict[str, Rule] = {}
     errors = []
     for number, item in enumerate(decode(parse_yaml(text, path), RulesFile, path).rules, 1):
         try:
-            rule = _read_rule(item, owner.globs, built_in)
+            rule = _read_rule(item, skill_globs, built_in)
             if not built_in:
                 _check_patterns(rule)
             if rules.setdefault(rule.id, rule) is not rule:
@@ -105,7 +138,7 @@ def with_rules(skill: Skill, owner: Skill, *, built_in: bool) -> Skill:
             place = f'rule {number} "{item["id"]}"' if isinstance(item, dict) and "id" in item else f"rule {number}"
             errors.append(error.within(path, place))
     raise_all(errors)
-    return skill.replace(rules=tuple(rules.values()), rules_text=text)
+    return tuple(rules.values())
 
 
 def _read_rule(item: object, skill_globs: Globs, built_in: bool) -> Rule:

@@ -3,9 +3,7 @@
 from riverceval.model.comparison import CompareRun
 from riverceval.model.run import Attachments, AuditRun, PlannerRun, ReviewRun, SuiteRun
 from riverceval.reports.report import Report
-from riverceval.reports.views.comparison import compare_view, with_comparison
 from riverceval.reports.views.held_out import ViewInput, with_held_out_totals, without_held_out
-from riverceval.reports.views.planner import planner_view
 from riverceval.reports.views.reviews import eval_view, fixtures_view, review_view
 from riverceval.scoring.comparison import sides_of
 
@@ -22,10 +20,14 @@ def report_of(run: SuiteRun | AuditRun, attachments: Attachments, *, show_held_o
     given = ViewInput(run, sides, attachments.diffs)
     shown = given if show_held_out else without_held_out(given)
     if isinstance(shown.run, PlannerRun):
+        from riverceval.reports.views.planner import planner_view
+
         report = planner_view(shown.run, shown.diffs, attachments.left_out)
     else:
         report = _REVIEW_VIEWS.get(shown.run.meta.command, fixtures_view)(shown.run, shown)
     if shown.run.comparison:
+        from riverceval.reports.views.comparison import with_comparison
+
         report = with_comparison(report, shown.run.comparison, shown)
     report = with_held_out_totals(report, shown.held_out, next(iter(run.meta.suites), ""))
     return report.replace(run=run, skills_from=_skills_from(run), fixes=attachments.fixes)
@@ -33,6 +35,8 @@ def report_of(run: SuiteRun | AuditRun, attachments: Attachments, *, show_held_o
 
 def compare_report(run: CompareRun, before: SuiteRun, after: SuiteRun, *, show_held_out: bool) -> Report:
     """The report of `compare`. When the reviewers of one run are compared, that run is both `before` and `after`."""
+    from riverceval.reports.views.comparison import compare_view
+
     given = ViewInput(after.replace(comparison=run.comparison), sides_of(run.comparison, before, after))
     shown = given if show_held_out else without_held_out(given, in_either_run=True)
     report = compare_view(run.replace(comparison=shown.run.comparison), shown)
