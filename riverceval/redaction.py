@@ -120,13 +120,18 @@ def _places_in(results: Sequence[CaseResult]) -> Iterator[_Place]:
 
 def _texts_of(result: Result) -> list[str]:
     """Those that a reviewer, a judge or the suite's author has worded."""
-    texts = [text for problem in result.problems for text in (problem.message, problem.hint, problem.subject)]
+    texts: list[str] = []
+    for problem in result.problems:
+        texts += problem.message, problem.hint, problem.subject
     if isinstance(result, PlanResult):
         texts += filter(None, [result.prompt])
     elif isinstance(result, CaseResult):
-        texts += (text for each in result.findings for text in (each.message, each.file))
-        texts += (text for each in result.expected for text in (each.summary or "", *each.must_include))
-        texts += (ruling.text for ruling in result.rubric or ())
+        for finding in result.findings:
+            texts += finding.message, finding.file
+        for defect in result.expected:
+            texts += defect.summary or "", *defect.must_include
+        for ruling in result.rubric or ():
+            texts.append(ruling.text)
         texts += map(str, filter(None, [result.ending, result.known_failure, result.stats]))
     return texts
 

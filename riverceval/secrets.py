@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from riverceval.text import lines_with
+
 HIDDEN = "[hidden]"
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 
@@ -54,6 +56,7 @@ _SIGNS = {
     **dict.fromkeys((_LITERAL, _ASSIGNED, _SETTING, _LOGGED), _NAMES),
 }
 """Every match of a pattern holds one of its signs. Looking for those first is many times as quick."""
+_EVERY_SIGN = {sign for signs in _SIGNS.values() for sign in signs}
 
 
 class Secrets:
@@ -89,9 +92,12 @@ class Secrets:
 
 def secrets_in_code(code: str) -> dict[str, str]:
     """The replacements for a diff. A plain word is replaced only in its setting, as in `password = "sesame"`."""
-    found = dict.fromkeys(_random_values(code, (_URL_QUERY, _ASSIGNED, _SETTING)), HIDDEN)
-    for match in _matches(code, _IN_CODE):
-        if is_distinctive(match["secret"]):
+    found = {}
+    for match in _matches(code, (_URL_QUERY, _ASSIGNED, _SETTING, *_IN_CODE)):
+        if match.re.pattern not in _IN_CODE:
+            if _is_random(match["secret"]):
+                found[match["secret"]] = HIDDEN
+        elif is_distinctive(match["secret"]):
             found[match["secret"]] = HIDDEN
         else:
             found[match[0]] = _without_secret(match)
@@ -164,14 +170,22 @@ def could_be_same(one: str, other: str) -> bool:
     return bool(re.fullmatch(first + "".join(rf"(?>\S+?{part})" for part in middle) + rf"\S+{last}", shown))
 
 
-def _patterns_for(text: str, patterns: Iterable[str]) -> list[str]:
-    lowered = text.lower()
-    return [pattern for pattern in patterns if any(map(lowered.__contains__, _SIGNS[pattern]))]
+def _signs_in(lowered: str) -> set[str]:
+    return {sign for sign in _EVERY_SIGN if sign in lowered}
 
 
 def _matches(text: str, patterns: Iterable[str]) -> Iterator[re.Match[str]]:
-    for pattern in _patterns_for(text, patterns):
-        yield from (match for match in re.finditer(pattern, text) if not re.fullmatch(_PLACEHOLDER, match["secret"]))
+    """Only the lines with a sign are searched, except for a login, which alone may span lines."""
+    lowered = text.lower()
+    if not (signs := _signs_in(lowered)):
+        return
+    lines = text.split("\n")
+    suspects = "\n".join([lines[index] for index in lines_with(lowered, signs)])
+    for pattern in patterns:
+        if not signs.isdisjoint(_SIGNS[pattern]):
+            for match in re.finditer(pattern, text if pattern == _LOGIN else suspects):
+                if not re.fullmatch(_PLACEHOLDER, match["secret"]):
+                    yield match
 
 
 def _secrets_in_command(command: str) -> list[str]:
@@ -179,13 +193,18 @@ def _secrets_in_command(command: str) -> list[str]:
 
 
 def _random_values(text: str, patterns: Iterable[str]) -> list[str]:
-    values = (match["secret"] for match in _matches(text, patterns))
-    return [value for value in values if re.search(r"\d|[A-Z]{9}", value) and is_distinctive(value)]
+    return [match["secret"] for match in _matches(text, patterns) if _is_random(match["secret"])]
+
+
+def _is_random(value: str) -> bool:
+    return bool(re.search(r"\d|[A-Z]{9}", value)) and is_distinctive(value)
 
 
 def _hide(text: str, patterns: Iterable[str]) -> str:
-    for pattern in _patterns_for(text, patterns):
-        text = re.sub(pattern, _without_secret, text)
+    signs = _signs_in(text.lower())
+    for pattern in patterns:
+        if not signs.isdisjoint(_SIGNS[pattern]):
+            text = re.sub(pattern, _without_secret, text)
     return text
 
 

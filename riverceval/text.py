@@ -27,6 +27,18 @@ def searchable(text: str) -> str:
     return (text if text.isascii() else text.encode("ascii", "backslashreplace").decode()).lower()
 
 
+def lines_with(text: str, words: Iterable[str]) -> list[int]:
+    """The indexes of the lines that hold one of the words, in order."""
+    found = set()
+    for word in words:
+        index = line_end = 0
+        while line_end >= 0 and (at := text.find(word, line_end)) >= 0:
+            index += text.count("\n", line_end, at)
+            found.add(index)
+            line_end = text.find("\n", at + 1)
+    return sorted(found)
+
+
 def strip_colour(text: str) -> str:
     return _COLOUR_CODE.sub("", text)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from riverceval.calls.caller import Caller, Progress, Session
 from riverceval.calls.journal import journal_for
@@ -16,7 +17,6 @@ from riverceval.commands.finishing import (
     write_reports,
 )
 from riverceval.errors import InputError, raise_all
-from riverceval.judges.judge import make_judge, without_rubric
 from riverceval.loader.inputs import SkillCache, load_planner_inputs, load_review_inputs, names_in
 from riverceval.loader.project import from_project
 from riverceval.loader.suites.reading import CaseFilter
@@ -28,12 +28,13 @@ from riverceval.redaction import hide_in_run
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of
 from riverceval.reviewers.variants import make_variants, skills_of
-from riverceval.runner.assignment import has_only_prompts
-from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.run import forecast, planned, run_plan, shown_prompt, to_prune
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, plan_trials
 from riverceval.scoring.comparison import compare, no_case_in_common, pair_reviewers
 from riverceval.scoring.gates import comparison_gate, with_comparison
+
+if TYPE_CHECKING:
+    from riverceval.runner.reviews import ReviewTask
 
 _HOW_TO_ACCEPT = "--out alone accepts the new results (with --no-compare, if the settings compare)"
 
@@ -92,7 +93,11 @@ def load_planner_task(options: Options) -> AnyTask:
     return PlannerTask(options, load_planner_inputs(options.suite.dataset, options.skills.folders, case_filter))
 
 
-def load_review_task(options: Options, skills: SkillCache | None = None) -> ReviewTask:
+def load_review_task(options: Options, skills: SkillCache | None = None) -> "ReviewTask":
+    from riverceval.judges.judge import make_judge, without_rubric
+    from riverceval.runner.assignment import has_only_prompts
+    from riverceval.runner.reviews import ReviewTask
+
     if options.output.scorecard and not options.suite.cases:
         hint = "name a suite with known defects, or make one with `riverceval mine`"
         raise InputError("eval needs --cases PATH", hint=hint)

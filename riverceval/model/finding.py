@@ -149,9 +149,10 @@ def says(finding: Finding, phrase: str) -> bool:
     return phrase in finding.message or phrase in plain_labels(finding.message)
 
 
-def _levels_of(word: str) -> set[str]:
+@lru_cache(maxsize=256)
+def _levels_of(word: str) -> frozenset[str]:
     """A case may quote a rule or a reviewer, so both meanings count."""
-    return set(filter(None, (severity_of(word), reported_severity(word))))
+    return frozenset(filter(None, (severity_of(word), reported_severity(word))))
 
 
 def _stated(finding: Finding, label: str) -> str:

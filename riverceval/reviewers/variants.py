@@ -15,10 +15,9 @@ from riverceval.model.skill import Catalogue, SkillFolders
 from riverceval.options import Options, VariantOptions, is_an_agent, model_of, values
 from riverceval.options.values import AGENTS
 from riverceval.reviewers.base import Reviewer
-from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
 from riverceval.text import suggest_or_list
 
-_SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *AGENTS, *GUESSES)
+_SPECS = ("heuristic", "mock", "saved:DIR", "openai:MODEL", "anthropic:MODEL", "github:LOGIN", *AGENTS)
 
 
 class Variant(Record):
@@ -77,6 +76,8 @@ def make_reviewers(
     suites: Sequence[Suite[ReviewCase]] = (),
 ) -> Sequence[Reviewer]:
     """One, except that a file of saved reviews holds many. A reviewer's module is imported on use."""
+    from riverceval.reviewers.built_in import GUESSES, Blind, Heuristic
+
     spec = wanted.reviewer
     kind, _, written = spec.partition(":")
     if wanted.command:
@@ -113,4 +114,6 @@ def make_reviewers(
     if any(spec == each.name for each in (*idle, *options.reviewers.variants) if each is not wanted):
         hint = "give it a spec or a command of its own"
         raise InputError(f'the variant "{wanted.name}" names another, "{spec}"', hint=hint)
-    raise InputError(f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, [*(each.name for each in idle), *_SPECS]))
+    raise InputError(
+        f'unknown reviewer "{spec}"', hint=suggest_or_list(spec, [*(each.name for each in idle), *_SPECS, *GUESSES])
+    )

@@ -19,7 +19,7 @@ from riverceval.rules.structure import (
     comments_on_statement,
     ignored_names,
 )
-from riverceval.text import searchable
+from riverceval.text import lines_with, searchable
 
 _NEAR_LINES = 3
 _VISIBLE = re.compile(r"\S")
@@ -50,18 +50,7 @@ class Passage(ScannedLines):
 
     def lines_with(self, keywords: Sequence[str]) -> Sequence[int]:
         """The indexes of the lines that have one of the keywords, or of all lines when there are none."""
-        if not keywords:
-            return range(len(self.lines))
-        found = set()
-        for keyword in keywords:
-            index = line_end = 0
-            while (at := self._lowered.find(keyword, line_end)) >= 0:
-                index += self._lowered.count("\n", line_end, at)
-                found.add(index)
-                line_end = self._lowered.find("\n", at + 1)
-                if line_end < 0:
-                    break
-        return sorted(found)
+        return lines_with(self._lowered, keywords) if keywords else range(len(self.lines))
 
     def lines_near(self, index: int) -> list[str]:
         return [line[1:] for line in self.lines[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES + 1]]

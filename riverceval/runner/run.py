@@ -16,7 +16,6 @@ from riverceval.model.results import CaseResult, PlanResult
 from riverceval.model.run import Attachments, Forecast, ReviewerForecast, ShownPrompt, Side, SuiteRun
 from riverceval.parsers.reading import Review
 from riverceval.redaction import hide_secrets
-from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.task import AnyTask, AnyTrial, Plan, RefPlan, plan_trials
 from riverceval.scoring.comparison import compare_with_ref
 from riverceval.scoring.gates import gates_on_edits, with_comparison
@@ -109,6 +108,8 @@ def _acceptable(trial: AnyTrial, result: CaseResult | PlanResult, edits: Edits) 
 
 def forecast(plan: Plan, caller: Caller) -> Forecast:
     """For `--dry-run`."""
+    from riverceval.runner.reviews import ReviewTask
+
     task, asked = plan.task, (trial for trial in (*plan.trials, *plan.side) if trial.is_asked)
     trials = list({id(trial.question): trial for trial in asked}.values())  # those that share a question share its call
     calls = list(map(task.call, trials))

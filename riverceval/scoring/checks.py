@@ -64,7 +64,8 @@ class Check:
         of_the_reply: list[Problem] = []
         try:
             yield from _phrase_problems(case, findings)
-            of_the_reply = self._reply_problems()
+            if case.reply_checks or self._verdict.rubric:
+                of_the_reply = self._reply_problems()
         except TimeoutError:
             yield Problem("pattern-timeout", "a pattern of the case ran past its time limit", "remove nested repeats")
         yield from (problem for problem in of_the_reply if problem.code != "rubric")
