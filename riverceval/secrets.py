@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from riverceval.text import lines_with
 
@@ -56,7 +56,6 @@ _SIGNS = {
     **dict.fromkeys((_LITERAL, _ASSIGNED, _SETTING, _LOGGED), _NAMES),
 }
 """Every match of a pattern holds one of its signs. Looking for those first is many times as quick."""
-_EVERY_SIGN = {sign for signs in _SIGNS.values() for sign in signs}
 
 
 class Secrets:
@@ -170,14 +169,19 @@ def could_be_same(one: str, other: str) -> bool:
     return bool(re.fullmatch(first + "".join(rf"(?>\S+?{part})" for part in middle) + rf"\S+{last}", shown))
 
 
-def _signs_in(lowered: str) -> set[str]:
-    return {sign for sign in _EVERY_SIGN if sign in lowered}
+def _signs_in(lowered: str, patterns: tuple[str, ...]) -> set[str]:
+    return {sign for sign in _signs_of(patterns) if sign in lowered}
 
 
-def _matches(text: str, patterns: Iterable[str]) -> Iterator[re.Match[str]]:
+@cache
+def _signs_of(patterns: tuple[str, ...]) -> set[str]:
+    return {sign for pattern in patterns for sign in _SIGNS[pattern]}
+
+
+def _matches(text: str, patterns: tuple[str, ...]) -> Iterator[re.Match[str]]:
     """Only the lines with a sign are searched, except for a login, which alone may span lines."""
     lowered = text.lower()
-    if not (signs := _signs_in(lowered)):
+    if not (signs := _signs_in(lowered, patterns)):
         return
     lines = text.split("\n")
     suspects = "\n".join([lines[index] for index in lines_with(lowered, signs)])
@@ -192,7 +196,7 @@ def _secrets_in_command(command: str) -> list[str]:
     return [match["secret"] for match in _matches(command, _IN_COMMANDS) if is_distinctive(match["secret"])]
 
 
-def _random_values(text: str, patterns: Iterable[str]) -> list[str]:
+def _random_values(text: str, patterns: tuple[str, ...]) -> list[str]:
     return [match["secret"] for match in _matches(text, patterns) if _is_random(match["secret"])]
 
 
@@ -200,8 +204,8 @@ def _is_random(value: str) -> bool:
     return bool(re.search(r"\d|[A-Z]{9}", value)) and is_distinctive(value)
 
 
-def _hide(text: str, patterns: Iterable[str]) -> str:
-    signs = _signs_in(text.lower())
+def _hide(text: str, patterns: tuple[str, ...]) -> str:
+    signs = _signs_in(text.lower(), patterns)
     for pattern in patterns:
         if not signs.isdisjoint(_SIGNS[pattern]):
             text = re.sub(pattern, _without_secret, text)

@@ -1,4 +1,4 @@
-"""The local files that a reply depends on. For a command, they are worked out from its words and scripts."""
+"""The local files that a command's reply depends on, which are worked out from its words and scripts."""
 
 import glob
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from riverceval import limits
+from riverceval.calls.responders import LocalInputs
 from riverceval.calls.scripts import Loads, Mention, read_by, split_words, text_of
 from riverceval.errors import InputError
 from riverceval.files import read_bytes
@@ -24,28 +25,6 @@ if TYPE_CHECKING:
 _NOT_SOURCES = {".git", ".venv", "node_modules", "__pycache__"}
 _VARIABLE = re.compile(r"\$\{?\w+\}?")
 _PROJECT = re.compile(r"\$\{?(?:PWD|RIVERCEVAL_PROJECT)\b\}?|\$\(pwd\)|`pwd`")
-
-
-class LocalInputs:
-    """The files that a responder reads. No report may replace them."""
-
-    def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self._files = list(files)
-
-    def files(self) -> Iterable[str | Path]:
-        return self._files
-
-    def generated_files(self) -> list[str]:
-        """Files that a command wrote, which are left out of the recording key."""
-        return []
-
-    def changed_files(self) -> list[str]:
-        """Inputs that have changed since the first call."""
-        return []
-
-    def surroundings(self) -> str:
-        """What may sway a reply, though no recording's key has it. A stopped run resumes only while it is the same."""
-        return ascii(sorted(each for each in os.environ.items() if each[0].endswith(("_BASE_URL", "_MODEL"))))
 
 
 class CommandInputs(LocalInputs):

@@ -1,15 +1,14 @@
 """Whoever answers questions: a reviewer, a judge or a ranker, be it a model, a command or built in."""
 
-import copy
 import json
+import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from riverceval.calls.inputs import CommandInputs, LocalInputs
 from riverceval.errors import AccessDeniedError, ReviewerError
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Reply, Stats
@@ -17,6 +16,7 @@ from riverceval.model.results import Problem
 from riverceval.options import CallOptions, VariantOptions
 
 if TYPE_CHECKING:
+    from riverceval.calls.inputs import CommandInputs
     from riverceval.calls.models import ModelClient
     from riverceval.loader.snapshot import Snapshot
 
@@ -45,6 +45,28 @@ PROMPTED = (Kind.MODEL, Kind.AGENT)
 """We write their prompts, so they know of no skill but those that they are given."""
 NEEDS_A_DIFF = (Kind.BUILT_IN, Kind.BLIND, *PROMPTED)
 """A command reads a diff if there is one, and can do without."""
+
+
+class LocalInputs:
+    """The files that a responder reads. No report may replace them."""
+
+    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        self._files = list(files)
+
+    def files(self) -> Iterable[str | Path]:
+        return self._files
+
+    def generated_files(self) -> list[str]:
+        """Files that a command wrote, which are left out of the recording key."""
+        return []
+
+    def changed_files(self) -> list[str]:
+        """Inputs that have changed since the first call."""
+        return []
+
+    def surroundings(self) -> str:
+        """What may sway a reply, though no recording's key has it. A stopped run resumes only while it is the same."""
+        return ascii(sorted(each for each in os.environ.items() if each[0].endswith(("_BASE_URL", "_MODEL"))))
 
 
 class Responder(ABC, Generic[Question]):
@@ -117,16 +139,20 @@ class AsksCommand(Responder[Question]):
     """A command that reads one question as JSON, and prints one answer."""
 
     kind = Kind.COMMAND
-    inputs: CommandInputs
+    inputs: "CommandInputs"
     _scratch = ""
 
     def __init__(self, command: str, folder: Path, timeout: float) -> None:
+        from riverceval.calls.inputs import CommandInputs
+
         self._command, self._timeout, self._project = command, timeout, folder.resolve()
         self.inputs = CommandInputs(command, self._project, None)
 
     def at(self, ref: "Snapshot", command: str) -> Self:
         """In a git ref's checkout, with the words that it had there."""
-        other = copy.copy(self)
+        from copy import copy
+
+        other = copy(self)
         other._project, other._scratch = ref.same_folder(self._project), str(ref.scratch)
         other._command, other.inputs = self.inputs.at(command or self._command, ref)
         return other

@@ -1,14 +1,32 @@
 """The entry point: it prepares the process, and runs the command line."""
 
+import atexit
 import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from riverceval.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 
 
 def main() -> int:
+    exit_code = None
+
+    @atexit.register  # first, so that it runs after every other handler, and after threads have ended
+    def exit_without_freeing() -> None:
+        """Python would free each object and module in turn, though the system takes back all memory at once."""
+        if exit_code is not None:
+            with suppress(OSError, ValueError):  # a broken stream is left to the usual exit
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(exit_code)
+
+    exit_code = _run()
+    return exit_code
+
+
+def _run() -> int:
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # In a bare C locale, Python could neither open a file with a Japanese name nor pass one to a command.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
@@ -30,5 +48,3 @@ def main() -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return EXIT_INTERRUPTED
-    finally:
-        gc.freeze()  # which skips the collection at exit too

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from riverceval import limits
 from riverceval.calls.caller import Caller
-from riverceval.calls.inputs import CommandInputs
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable, write_all
 from riverceval.loader.project import SETTINGS_FILES, project_folder
@@ -195,6 +194,8 @@ def _named_in_the_settings(options: Options) -> Iterator[Path]:
     for variant in (*options.reviewers.variants, *options.reviewers.in_the_settings):
         yield from filter(None, [variant.prompt])
         if variant.command:
+            from riverceval.calls.inputs import CommandInputs
+
             with suppress(InputError):
                 yield from CommandInputs(variant.command, variant.folder.resolve(), variant.inputs).files()
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
 from riverceval.judges.questions import CommandJudge, ModelJudge, Question
-from riverceval.judges.telling_words import telling_words_verdict
 from riverceval.judges.words import words_verdict
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
@@ -50,7 +49,11 @@ class Judge(Record):
         """Without any call. A model or a command gives the verdict of `words`, which serves for blind guesses."""
         if not self.needs_place:
             return words_verdict(case.expected or (), findings)
-        return telling_words_verdict(case, findings) if self.reads_words_in(case) else BY_PLACE
+        if not self.reads_words_in(case):
+            return BY_PLACE
+        from riverceval.judges.telling_words import telling_words_verdict
+
+        return telling_words_verdict(case, findings)
 
     def reads_words_in(self, case: ReviewCase) -> bool:
         return self.reads_summaries and not (self.is_default and case.goes_by_place)

@@ -9,8 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from riverceval import limits
-from riverceval.calls.inputs import LocalInputs
-from riverceval.calls.responders import Kind
+from riverceval.calls.responders import Kind, LocalInputs
 from riverceval.errors import InputError, ReviewerError
 from riverceval.files import read_text
 from riverceval.loader.suites import load_candidates

@@ -4,15 +4,18 @@ A big suite has few kinds of result, so a resample is written as how many cases 
 """
 
 import math
-import random
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise, product
 from operator import mul
+from typing import TYPE_CHECKING
 
 from riverceval.model.metrics import Interval, Ratio
+
+if TYPE_CHECKING:
+    from random import Random
 
 _SEED = 0
 _RESAMPLES = 1_000
@@ -110,7 +113,7 @@ def _log_choose(items: int, chosen: int) -> float:
 def _resamples(kind_sizes: Collection[int]) -> list[list[int]]:
     """For each resample, how many cases of each kind it holds."""
     if sum(kind_sizes) > _MOST_CASES_DRAWN:  # a ratio varies as much over random halves, which need no drawing
-        chance = random.Random(_SEED)
+        chance = _seeded()
         return [_heads(chance, kind_sizes) for _ in range(_RESAMPLES)]
     kind_starts = list(accumulate(kind_sizes, initial=0))
     return [
@@ -122,13 +125,13 @@ def _resamples(kind_sizes: Collection[int]) -> list[list[int]]:
 @lru_cache(maxsize=2)  # each reviewer and each pair of a run has the same number of cases
 def _draws(cases: int) -> list[list[int]]:
     """For each resample, the positions of its cases, drawn with replacement and then sorted."""
-    chance, positions = random.Random(_SEED), list(range(cases))
+    chance, positions = _seeded(), list(range(cases))
     return [sorted(chance.choices(positions, k=cases)) for _ in range(_RESAMPLES)]
 
 
 def _swapped_sums(moves: Sequence[Ratio]) -> Iterator[Ratio]:
     """For many ways of swapping cases, what the swapped ones add up to. The first swaps none, as was observed."""
-    chance, kinds = random.Random(_SEED), Counter(moves)
+    chance, kinds = _seeded(), Counter(moves)
     swaps: list[Sequence[int]]
     if len(moves) <= _MOST_MOVES_ENUMERATED:
         swaps = list(product((0, 1), repeat=len(moves)))
@@ -140,7 +143,13 @@ def _swapped_sums(moves: Sequence[Ratio]) -> Iterator[Ratio]:
     return (Ratio(_weighted_sum(swapped, hits), _weighted_sum(swapped, totals)) for swapped in swaps)
 
 
-def _heads(chance: random.Random, kind_sizes: Iterable[int]) -> list[int]:
+def _seeded() -> "Random":
+    from random import Random  # slow to load, and only scorecards and comparisons draw
+
+    return Random(_SEED)
+
+
+def _heads(chance: "Random", kind_sizes: Iterable[int]) -> list[int]:
     """Toss a coin for each case, and count the heads among those of each kind."""
     return [chance.getrandbits(size).bit_count() for size in kind_sizes]
 

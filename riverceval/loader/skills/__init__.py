@@ -288,8 +288,9 @@ def keys_and_prompt(text: str, path: Path) -> tuple[Any, str]:
     """The two parts of a skill's own file."""
     if not _is_markdown(path):
         return _from_yaml(text, path)
-    needs_front_matter = path.name.lower() == SKILL_FILE and not (text.strip() and agent_of(path))
-    return _split_front_matter(text, path) if needs_front_matter or text.lstrip().startswith("---") else ({}, text)
+    if text.lstrip().startswith("---") or (path.name.lower() == SKILL_FILE and not (text.strip() and agent_of(path))):
+        return _split_front_matter(text, path)
+    return {}, text
 
 
 def _is_markdown(path: Path) -> bool:
