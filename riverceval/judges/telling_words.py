@@ -65,7 +65,9 @@ def _decide(defect: Expected, fix: Fix | None, finding: Finding, code: "_Code") 
     if not shared:
         return _Decision(0, f"shares no telling word with {what_is_known}")
     shown = ", ".join([word for word in dict.fromkeys(words) if roots_of([word]) & shared][:_MOST_WORDS_SHOWN])
-    if shared & own or _makes_a_point(finding.message, own):
+    # Where all that is known is "It sleeps", a finding can do no better than "Remove the sleep".
+    says_it_all = not fix and summary - REVIEW_WORDS <= said and own and not own & HOUSEKEEPING
+    if shared & own or says_it_all or _makes_a_point(finding.message, own):
         return _Decision(len(shared) / len(said | summary), f"shared words: {shown}")
     return _Decision(0, f"shares only words of the code with {what_is_known} ({shown}), and says little else")
 

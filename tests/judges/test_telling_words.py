@@ -39,6 +39,7 @@ def problems(summary, message, *, line=20, end_line=None, fixed=""):
         ("The error is dropped", "This drops the error"),
         ("The config is ignored", "It never looks at the configuration"),
         ("charge_card(amount)", "charge_card(amount)"),
+        ("It charges the card", "Remove charge_card"),
         (None, "Rename this"),
     ],
 )
