@@ -73,4 +73,6 @@ def test_every_report_renders_hides_held_out_cases_and_counts_each_case_once(her
     worst = {}
     for case in (case for reviewer in runs[0].to_json()["reviewers"] for case in reviewer["cases"]):
         worst[case["name"]] = min(case["status"], worst.get(case["name"], "pass"), key=WORST_FIRST.index)
+    healed = (case for case in runs[0].reviewers[0].cases if case.status == "fail" and case.known_failure)
+    worst |= {case.name: "now passes" for case in healed}
     assert {state: count for state, _, count, _ in states_of(reports[0]) if count} == Counter(worst.values())

@@ -140,7 +140,7 @@ def test_any_set_of_reviewers_sees_each_defect_with_its_findings_and_why_it_was_
         "≈ Nearly found b",
     ]
     project.run(*EVAL, *reviewers, "--out", "run.json", code=3)
-    project.run("compare", "run.json", "-o", "html=page.html", code=1)
+    project.run("compare", "run.json", "-o", "html=page.html", code=3)
     assert counts(show(project.root / "page.html"))[:2] == ["All 1", "Errors 1"]
 
 
