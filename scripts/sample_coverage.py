@@ -55,8 +55,8 @@ def main(trials: int) -> None:
     print("findings  sample  precision  coverage  mean error  a person who")
     for habit, (count, size), precision in product(get_args(Habit), SIZES, PRECISIONS):
         estimates = [trial(chance, precision, count, size, habit) for _ in range(trials)]
-        # No estimate counts as a miss, although the scorecard then shows a range that is certain.
-        coverage = mean(bool(each and each.low <= precision <= each.high) for each in estimates)
+        # Without an estimate, the scorecard shows the range that the labels prove.
+        coverage = mean(not each or each.low <= precision <= each.high for each in estimates)
         errors = [each.value - precision for each in estimates if each and each.value is not None]
         error = f"{mean(errors):+.3f}" if len(errors) == trials else "n/a"
         print(f"{count:8}  {size:6}  {precision:9.0%}  {coverage:8.1%}  {error:>10}  {habit}", flush=True)

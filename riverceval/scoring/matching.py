@@ -1,6 +1,7 @@
 """Pairs findings with known defects, one to one, as many as can be."""
 
 import heapq
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
@@ -75,7 +76,17 @@ class Findings:
         if defect.line is None:
             return self.in_file(defect.file)
         low, high = max(defect.line - defect.tolerance, 1), (defect.end_line or defect.line) + defect.tolerance
-        return {index for index in self.in_file(defect.file) if self._first[index] <= high and self._last[index] >= low}
+        ordered, widest = self._by_first_line.get(clean_path(defect.file or ""), ([], 0))
+        start, end = (bisect_left(ordered, line, key=self._first.__getitem__) for line in (low - widest, high + 1))
+        return {index for index in ordered[start:end] if self._last[index] >= low}
+
+    @cached_property
+    def _by_first_line(self) -> dict[str, tuple[list[int], int]]:
+        """For each file, its findings in that order, and how far the widest of them reaches."""
+        return {
+            file: (sorted(own, key=self._first.__getitem__), max(self._last[at] - self._first[at] for at in own))
+            for file, own in self._by_file.items()
+        }
 
     def severe_enough(self, defect: Expected) -> set[int]:
         floor = defect.min_severity
