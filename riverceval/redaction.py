@@ -7,7 +7,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from riverceval import limits
@@ -71,13 +71,12 @@ def hide_secrets(
 
 def hide_in_run(run: SuiteRun, known: Collection[str], attachments: Attachments = _NONE) -> SuiteRun:
     """Also for a run that an older version saved. `attachments` are those from `hide_secrets`, if there are any."""
-    in_prose = cache(secrets_in_prose)  # many results say the same
     every_secret = dict.fromkeys(known, HIDDEN)
 
     def hide_in_result(result: AnyResult) -> AnyResult:
         if not (texts := _texts_of(result)):
             return result
-        shaped = [value for text in texts for value in in_prose(text)]
+        shaped = secrets_in_prose(*texts)
         found = _without_paths(dict.fromkeys([*known, *shaped], HIDDEN), attachments.diffs.get(result.name))
         found |= attachments.secrets.get(result.name, {})
         every_secret.update(found)

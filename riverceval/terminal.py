@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
+from riverceval import limits
 from riverceval.colour import paint, wants_colour
 from riverceval.errors import InputError
 from riverceval.reports.escaping import one_line, printable, printable_json, without_commands
@@ -19,10 +20,12 @@ def say(text: str, *, stream: TextIO | None = None, encoding: str | None = None)
     stream = stream or sys.stdout
     encoding = encoding or stream.encoding
     try:
-        if encoding == stream.encoding:
-            stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        else:
-            stream.buffer.write(text.encode(encoding, "backslashreplace"))
+        for start in range(0, len(text), limits.MIB):  # in pieces, because each step copies it
+            data = text[start : start + limits.MIB].encode(encoding, "backslashreplace")
+            if encoding == stream.encoding:
+                stream.write(data.decode(encoding))
+            else:
+                stream.buffer.write(data)
         stream.flush()
     except OSError as error:
         # Python flushes again on exit, and must not complain a second time.

@@ -23,7 +23,7 @@ class _PlannedCase:
 
     def __init__(self, case: PlannerCase, check: SelectionCheck, ranker: BuiltInRanker) -> None:
         self.case, self._check, self._ranker, self._impact = case, check, ranker, impact_tags(case.diff)
-        self._expected = check.ids_of(case.expected_any)
+        self._expected, self._unwanted = check.ids_of(case.expected_any), check.ids_of(case.expected_none)
         self._ranked = self._rank(check.offered(case))
         self.situation, self.selected = check.situation(case), {skill.id for skill in self._ranked.skills}
         self.passes = self._passes([skill.id for skill in self._ranked.skills])
@@ -34,6 +34,10 @@ class _PlannedCase:
             ranked = self._rank([each for each in ranked if each is not skill]).skills
         leaders = [each.id for each in ranked[:2]]
         return self._passes([id for id in (*leaders, *self._expected) if id != skill.id])
+
+    def could_mind(self, skill: Skill) -> bool:
+        """Whether gaining the skill could fail it."""
+        return skill.id not in self.selected and (skill.id in self._unwanted or bool(self.case.expected_top1))
 
     def passes_with(self, skill: Skill) -> bool:
         leader = []
@@ -85,7 +89,7 @@ def _try_mutants(skills: Iterable[Skill], cases: Sequence[_PlannedCase]) -> Iter
         if not _AS_WIDE_AS_CAN_BE.issuperset(skill.globs) or not skill.globs:
             wide = skill.replace(globs=EVERY_FILE)
             selector = Selector([wide])
-            gaining = (each for each in cases if skill.id not in each.selected and selector.select(each.situation))
+            gaining = (each for each in cases if each.could_mind(skill) and selector.select(each.situation))
             killers = (each.case.name for each in gaining if not each.passes_with(wide))
             remedy = "add a planner case of its phase that changes other files, with it in expectedNone"
             yield mutant_of(target, "widen applyTo to every file", next(killers, None), remedy, source)

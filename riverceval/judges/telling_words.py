@@ -7,7 +7,7 @@ If it could have been copied from the diff, it tells something only in a finding
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 from riverceval.diffs.parser import parse_files
 from riverceval.judges.vocabulary import HOUSEKEEPING, REASONING, REVIEW_WORDS, STOCK_FAULTS, roots_of
@@ -33,16 +33,38 @@ class _Decision(Record):
     reason: str
 
 
+class _Said:
+    """The words of a finding."""
+
+    def __init__(self, finding: Finding, code: "_Code") -> None:
+        self.finding, self._code = finding, code
+        self.words, self.script = words_of(finding.message), script_of(finding.message)
+        self.roots = roots_of(self.words)
+
+    @cached_property
+    def own_roots(self) -> frozenset[str]:
+        return roots_of(set(self.words) - self._code.copyable_words(self.finding))
+
+
+class _Known:
+    """The words of a defect's summary and fix."""
+
+    def __init__(self, defect: Expected, fix: Fix | None) -> None:
+        summary = defect.summary or ""
+        self.script, self.has_a_fix = script_of(summary), bool(fix)
+        self.summary = roots_of(words_of(summary))
+        self.topics = REVIEW_WORDS & roots_of(words_of(lead_of(summary)))
+        self.stems = {root[:STEM_LETTERS] for root in (self.summary | _roots_in_fix(fix, defect.file)) - REVIEW_WORDS}
+
+
 def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
     places, code = Findings(findings), _Code(case.diff or NO_CHANGE)
-    decisions = {
-        index: {
-            at: _decide(defect, case.fixes.get(defect.fixed_by or ""), findings[at], code)
-            for at in places.on_lines_of(defect)
-        }
-        for index, defect in enumerate(case.expected or ())
-        if terms_of(defect.summary or "")
-    }
+    said = cache(lambda at: _Said(findings[at], code))
+    decisions: dict[int, dict[int, _Decision]] = {}
+    for index, defect in enumerate(case.expected or ()):
+        if terms_of(defect.summary or ""):
+            known = _known(defect, case.fixes.get(defect.fixed_by or ""))
+            decisions[index] = {at: _decide(known, said(at)) for at in places.on_lines_of(defect)}
     return Verdict(
         {index: {at: it.closeness for at, it in own.items() if it.closeness} for index, own in decisions.items()},
         lambda defect, finding: decisions[defect][finding].reason,
@@ -50,25 +72,25 @@ def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verd
     )
 
 
-def _decide(defect: Expected, fix: Fix | None, finding: Finding, code: "_Code") -> _Decision:
-    words, summary = words_of(finding.message), roots_of(words_of(defect.summary or ""))
-    if words and script_of(finding.message) != script_of(defect.summary or ""):
+_known = lru_cache(maxsize=2**10)(_Known)  # the reviewers take turns on each case
+
+
+def _decide(known: _Known, said: _Said) -> _Decision:
+    if said.words and said.script != known.script:
         return _Decision(_CLOSENESS_BY_PLACE, "by place, since it is in another script than the summary")
-    said = roots_of(words)
-    own = said if said == summary else roots_of(set(words) - code.copyable_words(finding))
     # Review words tell where the summary itself is about them, as "No test covers it" and "The error is dropped" are.
-    topics = said & REVIEW_WORDS & roots_of(words_of(lead_of(defect.summary or "")))
-    shared = topics if len(topics) > 1 or summary <= REVIEW_WORDS else topics & HOUSEKEEPING
-    known = {root[:STEM_LETTERS] for root in (summary | _roots_in_fix(fix, defect.file)) - REVIEW_WORDS}
-    shared |= {root for root in said - REVIEW_WORDS if root[:STEM_LETTERS] in known}
-    what_is_known = "the summary or the fix" if fix else "the summary"
+    topics = said.roots & known.topics
+    shared = topics if len(topics) > 1 or known.summary <= REVIEW_WORDS else topics & HOUSEKEEPING
+    shared |= {root for root in said.roots - REVIEW_WORDS if root[:STEM_LETTERS] in known.stems}
+    what_is_known = "the summary or the fix" if known.has_a_fix else "the summary"
     if not shared:
         return _Decision(0, f"shares no telling word with {what_is_known}")
-    shown = ", ".join([word for word in dict.fromkeys(words) if roots_of([word]) & shared][:_MOST_WORDS_SHOWN])
+    shown = ", ".join([word for word in dict.fromkeys(said.words) if roots_of([word]) & shared][:_MOST_WORDS_SHOWN])
+    own = said.roots if said.roots == known.summary else said.own_roots
     # Where all that is known is "It sleeps", a finding can do no better than "Remove the sleep".
-    says_it_all = not fix and summary - REVIEW_WORDS <= said and own and not own & HOUSEKEEPING
-    if shared & own or says_it_all or _makes_a_point(finding.message, own):
-        return _Decision(len(shared) / len(said | summary), f"shared words: {shown}")
+    says_it_all = not known.has_a_fix and known.summary - REVIEW_WORDS <= said.roots and own and not own & HOUSEKEEPING
+    if shared & own or says_it_all or _makes_a_point(said.finding.message, own):
+        return _Decision(len(shared) / len(said.roots | known.summary), f"shared words: {shown}")
     return _Decision(0, f"shares only words of the code with {what_is_known} ({shown}), and says little else")
 
 

@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from riverceval.terms import stems_in
 
 
 def roots_of(words: Iterable[str]) -> frozenset[str]:
     """Whole stems, so that "config" is not taken for "confirm". A "logger" has the root of "logging"."""
-    return frozenset(stem for word in words for stem in stems_in(re.sub(r"(?<=\w{3})ers?$", "ed", word)))
+    return frozenset(stem for word in words for stem in _roots_in(word))
+
+
+@lru_cache(maxsize=2**16)
+def _roots_in(word: str) -> tuple[str, ...]:
+    return stems_in(re.sub(r"(?<=\w{3})ers?$", "ed", word))
 
 
 _TOPICS_OF_NITS = """

@@ -106,13 +106,16 @@ def _finding_nearby(index: int, matching: Matching, free: set[int]) -> _Miss | N
 
 
 def _finding_on_another_line(defect: Expected, matching: Matching, free: set[int]) -> _Miss | None:
-    findings = matching.findings
-    candidates = findings.in_file(defect.file).intersection(free, *map(findings.saying, defect.must_include))
     if not defect.line:
         return None
+    findings = matching.findings
+    if defect.must_include:
+        candidates = free.intersection(*map(findings.saying, defect.must_include), findings.in_file(defect.file))
+    else:
+        candidates = free & (findings.on_lines_of(defect, NEAR_LINES) | findings.touching(defect.file, 0, 0))
     gaps = {index: gap for index in candidates if (gap := lines_between(defect, findings[index])) is not None}
-    least = min(gaps.values(), default=None)
-    if least is not None and (defect.must_include or least <= defect.tolerance + NEAR_LINES):
+    if gaps:
+        least = min(gaps.values())
         near = findings.first({index for index, gap in gaps.items() if gap == least})
         reason = f"the finding at {findings[near].place} is {plural(least, 'line')} off"
         return _Miss("wrong-line", reason, 'if it is the same defect, widen its lines or its "tolerance"', near)

@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from riverceval.model.case import Expected
@@ -69,14 +69,19 @@ class Findings:
     def in_file(self, file: str | None) -> set[int]:
         return self._by_file.get(clean_path(file or ""), set())
 
-    def in_no_other_file(self, defect: Expected) -> set[int]:
-        return self.in_file(defect.file) | self.in_file(None) if defect.file else self.every
+    def in_no_other_file(self, defect: Expected, among: Iterable[int]) -> set[int]:
+        own, in_none = self.in_file(defect.file) if defect.file else self.every, self.in_file(None)
+        return {index for index in among if index in own or index in in_none}
 
-    def on_lines_of(self, defect: Expected) -> set[int]:
+    def on_lines_of(self, defect: Expected, margin: int = 0) -> set[int]:
         if defect.line is None:
             return self.in_file(defect.file)
-        low, high = max(defect.line - defect.tolerance, 1), (defect.end_line or defect.line) + defect.tolerance
-        ordered, widest = self._by_first_line.get(clean_path(defect.file or ""), ([], 0))
+        margin += defect.tolerance
+        return self.touching(defect.file, max(defect.line - margin, 1), (defect.end_line or defect.line) + margin)
+
+    def touching(self, file: str | None, low: int, high: int) -> set[int]:
+        """Those on any of these lines. A finding without a line is on line 0."""
+        ordered, widest = self._by_first_line.get(clean_path(file or ""), ([], 0))
         start, end = (bisect_left(ordered, line, key=self._first.__getitem__) for line in (low - widest, high + 1))
         return {index for index in ordered[start:end] if self._last[index] >= low}
 
@@ -151,7 +156,7 @@ class Matching:
 
     def _about(self, index: int, defect: Expected) -> set[int]:
         if index in self.verdict.closeness:
-            return self.verdict.closeness[index].keys() & self.findings.in_no_other_file(defect)
+            return self.findings.in_no_other_file(defect, self.verdict.closeness[index])
         return self.findings.on_lines_of(defect)
 
     def _meeting_demands(self, defect: Expected, about: set[int]) -> set[int]:

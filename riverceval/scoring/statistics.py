@@ -4,12 +4,13 @@ A big suite has few kinds of result, so a resample is written as how many cases 
 """
 
 import math
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise, product
-from operator import mul
+from itertools import accumulate, chain, product, repeat
+from operator import itemgetter, mul, sub
 from typing import TYPE_CHECKING
 
 from riverceval.model.metrics import Interval, Ratio
@@ -24,6 +25,7 @@ _SHUFFLES = 4_000
 _MOST_MOVES_ENUMERATED = 12
 _MOST_MOVES_TOSSED_SINGLY = 200
 _MOVES_OF_A_KIND_TOSSED_SINGLY = 10
+_LAST_BIT = bytes(byte % 2 for byte in range(256))
 
 Row = tuple[Ratio, ...]
 """One case's share of each of several ratios."""
@@ -115,30 +117,28 @@ def _resamples(kind_sizes: Collection[int]) -> list[list[int]]:
     if sum(kind_sizes) > _MOST_CASES_DRAWN:  # a ratio varies as much over random halves, which need no drawing
         chance = _seeded()
         return [_heads(chance, kind_sizes) for _ in range(_RESAMPLES)]
-    kind_starts = list(accumulate(kind_sizes, initial=0))
-    return [
-        [end - start for start, end in pairwise(bisect_left(drawn, position) for position in kind_starts)]
-        for drawn in _draws(sum(kind_sizes))
-    ]
+    at_kind_starts = itemgetter(*accumulate(kind_sizes, initial=0))
+    return [list(map(sub, drawn[1:], drawn)) for drawn in map(at_kind_starts, _draws(sum(kind_sizes)))]
 
 
 @lru_cache(maxsize=2)  # each reviewer and each pair of a run has the same number of cases
-def _draws(cases: int) -> list[list[int]]:
-    """For each resample, the positions of its cases, drawn with replacement and then sorted."""
-    chance, positions = _seeded(), list(range(cases))
-    return [sorted(chance.choices(positions, k=cases)) for _ in range(_RESAMPLES)]
+def _draws(cases: int) -> list[Sequence[int]]:
+    """For each resample, how many of its cases, drawn with replacement, lie before each position."""
+    chance, positions = _seeded(), range(cases)
+    drawn = (Counter(chance.choices(positions, k=cases)) for _ in range(_RESAMPLES))
+    return [array("H", accumulate(map(times.get, positions, repeat(0)), initial=0)) for times in drawn]
 
 
 def _swapped_sums(moves: Sequence[Ratio]) -> Iterator[Ratio]:
     """For many ways of swapping cases, what the swapped ones add up to. The first swaps none, as was observed."""
     chance, kinds = _seeded(), Counter(moves)
-    swaps: list[Sequence[int]]
+    swaps: Iterable[Sequence[int]]
     if len(moves) <= _MOST_MOVES_ENUMERATED:
-        swaps = list(product((0, 1), repeat=len(moves)))
+        swaps = product((0, 1), repeat=len(moves))
     elif len(moves) <= max(_MOST_MOVES_TOSSED_SINGLY, _MOVES_OF_A_KIND_TOSSED_SINGLY * len(kinds)):
-        swaps = [(), *([byte % 2 for byte in chance.randbytes(len(moves))] for _ in range(_SHUFFLES - 1))]
+        swaps = chain([()], (chance.randbytes(len(moves)).translate(_LAST_BIT) for _ in range(_SHUFFLES - 1)))
     else:
-        moves, swaps = list(kinds), [(), *(_heads(chance, kinds.values()) for _ in range(_SHUFFLES - 1))]
+        moves, swaps = list(kinds), chain([()], (_heads(chance, kinds.values()) for _ in range(_SHUFFLES - 1)))
     hits, totals = [move.hits for move in moves], [move.total for move in moves]
     return (Ratio(_weighted_sum(swapped, hits), _weighted_sum(swapped, totals)) for swapped in swaps)
 
@@ -151,7 +151,7 @@ def _seeded() -> "Random":
 
 def _heads(chance: "Random", kind_sizes: Iterable[int]) -> list[int]:
     """Toss a coin for each case, and count the heads among those of each kind."""
-    return [chance.getrandbits(size).bit_count() for size in kind_sizes]
+    return list(map(int.bit_count, map(chance.getrandbits, kind_sizes)))
 
 
 def _weighted_sum(weights: Iterable[int], numbers: Iterable[float]) -> float:
