@@ -184,7 +184,7 @@ def test_a_renamed_skill_is_compared_from_the_recordings_of_an_ordinary_run(edit
 def test_a_deleted_case_that_cannot_run_is_an_error_until_it_is_accepted(edited, model):
     edited.write(f"{HOME}/cases.yaml", GUARD)
     edited.run(*TAPED, env=model.env)
-    assert f"ERROR {FORMER} (not compared)" in edited.run(*TAPED, *AGAINST, "--replay", code=3).stdout
+    assert f"Errors (1)\n  {FORMER}\n" in edited.run(*TAPED, *AGAINST, "--replay", code=3).stdout
     assert edited.json(*TAPED, *AGAINST, "--replay", "--allow-uncompared")["comparison"]["accepted"] == [FORMER]
 
 

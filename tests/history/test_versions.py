@@ -48,7 +48,7 @@ def test_a_history_of_version_1_still_opens(project, load):
     for run in runs:
         document = json.loads(project.run("history", "show", run["id"], "--json", "-o", "html=run.html").stdout)
         assert document["status"] == run["status"] and "sleep(5)" in project.read("run.html")
-    assert project.json("compare", runs[-1]["id"], runs[-2]["id"], code=1)["regressed"] == ["c0"]
+    assert project.json("compare", runs[-1]["id"], runs[-2]["id"], code=3)["regressed"] == ["c0"]
 
 
 def test_the_same_runs_give_the_same_reports_from_both_versions(here, load):
