@@ -2,6 +2,9 @@
 
 import os
 import re
+import shutil
+import subprocess
+import tempfile
 from collections import deque
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -76,10 +79,6 @@ def stream(
     success_codes: Container[int] = (0,),
 ) -> Iterator[IO[bytes]]:
     """Git's output as it comes, for a caller that reads it to its end."""
-    import shutil  # these are slow to load, and a suite of diff files needs no git
-    import subprocess
-    import tempfile
-
     if not shutil.which("git"):
         raise InputError("git is not installed", hint="install it, or use a suite of diff files")
     variables = {**without_repository_variables(), "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from riverceval.model.case import Anchor, Expected
 from riverceval.model.finding import Finding
-from riverceval.model.metrics import Counts, Ratio
+from riverceval.model.metrics import Counts
 from riverceval.model.record import Record, Unset
 from riverceval.model.reply import NO_STATS, CallInfo, Stats
 
@@ -211,17 +211,6 @@ class PlanResult(Result, kw_only=True):
     def best_rank(self) -> int | None:
         """The place, from 1, of the first expected skill in the selection."""
         return next((rank for rank, id in enumerate(self.selected_ids, 1) if id in self.expected_any), None)
-
-    def ratios(self) -> dict[str, Ratio]:
-        """Its share of each planner metric. A total of 0 leaves the case out of that mean."""
-        rank, expects_a_skill = self.best_rank, int(bool(self.expected_any))
-        return {
-            "coverage": Ratio(self.coverage, 1),
-            "top1Match": Ratio(self.top1_match or 0, int(self.top1_match is not None)),
-            "strictTop1": Ratio(int(rank == 1), expects_a_skill),
-            "meanReciprocalRank": Ratio(1 / rank if rank else 0, expects_a_skill),
-            "meanSelected": Ratio(len(self.selected_ids), 1),
-        }
 
 
 AnyResult = TypeVar("AnyResult", bound=Result)

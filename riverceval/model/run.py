@@ -241,7 +241,6 @@ class ReviewRun(Run, kw_only=True):
 
 PLANNER = "planner"
 """What the one "reviewer" of a planner run is called in a comparison."""
-PLANNER_METRICS = ("coverage", "top1Match", "strictTop1", "meanReciprocalRank", "meanSelected")
 
 
 class PlannerMeta(SuiteMeta, kw_only=True):
@@ -287,9 +286,16 @@ class PlannerRun(Run, kw_only=True):
 
 
 def planner_ratios(results: Sequence[PlanResult]) -> dict[str, Ratio]:
-    """Each planner metric over these results."""
-    shares = [result.ratios() for result in results]
-    return {metric: Ratio.sum(each[metric] for each in shares) for metric in PLANNER_METRICS}
+    """Each planner metric, over those of the results that expect what it measures."""
+    top1_matches = [result.top1_match for result in results if result.top1_match is not None]
+    ranks = [result.best_rank for result in results if result.expected_any]
+    return {
+        "coverage": Ratio(sum(result.coverage for result in results), len(results)),
+        "top1Match": Ratio(sum(top1_matches), len(top1_matches)),
+        "strictTop1": Ratio(ranks.count(1), len(ranks)),
+        "meanReciprocalRank": Ratio(sum(1 / rank for rank in ranks if rank), len(ranks)),
+        "meanSelected": Ratio(sum(len(result.selected_ids) for result in results), len(results)),
+    }
 
 
 SuiteRun = ReviewRun | PlannerRun

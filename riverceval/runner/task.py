@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from riverceval.calls.caller import Answer, Call, Caller, Value
 from riverceval.calls.recordings import Key, Recordings
 from riverceval.calls.responders import Responder
-from riverceval.git.commits import current_commit
 from riverceval.loader.inputs import Inputs
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.comparison import Edits
@@ -191,11 +190,15 @@ def plan_trials(task: AnyTask, repeats: Sequence[int] = ()) -> Plan:
 
 def meta_of(options: Options, suites: Sequence[str], catalogues: Sequence[Catalogue]) -> Meta:
     # The text report does not show the commit, and asking git would slow a short run by a tenth.
-    needs_commit = options.output.stdout != "text" or options.output.files or options.history.run_id
+    commit = None
+    if options.output.stdout != "text" or options.output.files or options.history.run_id:
+        from riverceval.git.commits import current_commit
+
+        commit = current_commit()
     return Meta(
         suites=tuple(suites),
         started_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        commit=current_commit() if needs_commit else None,
+        commit=commit,
         skills={id: digest for catalogue in catalogues for id, digest in catalogue.digests.items()},
         skills_from=tuple(dict.fromkeys(home for catalogue in catalogues for home in catalogue.homes)),
     )

@@ -2,7 +2,7 @@ LIBRARIES = {"colorama", "concurrent.futures", "httpx2", "jinja2", "jsonschema",
 LIBRARIES |= {"shutil", "subprocess", "tempfile"}
 OURS = {
     "riverceval.calls.execution",
-    "riverceval.git.checkouts",
+    "riverceval.git",
     "riverceval.github",
     "riverceval.history",
     "riverceval.parsers.replies",

@@ -12,7 +12,6 @@ from urllib.parse import unquote
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import copy_of, decode_text, is_cache, is_installed, read_text, respell
-from riverceval.git.commits import is_ignored
 from riverceval.loader.skills.places import CASES_FILE, file_identity, walk
 from riverceval.loader.suites import is_a_suite, load_suite
 from riverceval.loader.suites.reading import CaseFilter
@@ -213,6 +212,8 @@ class _NamedFiles:
         is_private = any(part.startswith(".") for part in parts) or re.fullmatch(_CREDENTIALS, real.name)
         if (is_private and not re.fullmatch(_DOCUMENT, real.name)) or not os.access(real, os.R_OK):
             return None
+        from riverceval.git.commits import is_ignored
+
         # What git ignores is this machine's alone, and often secret. A skill that is ignored too may have it.
         if is_ignored(self._project, real) and not is_ignored(self._project, self._folder.resolve()):
             return None
