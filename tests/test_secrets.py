@@ -14,7 +14,7 @@ from riverceval.history.store import Store
 from riverceval.model.reply import Reply
 from riverceval.redaction import conceal, reveal
 from riverceval.reports.formats import FORMATS
-from riverceval.secrets import Secrets, hide_in_code, hide_in_command, hide_in_log, known_secrets
+from riverceval.secrets import Secrets, hide_in_code, hide_in_command, hide_in_log, known_secrets, secrets_in_code
 from riverceval.servers.mcp_tools import answer
 
 from support import EVAL, SPOT, added, cases_of, codes, commit_all
@@ -56,6 +56,10 @@ def test_a_command_loses_its_credentials(command):
 )
 def test_a_command_without_a_credential_stays_as_it_is(command):
     assert hide_in_command(command) == command
+
+
+def test_a_login_is_found_on_lines_that_have_no_sign_of_their_own():
+    assert secrets_in_code(f'+get(url, auth=(\n+    "user", "{VALUE}"))') == {VALUE: "[hidden]"}
 
 
 def test_a_recorded_reply_refers_to_the_diff_for_what_it_quotes(monkeypatch):
