@@ -44,8 +44,6 @@ def suspects_in(edits: Sequence[Edit], *, by_neighbours: bool) -> dict[Position,
         fixed = differences(lines, (*lines[:1], *edit.added, *lines[1:]) if by_neighbours else edit.added)
         for line in lines:
             suspects[edit.path, line.number] = Suspect(line.text, fixed[line.number], added_by_fix[edit.path])
-    if by_neighbours:  # they are weak evidence, so all of them must agree
-        return suspects
     # A fix also changes imports and brackets, and shifts lines, and the defect is seldom there.
     suspects = {position: each for position, each in suspects.items() if _has_logic(each.text)} or suspects
     return {position: each for position, each in suspects.items() if each.fixed.own or each.fixed.other} or suspects
@@ -119,13 +117,13 @@ class _Forerunner(Record):
 
 
 class _Change:
-    """What one commit removed and added. A root, a merge or a huge commit counts as the writer of all its lines."""
+    """The code that one commit removed and added. A root, a merge or a huge commit wrote all of its lines."""
 
     def __init__(self, folder: Path, commit_id: str) -> None:
         self.commit = read_commit(folder, commit_id)
         self._folder = folder
         edits = edits_between(folder, *self.commit.parents, commit_id) if len(self.commit.parents) == 1 else None
-        self._edits = [edit.without_comments() for edit in edits or ()]
+        self._edits = [edit.without_comments() for edit in edits or () if is_code_file(edit.new_path)]
         self._adding = {(edit.new_path, line.number): edit for edit in self._edits for line in edit.added}
 
     def inherited(self, lines: Mapping[Origin, Suspect]) -> dict[Origin, _Forerunner]:
@@ -197,14 +195,14 @@ class _Change:
     def _removed_by_word(self) -> dict[str, list[tuple[Edit, Line]]]:
         index = defaultdict(list)
         for edit in self._edits:
-            for line in edit.removed if is_code_file(edit.path) else ():
+            for line in edit.removed:
                 for word in _words_of([line]):
                     index[word].append((edit, line))
         return index
 
     @cached_property
     def _added_words(self) -> set[str]:
-        return _words_of(line for edit in self._edits if is_code_file(edit.path) for line in edit.added)
+        return _words_of(line for edit in self._edits for line in edit.added)
 
 
 _change_of = lru_cache(maxsize=32)(_Change)  # the lines of many fixes pass through one large reformatting

@@ -41,9 +41,8 @@ class Edit(Record):
 
     @property
     def neighbours(self) -> tuple[Line, ...]:
-        """The nearest line above, and the nearest below. One of nothing but brackets says too little."""
-        sides = ([line for line in side if words_in(tokens_of(line.text))] or side for side in (self.above, self.below))
-        return tuple(side[0] for side in sides if side)
+        """The nearest line above, and the nearest below."""
+        return (*self.above[:1], *self.below[:1])
 
     def without_comments(self) -> "Edit":
         """The edit without the comments that its lines show by themselves. Every line stays."""
