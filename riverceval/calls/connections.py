@@ -7,6 +7,7 @@ import asyncio
 import os
 import ssl
 import threading
+import weakref
 from concurrent.futures import wait
 from functools import cache, lru_cache
 from importlib import import_module
@@ -37,6 +38,7 @@ class Connection:
             max_retries=0,  # retries are ours, because anthropic's would sleep through a Retry-After of an hour
             http_client=self.sdk.DefaultAsyncHttpxClient(verify=_tls_context(around)),
         )
+        weakref.finalize(self, _close, client, around.loop, os.getpid())  # at the latest, when the program ends
         if is_elsewhere:  # both SDKs take these from the environment, and have no argument that keeps them out
             client._custom_headers, client.organization, client.project = {}, None, None
         self._options = {"security": {"bearer_auth": True}} if provider == "openai" else {}  # and never its admin key
@@ -71,6 +73,11 @@ def connect(provider: str, base_url: str, key: str, *, is_elsewhere: bool) -> Co
     )
     around = _Surroundings(_event_loop(os.getpid()), frozenset((name, os.environ[name]) for name in names))
     return _connection(provider, base_url, key, is_elsewhere, around)
+
+
+def _close(client: Any, loop: asyncio.AbstractEventLoop, process_id: int) -> None:
+    if process_id == os.getpid():  # a forked process has no thread for its parent's loop
+        wait([asyncio.run_coroutine_threadsafe(client.close(), loop)], timeout=1)
 
 
 @cache

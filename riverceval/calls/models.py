@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Mapping
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from riverceval.calls.retries import RetryableError, with_retries
@@ -200,14 +201,16 @@ class ModelClient:
     def _connect(self) -> "Connection":
         from riverceval.calls.connections import connect  # slow to load, and a replay has no use for it
 
+        try:
+            import_module(self.provider)
+        except ImportError:
+            raise missing_extra("llm", self.spec) from None
         hint = f"set {self.login()[1]} (to anything, for a local server), or use --replay"
         key = self._own_key()
         if self.api_key_env and not key:  # the SDK would fall back on its usual key, and send that to this server
             raise InputError(f"{self.spec} has no key", hint=hint)
         try:
             connection = connect(self.provider, self.base_url, key, is_elsewhere=self._has_another_server())
-        except ImportError:
-            raise missing_extra("llm", self.spec) from None
         except Exception as error:  # each SDK has errors of its own for keys, URLs and proxies
             why = hide_in_log(self._without_key(str(error)))
             raise InputError(f"{self.spec} cannot start: {why}", hint=hint) from None
