@@ -76,7 +76,7 @@ def hide_in_run(run: SuiteRun, known: Collection[str], attachments: Attachments 
     def hide_in_result(result: AnyResult) -> AnyResult:
         if not (texts := _texts_of(result)):
             return result
-        shaped = secrets_in_prose(*texts)
+        shaped = secrets_in_prose("\n".join(dict.fromkeys(texts)))
         found = _without_paths(dict.fromkeys([*known, *shaped], HIDDEN), attachments.diffs.get(result.name))
         found |= attachments.secrets.get(result.name, {})
         every_secret.update(found)

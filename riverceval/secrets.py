@@ -110,12 +110,9 @@ def secrets_in_reply(reply: str) -> list[str]:
     return _random_values(reply, _IN_REPLIES)
 
 
-def secrets_in_prose(*texts: str) -> list[str]:
-    """Also those in the code that they quote."""
-    patterns = *_IN_REPLIES, _LITERAL, _LOGIN
-    if not _signs_in("\n".join(set(texts)).lower(), patterns):
-        return []
-    return [value for text in texts for value in _random_values(text, patterns)]
+def secrets_in_prose(text: str) -> list[str]:
+    """Also those in the code that it quotes."""
+    return _random_values(text, (*_IN_REPLIES, _LITERAL, _LOGIN))
 
 
 def secrets_in_names(names: Iterable[str]) -> Secrets:

@@ -41,7 +41,7 @@ from riverceval.runner.summary import review_gates, reviewer_results, with_score
 from riverceval.runner.task import Task, Trial
 from riverceval.scoring.checks import Check, Strictness, counts_of_judge_error, counts_of_reviewer_error
 from riverceval.scoring.gates import no_check_gates
-from riverceval.scoring.matching import BY_PLACE, Verdict
+from riverceval.scoring.matching import BY_PLACE, DEFAULT_SPAN, Verdict
 from riverceval.secrets import secrets_in_code
 from riverceval.text import plural
 
@@ -299,8 +299,9 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         else:
             verdict = self._verdict(case, review, judged)
             outcome = self._checked(trial, review, verdict)
-            # `place` takes all that the default judge takes, so it can differ only over a miss.
-            if verdict.needs_place and outcome.counts.missed and review.findings:
+            # `place` takes all that the default judge takes, so only a miss by words or by width can differ.
+            is_stricter = verdict.closeness or any(each.span > DEFAULT_SPAN for each in review.findings)
+            if verdict.needs_place and is_stricter and outcome.counts.missed and review.findings:
                 by_place = self._checked(trial, review, verdict.replace(closeness={}, needs_place=False))
         stats = dict(with_cost(review.stats or answer.stats, trial.variant.price))
         is_an_agent = trial.variant.responder.kind is Kind.AGENT
