@@ -150,7 +150,7 @@ def _parser(name: str) -> _Parser:
 def _add_option(section: "argparse._ArgumentGroup", command: Command, option: Option) -> None:
     add = partial(section.add_argument, dest=option.name, action=_InTypedOrder)
     flags = [option.short, option.flag] if option.short else [option.flag]
-    text = _help(command, option)
+    text = command.help_for(option)
     if option.is_also_a_switch:
         add(*flags, metavar=option.metavar, nargs="?", const=True, help=text)
     elif option.metavar:
@@ -159,15 +159,3 @@ def _add_option(section: "argparse._ArgumentGroup", command: Command, option: Op
         add(*flags, nargs=0, const=True, help=text)
     if (option.is_also_a_switch or not option.metavar) and option.opposite not in OPTIONS:
         add(f"--{option.opposite}", nargs=0, const=False, help=option.help_for_opposite or argparse.SUPPRESS)
-
-
-def _help(command: Command, option: Option) -> str:
-    text = (command.narrower | command.own_meanings).get(option.name, option.help)
-    if option.repeatable:
-        text += "; repeatable"
-    default = command.defaults.value_of(option.name)
-    if isinstance(default, tuple):
-        default = ",".join(default)
-    elif option.name == "timeout":
-        default = f"{default / 60:g}m"
-    return f"{text} (default: {default})" if default else text

@@ -45,7 +45,7 @@ _COMMITS_READ_FOR_NAMES = 10_000
 TOLERANCE = 3
 
 Basis = Literal["trailer", "revert", "blame", "neighbour"]
-"""How the faulty commit was found. docs/mining.md explains each."""
+"""How the faulty commit was found. docs/choosing.md explains each."""
 
 
 class Place(Record):

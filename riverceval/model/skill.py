@@ -31,7 +31,7 @@ compiled = cache(regex.compile)
 
 
 class Rule(Record):
-    """One entry of a rules.yaml. docs/rules.md explains each key."""
+    """One entry of a rules.yaml. docs/skills.md explains each key."""
 
     id: str
     pattern: str

@@ -3,7 +3,7 @@
 An option is declared once, as a field here. The field gives its default, and its `Option` the help and the check. The
 flag, the setting and the keyword are named after the field. A field without an `Option` is filled in by riverceval.
 
-To add an option: add the field, list it under its commands in `commands.py`, and run `scripts/keywords.py`.
+To add an option: add the field, list it under its commands in `commands.py`, and run `scripts/generate_options.py`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -50,18 +50,29 @@ class VariantOptions(Record):
     """Empty when it goes by its reviewer's name."""
     reviewer: Annotated[str, Option("a spec, as for --reviewer", "SPEC", values.stripped)] = ""
     command: Annotated[str, Option("a shell command, as for --tool", "COMMAND")] = ""
-    inputs: Annotated[tuple[str, ...] | None, Option("what the command reads", "PATH", repeatable=True)] = None
-    """Files, folders and globs. None guesses them from the command's words."""
+    inputs: Annotated[
+        tuple[str, ...] | None, Option("the files, folders and globs that the command reads", "PATH", repeatable=True)
+    ] = None
+    """None guesses them from the command's words."""
     skills: Annotated[SkillFolders, _SKILLS] = ()
     prompt: Annotated[Path | None, _PROMPT] = None
     max_tokens: Annotated[int | None, _MAX_TOKENS] = None
     temperature: Annotated[float | None, _TEMPERATURE] = None
-    reasoning_effort: Annotated[str, Option("how long a model may think", "LEVEL", values.reasoning_effort)] = ""
+    reasoning_effort: Annotated[
+        str,
+        Option(
+            "how long a model may think: none, minimal, low, medium, high, xhigh or max",
+            "LEVEL",
+            values.reasoning_effort,
+        ),
+    ] = ""
     max_turns: Annotated[int | None, _MAX_TURNS] = None
     allowed_tools: Annotated[tuple[str, ...], Option("an agent's further tools", "TOOL", repeatable=True)] = ()
     base_url: Annotated[str, Option("the model's server", "URL", values.address)] = ""
     api_key_env: Annotated[str, Option("the variable that holds the key", "VARIABLE", values.variable_name)] = ""
-    price: Annotated[Price | None, Option("as for --price", "IN,OUT", values.price, joins_lists=True)] = None
+    price: Annotated[
+        Price | None, Option("[IN, OUT], in US dollars for a million tokens", "IN,OUT", values.price, joins_lists=True)
+    ] = None
     folder: Path = Path()
     """Where its command runs, and where its inputs and saved output are looked for."""
 
@@ -392,13 +403,13 @@ class HistoryOptions(Record):
     """What the history calls this run, when it is kept there."""
     since: Annotated[str, _SINCE] = ""
     all: Annotated[bool, Option("the runs of every project")] = False
-    keep: Annotated[int | None, Option("all but the newest N runs", "N", values.count_or_zero)] = None
+    keep: Annotated[int | None, Option("prune all but the newest N runs", "N", values.count_or_zero)] = None
     older_than: Annotated[
-        str, Option("the runs before this date, or older than an age such as 30d", "AGE", values.date)
+        str, Option("prune the runs before this date, or older than an age such as 30d", "AGE", values.date)
     ] = ""
-    yes: Annotated[
-        bool, Option("delete them, and not just list them", why_no_setting="runs would be deleted unasked")
-    ] = False
+    yes: Annotated[bool, Option("delete the runs that prune lists", why_no_setting="runs would be deleted unasked")] = (
+        False
+    )
 
 
 class MineOptions(Record):
@@ -551,7 +562,7 @@ class Options(Record):
 
     def with_values(self, by_name: Mapping[str, object]) -> "Options":
         """A copy with these options set, by their names on the command line."""
-        groups = {group: getattr(self, group) for group in _GROUPS}
+        groups = {group: getattr(self, group) for group in GROUPS}
         for group, field, option in _DECLARED:
             if option.name in by_name:
                 groups[group] = groups[group].replace(**{field: by_name[option.name]})
@@ -565,6 +576,6 @@ def declared_in(record: type) -> Iterator[tuple[str, Option]]:
             yield field, option.replace(name=option.name or field.replace("_", "-"))
 
 
-_GROUPS = {name: kind for name, kind in Options.__annotations__.items() if isinstance(getattr(Options(), name), Record)}
-_DECLARED = [(group, field, option) for group, record in _GROUPS.items() for field, option in declared_in(record)]
+GROUPS = {name: kind for name, kind in Options.__annotations__.items() if isinstance(getattr(Options(), name), Record)}
+_DECLARED = [(group, field, option) for group, record in GROUPS.items() for field, option in declared_in(record)]
 OPTIONS = {option.name: option for _, _, option in _DECLARED}

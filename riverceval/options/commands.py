@@ -5,6 +5,7 @@ from msgspec import field
 from riverceval.loader.project import DEFAULT_CASES
 from riverceval.model.record import Record
 from riverceval.options import DEFAULT_JOBS, GateOptions, Options, OutputOptions, PlannerOptions, SuiteOptions
+from riverceval.options.values import Option
 
 
 class Command(Record):
@@ -23,6 +24,18 @@ class Command(Record):
     @property
     def options(self) -> list[str]:
         return [name for names in self.sections.values() for name in names]
+
+    def help_for(self, option: Option) -> str:
+        """What the option means to this command, with its default."""
+        text = (self.narrower | self.own_meanings).get(option.name, option.help)
+        if option.repeatable:
+            text += "; repeatable"
+        default = self.defaults.value_of(option.name)
+        if isinstance(default, tuple):
+            default = ",".join(default)
+        elif option.name == "timeout":
+            default = f"{default / 60:g}m"
+        return f"{text} (default: {default})" if default else text
 
 
 _SKILLS = ("skills", "phase", "lang", "excluded-tags")

@@ -1,6 +1,6 @@
 """An adapter for each coding agent: how to start it so that it can only read, and what its events say of the run.
 
-Each keeps the user's login, server and model, and nothing else of their set-up. docs/real-agents.md says why.
+Each keeps the user's login, server and model, and nothing else of their set-up. docs/models.md says why.
 """
 
 import json

@@ -25,9 +25,10 @@ riverceval.run_planner(limit="all")  # refused
 """
 
 
-def test_the_stub_is_current():
-    script = runpy.run_path(str(ROOT / "scripts/keywords.py"))
-    assert script["STUB"].read_text("utf-8") == script["stub"](), "run python scripts/keywords.py"
+def test_the_stub_and_the_manuals_tables_are_current():
+    script = runpy.run_path(str(ROOT / "scripts/generate_options.py"))
+    assert script["STUB"].read_text("utf-8") == script["stub"](), "run python scripts/generate_options.py"
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run python scripts/generate_options.py"
 
 
 def test_a_type_checker_accepts_good_calls_and_refuses_wrong_keywords():

@@ -60,7 +60,7 @@ def agent(request, library, tmp_path_factory):
 def test_the_versions_that_errors_and_the_manual_name_are_those_that_are_installed():
     for program in PROGRAMS.values():
         assert f"{program.package}@{program.tested}" in (ROOT / "scripts/setup-tools").read_text()
-        assert program.tested in (ROOT / "docs/real-agents.md").read_text("utf-8")
+        assert program.tested in (ROOT / "docs/models.md").read_text("utf-8")
 
 
 def test_it_gets_the_skill_the_rule_and_the_files_and_a_replay_needs_no_agent(agent):

@@ -46,7 +46,7 @@ class _Block(Format, forbid_unknown_fields=True):
 
 
 class RuleEntry(Format, forbid_unknown_fields=True, kw_only=True):
-    """One rule of a rules.yaml. docs/rules.md explains each key."""
+    """One rule of a rules.yaml. docs/skills.md explains each key."""
 
     id: Annotated[Text, Meta(description="a name that no other rule of the skill has")]
     pattern: _Pattern
