@@ -21,7 +21,8 @@ _JOINED_WORDS = r"(?:[a-z]+[_-])+[a-z]*\d{0,4}"  # such as npm_install_without_a
 _FEW, _ENDING = 200, 6
 
 _NAME = (
-    r"(?i:(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key)(?:_?(?:base|prod|value))?)"
+    r"(?i:(?=[tspca])"  # the first letters, which halve the time to search
+    r"(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key)(?:_?(?:base|prod|value))?)"
 )
 _TOKEN = (
     r"\b(?P<secret>(?:AKIA|ASIA)[0-9A-Z]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza|npm_|hf_)"
@@ -55,7 +56,9 @@ _SIGNS = {
     _USER_FLAG: ("-u ", "--user"),
     **dict.fromkeys((_LITERAL, _ASSIGNED, _SETTING, _LOGGED), _NAMES),
 }
-"""Every match of a pattern holds one of its signs. Looking for those first is many times as quick."""
+"""A pattern is tried only on a text that holds one of its signs. Looking for those first is many times as quick."""
+_AWAY_FROM_THEIR_SIGNS = (_LOGIN, _URL_QUERY, _USER_FLAG)
+"""These may match on another line than their sign's, as in an address that is wrapped before an `&`."""
 
 
 class Secrets:
@@ -179,7 +182,7 @@ def _signs_of(patterns: tuple[str, ...]) -> set[str]:
 
 
 def _matches(text: str, patterns: tuple[str, ...]) -> Iterator[re.Match[str]]:
-    """Only the lines with a sign are searched, except for a login, which alone may span lines."""
+    """Most patterns search only the lines that hold a sign."""
     lowered = text.lower()
     if not (signs := _signs_in(lowered, patterns)):
         return
@@ -187,7 +190,7 @@ def _matches(text: str, patterns: tuple[str, ...]) -> Iterator[re.Match[str]]:
     suspects = "\n".join([lines[index] for index in lines_with(lowered, signs)])
     for pattern in patterns:
         if not signs.isdisjoint(_SIGNS[pattern]):
-            for match in re.finditer(pattern, text if pattern == _LOGIN else suspects):
+            for match in re.finditer(pattern, text if pattern in _AWAY_FROM_THEIR_SIGNS else suspects):
                 if not re.fullmatch(_PLACEHOLDER, match["secret"]):
                     yield match
 

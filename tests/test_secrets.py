@@ -58,8 +58,9 @@ def test_a_command_without_a_credential_stays_as_it_is(command):
     assert hide_in_command(command) == command
 
 
-def test_a_login_is_found_on_lines_that_have_no_sign_of_their_own():
-    assert secrets_in_code(f'+get(url, auth=(\n+    "user", "{VALUE}"))') == {VALUE: "[hidden]"}
+@pytest.mark.parametrize("code", ['+get(url, auth=(\n+    "user", "{}"))', '+get("/a?b=1"\n+    "&sig={}")'])
+def test_a_secret_is_found_on_a_line_that_has_no_sign_of_its_own(code):
+    assert secrets_in_code(code.format(VALUE)) == {VALUE: "[hidden]"}
 
 
 def test_a_recorded_reply_refers_to_the_diff_for_what_it_quotes(monkeypatch):
