@@ -21,7 +21,7 @@ _FLAGS = wcmatch.GLOBSTAR | wcmatch.DOTGLOB | wcmatch.EXTGLOB | wcmatch.FORCEUNI
 def matches(globs: Globs, path: str) -> bool:
     """Whether one of the globs matches the path, and none that starts with `!` does."""
     included, excluded = _expand(globs)
-    return any(glob.matches(path) for glob in included) and not any(glob.matches(path) for glob in excluded)
+    return _any_matches(included, path) and not _any_matches(excluded, path)
 
 
 @cache
@@ -70,21 +70,26 @@ class _Glob:
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
         plain = "" if re.search(r"[\[(\\]", pattern) else pattern  # what follows one of those may not be literal
-        self._literals = re.findall(r"[^*?/]+", plain)
+        self.literals = re.findall(r"[^*?/]+", plain)[::-1]  # the ending rules out the most paths
         self.words = [word for word in _words(plain) if word and "*" not in word and "?" not in word]
 
-    def matches(self, path: str) -> bool:
-        for literal in self._literals:
-            if literal not in path:
-                return False
-        return self._compiled.match(path)
-
     @cached_property
-    def _compiled(self) -> wcmatch.WcMatcher[str]:
+    def compiled(self) -> wcmatch.WcMatcher[str]:
         return wcmatch.compile(self._pattern, flags=_FLAGS)
 
 
 _glob = cache(_Glob)  # skills and rules have many in common
+
+
+def _any_matches(globs: list[_Glob], path: str) -> bool:
+    for glob in globs:
+        for literal in glob.literals:
+            if literal not in path:
+                break
+        else:
+            if glob.compiled.match(path):
+                return True
+    return False
 
 
 @cache

@@ -1,7 +1,7 @@
 """The base of every data type, and the way from there to JSON."""
 
 import json
-from typing import Any, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, Self, dataclass_transform
 
 import msgspec
 
@@ -14,8 +14,12 @@ Unset = msgspec.UnsetType
 class Record(msgspec.Struct, frozen=True, rename="camel"):
     """Immutable data that is also its JSON, where the keys are in camelCase."""
 
-    def replace(self, **changes: object) -> Self:
-        return msgspec.structs.replace(self, **changes)
+    if TYPE_CHECKING:
+
+        def replace(self, **changes: object) -> Self: ...
+
+    else:
+        replace = msgspec.Struct.__replace__
 
     def to_json(self) -> Json:
         """The record as plain dicts and lists."""

@@ -9,6 +9,7 @@ DIRECTIVE = "riverceval:ignore"
 
 _NAME = r"[\w@][\w./:@-]*(?<=\w)"
 _DIRECTIVE = rf"(?<![\w-]){DIRECTIVE}\s+({_NAME}(?:\s*,\s*{_NAME})*)"
+_BRACE = re.compile("[{}]")
 _REACH = 50
 """How many lines up or down a comment is looked for."""
 
@@ -113,6 +114,7 @@ def block_after(language: Language, lines: Sequence[str], opener: int, column: i
 
 def _braces(language: Language, code: str) -> list[int]:
     """The columns of the braces that stand outside strings."""
-    columns = (brace.start() for brace in re.finditer("[{}]", code))
-    scanned = scan_alone(language, code)
-    return [column for column in columns if scanned.piece_at(0, column).kind is Kind.CODE]
+    if "{" not in code and "}" not in code:
+        return []
+    pieces = (piece for piece in scan_alone(language, code).pieces(0) if piece.kind is Kind.CODE)
+    return [piece.start + brace.start() for piece in pieces for brace in _BRACE.finditer(piece.text)]

@@ -339,7 +339,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         check = Check(trial.case, review.findings, self._strictness, verdict, review.answer)
         problems = tuple(check.problems(self._assigner(trial.variant.catalogue).unselected(trial.case)))
         counts = check.counts(passed=not problems)
-        positions = (each or UNSET for each in (check.unlabelled, check.outside_change, check.triaged()))
+        positions = check.unlabelled or UNSET, check.outside_change or UNSET, check.triaged() or UNSET
         outcome = Outcome("pass", counts, problems, check.matches(), *positions)
         return _failure(trial.case, outcome) if problems else outcome
 

@@ -97,7 +97,9 @@ class Check:
         return not any(self.problems({}))
 
     def matches(self) -> tuple[Match, ...]:
-        verdict, pairs = self._verdict, self._matching.pairs if self._matching else {}
+        if not self._matching:
+            return ()
+        verdict, pairs = self._verdict, self._matching.pairs
         return tuple(
             Match(defect, finding, verdict.reason(defect, finding) if defect in verdict.closeness else "by place")
             for defect, finding in sorted(pairs.items())
