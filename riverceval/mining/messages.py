@@ -28,6 +28,7 @@ _FIX = (
 _CHORE_AREA = r"(?i)docs?|documentation|readme|changelog|man\d?|tests?|testsuite|e2e|ci|lint|style|typos?"
 _TYPO = r"(?i)\b(typos?|spelling|misspel\w+|gramm[ae]r|wording|docstrings?|cod(e|ing)[ -]style)\b"
 _CLUTTER = r"(?i)\b((duplicated?|unused|redundant) (include|import|header|variable)s?|dead code)\b"
+_LINT = r"(?i)\bfix\w*:? (an? |the |some )?(eslint|flake8|ruff|clippy|pylint) ([a-z]+\d+|errors?|warnings?)\b"
 _HARM = r"(?i)\b(crash|caus|br[eo]a?k|fail|leak|prevent|regress|overflow)"
 # The whole of what is fixed must be the chore: "comments" is one, and "comments endpoint" is not.
 _CHORE = (
@@ -124,7 +125,7 @@ def reason_to_pass_over(commit: Commit) -> Reason | None:
     areas = re.findall(r"[\w-]+", written)
     if any(re.fullmatch(_CHORE_AREA, area) for area in areas) or (fix and re.fullmatch(_CHORE, fix["what"])):
         return Reason.NO_DEFECT
-    if (re.search(_TYPO, subject) or re.search(_CLUTTER, subject)) and not re.search(_HARM, subject):
+    if any(re.search(chore, subject) for chore in (_TYPO, _CLUTTER, _LINT)) and not re.search(_HARM, subject):
         return Reason.NO_DEFECT
     if any(re.fullmatch(_BUILD_AREA, area) for area in areas) or re.search(_BUILD_SUBJECT, subject):
         return Reason.BUILD

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, product, repeat
+from itertools import accumulate, chain, compress, product, repeat
 from operator import itemgetter, mul, sub
 from typing import TYPE_CHECKING
 
@@ -138,9 +138,11 @@ def _swapped_sums(moves: Sequence[Ratio]) -> Iterator[Ratio]:
     elif len(moves) <= max(_MOST_MOVES_TOSSED_SINGLY, _MOVES_OF_A_KIND_TOSSED_SINGLY * len(kinds)):
         swaps = chain([()], (chance.randbytes(len(moves)).translate(_LAST_BIT) for _ in range(_SHUFFLES - 1)))
     else:
-        moves, swaps = list(kinds), chain([()], (_heads(chance, kinds.values()) for _ in range(_SHUFFLES - 1)))
-    hits, totals = [move.hits for move in moves], [move.total for move in moves]
-    return (Ratio(_weighted_sum(swapped, hits), _weighted_sum(swapped, totals)) for swapped in swaps)
+        hits, totals = zip(*kinds, strict=True)
+        swaps = chain([()], (_heads(chance, kinds.values()) for _ in range(_SHUFFLES - 1)))
+        return (Ratio(_weighted_sum(swapped, hits), _weighted_sum(swapped, totals)) for swapped in swaps)
+    hits, totals = tuple(move.hits for move in moves), tuple(move.total for move in moves)
+    return (Ratio(sum(compress(hits, swapped)), sum(compress(totals, swapped))) for swapped in swaps)
 
 
 def _seeded() -> "Random":

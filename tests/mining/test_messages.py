@@ -64,6 +64,8 @@ def test_a_squash_goes_by_its_subject(drafts):
         ("fix(docs): the port", Reason.NO_DEFECT),
         ("ci: fix the cache", Reason.NO_DEFECT),
         ("fix: lint errors (#4)", Reason.NO_DEFECT),
+        ("Fix flake8 W291 in the parser", Reason.NO_DEFECT),
+        ("fix: clippy warnings in the cache", Reason.NO_DEFECT),
         ("Fix flaky tests", Reason.NO_DEFECT),
         ("fix duplicate include", Reason.NO_DEFECT),
         ("Fix build with gcc 14", Reason.BUILD),
