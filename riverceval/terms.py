@@ -1,22 +1,20 @@
-"""Whether two findings say the same, judged by the terms that they share. No model is called."""
+"""The words and terms of a message, by which texts are compared without a model."""
 
 import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Set
 from functools import lru_cache
 
-from riverceval.model.case import LABEL_TOLERANCE
-from riverceval.model.finding import LABEL, Finding
-from riverceval.secrets import could_be_same
+from riverceval.model.finding import LABEL
 
 THRESHOLD = 0.23
-"""The cosine between two sets of terms at which they say the same."""
-UNSEEN_TERMS = 2
+"""The cosine between two sets of terms at which they are about the same defect."""
+_UNSEEN_TERMS = 2
 """Added to the size of each set, so that one term in common does not make two short texts alike."""
 
 STEM_LETTERS = 5
-_OVERLAP_OF_THE_SAME = 0.8
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""), ("ly", ""))
 # English function words. None is there for its part in any benchmark.
 _FUNCTION_WORDS = """
@@ -38,6 +36,16 @@ _END_OF_THE_LEAD = rf"(?<=[.!?])\s|[。\n]|{LABEL.pattern}"
 def terms_of(text: str) -> frozenset[str]:
     """The stems of its words, without function words."""
     return frozenset(stem[:STEM_LETTERS] for word in words_of(text) for stem in stems_in(word))
+
+
+def readings_of(message: str) -> set[frozenset[str]]:
+    """The terms of the whole message, and those of its lead alone, since a long message drowns its own point."""
+    return {terms_of(message), terms_of(lead_of(message))}
+
+
+def cosine(shared: float, one: Set[str], other: Set[str]) -> float:
+    """How close two sets of terms are, given the weight of the terms that they share."""
+    return shared / math.sqrt((len(one) + _UNSEEN_TERMS) * (len(other) + _UNSEEN_TERMS))
 
 
 def words_of(text: str) -> list[str]:
@@ -84,38 +92,3 @@ def _stem(word: str) -> str:
     if len(word) > 3 and word[-1] == word[-2]:  # "logged" and "log"
         word = word[:-1]
     return word
-
-
-def are_alike(one: Finding, other: Finding) -> bool:
-    """Whether they are near each other, and share enough terms to be about one defect."""
-    return _are_within(one, other, LABEL_TOLERANCE) and _share_terms(one, other)
-
-
-def say_the_same(one: Finding, other: Finding) -> bool:
-    """Whether they are near each other, and have nearly all their terms in common.
-
-    Being alike is not enough for that: a right and a wrong finding on one line both name the code that is there.
-    """
-    if not _are_within(one, other, LABEL_TOLERANCE):
-        return False
-    ours, theirs = terms_of(one.message), terms_of(other.message)
-    overlap = 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
-    return overlap >= _OVERLAP_OF_THE_SAME or could_be_same(one.message, other.message)
-
-
-def _are_within(one: Finding, other: Finding, lines: int) -> bool:
-    if one.file != other.file or not (one.line and other.line):
-        return one.file == other.file and one.line == other.line
-    return one.line - lines <= (other.end_line or other.line) and other.line - lines <= (one.end_line or one.line)
-
-
-def _share_terms(one: Finding, other: Finding) -> bool:
-    if one.message == other.message or not one.message:
-        return one.message == other.message
-    terms = terms_of(one.message)
-    # A long message would drown its own point, so its lead is tried alone too.
-    return any(_cosine(terms, terms_of(text)) >= THRESHOLD for text in (other.message, lead_of(other.message)))
-
-
-def _cosine(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / math.sqrt((len(one) + UNSEEN_TERMS) * (len(other) + UNSEEN_TERMS))

@@ -22,11 +22,10 @@ from riverceval.model.run import Attachments, PlannerRun, ReviewRun
 from riverceval.options import Options, TriageOptions
 from riverceval.redaction import hide_secrets
 from riverceval.reports.escaping import printable, without_commands
-from riverceval.scoring.labels import Labels, Nearby, bars, outside_the_change
+from riverceval.scoring.labels import Labels, Nearby, bars, outside_the_change, say_the_same
 from riverceval.scoring.sampling import draw
 from riverceval.secrets import hide_in_log
 from riverceval.terminal import say, say_json, say_lines, tell, warn
-from riverceval.terms import say_the_same
 from riverceval.text import clip, plural, relative, suggest
 
 _CONTEXT_LINES = 6

@@ -308,7 +308,7 @@ def _within_file(key: Callable[[Tracked], Hashable]) -> Callable[[Tracked], Hash
 def _is_reworded(old: Tracked, new: Tracked) -> bool:
     """Whether two findings on the same code make one point. A model seldom says a thing twice in the same words.
 
-    This is stricter than `say_the_same`, because a wrong match would keep a new finding from getting its comment.
+    It asks for several shared terms, because a wrong match would keep a new finding from getting its comment.
     """
     if new.finding.rule:
         return True

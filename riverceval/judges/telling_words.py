@@ -33,8 +33,8 @@ class _Decision(Record):
     reason: str
 
 
-class _Said:
-    """The words of a finding."""
+class _FindingWords:
+    """The words of a finding, and which of them it could not have copied from the code."""
 
     def __init__(self, finding: Finding, code: "_Code") -> None:
         self.finding, self._code = finding, code
@@ -46,7 +46,7 @@ class _Said:
         return roots_of(set(self.words) - self._code.copyable_words(self.finding))
 
 
-class _Known:
+class _DefectWords:
     """The words of a defect's summary and fix."""
 
     def __init__(self, defect: Expected, fix: Fix | None) -> None:
@@ -59,7 +59,7 @@ class _Known:
 
 def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
     places, code = Findings(findings), _Code(case.diff or NO_CHANGE)
-    said = cache(lambda at: _Said(findings[at], code))
+    said = cache(lambda at: _FindingWords(findings[at], code))
     decisions: dict[int, dict[int, _Decision]] = {}
     for index, defect in enumerate(case.expected or ()):
         if terms_of(defect.summary or ""):
@@ -72,10 +72,10 @@ def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verd
     )
 
 
-_known = lru_cache(maxsize=2**10)(_Known)  # the reviewers take turns on each case
+_known = lru_cache(maxsize=2**10)(_DefectWords)  # the reviewers take turns on each case
 
 
-def _decide(known: _Known, said: _Said) -> _Decision:
+def _decide(known: _DefectWords, said: _FindingWords) -> _Decision:
     if said.words and said.script != known.script:
         return _Decision(_CLOSENESS_BY_PLACE, "by place, since it is in another script than the summary")
     # Review words tell where the summary itself is about them, as "No test covers it" and "The error is dropped" are.

@@ -1,13 +1,12 @@
 """The `words` judge: the cosine between the words of a summary and those of a finding."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence, Set
 
 from riverceval.model.case import Expected
 from riverceval.model.finding import Finding
 from riverceval.scoring.matching import Verdict
-from riverceval.terms import THRESHOLD, UNSEEN_TERMS, lead_of, terms_of
+from riverceval.terms import THRESHOLD, cosine, readings_of, terms_of
 
 _TOPIC_WEIGHT = 0.7
 """A word in several of a case's summaries names what the change is about, and says less about any one defect."""
@@ -18,21 +17,15 @@ def words_verdict(defects: Sequence[Expected], findings: Sequence[Finding]) -> V
     summaries = {index: terms_of(each.summary) for index, each in enumerate(defects) if each.summary}
     uses = Counter(term for terms in set(summaries.values()) for term in terms)
     topic = {term for term, count in uses.items() if count > 1}
-    # A long message would drown its own point, so its lead is tried alone too.
-    texts = [
-        (index, terms)
-        for index, finding in enumerate(findings)
-        for terms in {terms_of(finding.message), terms_of(lead_of(finding.message))}
-    ]
+    texts = [(index, terms) for index, finding in enumerate(findings) for terms in readings_of(finding.message)]
 
     def closeness(summary: Set[str]) -> dict[int, float]:
         own, common = summary - topic, summary & topic
         close: dict[int, float] = {}
         for index, terms in texts:
             weight = len(own & terms) + _TOPIC_WEIGHT * len(common & terms)
-            cosine = weight / math.sqrt((len(summary) + UNSEEN_TERMS) * (len(terms) + UNSEEN_TERMS))
-            if cosine >= THRESHOLD and cosine > close.get(index, 0):
-                close[index] = cosine
+            if weight and (score := cosine(weight, summary, terms)) >= THRESHOLD:
+                close[index] = max(score, close.get(index, 0))
         return close
 
     return Verdict(

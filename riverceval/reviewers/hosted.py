@@ -20,7 +20,7 @@ from riverceval.parsers.bot_posts import Post, read_post
 from riverceval.parsers.json_formats import read_comment
 from riverceval.parsers.reading import Reading
 from riverceval.reviewers.base import Request, Reviewer
-from riverceval.terms import say_the_same
+from riverceval.scoring.labels import say_the_same
 from riverceval.text import clip, plural
 
 _NAME_ONE = 'give the case "repo": "OWNER/NAME" and "number", in a miucr suite; or for review, use --pr'

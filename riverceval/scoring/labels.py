@@ -8,8 +8,11 @@ from typing import Generic, TypeVar
 from riverceval.model.case import LABEL_TOLERANCE, Label
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding, same_finding
-from riverceval.terms import are_alike, say_the_same
+from riverceval.scoring.matching import lines_between
+from riverceval.secrets import could_be_same
+from riverceval.terms import THRESHOLD, cosine, readings_of, terms_of
 
+_OVERLAP_OF_THE_SAME = 0.8
 _BLOCK_LINES = 16
 _MOST_BLOCKS = 32
 _MOST_PER_BLOCK = 32
@@ -54,8 +57,33 @@ class Labels:
         for fits in same_finding, say_the_same:
             if label := next((each for each in nearby if fits(each.finding, finding)), None):
                 return label
-        # Other words for an accepted defect must not put it into the answer key twice.
-        return next((each for each in nearby if each.adds_a_defect and are_alike(each.finding, finding)), None)
+        # Less will do for an accepted defect, since other words for it must not put it into the answer key twice.
+        return next((each for each in nearby if each.adds_a_defect and _could_reword(each.finding, finding)), None)
+
+
+def say_the_same(one: Finding, other: Finding) -> bool:
+    """Whether they are near each other, and have nearly all their terms in common.
+
+    A few terms are not enough: a right and a wrong finding on one line both name the code that is there.
+    """
+    if not _are_near(one, other):
+        return False
+    ours, theirs = terms_of(one.message), terms_of(other.message)
+    overlap = 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+    return overlap >= _OVERLAP_OF_THE_SAME or could_be_same(one.message, other.message)
+
+
+def _could_reword(accepted: Finding, finding: Finding) -> bool:
+    """Whether they are near each other, and as close in their terms as the `words` judge asks."""
+    if not _are_near(accepted, finding):
+        return False
+    terms = terms_of(accepted.message)
+    return any(cosine(len(terms & each), terms, each) >= THRESHOLD for each in readings_of(finding.message))
+
+
+def _are_near(one: Finding, other: Finding) -> bool:
+    gap = lines_between(one, other)
+    return one.file == other.file and (one.line == other.line if gap is None else gap <= LABEL_TOLERANCE)
 
 
 def ruled_on(labels: tuple[Label, ...], findings: Sequence[Finding]) -> tuple[set[int], set[int]]:

@@ -188,11 +188,11 @@ class Matching:
         return sorted((distance, findings.order[finding], index, finding) for finding, distance in distances.items())
 
 
-def lines_between(defect: Expected, finding: Finding) -> int | None:
+def lines_between(one: Expected | Finding, other: Finding) -> int | None:
     """0 where their lines overlap, and None if either has no line."""
-    if not (defect.line and finding.line):
+    if not (one.line and other.line):
         return None
-    return max(finding.line - (defect.end_line or defect.line), defect.line - (finding.end_line or finding.line), 0)
+    return max(other.line - (one.end_line or one.line), one.line - (other.end_line or other.line), 0)
 
 
 def _maximum_matching(fitting: Sequence[set[int]], defect_of: dict[int, int], findings: Findings) -> dict[int, int]:
