@@ -49,16 +49,14 @@ _GITHUB_PREFIXES = ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_")
 _SIGNS = {
     _TOKEN: (*_GITHUB_PREFIXES, "akia", "asia", "aiza", "eyj", "sk-", "xox", "glpat-", "k_live_", "npm_", "hf_"),
     _URL_PASSWORD: ("://",),
-    _URL_QUERY: ("?",),
+    _URL_QUERY: ("key=", "sig=", "signature=", "auth=", "pass=", "pwd="),
     _BEARER: ("bearer ", "basic "),
     _LOGIN: ("auth(", "auth=("),
     _FLAG: (*_NAMES, "-pass", "-pwd", "-auth"),
-    _USER_FLAG: ("-u ", "--user"),
+    _USER_FLAG: ("-u ", "-u=", "--user"),
     **dict.fromkeys((_LITERAL, _ASSIGNED, _SETTING, _LOGGED), _NAMES),
 }
 """A pattern is tried only on a text that holds one of its signs. Looking for those first is many times as quick."""
-_AWAY_FROM_THEIR_SIGNS = (_LOGIN, _URL_QUERY, _USER_FLAG)
-"""These may match on another line than their sign's, as in an address that is wrapped before an `&`."""
 
 
 class Secrets:
@@ -182,7 +180,7 @@ def _signs_of(patterns: tuple[str, ...]) -> set[str]:
 
 
 def _matches(text: str, patterns: tuple[str, ...]) -> Iterator[re.Match[str]]:
-    """Most patterns search only the lines that hold a sign."""
+    """Only the lines that hold a sign are searched."""
     lowered = text.lower()
     if not (signs := _signs_in(lowered, patterns)):
         return
@@ -190,7 +188,7 @@ def _matches(text: str, patterns: tuple[str, ...]) -> Iterator[re.Match[str]]:
     suspects = "\n".join([lines[index] for index in lines_with(lowered, signs)])
     for pattern in patterns:
         if not signs.isdisjoint(_SIGNS[pattern]):
-            for match in re.finditer(pattern, text if pattern in _AWAY_FROM_THEIR_SIGNS else suspects):
+            for match in re.finditer(pattern, text if pattern == _LOGIN else suspects):  # a call may span lines
                 if not re.fullmatch(_PLACEHOLDER, match["secret"]):
                     yield match
 

@@ -42,6 +42,7 @@ def test_logs_lose_their_secrets(line):
         "lint --api-key {}",
         "PGPASSWORD={} lint",
         "curl -u me:{} host",
+        "curl -u=me:{} host",
         "curl -H 'X-Api-Key: {}' host",
         "curl 'https://example.invalid/v1?alt=json&key={}'",
     ],
@@ -58,8 +59,8 @@ def test_a_command_without_a_credential_stays_as_it_is(command):
     assert hide_in_command(command) == command
 
 
-@pytest.mark.parametrize("code", ['+get(url, auth=(\n+    "user", "{}"))', '+get("/a?b=1"\n+    "&sig={}")'])
-def test_a_secret_is_found_on_a_line_that_has_no_sign_of_its_own(code):
+@pytest.mark.parametrize("code", ['+get(url, auth=(\n+    "user", "{}"))', '+get(url + "&sig={}")'])
+def test_a_secret_is_found_in_a_call_or_an_address_that_is_split(code):
     assert secrets_in_code(code.format(VALUE)) == {VALUE: "[hidden]"}
 
 
