@@ -87,7 +87,8 @@ def page() -> str:
     for group in GROUPS.values():
         lines += ["", f"## {group.__name__.replace('Options', ' options')}", ""]
         lines += ["| Option | Meaning | Commands |", "|---|---|---|"]
-        lines += [row for _, option in declared_in(group) for row in rows_for(option)]
+        rows = [row for _, option in declared_in(group) for row in rows_for(option)]
+        lines += [row for row in rows if row not in lines]  # two groups may share an option
     lines += ["", "## Keys of a named reviewer", "", "Under `[reviewers.NAME]`, these win over the flags.", ""]
     lines += ["| Key | Meaning |", "|---|---|"]
     lines += [f"| `{option.name}` | {option.help} |" for _, option in declared_in(VariantOptions)]

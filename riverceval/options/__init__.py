@@ -393,7 +393,7 @@ class HistoryOptions(Record):
     save: Annotated[
         bool | None,
         Option(
-            "keep the run in the history (default: for review, eval and runs that call a model)",
+            "keep the run in the history (default: for review, eval, fixtures with html, and runs that call a model)",
             help_for_opposite="do not keep it",
         ),
     ] = None
