@@ -7,7 +7,7 @@ import pytest
 
 from riverceval.loader.skills import load_catalogue
 
-from support import CASES, SKILL, commit_all
+from support import CASES, HOME, SKILL, commit_all
 
 FOLDER = "skills/no-sleep"
 PROMPTFOO = (
@@ -107,6 +107,13 @@ def test_what_is_secret_foreign_or_under_review_is_not_sent(here, tmp_path_facto
     commit_all(here.root)
     links = f"[a]({outside}) [a](../../../{outside.parent.name}/a.md) [a](/secrets.yml) [a](/.aws/config.ini)"
     assert sent(here, f"{links} link.md src/job.py CHANGELOG.md local.md .env.local rules.yaml") == []
+
+
+def test_a_reference_that_may_hold_credentials_reaches_no_model(library):
+    library.write(f"{HOME}/references/secrets.yml", "THE-PASSWORD")
+    library.write(f"{HOME}/references/secrets.md", "THE-ADVICE")
+    prompt = library.run("fixtures", "--show-prompt", "sleeps").stdout
+    assert ("THE-PASSWORD" in prompt, "THE-ADVICE" in prompt) == (False, True)
 
 
 def test_it_is_the_same_in_another_checkout_and_on_a_worker(here):

@@ -53,6 +53,9 @@ def read_references(skill: Skill, names: Iterable[str], warnings: list[str]) -> 
             name = nfc(path.relative_to(skill.path.parent).as_posix())
             if "/." in name or is_installed(path) or holds_answers(path, skill.path.parent):
                 continue
+            if _may_hold_credentials(path.resolve()):
+                warnings.append(f"{path}: no model gets it, because its name suggests credentials; rename it if not")
+                continue
             try:
                 text = read_text(path, limits.SKILL_BYTES, lenient=True)
             except InputError as error:
@@ -62,6 +65,10 @@ def read_references(skill: Skill, names: Iterable[str], warnings: list[str]) -> 
             if _is_prose(text):
                 references.append((name, text))
     return tuple(references)
+
+
+def _may_hold_credentials(path: Path) -> bool:
+    return bool(re.fullmatch(_CREDENTIALS, path.name)) and not re.fullmatch(_DOCUMENT, path.name)
 
 
 def holds_answers(path: Path, seen_from: Path) -> bool:
@@ -224,9 +231,8 @@ class _NamedFiles:
     def _text_for_a_model(self, file: FileCopy) -> str:
         real = file.source.resolve()
         is_near = real.is_relative_to(self._project) or real.is_relative_to(self._folder.resolve())
-        is_secret = re.fullmatch(_CREDENTIALS, real.name) and not re.fullmatch(_DOCUMENT, real.name)
         text = decode_text(file.data or b"", lenient=True)
-        return text if is_near and not is_secret and _is_prose(text) else ""
+        return text if is_near and not _may_hold_credentials(real) and _is_prose(text) else ""
 
 
 def _stands_in(text: str, path: str) -> bool:
