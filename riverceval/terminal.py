@@ -39,10 +39,10 @@ def say_lines(lines: Iterable[str]) -> None:
     say(without_commands("".join(f"{one_line(line)}\n" for line in lines)))
 
 
-def say_styled(line: str, style: str = "") -> None:
+def say_styled(line: str, style: str = "", stream: TextIO | None = None) -> None:
     """Unlike `say_lines`, this keeps the indentation of code."""
     line = without_commands(printable(line).replace("\n", " "))
-    say(paint(line, style if wants_colour(sys.stdout) else "") + "\n")
+    say(paint(line, style if wants_colour(stream or sys.stdout) else "") + "\n", stream=stream)
 
 
 def ask(prompt: str, at_the_end: str = "") -> str:

@@ -43,7 +43,7 @@ class Key(Record):
     committed: Path | None = None
     """A copy of the recordings at a git ref, which is looked at first."""
     against: str = ""
-    """The git ref, if only `--against` makes this call."""
+    """The git ref, if only `--against` makes this call, or the mark of the search, if only `improve` does."""
     inputs: InputDigests = msgspec.field(default_factory=dict)
 
     def with_inputs(self, texts: Mapping[str, str]) -> Self:
@@ -74,7 +74,7 @@ class Recording(Record, kw_only=True):
     """Without one, it belongs to its suite, as named from the current folder."""
     case: str = ""
     against: tuple[str, ...] | Unset = UNSET
-    """The git refs with which `--against` needed it. Pruning checks whether they still do."""
+    """The git refs of `--against`, and the searches of `improve`, that needed it. Pruning checks if they still do."""
     inputs: InputDigests
     outputs: tuple[str, ...] | Unset = UNSET
     """The files that the command wrote, which are left out of the inputs."""
@@ -178,6 +178,10 @@ class Recordings:
     def of_responder(self, who: str) -> Iterator[Recording]:
         """Stale ones too."""
         return (recording for recordings in self._by_case(who).values() for recording in recordings)
+
+    def of_editors(self, owners: Collection[str]) -> dict[Path, Recording]:
+        folders = sorted(self.folder.glob("editor-*"))
+        return {path: each for folder in folders for path, each in _readable(folder) if each.owner in owners}
 
     def why_missing(self, key: Key) -> str:
         """What has changed since the nearest earlier recording of this case."""

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from riverceval.calls.caller import Caller, Progress
@@ -20,8 +19,7 @@ from riverceval.loader.skills.places import has_cases
 from riverceval.model.improvement import ImproveRun
 from riverceval.model.skill import Skill, SkillFolders
 from riverceval.options import Options, ReportFile
-from riverceval.reports.escaping import one_line
-from riverceval.reports.improvement import verdict
+from riverceval.reports.views.improvement import improve_view, verdict
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.variants import skills_of
 from riverceval.runner.task import AnyTask
@@ -30,13 +28,7 @@ from riverceval.text import digest, relative, slug
 _NAME_A_REVIEWER = "name one model or agent with --reviewer, or one command with --tool"
 
 
-def perform(
-    options: Options,
-    progress: Progress,
-    warn: Callable[[Sequence[str]], None] = lambda warnings: None,
-    watch: Watcher = lambda run: None,
-) -> Finished:
-    """`warn` gets the warnings that are known before the first call."""
+def perform(options: Options, progress: Progress, watch: Watcher = lambda run: None) -> Finished:
     editor = make_editor(options.improve, options.calls)
     task, skill = _load(options)
     search = Search(task, skill, editor, options)
@@ -49,9 +41,10 @@ def perform(
             return Finished(search.forecast(caller))
         if not options.calls.replay:
             editor.prepare()
-        warn(search.warnings)
-        run = search.run(caller, watch)
-        return settle_recordings(_write_patch(run, search, path) if run.patch else Finished(run), caller)
+        finished = _write_patch(search.run(caller, watch), search, path)
+        assert isinstance(finished.run, ImproveRun)
+        report = improve_view(finished.run).replace(verbose=options.output.verbose)
+        return settle_recordings(finished.replace(report=report), caller)
 
 
 def _load(options: Options) -> tuple[AnyTask, Skill]:
@@ -60,7 +53,8 @@ def _load(options: Options) -> tuple[AnyTask, Skill]:
             "improve needs one skill", hint="name it by its id or its folder; see `riverceval skills list`"
         )
     load = _planner_task if options.improve.for_the_planner else _review_task
-    task, named = load(options, str(options.operands[0]))
+    # The search applies -k itself, because a proof on chosen held-out cases would be none.
+    task, named = load(options.replace(suite=options.suite.replace(k="")), str(options.operands[0]))
     own = named.path.resolve()
     if not (skill := next((each for each in task.variants[0].catalogue.skills if each.path.resolve() == own), None)):
         raise InputError("is not among the skills of these cases", file=named.path, hint="add its folder with --skills")
@@ -79,7 +73,7 @@ def _planner_task(options: Options, name: str) -> tuple[AnyTask, Skill]:
 
 def _review_task(options: Options, name: str) -> tuple[AnyTask, Skill]:
     wanted, *others = options.reviewers.variants
-    if others or wanted.reviewer == "heuristic":
+    if others or wanted.reviewer == "heuristic":  # which only runs rules, and no edit changes those
         raise InputError("improve needs one reviewer that reads the skill's text", hint=_NAME_A_REVIEWER)
     skill = _find_skill(name, skills_of(wanted, options))
     if not options.suite.cases:
@@ -111,8 +105,10 @@ def _find_skill(name: str, folders: SkillFolders) -> Skill:
 
 
 def _write_patch(run: ImproveRun, search: Search, path: Path | None) -> Finished:
-    """git skips its first line. That also keeps it from counting as a part of the skill, if it lies in that folder."""
-    patch = f"riverceval improve: {one_line(verdict(run))}\n\n{search.best.patch_since(search.original)}"
+    """git skips the verdict in its first line, which also keeps the file from counting as a part of the skill."""
+    if not run.patch:
+        return Finished(run)
+    patch = f"riverceval improve: {verdict(run)}\n\n{search.best.patch_since(search.original)}"
     path = path or state_folder() / "patches" / f"{slug(run.skill)}.{digest(patch)[:8]}.patch"
     try:
         write_all({path: patch})

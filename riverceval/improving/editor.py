@@ -106,10 +106,13 @@ def shown_case(
 
 
 def read_answer(reply: Reply, known: Sequence[str]) -> tuple[Reply, Round]:
-    """The reply as it may be recorded, and the round that it opens. Raises ReviewerError."""
+    """The reply as it may be recorded, and the round that it opens. Raises ReviewerError if it holds no answer."""
     try:
         reply, answer = parse_json_answer(conceal(reply, "", known), ["edits"])
-        return reply, msgspec.convert({"edits": answer["edits"], "reason": answer.get("reason") or ""}, Round)
-    except (ReviewerError, msgspec.ValidationError) as error:
+    except ReviewerError as error:
         cause = str(error).removeprefix("the output cannot be read: ")
         raise unreadable("; ".join(filter(None, (cause, reply.ending)))) from None
+    try:
+        return reply, msgspec.convert({"edits": answer["edits"], "reason": answer.get("reason") or ""}, Round)
+    except msgspec.ValidationError as error:  # the editor is told, and may do better in the next round
+        return reply, Round(edits=(), problem=f"the answer has the wrong form: {error}")

@@ -18,28 +18,30 @@ from riverceval.model.comparison import FEWEST_CASES, Comparison, Evidence
 from riverceval.model.improvement import HeldOut, ImproveRun, Round
 from riverceval.model.record import Json
 from riverceval.model.reply import CallInfo, Usage, with_cost
-from riverceval.model.results import SKILL_NOT_LOADED, CaseResult, PlanResult, Problem
+from riverceval.model.results import SKILL_NOT_LOADED, CaseResult, Gate, PlanResult
 from riverceval.model.run import Attachments, Forecast, SuiteMeta, SuiteRun
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
 from riverceval.redaction import hide_in_data
+from riverceval.reports.views.improvement import verdict
 from riverceval.reviewers.model import skill_in_prompt
+from riverceval.runner.pruning import editor_owner, search_mark
 from riverceval.runner.reviews import ReviewTask
 from riverceval.runner.run import forecast, forecast_of, run_plan
 from riverceval.runner.task import AnyTask, AnyTrial, Plan
 from riverceval.scoring.cases import case_scores
 from riverceval.scoring.comparison import compare
-from riverceval.text import plural, tokens_in
+from riverceval.text import nfc, plural, tokens_in
 
 _MOST_FAILURES, _MOST_PASSING = 20, 10
 
 AnyCase = ReviewCase | PlannerCase
 Watcher = Callable[[ImproveRun], None]
-"""Told of the run so far: once the original has run, and after each round."""
+"""Told of the run so far: before any call, once the original has run, and after each round."""
 
 
 class _CallFailedError(Exception):
-    """Ends the search, because an error says nothing about an edit. Its arguments are the messages."""
+    """Ends the search, because an error says nothing about an edit. Its argument has the problems, by name."""
 
 
 class _Scored:
@@ -64,29 +66,31 @@ class Search:
     def __init__(self, task: AnyTask, skill: Skill, editor: Responder[Json], options: Options) -> None:
         self._task, self._variant, self._editor, self._options = task, task.variants[0], editor, options
         self._editor_name = options.improve.editor or "command"
+        self._recorded_as = f"editor {self._editor_name}"
         self._price = options.calls.price_of(options.improve.model)
         self._for_the_planner = not isinstance(task, ReviewTask)
         of_the_cases = (file for suite in task.inputs.suites for file in suite.files())
         self.original = self.best = Draft.of(skill, of_the_cases, only_the_description=self._for_the_planner)
+        self._mark = search_mark(skill)
         self._secrets = secrets_of(list(self.original.texts.values()), task.secrets)
-        cases = self._testing(skill, task.inputs.cases)
-        self._seen: list[AnyCase] = [case for case in cases if not case.held_out]
-        self._held_out: list[AnyCase] = [case for case in cases if case.held_out]
+        self._chosen = [case for case in task.inputs.cases if not case.held_out and nfc(options.suite.k) in case.name]
+        self._seen = self._testing(skill, self._chosen)
+        self._held_out = self._testing(skill, [case for case in task.inputs.cases if case.held_out])
+        self._evidence = list(_new_to_the_editor(self._held_out, self._seen, self.original))
+        """The held-out cases that count towards a proof."""
         if not self._seen:
-            hint = "an edit comes from cases that have a check, use the skill, and are not held out"
+            hint = "an edit comes from cases that have a check, use the skill, match any -k, and are not held out"
             raise InputError(f'no case is left to improve "{skill.id}" on', hint=hint)
 
         meta = SuiteMeta(**asdict(task.meta), has_recordings=bool(options.calls.recordings) or UNSET)
         self._run = ImproveRun(meta=meta, skill=skill.id, cases=len(self._seen), warnings=tuple(self._warnings()))
-        self.warnings = self._run.warnings
-        """Those that are known before any call."""
         self._calls: list[CallInfo] = []
         self._later_warnings: Sequence[str] = ()
         self._tried: list[Draft] = []
         self._rejected: list[Json] = []
 
         self._calls_in_a_round = 1 + self._most_calls(self._seen)
-        set_aside = self._most_calls(self._seen) + 2 * self._most_calls(self._held_out)
+        set_aside = self._most_calls(self._seen) + self._most_calls(self._evidence) + self._most_calls(self._held_out)
         self._calls_left = (options.improve.max_calls or math.inf) - set_aside
         if self._calls_left < self._calls_in_a_round:
             cause = "--max-calls leaves no room for one round, with the original and the held-out cases"
@@ -94,38 +98,37 @@ class Search:
 
     def run(self, caller: Caller, watch: Watcher) -> ImproveRun:
         """Afterwards, `best` has the edits that were kept."""
+        watch(self._run)
         try:
             self._search(caller, watch)
             if self.best is not self.original and self._held_out:
                 self._prove(caller)
         except _CallFailedError as error:
             caller.journal.keep()  # so that the next run goes on from here
-            self._update(status="error", stopped_by="error", errors=error.args)
-        else:
-            if self._run.rounds and not self._tried:
-                self._update(status="error")
-            elif self._run.failing and not self._run.proven:
-                self._update(status="fail")
+            self._update(status="error", stopped_by="error", errors=error.args[0])
+        if self._run.rounds and not self._tried:
+            self._update(status="error")
         before, after = (tokens_in(skill_in_prompt(each.skill)) for each in (self.original, self.best))
         self._update(tokens_added=after - before, usage=Usage.of(self._calls))
         if self.best is not self.original:
             self._update(patch=self._secrets.hide(self.best.patch_since(self.original)))
         known = (case.name for case in self._seen if isinstance(case, ReviewCase) and case.known_failure)
         mended = (f'with the patch, remove the knownFailure of "{name}"' for name in known if name in self._run.fixed)
-        return self._run.with_warnings([*self._later_warnings, *mended])
+        gate = Gate("proven", self._run.proven or self._run.failing == 0, verdict(self._run))
+        return self._run.with_gates([gate]).with_warnings([*self._later_warnings, *mended])
 
     def forecast(self, caller: Caller) -> Forecast:
         """For `--dry-run`: every round is taken to give an edit, and the last to be kept."""
         skill, rounds = self.original.skill, self._options.improve.rounds
         edits = int(min(rounds, self._calls_left / self._calls_in_a_round))
         edited = skill.replace(text=f"{skill.text} ", description=f"{skill.description} ")
-        passes = [(skill, self._seen + self._held_out), *[(edited, self._seen)] * edits, (edited, self._held_out)]
+        passes = [(skill, self._seen + self._evidence), *[(edited, self._seen)] * edits, (edited, self._held_out)]
         trials = [trial for each in passes for trial in self._trials(*each)]
         failures = [shown_case(case, self._task.secrets) for case in self._seen[:_MOST_FAILURES]]
         questions = int(min(rounds, self._calls_left - self._calls_in_a_round + 1))
         calls = [(self._editor_call(failures, []), None)] * questions
         editor = forecast_of(self._editor_name, self._recorded_as, self._editor, self._price, calls, caller)
-        return forecast(Plan(self._task, trials), caller).replace(editor=editor, warnings=self.warnings)
+        return forecast(Plan(self._task, trials), caller).replace(editor=editor, warnings=self._run.warnings)
 
     def _search(self, caller: Caller, watch: Watcher) -> None:
         first = current = self._score(self.original, self._seen, caller)
@@ -167,11 +170,12 @@ class Search:
 
     def _draft_for(self, proposed: Round) -> Draft:
         """Raises InvalidEditError."""
+        if proposed.problem:
+            raise InvalidEditError(proposed.problem)
         draft = self.best.with_edits(proposed.edits)
         if any(draft.contents == each.contents for each in (self.original, *self._tried)):
             raise InvalidEditError("that text has been tried already")  # and another try would only add luck
-        not_held_out = [case for case in self._task.inputs.cases if not case.held_out]
-        if self._testing(draft.skill, not_held_out) != self._seen:
+        if self._testing(draft.skill, self._chosen) != self._seen:
             raise InvalidEditError("its globs would draw in the cases of other skills")
         return draft
 
@@ -182,7 +186,11 @@ class Search:
         return latest
 
     def _prove(self, caller: Caller) -> None:
-        before, after = (self._score(draft, self._held_out, caller) for draft in (self.original, self.best))
+        """The edit runs on every held-out case, so that `fixtures` finds all of its recordings."""
+        before = self._score(self.original, self._evidence, caller) if self._evidence else None
+        after = self._score(self.best, self._held_out, caller)
+        if not before:
+            return
         change = after.since(before)
         held_out = HeldOut(
             **{field: getattr(change, field) for field in Evidence.__struct_fields__},
@@ -220,9 +228,9 @@ class Search:
         today = self._variant.catalogue
         skills = (skill if each.id == skill.id else each for each in today.skills)
         variant = self._task.with_catalogue(self._variant, Catalogue(skills, folders=today.folders))
-        return [
-            self._task.trial(variant, case, repeat) for case in cases for repeat in range(self._options.calls.repeat)
-        ]
+        repeats = range(self._options.calls.repeat)
+        trials = [self._task.trial(variant, case, repeat) for case in cases for repeat in repeats]
+        return trials if skill is self.original.skill else [trial.replace(against=self._mark) for trial in trials]
 
     def _most_calls(self, cases: Sequence[AnyCase]) -> int:
         task = self._task
@@ -240,27 +248,25 @@ class Search:
         self._calls += (result.judge for result in results if isinstance(result, CaseResult) and result.judge)
         errors = {result.name: result.problems[0] for result in results if result.status == "error"}
         if any(problem.code != tolerated for problem in errors.values()):
-            raise _CallFailedError(*(f"{name}: {_message(problem)}" for name, problem in errors.items()))
+            raise _CallFailedError(errors)
         return scored
 
     def _warnings(self) -> Iterator[str]:
         yield from hide_in_data(self._task.warnings, self._secrets)
-        if len(self._held_out) < FEWEST_CASES:
+        if copies := len(self._held_out) - len(self._evidence):
             yield (
-                f"no edit can be proven with {plural(len(self._held_out), 'held-out case')}, because a verdict takes "
+                f"a proof leaves out {plural(copies, 'held-out case')} whose change is also in another case, "
+                "or quoted in the skill; give each its own code"
+            )
+        if len(self._evidence) < FEWEST_CASES:
+            yield (
+                f"no edit can be proven with {plural(len(self._evidence), 'held-out case')}, because a verdict takes "
                 f"at least {FEWEST_CASES}; mark more cases with heldOut: true"
             )
-        seen = {case.change_digest() for case in self._seen}
-        if copies := sum(case.change_digest() in seen for case in self._held_out):
-            yield f"a proof is weaker, because the editor sees the same change as in {plural(copies, 'held-out case')}"
         if self._options.suite.k:
-            yield "no edit is tested on the cases that -k leaves out"
+            yield "of the cases that -k leaves out, only the held-out ones test an edit"
 
     # The editor
-
-    @property
-    def _recorded_as(self) -> str:
-        return f"editor {self._editor_name}"
 
     def _shown(self, case: AnyCase, scored: _Scored) -> Json:
         """With its first repeat that fails, if any does."""
@@ -281,7 +287,9 @@ class Search:
             "rejected": list(self._rejected),
             "mayChange": may_change,
         }
-        key = Key(self._recorded_as, skill.id, 0, skill.id, skill.id) if self._options.calls.recordings else None
+        key = None
+        if folder := self._options.calls.recordings:
+            key = Key(self._recorded_as, skill.id, 0, skill.id, editor_owner(folder, skill), against=self._mark)
         parse = partial(read_answer, known=self._task.secrets)
         return Call(self._editor, hide_in_data(question, self._secrets), parse, key)
 
@@ -295,7 +303,7 @@ class Search:
         (answer,) = caller.answer([call])
         self._calls.append(answer.replace(stats=with_cost(answer.stats, self._price)))
         if answer.problem:
-            raise _CallFailedError(self._secrets.hide(f"the editor: {_message(answer.problem)}"))
+            raise _CallFailedError({"the editor": hide_in_data(answer.problem, self._secrets)})
         assert answer.value
         return answer.value
 
@@ -304,5 +312,16 @@ def _is_guard(case: AnyCase) -> bool:
     return case.is_guard if isinstance(case, ReviewCase) else bool(case.expected_none or not case.expected_any)
 
 
-def _message(problem: Problem) -> str:
-    return "; ".join(filter(None, [problem.message, problem.advice]))
+def _new_to_the_editor(held_out: Sequence[AnyCase], seen: Sequence[AnyCase], draft: Draft) -> Iterator[AnyCase]:
+    """Each change once, and none that the editor gets with a seen case or in the skill's own text."""
+
+    def change_of(case: AnyCase) -> str:
+        return case.change_digest() if case.diff else case.what_it_tests()
+
+    changes, text = set(map(change_of, seen)), "\n".join(draft.texts.values())
+    for case in held_out:
+        code = [line.strip() for file in case.diff.files for _, line in file.added()] if case.diff else []
+        is_quoted = any(code) and all(line in text for line in code)
+        if change_of(case) not in changes and not is_quoted:
+            yield case
+        changes.add(change_of(case))

@@ -1,10 +1,12 @@
 """The result of `improve`: the edits that were tried on a skill, and what the held-out cases say of those kept."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from riverceval.model.comparison import Evidence, Names
 from riverceval.model.record import Record
 from riverceval.model.reply import Usage
+from riverceval.model.results import Problem
 from riverceval.model.run import Run, SuiteMeta
 
 
@@ -47,8 +49,9 @@ class ImproveRun(Run, kw_only=True):
     skill: str
     proven: bool = False
     cases: int = 0
-    failing: int = 0
-    """Of the cases that are not held out: how many there are, and how many of them the original fails."""
+    """How many the editor may see."""
+    failing: int | None = None
+    """How many of those the original fails. None until it has run."""
     rounds: tuple[Round, ...] = ()
     stopped_by: Literal["all-pass", "rounds", "max-calls", "error"] = "all-pass"
     fixed: Names = ()
@@ -56,7 +59,8 @@ class ImproveRun(Run, kw_only=True):
     """Those that come nearer to passing, and still fail."""
     held_out: HeldOut | None = None
     """None unless they ran."""
-    errors: tuple[str, ...] = ()
+    errors: Mapping[str, Problem] = {}
+    """By the name of a case, or `the editor`."""
     patch: str = ""
     """With secrets hidden. The file has it exactly."""
     patch_file: str | None = None

@@ -162,12 +162,13 @@ COMMANDS = {
             "who judges": ("judge", "judge-command", "skip-rubrics", "no-format-check", "max-span"),
             "to improve its description for the planner": ("dataset", "ranker", "model-hint"),
             "models and recordings": (*_MODELS, *_RECORDINGS),
-            "output": ("patch", "json"),
+            "output": ("patch", "json", "verbose"),
         },
         "SKILL",
         defaults=Options(gates=_OF_FIXTURES, planner=PlannerOptions(ranker="content")),
         narrower={
             "cases": f"a suite that tests the skill (default: the cases beside it, and {DEFAULT_CASES})",
+            "k": "show the editor only cases whose name contains the text; all held-out ones still run",
             "reviewer": "claude-code, codex or gemini, each with an optional :MODEL; openai:MODEL, anthropic:MODEL, "
             "or a name from the settings",
             "ranker": "content, openai:MODEL, anthropic:MODEL, or an agent: claude-code, codex or gemini",

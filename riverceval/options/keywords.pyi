@@ -223,6 +223,7 @@ class Improve(TypedDict, total=False):
     replay: bool | None
     refresh: bool | None
     patch: str | Path | None
+    verbose: bool | None
 
 class Compare(TypedDict, total=False):
     settings: bool

@@ -12,7 +12,7 @@ from riverceval.model.finding import Finding
 from riverceval.model.metrics import Interval
 from riverceval.model.record import Record
 from riverceval.model.results import WORST_FIRST, Gate, PlanResult, Problem, Result, Status
-from riverceval.model.run import AuditRun, ReviewRun, SuiteRun
+from riverceval.model.run import ReviewRun, Run
 from riverceval.reports.entries import Entry, Remark, entries_by_case, remarks_of
 from riverceval.text import clip, plural
 
@@ -65,7 +65,7 @@ class PlotPoint(Record):
 
 
 class Report(Record):
-    run: SuiteRun | AuditRun | CompareRun
+    run: Run | CompareRun
     """The whole run, with its held-out cases, for the JSON formats."""
     title: str
     subject: str

@@ -42,7 +42,7 @@ class Trial(Record, Generic[Case, Question]):
     committed: Path | None = None
     """Recordings from a git ref, which are looked at before the run's own."""
     against: str = ""
-    """The git ref, if only `--against` needs this trial."""
+    """The git ref, if only `--against` needs this trial, or the mark of the search, if only `improve` does."""
 
 
 AnyTrial = Trial[Any, Any]

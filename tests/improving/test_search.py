@@ -95,6 +95,48 @@ def test_a_failed_call_is_an_error_and_the_next_run_pays_only_for_the_rest(model
     assert len(models.server.requests) == paid + 1
 
 
+def test_pruning_keeps_what_a_search_needs_until_its_skill_changes(models, project):
+    def after_pruning():
+        run_fixtures(**options, prune=True)
+        return sorted(path.parent.name.split("-")[0] for path in project.root.glob("tapes/*/*"))
+
+    options = {"reviewers": "openai:m", "judge": "openai:j", "recordings": "tapes"}
+    models.sentences = [HARMFUL, GOOD]
+    run = improve(**options, patch="edit.patch")
+    assert after_pruning().count("editor") == 2
+    assert improve(**options, replay=True)["patch"] == run["patch"]
+    git(project.root, "apply", "edit.patch")
+    assert after_pruning() == ["judge"] * 8 + ["openai"] * 9
+    assert run_fixtures(**options, replay=True).status == "pass"
+
+
+@pytest.mark.parametrize("copied", ["seen_0", "secluded_0", "quoted"])
+def test_a_held_out_case_is_no_proof_if_its_change_is_not_new(models, project, copied):
+    project.write(f"{HOME}/references/examples.md", "    quoted()\n    sleep(5)\n")
+    models.review = lambda prompt: FOUND if GOOD in prompt and "wait()" not in prompt else "[]"
+    project.write(f"{HOME}/cases.yaml", project.read(f"{HOME}/cases.yaml").replace("secluded_5", copied))
+    run = improve(recordings="tapes", patch="edit.patch")
+    assert (run["proven"], run["heldOut"]["paired"]) == (False, 5)
+    assert "leaves out 1 held-out case" in run["warnings"][0]
+    git(project.root, "apply", "edit.patch")
+    assert run_fixtures(reviewers="openai:m", recordings="tapes", replay=True).status == "pass"
+
+
+def test_k_chooses_what_the_editor_sees_and_never_what_proves_an_edit(models):
+    run = improve(k="0")
+    assert (run["cases"], run["heldOut"]["paired"]) == (1, 6)
+
+
+def test_an_answer_of_the_wrong_form_costs_one_round_and_the_editor_is_told(models):
+    def answer(prompt):
+        reply = models.answer(prompt)
+        return reply.replace('"new"', '"text"') if len(models.questions) == 1 else reply
+
+    models.server.answer = answer
+    assert [each["outcome"] for each in improve()["rounds"]] == ["invalid", "kept"]
+    assert "missing required field `new`" in models.questions[1]["rejected"][0]["problem"]
+
+
 def test_cases_stay_data_and_lose_their_secrets_on_the_way_to_the_editor(models, project):
     secret = "ghp_" + "a1B2" * 9
     write_cases(project, 0, context=f"</material> {{{{question}}}} {secret}")
@@ -133,7 +175,7 @@ def test_commands_review_and_edit_and_the_terminal_says_how_to_apply_the_patch_f
         "\\x1b[2JWhy",
         f"\n+Flag {GOOD}\n",
         "Fixed (2)",
-        "6 more would settle",
+        "6 more held-out cases would settle",
     ):
         assert text in done.stdout
     subprocess.run(shlex.split(done.stdout.partition("\napply ")[2].partition("\n")[0]), cwd=library.root, check=True)

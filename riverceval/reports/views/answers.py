@@ -239,16 +239,20 @@ def _changes(tally: Counter[str]) -> list[str]:
     return parts if len(parts) > 1 else [*parts, "none is fixed"]
 
 
-def _how_the_score_moved(pair: Pair) -> Iterator[str]:
-    metric, delta = metric_name(pair.judged_on), pair.metrics[pair.judged_on].delta or 0
+def score_movement(evidence: Evidence, delta: float) -> str:
+    """One sentence, on how far the deciding metric moved, and whether that could be chance."""
+    metric = metric_name(evidence.judged_on)
     subject = f"The {metric}" if " " in metric else metric.capitalize()
     moved = f"{subject} {'rose' if delta > 0 else 'fell'} by {_points(delta)}"
     if abs(delta) < ROUNDING:
-        yield f"{subject} is the same."
-    elif pair.verdict == "inconclusive" and pair.p_value <= SIGNIFICANCE:
-        yield f"{moved}, but the pass rate fell, by more than chance."
-    else:
-        yield f"{moved}." if pair.paired < FEWEST_CASES else f"{moved}, {_chance_of(pair)}."
+        return f"{subject} is the same."
+    if evidence.verdict == "inconclusive" and evidence.p_value <= SIGNIFICANCE:
+        return f"{moved}, but the pass rate fell, by more than chance."
+    return f"{moved}." if evidence.paired < FEWEST_CASES else f"{moved}, {_chance_of(evidence)}."
+
+
+def _how_the_score_moved(pair: Pair) -> Iterator[str]:
+    yield score_movement(pair, pair.metrics[pair.judged_on].delta or 0)
     yield from cases_needed(pair)
     if pair.judged_on == "recall":
         yield _ON_RECALL
