@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from riverceval.options import GROUPS, OPTIONS, VariantOptions, declared_in, values
+from riverceval.options import GROUPS, OPTIONS, declared_in, values
 from riverceval.options.commands import COMMANDS
+from riverceval.options.groups import VariantOptions
 from riverceval.options.sources import keywords_of
 from riverceval.options.values import Option
 

@@ -17,7 +17,8 @@ from riverceval.model.record import Record
 from riverceval.model.results import Location
 from riverceval.model.run import REMOVE_THE_RULE, BlindResult, Mutant, MutationTarget
 from riverceval.model.skill import Catalogue, Rule, Skill
-from riverceval.options import JudgeOptions, Options
+from riverceval.options import Options
+from riverceval.options.groups import JudgeOptions
 from riverceval.reviewers.built_in import GUESSES
 from riverceval.rules.engine import apply_rules, without_idle_rules
 from riverceval.runner.assignment import Assigner

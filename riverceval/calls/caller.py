@@ -15,7 +15,7 @@ from riverceval.errors import InputError, ReviewerError
 from riverceval.model.record import Record
 from riverceval.model.reply import CallInfo, Reply
 from riverceval.model.results import Problem
-from riverceval.options import DEFAULT_JOBS, CallOptions
+from riverceval.options.groups import DEFAULT_JOBS, CallOptions
 
 Value = TypeVar("Value")
 Progress = Callable[[int, int], None]

@@ -13,7 +13,7 @@ from riverceval.errors import AccessDeniedError, ReviewerError
 from riverceval.model.record import Record
 from riverceval.model.reply import NO_STATS, Reply, Stats
 from riverceval.model.results import Problem
-from riverceval.options import CallOptions, VariantOptions
+from riverceval.options.groups import CallOptions, VariantOptions
 
 if TYPE_CHECKING:
     from riverceval.calls.inputs import CommandInputs

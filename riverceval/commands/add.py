@@ -18,7 +18,8 @@ from riverceval.loader.suites.editing import add_case
 from riverceval.model.case import Repository
 from riverceval.model.diff import Diff
 from riverceval.model.skill import Skill
-from riverceval.options import ChangeOptions, Options, SkillOptions
+from riverceval.options import Options
+from riverceval.options.groups import ChangeOptions, SkillOptions
 from riverceval.secrets import Secrets, secrets_in_code, secrets_in_prose
 from riverceval.terminal import say_lines, tell
 from riverceval.text import clip, nfc, plural, relative

@@ -6,7 +6,8 @@ from importlib import import_module
 
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.commands.finishing import Finished
-from riverceval.options import Options, asks_a_model
+from riverceval.options import Options
+from riverceval.options.values import asks_a_model
 
 _MODULES = {"fixtures": "suites", "eval": "suites", "planner": "suites"}
 """Each other command has a module of its name. Only the one in use is imported."""

@@ -16,7 +16,8 @@ from riverceval.model.comparison import CompareRun
 from riverceval.model.record import Record
 from riverceval.model.results import Status
 from riverceval.model.run import Attachments, AuditRun, Forecast, Run, ShownPrompt, SuiteRun
-from riverceval.options import Options, ReportFile
+from riverceval.options import Options
+from riverceval.options.groups import ReportFile
 from riverceval.reports.formats import render
 from riverceval.reports.report import Report
 from riverceval.reports.views import report_of

@@ -18,7 +18,8 @@ from riverceval.loader.skills import load_catalogue
 from riverceval.loader.skills.places import has_cases
 from riverceval.model.improvement import ImproveRun
 from riverceval.model.skill import Skill, SkillFolders
-from riverceval.options import Options, ReportFile
+from riverceval.options import Options
+from riverceval.options.groups import ReportFile
 from riverceval.reports.views.improvement import improve_view, verdict
 from riverceval.reviewers.command import Command
 from riverceval.reviewers.variants import skills_of

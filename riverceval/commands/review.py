@@ -18,7 +18,8 @@ from riverceval.model.case import NO_CHANGE, Repository, ReviewCase, Source
 from riverceval.model.diff import Diff
 from riverceval.model.run import ReviewRun
 from riverceval.model.skill import Catalogue, SkillFolders
-from riverceval.options import ChangeOptions, Options
+from riverceval.options import Options
+from riverceval.options.groups import ChangeOptions
 from riverceval.reviewers.built_in import Blind
 from riverceval.reviewers.variants import make_variants, skills_of
 from riverceval.rules.engine import refuse_unknown_rules, without_rules

@@ -6,7 +6,8 @@ from riverceval.errors import InputError
 from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.model.record import Json, Record
 from riverceval.model.skill import PHASES, Skill
-from riverceval.options import Options, SkillOptions
+from riverceval.options import Options
+from riverceval.options.groups import SkillOptions
 from riverceval.planning import Situation, reasons_to_skip
 from riverceval.reports.formats.text import table_lines
 from riverceval.reports.report import Table

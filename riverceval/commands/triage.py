@@ -19,7 +19,8 @@ from riverceval.model.finding import Finding, finding_id, line_range
 from riverceval.model.record import Json, Record
 from riverceval.model.results import CaseResult, by_case
 from riverceval.model.run import Attachments, PlannerRun, ReviewRun
-from riverceval.options import Options, TriageOptions
+from riverceval.options import Options
+from riverceval.options.groups import TriageOptions
 from riverceval.redaction import hide_secrets
 from riverceval.reports.escaping import printable, without_commands
 from riverceval.scoring.labels import Labels, Nearby, bars, outside_the_change, say_the_same

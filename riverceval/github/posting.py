@@ -15,7 +15,8 @@ from riverceval.github.state import Authorship, State, decode_state, lost, shrin
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record
-from riverceval.options import GitHubOptions, Options, values
+from riverceval.options import Options, values
+from riverceval.options.groups import GitHubOptions
 from riverceval.options.values import PullRequest
 from riverceval.parsers.reading import dig
 from riverceval.reports.formats import markdown

@@ -14,7 +14,7 @@ from riverceval.model.improvement import Round
 from riverceval.model.record import Json
 from riverceval.model.reply import Reply
 from riverceval.model.results import CaseResult, PlanResult
-from riverceval.options import CallOptions, ImproveOptions
+from riverceval.options.groups import CallOptions, ImproveOptions
 from riverceval.parsers.reading import unreadable
 from riverceval.parsers.replies import parse_json_answer
 from riverceval.redaction import conceal, excerpt, hide_in_data

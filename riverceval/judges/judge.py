@@ -13,7 +13,7 @@ from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.results import CaseResult
 from riverceval.model.run import DEFAULT_JUDGE, JUDGES_OF_PLACE
-from riverceval.options import CallOptions, JudgeOptions
+from riverceval.options.groups import CallOptions, JudgeOptions
 from riverceval.scoring.matching import BY_PLACE, Verdict
 from riverceval.terms import script_of
 from riverceval.text import digest, plural, relative

@@ -11,18 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from riverceval.errors import InputError
-from riverceval.options import (
-    OPTIONS,
-    Options,
-    OutputOptions,
-    ReportFile,
-    VariantOptions,
-    asks_a_model,
-    is_an_agent,
-    model_of,
-)
+from riverceval.options import OPTIONS, Options
 from riverceval.options.commands import COMMANDS, FOR_A_MODEL_RANKER
+from riverceval.options.groups import OutputOptions, ReportFile, VariantOptions
 from riverceval.options.sources import TOP, Layer, read_keywords, read_settings
+from riverceval.options.values import asks_a_model, is_an_agent
 from riverceval.reports.formats import FORMATS
 from riverceval.text import suggest, suggest_or_list
 
@@ -270,7 +263,7 @@ def _check_prices(options: Options, given: Values) -> None:
     if not (any(others) or any(asks_a_model(each.reviewer) for each in reviewers.variants)):
         return
     variants = (*reviewers.variants, *reviewers.idle_variants)
-    names = [*others, *map(model_of, variants), *(variant.name for variant in variants)]
+    names = [*others, *(variant.model for variant in variants), *(variant.name for variant in variants)]
     names += (variant.reviewer for variant in variants if is_an_agent(variant.reviewer) and not variant.name)
     known = list(dict.fromkeys(filter(None, names)))
     unpriced = [name for name in known if name not in prices]

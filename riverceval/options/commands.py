@@ -4,7 +4,8 @@ from msgspec import field
 
 from riverceval.loader.project import DEFAULT_CASES
 from riverceval.model.record import Record
-from riverceval.options import DEFAULT_JOBS, GateOptions, Options, OutputOptions, PlannerOptions, SuiteOptions
+from riverceval.options import Options
+from riverceval.options.groups import DEFAULT_JOBS, GateOptions, OutputOptions, PlannerOptions, SuiteOptions
 from riverceval.options.values import Option
 
 

@@ -9,8 +9,10 @@ import msgspec
 from riverceval.errors import InputError, raise_all
 from riverceval.loader.project import load_settings, project_folder
 from riverceval.model.record import Record
-from riverceval.options import MODEL_PREFIXES, OPTIONS, VariantOptions, declared_in, is_an_agent
+from riverceval.options import OPTIONS, declared_in
 from riverceval.options.commands import COMMANDS
+from riverceval.options.groups import VariantOptions
+from riverceval.options.values import MODEL_PREFIXES, is_an_agent
 from riverceval.text import nfc, suggest, suggest_or_list
 
 TOP = ""

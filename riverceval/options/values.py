@@ -1,6 +1,6 @@
 """How an option's value is read. A flag, a setting and a keyword all become text first, and so share one check.
 
-Each public function here parses that text, or raises an InputError whose cause reads on from the option's name.
+A function of `written` parses that text, or raises an InputError whose cause reads on from the option's name.
 """
 
 import os
@@ -21,6 +21,9 @@ from riverceval.model.reply import Price
 from riverceval.model.skill import LANGUAGES, MODEL_HINTS, PHASES
 from riverceval.reports.formats import FORMATS
 from riverceval.text import nfc, suggest_or_list
+
+AGENTS = ("claude-code", "codex", "gemini")
+MODEL_PREFIXES = ("openai:", "anthropic:")
 
 _KEYWORDS = {"from": "from_", "reviewer": "reviewers", "tool": "tools"}
 _NAME = r"[^\s'\"$|;&<>]+"
@@ -190,8 +193,16 @@ model_hint = one_of(*MODEL_HINTS)
 judge = one_of("place+words", "place", "words", "openai:MODEL", "anthropic:MODEL")
 vetter = one_of("ask", "openai:MODEL", "anthropic:MODEL")
 model = one_of("openai:MODEL", "anthropic:MODEL")
-AGENTS = ("claude-code", "codex", "gemini")
 ranker = one_of("tags", "content", "openai:MODEL", "anthropic:MODEL", *AGENTS, *(f"{name}:MODEL" for name in AGENTS))
+
+
+def is_an_agent(spec: str) -> bool:
+    return spec.partition(":")[0] in AGENTS
+
+
+def asks_a_model(spec: str) -> bool:
+    """Whether a reviewer or a ranker does, by itself or through an agent."""
+    return spec.startswith(MODEL_PREFIXES) or is_an_agent(spec)
 
 
 def count(written: str) -> int:

@@ -20,7 +20,7 @@ from riverceval.model.reply import SKILLS_LOADED, Reply
 from riverceval.model.results import SKILL_NOT_LOADED
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import CallOptions, VariantOptions
+from riverceval.options.groups import CallOptions, VariantOptions
 from riverceval.parsers.access import SkillRefusedError
 from riverceval.parsers.agents import agent_answer, events_in
 from riverceval.parsers.reading import Reading

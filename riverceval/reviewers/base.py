@@ -11,7 +11,7 @@ from riverceval.model.diff import Diff
 from riverceval.model.record import Record
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import ReviewerOptions, VariantOptions
+from riverceval.options.groups import ReviewerOptions, VariantOptions
 
 if TYPE_CHECKING:
     from riverceval.loader.snapshot import Snapshot

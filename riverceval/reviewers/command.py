@@ -17,7 +17,8 @@ from riverceval.model.case import ReviewCase
 from riverceval.model.reply import Reply
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue
-from riverceval.options import Options, ReviewerOptions, VariantOptions
+from riverceval.options import Options
+from riverceval.options.groups import ReviewerOptions, VariantOptions
 from riverceval.parsers.agents import raise_if_agent_failed
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.reviewers.staging import Isolation, Stage

@@ -14,7 +14,7 @@ from riverceval.loader.snapshot import Snapshot
 from riverceval.model.diff import Diff
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import ReviewerOptions, VariantOptions
+from riverceval.options.groups import ReviewerOptions, VariantOptions
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.text import digest, suggest_or_list
 

@@ -12,8 +12,9 @@ from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.run import ReviewerSetup
 from riverceval.model.skill import Catalogue, SkillFolders
-from riverceval.options import Options, VariantOptions, is_an_agent, model_of, values
-from riverceval.options.values import AGENTS
+from riverceval.options import Options, values
+from riverceval.options.groups import VariantOptions
+from riverceval.options.values import AGENTS, is_an_agent
 from riverceval.reviewers.base import Reviewer
 from riverceval.text import suggest_or_list
 
@@ -59,7 +60,7 @@ def make_variants(
                 name=name,
                 responder=reviewer,
                 catalogue=catalogue,
-                price=options.calls.price_of(name) or wanted.price or options.calls.price_of(model_of(wanted)),
+                price=options.calls.price_of(name) or wanted.price or options.calls.price_of(wanted.model),
                 setup=reviewer.setup(catalogue),
                 home=reviewer.home() if options.calls.recordings else None,
                 warnings=reviewer.warnings,
@@ -97,7 +98,7 @@ def make_reviewers(
         from riverceval.reviewers.command import isolation_for
 
         return [AgentReviewer(wanted, options.calls, isolation_for(options, cases, suites))]
-    if model_of(wanted):
+    if wanted.model:
         from riverceval.reviewers.model import Model
 
         return [Model(model_client(spec, options.calls, wanted), wanted.prompt or options.reviewers.prompt)]

@@ -22,7 +22,9 @@ from riverceval.model.reply import Reply, Usage, with_cost
 from riverceval.model.results import Gate, Location, PlanResult, Problem, SkippedSkill, by_case, worst_repeat
 from riverceval.model.run import Attachments, PlannerMeta, PlannerRun, PlannerSummary, planner_ratios
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import DEFAULT_MIN_TOP1, Options, is_an_agent
+from riverceval.options import Options
+from riverceval.options.groups import DEFAULT_MIN_TOP1
+from riverceval.options.values import is_an_agent
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import Selector, Situation, excluded_by, reasons_to_skip
 from riverceval.redaction import DIFF_CHARACTERS, conceal

@@ -11,7 +11,8 @@ from riverceval.model.diff import Diff
 from riverceval.model.record import Json, Record
 from riverceval.model.reply import SKILLS_LOADED, Reply
 from riverceval.model.skill import Catalogue, Skill
-from riverceval.options import CallOptions, PlannerOptions, VariantOptions, is_an_agent
+from riverceval.options.groups import CallOptions, PlannerOptions, VariantOptions
+from riverceval.options.values import is_an_agent
 from riverceval.parsers.reading import unreadable
 from riverceval.planning import impact_tags, make_ranker
 from riverceval.reviewers.base import Request

@@ -13,7 +13,7 @@ from riverceval.model.metrics import NEED_EVERY_LABEL, Counts, Interval, Scores
 from riverceval.model.reply import Usage
 from riverceval.model.results import KNOWN_FAILURE_PASSES, CaseResult, Gate, Problem, by_case
 from riverceval.model.run import CategoryRecall, Floor, ReviewerResult, ReviewRun, Summary
-from riverceval.options import GateOptions
+from riverceval.options.groups import GateOptions
 from riverceval.reviewers.built_in import guess
 from riverceval.reviewers.variants import Variant
 from riverceval.scoring.cases import case_scores

@@ -18,7 +18,8 @@ from riverceval.model.reply import Reply
 from riverceval.model.results import AnyResult, CaseResult, PlanResult
 from riverceval.model.run import Attachments, Meta, SuiteRun
 from riverceval.model.skill import Catalogue, SkillFolders
-from riverceval.options import Options, VariantOptions
+from riverceval.options import Options
+from riverceval.options.groups import VariantOptions
 from riverceval.reviewers.variants import Variant, skills_of
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from riverceval import limits
 from riverceval.calls.caller import Progress
 from riverceval.commands.dispatch import perform
 from riverceval.errors import InputError
-from riverceval.options import DEFAULT_JOBS, Options
+from riverceval.options import Options
+from riverceval.options.groups import DEFAULT_JOBS
 from riverceval.options.values import PullRequest
 from riverceval.reports.escaping import one_line
 from riverceval.servers.worker import Worker, WorkerDiedError

@@ -11,7 +11,8 @@ from riverceval.diffs.parser import parse_diff
 from riverceval.globs import EVERY_FILE
 from riverceval.model.case import PlannerCase, ReviewCase, Source
 from riverceval.model.skill import MODEL_HINTS, PHASES, Catalogue, Rule, Skill
-from riverceval.options import Options, PlannerOptions
+from riverceval.options import Options
+from riverceval.options.groups import PlannerOptions
 from riverceval.rules.engine import apply_rules
 from riverceval.runner.planner import SelectionCheck
 from riverceval.runner.rankers import BuiltInRanker, PlanRequest

@@ -6,8 +6,9 @@ from riverceval import redaction, run_eval, run_planner, run_review
 from riverceval.commands.dispatch import perform
 from riverceval.commands.history import show_run
 from riverceval.history import contents
-from riverceval.options import Options, OutputOptions
+from riverceval.options import Options
 from riverceval.options.assembly import options_from
+from riverceval.options.groups import OutputOptions
 from riverceval.reports.formats import FORMATS, render
 
 from support import SPOT, added, commit_all, says

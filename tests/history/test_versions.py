@@ -10,7 +10,8 @@ from riverceval import run_eval
 from riverceval.commands.history import show_run
 from riverceval.errors import InputError
 from riverceval.history.contents import unpack
-from riverceval.options import Options, OutputOptions
+from riverceval.options import Options
+from riverceval.options.groups import OutputOptions
 from riverceval.reports.formats import FORMATS, render
 
 from support import EVAL, FIXTURES

@@ -14,7 +14,8 @@ from riverceval.loader.inputs import load_review_inputs
 from riverceval.model.finding import Finding
 from riverceval.model.reply import Price, Reply
 from riverceval.model.results import Match, Problem
-from riverceval.options import GateOptions, Options
+from riverceval.options import Options
+from riverceval.options.groups import GateOptions
 from riverceval.reviewers.base import Reviewer
 from riverceval.reviewers.variants import Variant
 from riverceval.runner.reviews import ReviewTask
