@@ -1,7 +1,8 @@
+import json
 import subprocess
 import sys
 
-from support import CHECK
+from support import CHECK, commit_all, says
 
 
 def pytest_in(project, *arguments):
@@ -55,3 +56,13 @@ def test_a_skills_folder_stands_for_all_of_its_cases(project):
     for name, file in ("a", "cases.yaml"), ("b", "evals/cases.yaml"):
         project.write(f"skills/no-sleep/{file}", f"[{{name: {name}, files: {{src/a.py: x}}, expectNoFindings: true}}]")
     assert "2 passed" in pytest_in(project, "--riverceval", "skills/no-sleep")
+
+
+def test_a_file_that_a_command_wrote_for_one_suite_is_no_input_for_the_next(project):
+    project.cases({"diffFile": ..., "repo": ".", "commit": "HEAD", "expectNoFindings": True})
+    project.write("more.json", project.read("cases.json").replace("c0", "second"))
+    commit_all(project.root)
+    command = json.dumps(f'cp "$RIVERCEVAL_DIFF" "$RIVERCEVAL_PROJECT/last.diff"; {says()}')
+    project.write("riverceval.toml", f'recordings = "tapes"\nreviewer = "own"\n[reviewers.own]\ncommand = {command}')
+    assert "2 passed" in pytest_in(project, "--riverceval", "cases.json", "--riverceval", "more.json")
+    project.run("fixtures", "--cases", "more.json", "--replay")

@@ -156,6 +156,7 @@ class Recordings:
 
     def store(self, key: Key, reply: Reply, generated_files: Collection[str], *, replace: bool) -> bool:
         """False when there is one already, which then stays."""
+        self._outputs_of(key).update(generated_files)
         path, inputs = self.path_of(key), self._inputs(key)
         own = _own_path(key, path)
         outputs = {*generated_files, *(key.inputs.keys() - inputs.keys())}
@@ -217,14 +218,18 @@ class Recordings:
         return is_own_folder and same_phase and recording.belongs_to(key)
 
     def _inputs(self, key: Key) -> InputDigests:
-        """Without the files that this command was seen to write."""
+        outputs = self._outputs_of(key)
+        return {name: value for name, value in key.inputs.items() if name not in outputs} if outputs else key.inputs
+
+    def _outputs_of(self, key: Key) -> set[str]:
+        """The files that the key's command was seen to write, in this session or in an earlier one."""
         command = key.inputs.get("the command")
         if not command:
-            return key.inputs
+            return set()
         if (key.who, command) not in self._outputs:
             same = (each for each in self.of_responder(key.who) if each.inputs.get("the command") == command)
             self._outputs[key.who, command] = {name for each in same for name in each.outputs or ()}
-        return {name: value for name, value in key.inputs.items() if name not in self._outputs[key.who, command]}
+        return self._outputs[key.who, command]
 
     def _by_case(self, who: str) -> dict[str, list[Recording]]:
         """A responder's recordings as they were at the first look, by `CASE.REPEAT`."""
