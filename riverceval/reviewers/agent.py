@@ -6,7 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 from riverceval.calls import processes
@@ -86,7 +86,7 @@ class Agent(Reviewer):
             done = processes.run_program(
                 words, stdin=prompt, cwd=staged.folder, env=environment, timeout=self._timeout, watch=self._turn_limit()
             )
-        return self._reply(request, done, staged.folder, _version(executable, self._program.package))
+        return self._reply(request, done, staged.folder)
 
     def _executable(self) -> str:
         program = self._program
@@ -94,6 +94,19 @@ class Agent(Reviewer):
             hint = f"install it with `npm install --global {program.package}`, or use --replay"
             raise InputError(f"{self.name} needs the program `{program.executable}`, which is not on PATH", hint=hint)
         return str(Path(found).absolute())
+
+    @cached_property
+    def _version(self) -> str:
+        """From npm's record where there is one, because an agent may take a second to print its version."""
+        executable = Path(self._executable())
+        for folder in executable.resolve().parents[:2]:
+            with suppress(OSError, ValueError, LookupError):
+                manifest = json.loads((folder / "package.json").read_bytes())
+                if manifest["name"] == self._program.package:
+                    return str(manifest["version"])
+        done = processes.run_program([str(executable), "--version"], cwd=executable.parent, timeout=30)
+        found = re.search(rb"\d+\.\d[\w.-]*", done.stdout)
+        return found[0].decode() if found else "(version unknown)"
 
     def _attachments(self, request: Request) -> dict[str, str]:
         """The texts that come with the prompt, by their paths in the workspace."""
@@ -125,7 +138,7 @@ class Agent(Reviewer):
         cause = f"{self._program.title} did not finish within the limit of {self._max_turns} turns"
         return ReviewerError(cause, "limit", hint="raise --max-turns")
 
-    def _reply(self, request: Request, done: processes.Completed, workspace: Path, version: str) -> Reply:
+    def _reply(self, request: Request, done: processes.Completed, workspace: Path) -> Reply:
         """Raises ReviewerError unless the agent ran to its end, and got each skill that it asked for."""
         events, program = events_in(decode_text(done.stdout, lenient=True)), self._program
         ids = {name: skill.id for folder, skill in _by_folder(request).items() for name in (skill.name, folder) if name}
@@ -133,7 +146,7 @@ class Agent(Reviewer):
         calls = (call for call in program.tool_calls(events) if not call.error)
         names = [*program.skills_invoked_by(self.prompt(request)), *(name for call in calls for name in call.skills)]
         loaded = list(dict.fromkeys(ids[name] for name in names if name in ids))
-        agent = f"{program.title} {version}"
+        agent = f"{program.title} {self._version}"
         stats = {"agent": agent, "turns": program.turns(events), SKILLS_LOADED: loaded}
         try:
             answer = self._answer(events, done, reading)
@@ -218,16 +231,3 @@ def _by_folder(request: Request) -> Mapping[str, Skill]:
         name if uses[name] == 1 and re.fullmatch(r"\w[\w.-]*", name) else slug(skill.id): skill
         for skill, name in own.items()
     }
-
-
-@cache
-def _version(executable: str, package: str) -> str:
-    """From npm's record where there is one, because an agent may take a second to print its version."""
-    for folder in Path(executable).resolve().parents[:2]:
-        with suppress(OSError, ValueError, LookupError):
-            manifest = json.loads((folder / "package.json").read_bytes())
-            if manifest["name"] == package:
-                return str(manifest["version"])
-    done = processes.run_program([executable, "--version"], cwd=Path(executable).parent, timeout=30)
-    found = re.search(rb"\d+\.\d[\w.-]*", done.stdout)
-    return found[0].decode() if found else "(version unknown)"

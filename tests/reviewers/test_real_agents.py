@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from agent_model import INSTALLED, KEYS, TOKENS_IN, TOKENS_OUT, run_offline
 
+from riverceval import run_fixtures
 from riverceval.reviewers.agent_programs import PROGRAMS
 
 from support import COMMAND, HOME, LABELLED, ROOT, SPOT, codes, commit_all
@@ -322,6 +323,16 @@ def test_a_missing_program_is_bad_input_and_a_strange_one_is_named_with_its_vers
     )
     result, _ = library.results("fixtures", "--reviewer", "claude-code", env=env | {"HOME": str(library.root)}, code=3)
     assert re.search("is not understood.*Claude Code 9.1.0", result["problems"][0]["message"])
+
+
+def test_a_later_run_in_the_same_process_names_the_upgraded_version(here, monkeypatch):
+    monkeypatch.setenv("PATH", str(here.root / "bin"))
+    monkeypatch.setenv("HOME", str(here.root))
+    here.cases({})
+    for version in "9.1.0", "9.2.0":
+        here.write("bin/claude", f"#!/bin/sh\necho {version}").chmod(0o755)
+        (result,) = run_fixtures("cases.json", reviewers="claude-code").reviewers[0].cases
+        assert result.stats["agent"] == f"Claude Code {version}"
 
 
 @pytest.mark.parametrize(
