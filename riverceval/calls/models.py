@@ -105,6 +105,9 @@ def _sum(usage: Json, *keys: str) -> int | None:
     return sum(counts) if counts else None
 
 
+_ENDPOINTS = {"openai": ("/chat/completions", _read_openai), "anthropic": ("/v1/messages", _read_anthropic)}
+
+
 class _ServerError(RetryableError):
     """The server gave an error in place of an answer, or could not be reached."""
 
@@ -169,12 +172,13 @@ class ModelClient:
     def ask(self, prompt: str) -> Reply:
         """Raises ReviewerError unless the model reads the whole prompt, and gives a whole reply."""
         try:
-            answers = [self._ask_with_retries(prompt)]
-            if self.sign_of_truncation(prompt, answers[0].input_tokens):
-                # Some servers leave out of the count what they had cached. No cache has a prompt that starts anew.
-                answers.append(self._ask_with_retries(f"[request {os.urandom(4).hex()}]\n{prompt}"))
+            connection, started = self._connect(), time.monotonic()
         except InputError as error:  # on a worker, where nothing was checked in advance
             raise ReviewerError(error.headline, hint=error.hint) from None
+        answers = [self._ask_with_retries(connection, prompt, started)]
+        if self.sign_of_truncation(prompt, answers[0].input_tokens):
+            # Some servers leave out of the count what they had cached. No cache has a prompt that starts anew.
+            answers.append(self._ask_with_retries(connection, f"[request {os.urandom(4).hex()}]\n{prompt}", started))
         answer, stats = answers[-1], stat_totals([CallInfo(stats=each.stats) for each in answers])
         if sign := self.sign_of_truncation(prompt, answer.input_tokens):
             hint = "give the model a larger context window (Ollama: OLLAMA_CONTEXT_LENGTH), or send less"
@@ -218,12 +222,12 @@ class ModelClient:
             raise InputError(f"{self.spec} has no key", hint=hint)
         return connection
 
-    def _ask_with_retries(self, prompt: str) -> _Answer:
-        connection, started = self._connect(), time.monotonic()
+    def _ask_with_retries(self, connection: "Connection", prompt: str, started: float) -> _Answer:
         try:
             return with_retries(
                 lambda: self._attempt(connection, prompt, started),
                 can_wait=lambda seconds: seconds <= min(_LONGEST_WAIT, self.timeout),
+                started=started,
                 timeout=self.timeout,
             )
         except _ServerError as error:
@@ -255,9 +259,7 @@ class ModelClient:
 
     def _send(self, connection: "Connection", request: Json, started: float) -> _Answer:
         sdk = connection.sdk
-        path, read = (
-            ("/chat/completions", _read_openai) if self.provider == "openai" else ("/v1/messages", _read_anthropic)
-        )
+        path, read = _ENDPOINTS[self.provider]
         try:
             body = connection.post(path, request, started, self.timeout)
             _raise_error_in(body)

@@ -28,6 +28,7 @@ def with_retries(
     send: Callable[[], T],
     *,
     can_wait: Callable[[float], bool],
+    started: float = 0,
     timeout: float = math.inf,
     find_result: Callable[[], T | None] | None = None,
 ) -> T:
@@ -35,7 +36,7 @@ def with_retries(
 
     A failed write may have taken effect. `find_result` looks for that after each wait, so that it is not made twice.
     """
-    started, attempt = time.monotonic(), 0
+    attempt = 0
     while True:
         attempt += 1
         try:

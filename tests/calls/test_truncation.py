@@ -29,6 +29,11 @@ def test_a_prompt_that_was_cut_off_is_an_error_and_is_not_recorded(here, served,
     assert not list(here.root.glob("tapes/*/*"))
 
 
+def test_asking_again_shares_the_calls_timeout(here, served):
+    served.replies = [counting(2_000) | {"delay": 0.8}, counting(22_000) | {"delay": 0.8}]
+    assert codes(review(here, timeout=1)) == ["timeout"]
+
+
 @pytest.mark.parametrize(
     ("lines", "replies"),
     [
