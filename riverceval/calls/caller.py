@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from riverceval.calls.journal import Journal
 from riverceval.calls.recordings import Key, Recording, Recordings
-from riverceval.calls.responders import INSTANT, Failure, Responder, attempt
+from riverceval.calls.responders import INSTANT, Failure, Outcome, Responder, attempt
 from riverceval.errors import InputError, ReviewerError
 from riverceval.model.record import Record
 from riverceval.model.reply import CallInfo, Reply
@@ -126,7 +126,7 @@ class Caller:
     def _is_committed(self, key: Key) -> bool:
         return bool(key.committed and self._session.recordings_in(key.committed).has(key))
 
-    def _look_up(self, call: Call[Any], key: Key) -> Reply | Failure | None:
+    def _look_up(self, call: Call[Any], key: Key) -> Outcome | None:
         """What the recordings say of a call. None means that it must be made."""
         options = self._options
         self._wanted.append(key)
@@ -165,7 +165,7 @@ class Caller:
         if before_paying and any(responder.kind not in INSTANT for responder in responders):
             before_paying()
 
-    def _make(self, calls: Mapping[int, Call[Any]]) -> Generator[tuple[int, Reply | Failure], None, None]:
+    def _make(self, calls: Mapping[int, Call[Any]]) -> Generator[tuple[int, Outcome], None, None]:
         """Each call's position and outcome, as it comes in."""
         options = self._options
         slow = [index for index, call in calls.items() if call.responder.kind not in INSTANT]
@@ -175,9 +175,8 @@ class Caller:
             at_once = options.jobs or (len(slow) if options.scheduler else DEFAULT_JOBS)
             tasks = [(calls[index].responder, calls[index].question) for index in slow]
             self._progress(0, len(slow))
-            with closing(
-                execute(tasks, session=self._session.id, at_once=at_once, scheduler=options.scheduler)
-            ) as made:
+            made = execute(tasks, session=self._session.id, at_once=at_once, scheduler=options.scheduler)
+            with closing(made):
                 for done, (position, outcome) in enumerate(made, 1):
                     yield slow[position], outcome
                     self._progress(done, len(slow))
@@ -186,7 +185,7 @@ class Caller:
                 yield index, attempt(call.responder, call.question, self._session.id)
 
     def _read(
-        self, call: Call[Value], outcome: Reply | Failure, *, record: bool = False, journal_key: Key | None = None
+        self, call: Call[Value], outcome: Outcome, *, record: bool = False, journal_key: Key | None = None
     ) -> Answer[Value]:
         """With `record`, a readable reply is stored at once, so that a run which is stopped can resume."""
         if isinstance(outcome, Failure):

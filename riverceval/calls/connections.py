@@ -5,6 +5,7 @@ They are asynchronous, because only those can cancel a request. All run on one e
 
 import asyncio
 import os
+import re
 import ssl
 import threading
 import weakref
@@ -19,26 +20,27 @@ from riverceval.calls.processes import TICK_SECONDS, raise_if_over
 from riverceval.model.record import Json, Record
 
 _CLIENT_CLASSES = {"openai": "AsyncOpenAI", "anthropic": "AsyncAnthropic"}
+_READ_BY_CLIENTS = re.compile(r"(?:OPENAI|ANTHROPIC|SSL)_.*|.*_(?i:PROXY)")
 
 
-class _Surroundings(Record):
-    """What a client is bound to besides its arguments. A program may fork or set a variable between two runs."""
+class _ProcessState(Record):
+    """A part of each client's cache key, because a program may fork or set a variable between two runs."""
 
     loop: asyncio.AbstractEventLoop
     variables: frozenset[tuple[str, str]]
 
 
 class Connection:
-    def __init__(self, provider: str, base_url: str, key: str, is_elsewhere: bool, around: _Surroundings) -> None:
-        self.sdk, self._loop = import_module(provider), around.loop
+    def __init__(self, provider: str, base_url: str, key: str, is_elsewhere: bool, process: _ProcessState) -> None:
+        self.sdk, self._loop = import_module(provider), process.loop
         self._client = client = getattr(self.sdk, _CLIENT_CLASSES[provider])(
             # Without a key, the SDK would send its usual one to another server. A local server takes any.
             api_key=key or ("none" if is_elsewhere else None),
             base_url=base_url or None,
             max_retries=0,  # retries are ours, because anthropic's would sleep through a Retry-After of an hour
-            http_client=self.sdk.DefaultAsyncHttpxClient(verify=_tls_context(around)),
+            http_client=self.sdk.DefaultAsyncHttpxClient(verify=_tls_context(process)),
         )
-        weakref.finalize(self, _close, client, around.loop, os.getpid())  # at the latest, when the program ends
+        weakref.finalize(self, _close, client, process.loop, os.getpid())  # at the latest, when the program ends
         if is_elsewhere:  # both SDKs take these from the environment, and have no argument that keeps them out
             client._custom_headers, client.organization, client.project = {}, None, None
         self._options = {"security": {"bearer_auth": True}} if provider == "openai" else {}  # and never its admin key
@@ -66,13 +68,8 @@ _connection = lru_cache(Connection)
 
 def connect(provider: str, base_url: str, key: str, *, is_elsewhere: bool) -> Connection:
     """`is_elsewhere` marks a server that the SDK's variables are not meant for. Raises the SDK's own errors."""
-    names = (
-        name
-        for name in os.environ
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "SSL_")) or name.upper().endswith("_PROXY")
-    )
-    around = _Surroundings(_event_loop(os.getpid()), frozenset((name, os.environ[name]) for name in names))
-    return _connection(provider, base_url, key, is_elsewhere, around)
+    variables = frozenset((name, os.environ[name]) for name in os.environ if _READ_BY_CLIENTS.fullmatch(name))
+    return _connection(provider, base_url, key, is_elsewhere, _ProcessState(_event_loop(os.getpid()), variables))
 
 
 def _close(client: Any, loop: asyncio.AbstractEventLoop, process_id: int) -> None:
@@ -88,6 +85,6 @@ def _event_loop(process_id: int) -> asyncio.AbstractEventLoop:
 
 
 @lru_cache(maxsize=1)
-def _tls_context(around: _Surroundings) -> ssl.SSLContext:
+def _tls_context(cache_key: _ProcessState) -> ssl.SSLContext:
     """Loading the trusted certificates takes as long as dozens of calls do."""
     return httpx2.create_ssl_context()

@@ -150,7 +150,7 @@ class AsksCommand(Responder[Question]):
 
     def at(self, ref: "Snapshot", command: str) -> Self:
         """In a git ref's checkout, with the words that it had there."""
-        from copy import copy
+        from copy import copy  # slow to load, and only --against needs it
 
         other = copy(self)
         other._project, other._scratch = ref.same_folder(self._project), str(ref.scratch)
@@ -209,7 +209,7 @@ def attempt(responder: Responder[Any], question: object, session: str) -> Outcom
 
 def model_client(spec: str, options: CallOptions, variant: VariantOptions | None = None) -> "ModelClient":
     """A named reviewer's own settings go before the run's."""
-    from riverceval.calls.models import ModelClient  # it belongs to the llm extra
+    from riverceval.calls.models import ModelClient
 
     own = variant or VariantOptions()
     return ModelClient(

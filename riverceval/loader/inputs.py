@@ -44,7 +44,7 @@ Owners = list[tuple[Skill, Path | None]]
 
 
 class SkillCache:
-    """Reads the project's skills once, however many suites are loaded with it."""
+    """Reads the project's skills once for the suites that are loaded together. It never sees a later edit."""
 
     def __init__(self) -> None:
         self.own_folders = cache(own_folders)
@@ -108,14 +108,19 @@ def load_planner_inputs(
     found = inputs.catalogues[folders]
     if folders or len(found.homes) == 1:
         return inputs
-    homes = homes_taking_part(found, paths, project_folder())
+    cases = inputs.cases if case_filter == EVERY_CASE else every_planner_case(paths)
+    homes = homes_taking_part(found, cases, project_folder())
     used = [folder for folder in found.folders if relative(folder) in homes]
     return inputs.replace(catalogues={folders: load_catalogue(used)})
 
 
-def homes_taking_part(found: Catalogue, datasets: Sequence[Path], project: Path) -> set[str]:
+def every_planner_case(datasets: Sequence[Path]) -> list[PlannerCase]:
+    """Whatever `-k` and `--limit` choose. One that cannot be read is left out."""
+    return [case for suite in _read_suites(load_dataset, datasets, EVERY_CASE, []) for case in suite.cases]
+
+
+def homes_taking_part(found: Catalogue, cases: Iterable[PlannerCase], project: Path) -> set[str]:
     """Every further skill changes a ranking, so these are only ./skills and those with a skill that a case names."""
-    cases = (case for suite in _read_suites(load_dataset, datasets, EVERY_CASE, []) for case in suite.cases)
     names = tuple({name for case in cases for name in case.skill_names})
     return {relative(project / OWN_PLACE), *(skill.home for skill in found.find_all(names))}
 

@@ -105,7 +105,7 @@ def _has_settings(folder: Path) -> bool:
 def _has_a_default_place(folder: Path) -> bool:
     places = (OWN_PLACE, DEFAULT_CASES, DEFAULT_DATASET)
     has_one = any(os.path.exists(folder / place) for place in places)
-    return has_one or bool(places_of_agents(folder, two_folders_down(folder)))
+    return has_one or bool(places_of_agents(folder, possible_packages(folder)))
 
 
 # Agents and plugins
@@ -166,8 +166,8 @@ def _plugins(project: Path, packages: list[str]) -> Iterator[tuple[Path, dict[st
             yield Path(folder), {}
 
 
-def two_folders_down(project: Path) -> list[str]:
-    """The folders that may be packages or plugins."""
+def possible_packages(project: Path) -> list[str]:
+    """The folders up to two levels down. Each may be a package or a plugin."""
     near = _subfolders(str(project))
     return [*near, *chain.from_iterable(map(_subfolders, near))]
 

@@ -9,10 +9,9 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 
 from riverceval.calls.caller import Answer, Caller
-from riverceval.calls.recordings import owner_of
 from riverceval.calls.responders import PROMPTED, Kind, Responder
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import Inputs, homes_taking_part, load_inputs
+from riverceval.loader.inputs import Inputs, every_planner_case, homes_taking_part, load_inputs
 from riverceval.loader.project import DEFAULT_DATASET, project_folder
 from riverceval.loader.skills import load_catalogue
 from riverceval.loader.suites.cases import load_dataset
@@ -53,10 +52,8 @@ class SelectionCheck:
         self._selector = Selector(catalogue.skills)
 
     def offered(self, case: PlannerCase) -> list[Skill]:
-        if self._is_by_agent:
-            return [skill for skill in self.catalogue.skills if not self._why_not_installed(skill)]
-        if self._is_by_command:
-            return [skill for skill in self.catalogue.skills if not excluded_by(skill, self._excluded_tags)]
+        if self._is_by_agent or self._is_by_command:
+            return [skill for skill in self.catalogue.skills if not self._why_not_offered(skill)]
         return self._selector.select(self.situation(case))
 
     def situation(self, case: PlannerCase) -> Situation:
@@ -86,16 +83,16 @@ class SelectionCheck:
         if not skill:
             return [f"there is no such skill; {self.catalogue.hint_for(name)}"]
         if self._is_by_agent:
-            return [self._why_not_installed(skill) or "the agent did not load it"]
+            return [self._why_not_offered(skill) or "the agent did not load it"]
         if self._is_by_command:
-            tags = excluded_by(skill, self._excluded_tags)  # the command is never told of such a skill
-            return [f"excluded tag: {', '.join(tags)}" if tags else "the planner command left it out"]
+            return [self._why_not_offered(skill) or "the planner command left it out"]
         return reasons_to_skip(skill, self.situation(case)) or ["the model saw its description, and left it out"]
 
-    def _why_not_installed(self, skill: Skill) -> str:
+    def _why_not_offered(self, skill: Skill) -> str:
+        """To an agent or a command, which get all the other skills and do their own selecting."""
         if tags := excluded_by(skill, self._excluded_tags):
             return f"excluded tag: {', '.join(tags)}"
-        return "" if skill.has_a_folder else "an agent loads only a SKILL.md"
+        return "an agent loads only a SKILL.md" if self._is_by_agent and not skill.has_a_folder else ""
 
 
 class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
@@ -106,7 +103,6 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         price = options.calls.price_of(name.partition(":")[2] or name)
         self._ranker = cache(lambda catalogue: ranker_for(catalogue, planner, options.calls))
         self._check = cache(lambda catalogue: SelectionCheck(catalogue, options))
-        self._owner_of = cache(owner_of)
         super().__init__(options, inputs, [Variant(name, self._ranker(catalogue), catalogue, price)])
         if name == "tags":
             refuse_prompts(inputs.cases)
@@ -175,12 +171,10 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
 
         def left_out(name: str) -> list[tuple[str, str]]:
             shown, check = worst_repeat(repeats[name]), self._check(self.catalogue)
+            if shown.status == "error":
+                return []
             others = (skill.id for skill in self.catalogue.skills if skill.id not in shown.selected_ids)
-            return (
-                []
-                if shown.status == "error"
-                else [(id, "; ".join(check.why_skipped(id, by_name[name]))) for id in others]
-            )
+            return [(id, "; ".join(check.why_skipped(id, by_name[name]))) for id in others]
 
         return Attachments(
             diffs={case.name: case.diff for case in cases if case.diff.files},
@@ -200,7 +194,7 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         if not datasets or self.options.skills.folders or self.options_at(ref).skills.folders:
             return super().catalogue_at(variant, ref)
         found = super().catalogue_at(variant.replace(catalogue=self._every_skill), ref)
-        homes = homes_taking_part(found, datasets, ref.project) if found.homes[1:] else found.homes
+        homes = homes_taking_part(found, every_planner_case(datasets), ref.project) if found.homes[1:] else found.homes
         return Catalogue((skill for skill in found.skills if skill.home in homes), folders=self.catalogue.folders)
 
     def with_skills_of(self, old: Variant, variant: Variant) -> Variant:
@@ -215,11 +209,9 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
 
     def responder_at(self, variant: Variant, catalogue: Catalogue, ref: "Snapshot") -> Responder[PlanRequest]:
         ranker = variant.responder
-        return (
-            ranker.at(ref, self.options_at(ref).planner.command)
-            if isinstance(ranker, CommandRanker)
-            else self._ranker(catalogue)
-        )
+        if isinstance(ranker, CommandRanker):
+            return ranker.at(ref, self.options_at(ref).planner.command)
+        return self._ranker(catalogue)
 
     def seen_in(self, trial: PlanTrial) -> Hashable:
         ranker = trial.variant.responder
@@ -295,13 +287,11 @@ class PlannerTask(Task[PlannerCase, PlanRequest, Selection, PlanResult]):
         yield from no_check_gates([results], self.unchecked_cases)
 
     def _weak_cases(self, ranker: str) -> Iterator[str]:
-        for name in sorted(
-            {name for case in self.inputs.cases for name in case.expected_top1 if not self.catalogue.find(name)}
-        ):
+        unknown = {name for case in self.inputs.cases for name in case.expected_top1 if not self.catalogue.find(name)}
+        for name in sorted(unknown):
             yield f'expectedTop1 names the unknown skill "{name}"; {self.catalogue.hint_for(name)}'
-        if ranker == "content" and (
-            untested := sum(bool(case.prompt) and not case.expected_top1 for case in self.inputs.cases)
-        ):
+        untested = sum(bool(case.prompt) and not case.expected_top1 for case in self.inputs.cases)
+        if ranker == "content" and untested:
             yield (
                 f"the prompt decides nothing in {plural(untested, 'case')}, because the content ranker only puts "
                 "skills in order; add expectedTop1, or use --ranker openai:MODEL or anthropic:MODEL"

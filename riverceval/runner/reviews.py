@@ -10,7 +10,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 
 from riverceval.calls.caller import Answer, Call, Caller
-from riverceval.calls.recordings import Key, owner_of
+from riverceval.calls.recordings import Key
 from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, USES_SKILLS, Kind, Responder
 from riverceval.errors import InputError, ReviewerError
 from riverceval.judges.judge import Judge, without_rubric
@@ -61,7 +61,6 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         self.judge = judge
         self._strictness = Strictness(not options.gates.no_format_check, options.gates.max_span, options.gates.severity)
         self._assigner = cache(lambda catalogue: Assigner(catalogue, options.skills.excluded_tags))
-        self._owner_of = cache(owner_of)
         self._fingerprints: dict[str, str] = {}
         self._change_digests: dict[str, str] = {}
         assigners = {variant.catalogue: self._assigner(variant.catalogue) for variant in variants}

@@ -3,12 +3,12 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from riverceval.calls.caller import Answer, Call, Caller, Value
-from riverceval.calls.recordings import Key, Recordings
+from riverceval.calls.recordings import Key, Recordings, owner_of
 from riverceval.calls.responders import Responder
 from riverceval.loader.inputs import Inputs
 from riverceval.model.case import PlannerCase, ReviewCase
@@ -63,6 +63,7 @@ class Task(ABC, Generic[Case, Question, Value, AnyResult]):
         self.skill_files = [skill.path for catalogue in catalogues for skill in catalogue.skills]
         self.warnings: list[str] = []
         """Those that are known before any call."""
+        self._owner_of = cache(owner_of)
 
     @abstractmethod
     def trial(self, variant: Variant, case: Case, repeat: int) -> Trial[Case, Question]: ...

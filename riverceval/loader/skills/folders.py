@@ -37,7 +37,7 @@ _LINK = r"\]\(\s*<?([^()<>#\"\n]+)|^ *\[[^]\n]+\]: *<?([^\s<>#]+)|(?<!\S)@([\w./
 _PATH = r"(?<![\w./-])[\w./-]*\.\w+"
 
 Contents = Mapping[Path, bytes]
-"""What some files are taken to hold, by their real paths."""
+"""The bytes to use in place of what is on disk, by each file's real path."""
 
 
 def with_folder(skill: Skill, home: Path, contents: Contents | None = None) -> Skill:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from riverceval.loader.project import RULE_PLACES, places_of_agents, places_of_packages, two_folders_down
+from riverceval.loader.project import RULE_PLACES, places_of_agents, places_of_packages, possible_packages
 from riverceval.model.skill import RULES_FILES, SKILL_FILE, Skill
 from riverceval.text import nfc
 
@@ -24,7 +24,7 @@ def usual_places(project: Path) -> list[Path]:
 
     A package's skills are not meant for the whole project, so its folder counts only if there are cases to run.
     """
-    packages = two_folders_down(project)
+    packages = possible_packages(project)
     own = (place for place in places_of_agents(project, packages) if any(skill_files(place, [])))
     tested = (place for place in places_of_packages(project, packages) if any(files_like_cases(place)))
     return [*own, *tested]
