@@ -198,7 +198,7 @@ def _unrelated_rules(
 
 def _blind_result(name: str, cases: Sequence[ReviewCase], judge: Judge, max_span: int | None) -> BlindResult:
     """What a reviewer that never reads the code gets away with."""
-    counts = [blind_counts(name, case, judge, max_span) for case in cases]
+    counts = list(blind_counts(name, cases, judge, max_span))
     passed = [case for case, own in zip(cases, counts, strict=True) if own.passed]
     return BlindResult.of(
         Counts.sum(counts),

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
 from riverceval.judges.questions import CommandJudge, ModelJudge, Question
+from riverceval.judges.stock_remarks import NO_STOCK_REMARKS, StockRemarks
 from riverceval.judges.words import words_verdict
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
@@ -45,7 +46,9 @@ class Judge(Record):
     def recorded_as(self) -> str:
         return f"judge {self.name}"
 
-    def offline_verdict(self, case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
+    def offline_verdict(
+        self, case: ReviewCase, findings: Sequence[Finding], stock: StockRemarks = NO_STOCK_REMARKS
+    ) -> Verdict:
         """Without any call. A model or a command gives the verdict of `words`, which serves for blind guesses."""
         if not self.needs_place:
             return words_verdict(case.expected or (), findings)
@@ -53,7 +56,7 @@ class Judge(Record):
             return BY_PLACE
         from riverceval.judges.telling_words import telling_words_verdict
 
-        return telling_words_verdict(case, findings)
+        return telling_words_verdict(case, findings, stock)
 
     def reads_words_in(self, case: ReviewCase) -> bool:
         return self.reads_summaries and not (self.is_default and case.goes_by_place)

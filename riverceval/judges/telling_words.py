@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 
 from riverceval.diffs.parser import parse_files
+from riverceval.judges.stock_remarks import NO_STOCK_REMARKS, StockRemarks
 from riverceval.judges.vocabulary import HOUSEKEEPING, REASONING, REVIEW_WORDS, STOCK_FAULTS, roots_of
 from riverceval.model.case import NO_CHANGE, Expected, Fix, ReviewCase
 from riverceval.model.diff import Diff
@@ -33,6 +34,9 @@ class _Decision(Record):
     reason: str
 
 
+_STOCK_REMARK = _Decision(0, "is a stock remark, which this reviewer makes all over the code")
+
+
 class _FindingWords:
     """The words of a finding, and which of them it could not have copied from the code."""
 
@@ -44,6 +48,10 @@ class _FindingWords:
     @cached_property
     def own_roots(self) -> frozenset[str]:
         return roots_of(set(self.words) - self._code.copyable_words(self.finding))
+
+    @property
+    def own_terms(self) -> frozenset[str]:
+        return terms_of(" ".join(word for word in self.words if roots_of([word]) <= self.own_roots))
 
 
 class _DefectWords:
@@ -57,7 +65,9 @@ class _DefectWords:
         self.stems = {root[:STEM_LETTERS] for root in (self.summary | _roots_in_fix(fix, defect.file)) - REVIEW_WORDS}
 
 
-def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verdict:
+def telling_words_verdict(
+    case: ReviewCase, findings: Sequence[Finding], stock: StockRemarks = NO_STOCK_REMARKS
+) -> Verdict:
     places, code = Findings(findings), _Code(case.diff or NO_CHANGE)
     said = cache(lambda at: _FindingWords(findings[at], code))
     decisions: dict[int, dict[int, _Decision]] = {}
@@ -65,6 +75,11 @@ def telling_words_verdict(case: ReviewCase, findings: Sequence[Finding]) -> Verd
         if terms_of(defect.summary or ""):
             known = _known(defect, case.fixes.get(defect.fixed_by or ""))
             decisions[index] = {at: _decide(known, said(at)) for at in places.on_lines_of(defect)}
+            if case.partial and index < len(
+                case.written_defects
+            ):  # a stock remark that a person has accepted is right there
+                fitting = (at for at, decision in decisions[index].items() if decision.closeness)
+                decisions[index] |= {at: _STOCK_REMARK for at in fitting if stock.include(said(at).own_terms)}
     return Verdict(
         {index: {at: it.closeness for at, it in own.items() if it.closeness} for index, own in decisions.items()},
         lambda defect, finding: decisions[defect][finding].reason,

@@ -213,6 +213,12 @@ class ReviewCase(Record):
         return [each.fixed_by for each in self.expected or () if each.fixed_by]
 
     @property
+    def written_defects(self) -> tuple[Expected, ...]:
+        """The suite's own. In `expected`, those that triage has added follow them."""
+        defects = self.expected or ()
+        return defects[: len(defects) - sum(label.adds_a_defect for label in self.decided)]
+
+    @property
     def needs_a_judge(self) -> bool:
         return bool(self.rubric or (self.expected and any(each.summary for each in self.expected)))
 

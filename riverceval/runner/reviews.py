@@ -15,6 +15,7 @@ from riverceval.calls.responders import INSTANT, NEEDS_A_DIFF, USES_SKILLS, Kind
 from riverceval.errors import InputError, ReviewerError
 from riverceval.judges.judge import Judge, without_rubric
 from riverceval.judges.questions import JUDGE_FAILED, Question
+from riverceval.judges.stock_remarks import StockRemarks
 from riverceval.loader.inputs import Inputs, load_review_inputs
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import NO_CHANGE, ReviewCase
@@ -100,7 +101,11 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         if any(verdict.problem for verdict in judged.values()):
             caller.journal.keep()  # those reviews were paid for, and are not scored yet
         caller.warnings += _reply_warnings(trials, answers)
-        return [self._result(*each, judged.get(index)) for index, each in enumerate(zip(trials, answers, strict=True))]
+        stock = _stock_remarks(trials, answers)
+        return [
+            self._result(trial, answer, judged.get(index), stock[trial.variant.name])
+            for index, (trial, answer) in enumerate(zip(trials, answers, strict=True))
+        ]
 
     def summarize(self, results: Mapping[str, Sequence[CaseResult]]) -> ReviewRun:
         sample_sizes = {size for suite in self.inputs.suites for size in suite.sample_sizes}
@@ -275,13 +280,17 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             suite, skills = ("builtin", ("builtin",)) if skill.home == "builtin" else (suite, (skill.path,))
         return self._owner_of(folder, suite, skills, self.options.skills.phase, variant.home)
 
-    def _verdict(self, case: ReviewCase, review: Review, judged: Answer[Verdict] | None) -> Verdict:
+    def _verdict(
+        self, case: ReviewCase, review: Review, judged: Answer[Verdict] | None, stock: StockRemarks
+    ) -> Verdict:
         if judged and judged.value:
             return judged.value
         # A model or a command is spared only where no finding could mean any defect, and `words` agrees there.
-        return self.judge.offline_verdict(case, review.findings) if case.expected else BY_PLACE
+        return self.judge.offline_verdict(case, review.findings, stock) if case.expected else BY_PLACE
 
-    def _result(self, trial: ReviewTrial, answer: Answer[Review], judged: Answer[Verdict] | None) -> CaseResult:
+    def _result(
+        self, trial: ReviewTrial, answer: Answer[Review], judged: Answer[Verdict] | None, stock: StockRemarks
+    ) -> CaseResult:
         case, review = trial.case, answer.value or _NO_REVIEW
         verdict = by_place = None
         if untested := self._why_untested(trial.variant, case):
@@ -296,7 +305,7 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
             counts = counts_of_judge_error(case, len(review.findings))
             outcome = Outcome("error", counts, (_of_the_judge(judged.problem),))
         else:
-            verdict = self._verdict(case, review, judged)
+            verdict = self._verdict(case, review, judged, stock)
             outcome = self._checked(trial, review, verdict)
             # `place` takes all that the default judge takes, so only a miss by words or by width can differ.
             is_stricter = verdict.closeness or any(each.span > DEFAULT_SPAN for each in review.findings)
@@ -364,6 +373,15 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
                         f"{file} changed while {variant.name} ran, so its new recordings are stale already; "
                         f"if the command writes there, list what it reads as `inputs` under [reviewers.{variant.name}]"
                     )
+
+
+def _stock_remarks(trials: Sequence[ReviewTrial], answers: Sequence[Answer[Review]]) -> dict[str, StockRemarks]:
+    """Of each variant, from its first review of each case. So repeats and side trials do not change them."""
+    reviews: dict[str, dict[str, tuple[ReviewCase, Sequence[Finding]]]] = {trial.variant.name: {} for trial in trials}
+    for trial, answer in zip(trials, answers, strict=True):
+        if answer.value and trial.case.partial:
+            reviews[trial.variant.name].setdefault(trial.case.name, (trial.case, answer.value.findings))
+    return {name: StockRemarks(own.values()) for name, own in reviews.items()}
 
 
 def _reply_warnings(trials: Sequence[ReviewTrial], answers: Sequence[Answer[Review]]) -> Iterator[str]:

@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 
 from riverceval.calls.responders import INSTANT
 from riverceval.judges.judge import Judge
-from riverceval.model.case import ReviewCase
+from riverceval.judges.stock_remarks import StockRemarks
+from riverceval.model.case import NO_CHANGE, ReviewCase
 from riverceval.model.metrics import NEED_EVERY_LABEL, Counts, Interval, Scores
 from riverceval.model.reply import Usage
 from riverceval.model.results import KNOWN_FAILURE_PASSES, CaseResult, Gate, Problem, by_case
@@ -94,12 +95,13 @@ def blind_guesses(names: Sequence[str], judge: Judge) -> list[str]:
     return [name for name in names if judge.reads_summaries or name != "quoted-lines"]
 
 
-def blind_counts(name: str, case: ReviewCase, judge: Judge, max_span: int | None) -> Counts:
-    """What a blind reviewer scores on a case that has a diff."""
-    assert case.diff
-    findings = guess(name, case.diff)
-    check = Check(case, findings, Strictness(max_span=max_span), judge.offline_verdict(case, findings))
-    return check.counts(passed=check.passes())
+def blind_counts(name: str, cases: Sequence[ReviewCase], judge: Judge, max_span: int | None) -> Iterator[Counts]:
+    """What a blind reviewer scores on each case."""
+    reviews = [(case, guess(name, case.diff or NO_CHANGE)) for case in cases]
+    stock = StockRemarks(reviews)
+    for case, findings in reviews:
+        check = Check(case, findings, Strictness(max_span=max_span), judge.offline_verdict(case, findings, stock))
+        yield check.counts(passed=check.passes())
 
 
 def _healed_known_failures(results: Mapping[str, Sequence[CaseResult]]) -> set[str]:
@@ -178,7 +180,7 @@ def _floor(run: ReviewRun, cases: Sequence[ReviewCase], judge: Judge, max_span: 
         return None
     guesses = [*_FLOOR_GUESSES, *["whole-file"] * any(map(_flags_wide_ranges, run.reviewers))]
     floors = [
-        Floor(name, Scores.of(Counts.sum(blind_counts(name, case, judge, max_span) for case in scored)))
+        Floor(name, Scores.of(Counts.sum(blind_counts(name, scored, judge, max_span))))
         for name in blind_guesses(guesses, judge)
     ]
     if not any(floor.summary.pending for floor in floors):

@@ -109,7 +109,7 @@ class Check:
         """The findings that would await a label, if it were not for triage."""
         if not (self._matching and self._case.decided):
             return ()
-        written = len(self._matching.defects) - sum(label.adds_a_defect for label in self._case.decided)
+        written = len(self._case.written_defects)
         known = (finding for defect, finding in self._matching.pairs.items() if defect < written)
         return tuple(sorted(self._in_the_change.difference(known, self.unlabelled)))
 

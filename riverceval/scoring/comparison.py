@@ -171,7 +171,13 @@ def rank(scores: ScoresByReviewer) -> Ranking:
     metric = deciding_metric([[case for cases in scores.values() for case in cases.values()]])
     value = {name: Ratio.sum(case.ratios[metric] for case in cases.values()).value for name, cases in scores.items()}
     errors = {name: sum(case.error for case in cases.values()) for name, cases in scores.items()}
-    leader, *others = sorted(scores, key=lambda name: (value[name] is None, -(value[name] or 0), errors[name]))
+
+    def standing(name: str) -> tuple[bool, float, int, int]:
+        """Recall does not see noise, so of two that tie on it, the one that says less comes first."""
+        findings = sum(review.counts.found for case in scores[name].values() for review in case.reviews)
+        return value[name] is None, -(value[name] or 0), errors[name], findings if metric == "recall" else 0
+
+    leader, *others = sorted(scores, key=standing)
 
     def rival(name: str) -> Rival:
         shared = ((case, scores[leader][each]) for each, case in scores[name].items() if each in scores[leader])

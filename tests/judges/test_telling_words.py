@@ -103,6 +103,31 @@ def test_no_lead_is_real_where_a_blind_reviewer_comes_close(here):
     assert run_eval(".", reviewers=["saved:wide", "right=saved:right"]).to_json()["ranking"]["leader"] == "right"
 
 
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "It may stall, leak or race, because the worker is not checked",
+        "Пожалуйста, проверьте этот код",
+        "`sleep` might surprise newcomers, because teammates who skim overlook subtle assumptions",
+    ],
+)
+def test_a_remark_that_is_made_all_over_the_code_finds_nothing(here, remark):
+    names = [f"c{number}" for number in range(8)]
+    here.cases(*[{"expected": [{**SPOT, "summary": "The sleep stalls the worker"}], "partial": True}] * 8)
+    right, everywhere = {**SPOT, "message": "It stalls"}, [{**SPOT, "line": n, "message": remark} for n in (2, 20, 40)]
+    here.saved({name: everywhere for name in names}, "stock")
+    with_footer = right | {"message": f"It stalls forever under load. {remark}"}
+    here.saved({name: [with_footer, *everywhere[1:]] for name in names}, "noisy")
+    here.saved({name: [right] for name in names}, "right")
+    here.saved({name: everywhere[:1] for name in names}, "aimed")
+    run = run_eval(".", reviewers=[f"{name}=saved:{name}" for name in ("stock", "noisy", "right")]).to_json()
+    assert [each["summary"]["recall"] for each in run["reviewers"]] == [0, 1, 1]
+    assert "stock remark" in run["reviewers"][0]["cases"][0]["problems"][0]["message"]
+    assert run["ranking"]["order"] == ["right", "noisy", "stock"]
+    assert run["ranking"]["leads"][1]["verdict"] == "better"
+    assert summary_of(run_eval(".", reviewers="saved:aimed"))["recall"] == 1
+
+
 def mined(here, fixed_by=None, **keys):
     history = History(here.root / "repo")
     faulty, fix = history.bug(), history.commit("Fix it", {"stats.py": FIXED + "divisor = 1\n"})
