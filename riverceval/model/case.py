@@ -78,6 +78,11 @@ class Label(Record):
     def adds_a_defect(self) -> bool:
         return self.is_real and not self.on_a_match
 
+    @property
+    def changes_recall(self) -> bool:
+        """It adds a defect, or takes a match away."""
+        return self.is_real != self.on_a_match
+
 
 class Anchor(Record):
     """A line that is fine, however it looks."""
@@ -191,6 +196,8 @@ class ReviewCase(Record):
     """The change may hold real defects besides the expected ones."""
     decided: tuple[Label, ...] = ()
     """From triage. Those that add a defect are at the end of `expected` too."""
+    is_sampled: bool = False
+    """Triage has drawn a sample in its suite."""
     fixes: Mapping[str, Fix] = {}
     """By the `fixed_by` of its defects."""
     goes_by_place: bool = False
@@ -217,6 +224,12 @@ class ReviewCase(Record):
         """The suite's own. In `expected`, those that triage has added follow them."""
         defects = self.expected or ()
         return defects[: len(defects) - sum(label.adds_a_defect for label in self.decided)]
+
+    @property
+    def sampled_defects(self) -> range:
+        """The positions of those that recall leaves out. A sample adds most defects for whoever says most."""
+        written = len(self.written_defects)
+        return range(written, len(self.expected or ())) if self.is_sampled and written else range(0)
 
     @property
     def needs_a_judge(self) -> bool:

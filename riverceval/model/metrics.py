@@ -71,6 +71,9 @@ class Counts(Record, omit_defaults=True):
     """Findings that match nothing in a partial answer key, and so may be right or wrong."""
     outside_change: Count = 0
     """Those of them in files that the change did not touch. They are no part of precision."""
+    sampled_defects: Count = 0
+    """Those of `expected` that a sample of triage has added. They are no part of recall."""
+    sampled_matched: Count = 0
 
     @property
     def pending(self) -> int:
@@ -87,7 +90,7 @@ class Counts(Record, omit_defaults=True):
         ratios = {
             "passRate": Ratio(self.passed, self.cases - self.skipped - self.known_failures),
             "precision": Ratio(self.matched, self.matched + self.false_positives),
-            "recall": Ratio(self.matched, self.expected),
+            "recall": Ratio(self.matched - self.sampled_matched, self.expected - self.sampled_defects),
             "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),
             "falsePositiveRate": Ratio(self.silence_violations, self.silence_anchors),
         }

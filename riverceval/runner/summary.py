@@ -125,14 +125,14 @@ def _summary(results: Sequence[CaseResult], *, paid_elsewhere: bool) -> Summary:
     counts, repeats = Counts.sum([dev, held_out]), results[-1].repeat + 1
     usage = asdict(Usage.of(results, paid_elsewhere=paid_elsewhere))
     del usage["replies"]
-    cost = usage["cost_usd"]
+    cost, found = usage["cost_usd"], counts.ratios()["recall"].hits
     return Summary.of(
         counts,
         by_category=_recall_by_category(results),
         dev=Scores.of(dev),
         held_out=Scores.of(held_out),
         flaky=_flaky(results) if repeats > 1 else (),
-        cost_per_defect_usd=cost / counts.matched if cost is not None and counts.matched else None,
+        cost_per_defect_usd=cost / found if cost is not None and found else None,
         repeats=repeats,
         distinct_cases=len(results) // repeats,
         **usage,

@@ -133,13 +133,16 @@ class Check:
             pinpointed=matching.pinpointed() if matching else 0,
             unlabelled=len(self.unlabelled),
             outside_change=len(self.outside_change),
+            sampled_defects=len(sampled := case.sampled_defects),
+            sampled_matched=sum(defect in matching.pairs for defect in sampled) if matching else 0,
         )
 
 
 def counts_of_reviewer_error(case: ReviewCase) -> Counts:
     """A reviewer that failed has missed everything, and gets no credit for its silence."""
     expected = len(case.expected or ())
-    return Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
+    counts = Counts(cases=1, errors=1, labelled=int(case.expected is not None), expected=expected, missed=expected)
+    return counts.replace(sampled_defects=len(case.sampled_defects))
 
 
 def counts_of_judge_error(case: ReviewCase, found: int) -> Counts:

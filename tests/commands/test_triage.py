@@ -150,6 +150,24 @@ def test_a_sample_takes_turns_grows_and_gives_an_interval(project):
     assert json.loads(project.run("triage", "after.json", "--sample", "8", "--json").stdout)["open"] == []
 
 
+def test_what_a_sample_accepts_leaves_recall_and_the_ranking_alone(project):
+    project.cases({"expected": [SPOT], "partial": True})
+    trifles = [REAL | {"line": 10 * n, "message": f"trifle {n}"} for n in range(1, 10)]
+    args = (*EVAL, *says(project, *trifles, name="chatty"), *says(project, KNOWN, name="right"))
+    project.run(*args, "--out", "run.json")
+    project.run("triage", "run.json", *(f"--accept={id}" for id in waiting(project, "--sample", "4").values()))
+    run = project.json(*args)
+    chatty, right = (each["summary"] for each in run["reviewers"])
+    assert (run["ranking"]["leader"], right["recall"], chatty["recall"]) == ("right", 1, 0)
+    assert chatty["precisionEstimate"]["value"] == 1
+
+
+def test_rejections_of_a_case_that_went_need_no_warning(project, args):
+    project.run("triage", "run.json", "--reject", waiting(project)[NOISE["message"]])
+    project.cases({"name": "another", "expected": [SPOT], "partial": True})
+    assert not project.json(*args).get("warnings")
+
+
 def test_two_triages_at_once_lose_nothing(project, args):
     for process in [project.start("triage", "run.json", "--reject", id) for id in waiting(project).values()]:
         assert process.wait() == 0

@@ -115,11 +115,11 @@ def test_a_remark_that_is_made_all_over_the_code_finds_nothing(here, remark):
     names = [f"c{number}" for number in range(8)]
     here.cases(*[{"expected": [{**SPOT, "summary": "The sleep stalls the worker"}], "partial": True}] * 8)
     right, everywhere = {**SPOT, "message": "It stalls"}, [{**SPOT, "line": n, "message": remark} for n in (2, 20, 40)]
-    here.saved({name: everywhere for name in names}, "stock")
+    here.saved(dict.fromkeys(names, everywhere), "stock")
     with_footer = right | {"message": f"It stalls forever under load. {remark}"}
     here.saved({name: [with_footer, *everywhere[1:]] for name in names}, "noisy")
     here.saved({name: [right] for name in names}, "right")
-    here.saved({name: everywhere[:1] for name in names}, "aimed")
+    here.saved(dict.fromkeys(names, everywhere[:1]), "aimed")
     run = run_eval(".", reviewers=[f"{name}=saved:{name}" for name in ("stock", "noisy", "right")]).to_json()
     assert [each["summary"]["recall"] for each in run["reviewers"]] == [0, 1, 1]
     assert "stock remark" in run["reviewers"][0]["cases"][0]["problems"][0]["message"]

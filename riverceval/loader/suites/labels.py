@@ -56,7 +56,10 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
     by_case = defaultdict(list)
     for label in map(_LabelEntry.to_label, stored.labels):
         by_case[case_filter.prefix + label.case].append(label)
-    stale = [(name, "is gone") for name in by_case.keys() - set(suite.names)]
+    # Other labels are not missed: if the case was only renamed, their findings await a label again.
+    gone = (label for name in by_case.keys() - set(suite.names) for label in by_case[name])
+    lost = {case_filter.prefix + label.case for label in gone if label.changes_recall}
+    stale = [(name, "is gone") for name in lost]
     cases = []
     for case in suite.cases:
         own = by_case.get(case.name, [])
@@ -64,7 +67,7 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
         current = [label for label in own if label.change == change]
         if len(current) < len(own):
             stale.append((case.name, "has another change now"))
-        cases.append(with_decisions(case, current) if current else case)
+        cases.append(with_decisions(case, current).replace(is_sampled=bool(stored.sample_sizes)) if current else case)
     warnings = [
         f'{relative(path)}: some labels are not used, because the case "{clip(name, 100)}" {why}'
         for name, why in sorted(stale)

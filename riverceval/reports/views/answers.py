@@ -82,8 +82,9 @@ def score_of(reviewer: ReviewerResult) -> str:
     if not summary.expected:
         cases = plural(summary.distinct_cases, "case")
         return f"{reviewer.name} makes {_mean(summary.found, repeats, 'finding')} in {cases}, and no defect is known"
-    found = f"{summary.matched / repeats:,.1f}".removesuffix(".0")
-    finds = f"{reviewer.name} finds {found} of {_mean(summary.expected, repeats, 'defect')}"
+    recall = summary.ratios()["recall"]
+    found = f"{recall.hits / repeats:,.1f}".removesuffix(".0")
+    finds = f"{reviewer.name} finds {found} of {_mean(int(recall.total), repeats, 'defect')}"
     others = [_mean(summary.false_positives, repeats, "false positive")]
     others += [_mean(summary.pending, repeats, "unlabelled finding")] if summary.pending else []
     if summary.outside_change:

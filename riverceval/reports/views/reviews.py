@@ -188,7 +188,8 @@ def _score(reviewer: ReviewerResult) -> str:
         found = f"{plural(summary.found, 'finding')} in {plural(cases, 'unlabelled case')}"
         found += f" and {repeats} repeats" if repeats > 1 else ""
         return f"{found}, {wrong:,} of them on guard cases" if wrong else found
-    details = f"{summary.matched:,} of {summary.expected:,} found, {plural(wrong, 'false positive')}"
+    hits, total = summary.ratios()["recall"] if summary.pending else (summary.matched, summary.expected)
+    details = f"{hits:,} of {total:,} found, {plural(wrong, 'false positive')}"
     details += f", summed over {repeats} repeats of {plural(cases, 'case')}" if repeats > 1 else ""
     if summary.pending and (estimate := summary.precision_estimate):
         details += f"; precision {percent(estimate.low)} to {percent(estimate.high)} by a sample"

@@ -178,6 +178,8 @@ def _notes(run: ReviewRun) -> Iterator[str]:
         yield "~ is from a random sample, with a 95% interval for what labelling every finding would give."
     if any(each and each.unanswered for each in estimates):
         yield "A sample with questions left open gives only the interval."
+    if first.sampled_defects:
+        yield "Findings that were accepted in a sample count for precision and F1, and not for recall."
     if any(each.outside_change for each in summaries):
         yield "Findings outside the change are in files that it did not touch, and are no part of precision."
     if any(each.silence_anchors for each in summaries):
