@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from riverceval.colour import paint, wants_colour
 from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
@@ -22,18 +21,15 @@ from riverceval.model.run import Attachments, PlannerRun, ReviewRun
 from riverceval.options import Options
 from riverceval.options.groups import TriageOptions
 from riverceval.redaction import hide_secrets
-from riverceval.reports.escaping import printable, without_commands
 from riverceval.scoring.labels import Labels, Nearby, bars, outside_the_change, say_the_same
 from riverceval.scoring.sampling import draw
 from riverceval.secrets import hide_in_log
-from riverceval.terminal import say, say_json, say_lines, tell, warn
+from riverceval.terminal import DIFF_COLOURS, choose, say, say_json, say_lines, say_styled, tell, warn
 from riverceval.text import clip, plural, relative, suggest
 
 _CONTEXT_LINES = 6
 _MOST_LINES_SEARCHED = 5_000
 _MESSAGE_CHARACTERS = 2_000
-_ANSWERS = ("y", "yes", "n", "no", "s", "skip", "q", "quit")
-_DIFF_COLOURS = {"+": "green", "-": "red"}
 
 _NumberedLines = list[tuple[int | None, str]]
 
@@ -300,38 +296,32 @@ def _ask(questions: Sequence[Question], rounds: dict[Question, int]) -> Answers:
         if question.label:  # an answer since the start covers it
             continue
         _show(question, f"{number} of {len(questions)}")
-        answer = "quit"
+        prompt = "Is it that defect?" if question.defect else "A real defect?"
+        answer = "quit"  # as Ctrl-C leaves it
         try:
-            answer = _read_answer("Is it that defect?" if question.defect else "A real defect?")
+            answer = choose(f"{prompt} [y]es, [n]o, [s]kip or [q]uit: ", ("yes", "no", "skip", "quit"))
+            say("\n")
         finally:
-            if answer[0] == "q" and rounds:  # the rounds so far are a sample too
+            if answer == "quit" and rounds:  # the rounds so far are a sample too
                 _save({}, rounds, rounds[question] - 1)
-        if answer[0] == "q":
+        if answer == "quit":
             break
-        if answer[0] != "s":
-            answers[question] = answer[0] == "y"
+        if answer != "skip":
+            answers[question] = answer == "yes"
             _save({question: answers[question]})
     return answers
 
 
-def _read_answer(prompt: str) -> str:
-    answer = ""
-    while answer not in _ANSWERS:
-        say(f"{prompt} [y]es, [n]o, [s]kip or [q]uit: ")
-        answer = (sys.stdin.buffer.readline() or b"quit").decode(errors="replace").strip().lower()
-    say("\n")
-    return answer
-
-
 def _show(question: Question, title: str) -> None:
-    _print(f"{title}  {question.case.name}", "bold")
+    say_styled(f"{title}  {question.case.name}", "bold")
     _show_diff_around(question.findings[0], question.about)
     for index, (finding, id) in enumerate(zip(question.findings, question.ids, strict=True)):
-        _print(f"  {finding.place}: {clip(finding.message, _MESSAGE_CHARACTERS)}" + (f"  [{id}]" if index else ""))
+        own_id = f"  [{id}]" if index else ""
+        say_styled(f"  {finding.place}: {clip(finding.message, _MESSAGE_CHARACTERS)}{own_id}")
     if defect := question.defect:
-        _print(f"  it matched: {defect.place} {clip(hide_in_log(defect.summary or ''), _MESSAGE_CHARACTERS)}")
+        say_styled(f"  it matched: {defect.place} {clip(hide_in_log(defect.summary or ''), _MESSAGE_CHARACTERS)}")
     for defect in () if question.defect else (question.case.expected or ())[:5]:
-        _print(f"  known already: {defect.place} {clip(hide_in_log(defect.summary or ''), 160)}", "dim")
+        say_styled(f"  known already: {defect.place} {clip(hide_in_log(defect.summary or ''), 160)}", "dim")
     say("\n")
 
 
@@ -343,15 +333,9 @@ def _show_diff_around(finding: Finding, case: TriagedCase) -> None:
     lines, at = next(filter(None, shown), ([], 0))
     for number, text in lines[max(at - _CONTEXT_LINES, 0) : at + _CONTEXT_LINES + 1]:
         mark = ">" if number and number in flagged else " "
-        _print(f"  {mark} {number or '':>5} {clip(text.expandtabs(4), 200)}", _DIFF_COLOURS.get(text[0], ""))
+        say_styled(f"  {mark} {number or '':>5} {clip(text.expandtabs(4), 200)}", DIFF_COLOURS.get(text[0], ""))
     if not lines:
-        _print("  (the diff does not show that line)")
-
-
-def _print(line: str, style: str = "") -> None:
-    """Unlike `say_lines`, this keeps the indentation of code that a message quotes."""
-    line = without_commands(printable(line).replace("\n", " "))
-    say(paint(line, style if wants_colour(sys.stdout) else "") + "\n")
+        say_styled("  (the diff does not show that line)")
 
 
 def _summary(
