@@ -54,6 +54,12 @@ def read_commit(folder: Path, commit_id: str) -> Commit:
     return commit
 
 
+def find_commit(folder: Path, written_id: str) -> Commit | None:
+    """The commit with this id, which may be shortened. None if there is no such commit, or there are several."""
+    found = list(walk(folder, "--max-count=1", "--ignore-missing", f"{written_id}^{{commit}}"))
+    return found[0] if found else None
+
+
 def find_commits(folder: Path, refs: Sequence[str]) -> dict[str, str]:
     """The id for each ref that names a commit, from one call."""
     asked = [ref for ref in refs if re.fullmatch(r"\w[\w./~^-]*", ref)]

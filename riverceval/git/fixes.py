@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.git.commits import find_commits, first_parents, walk
+from riverceval.git.commits import Commit, find_commits, walk
 from riverceval.git.diffs import DIFF_OPTIONS, DIFF_SETTINGS
 from riverceval.git.process import stream
 from riverceval.model.case import Fix
@@ -14,24 +14,24 @@ _LINE_BYTES = 1_000
 
 
 def read_fixes(folder: Path, refs: Sequence[str]) -> dict[str, Fix]:
-    """The fix that each ref names, without its secrets, in four git calls however many there are.
+    """The fix that each ref names, without its secrets, in three git calls however many there are.
 
     A ref is left out if the repository lacks its commit, or that commit's parent.
     """
     ids = find_commits(folder, refs)
-    parents = first_parents(folder, list(ids.values())) if ids else {}
-    if not parents:
+    if not ids:
         return {}
-    diffs = _diffs(folder, parents)
-    commits = walk(folder, "--no-walk", "--stdin", stdin="".join(f"{each}\n" for each in parents).encode())
+    requests = "".join(f"{each}\n" for each in ids.values()).encode()
+    commits = [commit for commit in walk(folder, "--no-walk", "--stdin", stdin=requests) if commit.parents]
+    diffs = _diffs(folder, commits)
     fixes = {commit.id: _without_secrets(commit.message, diffs[commit.id]) for commit in commits}
     return {ref: fixes[commit_id] for ref, commit_id in ids.items() if commit_id in fixes}
 
 
-def _diffs(folder: Path, parents: dict[str, str]) -> dict[str, str]:
-    """The start of each commit's diff against the given parent."""
-    requests = "".join(f"{commit_id} {parent}\n" for commit_id, parent in parents.items()).encode()
-    diffs = {f"{commit_id}\n".encode(): bytearray() for commit_id in parents}
+def _diffs(folder: Path, commits: Sequence[Commit]) -> dict[str, str]:
+    """The start of each commit's diff against its first parent."""
+    requests = "".join(f"{commit.id} {commit.parents[0]}\n" for commit in commits).encode()
+    diffs = {f"{commit.id}\n".encode(): bytearray() for commit in commits}
     with stream(folder, *DIFF_SETTINGS, "diff-tree", "--stdin", *DIFF_OPTIONS, stdin=requests) as output:
         diff = bytearray()
         for line in output:

@@ -79,8 +79,6 @@ def stream(
     success_codes: Container[int] = (0,),
 ) -> Iterator[IO[bytes]]:
     """Git's output as it comes, for a caller that reads it to its end."""
-    if not shutil.which("git"):
-        raise InputError("git is not installed", hint="install it, or use a suite of diff files")
     variables = {**without_repository_variables(), "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
     # With files for the other two streams, git never waits on a pipe that nobody attends to.
     with tempfile.TemporaryFile() as requests, tempfile.TemporaryFile() as errors:
@@ -91,6 +89,8 @@ def stream(
                 ["git", *arguments], cwd=folder, env=variables, stdin=requests, stdout=subprocess.PIPE, stderr=errors
             )
         except (OSError, ValueError) as error:
+            if not shutil.which("git"):
+                raise InputError("git is not installed", hint="install it, or use a suite of diff files") from None
             raise InputError(f"git could not start: {error}") from None
         with process:
             assert process.stdout

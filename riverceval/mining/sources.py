@@ -38,7 +38,7 @@ _PROSE = {
     "clj cljs cljc el lisp scm": r"(?m)^[ \t]*;.*",
 }
 # After a quote, a slash or a name, a /* is more likely in a string, a line comment or a glob.
-_BLOCK_COMMENT = r"""(?m)^([^"'`/#\n]*+)(?<![^\s;({])(/\*(?s:.*?)(?:\*/|\Z))"""
+_BLOCK_COMMENT = r"""(?m)^([^"'`/#\n]*+)(?<![^\s;({])(/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)"""
 _HAS_DOCSTRINGS = ("py", "pyi", "pyx", "jl", "ex", "exs")
 _STRING_OR_COMMENT = re.compile(
     "|".join(
@@ -58,7 +58,7 @@ class Source:
 
     def __init__(self, path: str, text: str) -> None:
         self._language = language_of(path, default=Language.GENERIC)
-        if self._language not in (Language.PYTHON, Language.SHELL_LIKE):
+        if "/*" in text and self._language not in (Language.PYTHON, Language.SHELL_LIKE):
             text = re.sub(_BLOCK_COMMENT, lambda found: found[1] + _line_breaks(found[2]), text)
         self._lines = _without_prose(PurePosixPath(path).suffix[1:].lower(), text).split("\n")
 

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +16,7 @@ from riverceval.git.commits import (
     Origin,
     author_names,
     blame,
-    find_commits,
+    find_commit,
     has_commit,
     ignored_commits,
     is_ancestor,
@@ -46,6 +47,10 @@ TOLERANCE = 3
 
 Basis = Literal["trailer", "revert", "blame", "neighbour"]
 """How the faulty commit was found. docs/choosing.md explains each."""
+
+# A large feature is at fault for many fixes.
+_find_commit = lru_cache(maxsize=256)(find_commit)
+_changed_lines = lru_cache(maxsize=256)(changed_lines)
 
 
 class Place(Record):
@@ -120,11 +125,13 @@ class Tracer(Record):
 
     def _only_ancestor(self, fix: Commit, written_ids: Sequence[str]) -> Commit | None:
         """The commit that the fix names, unless a rebase or a cherry-pick has left it outside the fix's past."""
-        found = find_commits(self.folder, written_ids)
-        if len({found.get(each, each) for each in written_ids}) > 1:
-            raise _PassOver(Reason.SEVERAL_COMMITS)
-        ancestors = (each for each in found.values() if is_ancestor(self.folder, each, fix.id))
-        return next((read_commit(self.folder, each) for each in ancestors), None)
+        ids, named = set[str](), None
+        for written in written_ids:
+            named = _find_commit(self.folder, written)
+            ids.add(named.id if named else written)
+            if len(ids) > 1:
+                raise _PassOver(Reason.SEVERAL_COMMITS)
+        return named if named and is_ancestor(self.folder, named.id, fix.id) else None
 
     def _checked_change(self, faulty: Commit) -> dict[str, int]:
         """The size of each file's change in the faulty commit, if that can be a case."""
@@ -132,7 +139,7 @@ class Tracer(Record):
             raise _PassOver(Reason.MERGE)
         if is_revert(faulty) and not self.trusts_every_fix:
             raise _PassOver(Reason.REVERT)
-        changed = changed_lines(self.folder, self._parent_of(faulty), faulty.id)
+        changed = _changed_lines(self.folder, self._parent_of(faulty), faulty.id)
         if not changed:
             raise _PassOver(Reason.NO_LINES)
         if 0 < self.max_lines < sum(changed.values()):
@@ -184,10 +191,10 @@ def _place_of(origins: Iterable[Origin]) -> Place:
     return Place(largest[0].path, largest[0].line, largest[-1].line)
 
 
-def _main_file(changed_lines: Mapping[str, int], max_files: int) -> Place:
+def _main_file(changed: Mapping[str, int], max_files: int) -> Place:
     """The file that changed most, or no place when there are more than `max_files` to choose from."""
-    paths = sorted(filter(is_code_file, changed_lines)) or sorted(changed_lines)
-    return Place(max(paths, key=changed_lines.__getitem__)) if len(paths) <= max_files else Place()
+    paths = sorted(filter(is_code_file, changed)) or sorted(changed)
+    return Place(max(paths, key=changed.__getitem__)) if len(paths) <= max_files else Place()
 
 
 class Harvest(Record):

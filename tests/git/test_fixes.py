@@ -3,7 +3,10 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from riverceval import limits
+from riverceval.errors import InputError
 from riverceval.git.fixes import read_fixes
 
 
@@ -44,3 +47,9 @@ def test_a_large_fix_is_cut_and_its_secrets_are_hidden(tmp_path: Path) -> None:
     assert '-token = "[hidden]"\n' in diff
     assert diff.endswith("+x = 1\n")
     assert len(diff) < limits.FIX_BYTES + 100
+
+
+def test_a_machine_without_git_is_told_to_install_it(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="git is not installed"):
+        read_fixes(tmp_path, ["HEAD"])
