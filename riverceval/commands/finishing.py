@@ -108,10 +108,9 @@ def write_reports(
 def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: KeptBaseline | None = None) -> Finished:
     """Write the report's files, and then post the comment that stands for these `suites`."""
     assert finished.report
-    # The baseline may lie beside its suite, and a new file under the typed name would then hide it.
-    kept = {_real(path): keep.reason for path in (keep.file, options.comparison.baseline) if path} if keep else {}
-    whys = ((file.path, _why_keep(file.path, finished)) for file in options.output.files)
-    kept = {_real(path): why for path, why in whys if why} | kept
+    kept = {_real(file.path): why for file in options.output.files if (why := _why_keep(file.path, finished))}
+    if keep:  # the baseline may lie beside its suite, and a new file under the typed name would then hide it
+        kept |= {_real(path): keep.reason for path in (keep.file, options.comparison.baseline) if path}
     saved = (str(file.path) for file in options.output.files if file.format == "json" and _real(file.path) not in kept)
     report = finished.report.replace(
         verbose=options.output.verbose or options.output.report, saved_as=next(saved, options.history.run_id)

@@ -3,12 +3,12 @@
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import field
 
-from riverceval.calls.caller import Caller
+from riverceval.calls.caller import Answer, Caller
 from riverceval.calls.journal import journal_for
 from riverceval.errors import InputError
 from riverceval.git.commits import top_level
@@ -53,9 +53,8 @@ class Vetting(Record):
             yield f"Vetted {plural(len(self.verdicts), 'defect')}: kept {kept:,}, dropped {len(unfair):,}."
         for question, verdict in unfair.items():
             yield f"  dropped {question.title}: {verdict.reason or 'no reason was given'}"
-        if own := sum(
-            each.has_own_summary and said.is_fair and not said.summary for each, said in self.verdicts.items()
-        ):
+        kept_as_they_were = (question for question, each in self.verdicts.items() if each.is_fair and not each.summary)
+        if own := sum(question.has_own_summary for question in kept_as_they_were):
             yield f"Your own summary stays on {plural(own, 'defect')}."
         if (usage := self.usage).input_tokens is not None and usage.output_tokens is not None:
             cost = "" if usage.spent_usd is None else f", for {dollars(usage.spent_usd)}"
@@ -124,9 +123,7 @@ def mine(options: Options) -> Mined:
         raise _no_cases(repository, harvest, options)
     # The cases are written first, so that a vetter which fails or is stopped loses none.
     additions = add_to_suite(suite, repository, harvest, restores_deleted=bool(options.mine.fix))
-    if not has_vetter:
-        return Mined(suite, harvest, additions, Vetting(), additions.cases)
-    vetting = _vet(suite, harvest.authors, options)
+    vetting = _vet(suite, harvest.authors, options) if has_vetter else Vetting()
     return Mined(suite, harvest, additions, vetting, count_cases(suite, deletes_empty=is_new))
 
 
@@ -142,23 +139,26 @@ def _vet(suite: Path, authors: Collection[str], options: Options) -> Vetting:
     """Vet the defects that have no verdict yet, of at most --limit cases."""
     waiting = unvetted_cases(suite)
     questions, unreadable = read_questions(waiting[: options.suite.limit], suite, authors)
-    vetting = (
-        _vet_by_person(suite, questions) if options.mine.vet == "ask" else _vet_by_calls(suite, questions, options)
-    )
-    unvetted = sum(len(defects) for _, defects in waiting) - len(vetting.verdicts)
-    return vetting.replace(unvetted=unvetted, failures=[*unreadable, *vetting.failures])
+    if options.mine.vet == "ask":
+        vetting, unsaved = _vet_by_person(suite, questions)
+    else:
+        vetting, unsaved = _vet_by_calls(suite, questions, options)
+    saved = {question: verdict for question, verdict in vetting.verdicts.items() if question not in unsaved}
+    errors = (InputError(f"cannot take the verdict on {each.title}", file=suite, hint=_IN_THE_WAY) for each in unsaved)
+    unvetted = sum(len(defects) for _, defects in waiting) - len(saved)
+    return vetting.replace(verdicts=saved, unvetted=unvetted, failures=[*unreadable, *vetting.failures, *errors])
 
 
-def _vet_by_person(suite: Path, questions: Sequence[Question]) -> Vetting:
-    """Each answer is saved at once, so that Ctrl-C loses none."""
-    verdicts, barred = {}, []
+def _vet_by_person(suite: Path, questions: Sequence[Question]) -> tuple[Vetting, list[Question]]:
+    """Each answer is saved at once, so that Ctrl-C loses none. Those that could not be saved come second."""
+    verdicts, unsaved = {}, []
     for question, verdict in ask_person(questions):
         verdicts[question] = verdict
-        barred += save_verdicts(suite, {question: verdict})
-    return _saved(suite, verdicts, barred)
+        unsaved += save_verdicts(suite, {question: verdict})
+    return Vetting(verdicts), unsaved
 
 
-def _vet_by_calls(suite: Path, questions: Sequence[Question], options: Options) -> Vetting:
+def _vet_by_calls(suite: Path, questions: Sequence[Question], options: Options) -> tuple[Vetting, list[Question]]:
     with journal_for(options, str(suite)) as journal, progress_bar() as progress:
         caller = Caller(options.calls, journal, progress)
         answers = dict(zip(questions, ask_vetter(questions, suite, options, caller), strict=True))
@@ -167,30 +167,24 @@ def _vet_by_calls(suite: Path, questions: Sequence[Question], options: Options) 
             for question, answer in answers.items()
             if answer.value
         }
-        if barred := save_verdicts(suite, verdicts):
+        if unsaved := save_verdicts(suite, verdicts):
             journal.keep()
+    warnings = [*caller.warnings, *journal.warnings(), *(error.headline for error in caller.unwritten[:1])]
+    price = options.calls.price_of(options.mine.model)
+    calls = [CallInfo(stats=with_cost(each.stats, price)) for each in answers.values() if not each.replayed]
+    return Vetting(verdicts, failures=_failures(answers), warnings=warnings, usage=Usage.of(calls)), unsaved
+
+
+def _failures(answers: Mapping[Question, Answer[Verdict]]) -> list[InputError]:
+    """One error for all the calls that failed in the same way."""
     failed: dict[tuple[str, str], list[str]] = {}
     for question, answer in answers.items():
         if answer.problem:
             failed.setdefault((answer.problem.message, answer.problem.hint), []).append(question.fix_id[:7])
-    failures = [
+    return [
         InputError(f"the vetter failed on the {'fixes' if fixes[1:] else 'fix'} {listed(fixes)}: {cause}", hint=hint)
         for (cause, hint), fixes in failed.items()
     ]
-    price = options.calls.price_of(options.mine.model)
-    vetting = _saved(suite, verdicts, barred)
-    return vetting.replace(
-        failures=[*failures, *vetting.failures],
-        warnings=[*caller.warnings, *journal.warnings(), *(error.headline for error in caller.unwritten[:1])],
-        usage=Usage.of(
-            [CallInfo(stats=with_cost(each.stats, price)) for each in answers.values() if not each.replayed]
-        ),
-    )
-
-
-def _saved(suite: Path, verdicts: dict[Question, Verdict], barred: Collection[Question]) -> Vetting:
-    failures = [InputError(f"cannot take the verdict on {each.title}", file=suite, hint=_IN_THE_WAY) for each in barred]
-    return Vetting({question: each for question, each in verdicts.items() if question not in barred}, failures=failures)
 
 
 def _no_cases(repository: Path, harvest: Harvest, options: Options) -> InputError:
@@ -200,10 +194,8 @@ def _no_cases(repository: Path, harvest: Harvest, options: Options) -> InputErro
         cause = f"no case, because every fix was passed over: {reasons}"
         hint = "add a `Fixes: SHA` trailer to future fixes, or name others with --fix REF or --grep PATTERN"
     elif options.mine.grep:
-        cause, hint = (
-            f'no fixes: no message matches "{options.mine.grep}"',
-            "check the pattern, in which letter case counts",
-        )
+        cause = f'no fixes: no message matches "{options.mine.grep}"'
+        hint = "check the pattern, in which letter case counts"
     else:
         cause = 'no fixes: no commit has a "Fixes:" trailer, reverts another, or has a subject such as "fix: ..."'
         hint = "say what marks a fix with --grep PATTERN, or name one with --fix REF"

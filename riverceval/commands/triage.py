@@ -40,7 +40,7 @@ class TriagedCase:
     def __init__(self, case: ReviewCase, diff: Diff | None) -> None:
         self.case, self.labels = case, Labels(case.decided)
         self.diff = diff
-        """The case's, without secrets."""
+        """The case's diff, without secrets."""
         self.labels_file = labels_file(Path(case.source.suite))
         self.change = case.change_digest()
 
@@ -102,7 +102,7 @@ class Agenda(Record):
 
     by_id: dict[str, Question]
     reviewers: list[list[CaseResult]]
-    """The reviews of each."""
+    """The reviews of each reviewer."""
 
     def question(self, case: str, finding: Finding) -> Question | None:
         """None if its case has changed since the run."""
@@ -174,6 +174,22 @@ def _load_agenda(path: Path, options: Options) -> Agenda:
         if isinstance(saved, PlannerRun):
             cause = "is a planner run, which has no findings"
         raise InputError(cause, file=path, hint="name a run of eval or fixtures")
+    cases = _unchanged_cases(saved, run_name, options)
+    diffs = {name: case.diff for name, case in cases.items() if case.diff}
+    safe, shown = hide_secrets(saved, Attachments(diffs=diffs), options.secrets())  # an older version did not
+    assert isinstance(safe, ReviewRun)
+    by_id = {
+        id: question
+        for name, own in _reviews_with_findings(safe, run_name).items()
+        if name in cases
+        for question in _questions_about(TriagedCase(cases[name], shown.diffs.get(name)), own)
+        for id in question.ids
+    }
+    return Agenda(by_id, [[_with_outside(each, diffs.get(each.name)) for each in own.cases] for own in safe.reviewers])
+
+
+def _unchanged_cases(saved: ReviewRun, run_name: str, options: Options) -> dict[str, ReviewCase]:
+    """The cases that got findings, by name. Those that have changed since are left out, with a warning."""
     reviews = _reviews_with_findings(saved, run_name)
     for may_clone in (False, True):  # a run of hosted bots has cloned nothing, and knows its cases without their diffs
         inputs = _load_suites(saved, run_name, options, may_clone=may_clone)
@@ -187,17 +203,7 @@ def _load_agenda(path: Path, options: Options) -> Agenda:
         tell("warning", f'{changed}, such as "{clip(stale[0], 100)}"; run it again for those')
     for name in stale:
         del reviews[name]
-    diffs = {name: diff for name in reviews if (diff := cases[name].diff)}
-    safe, shown = hide_secrets(saved, Attachments(diffs=diffs), options.secrets())  # an older version did not
-    assert isinstance(safe, ReviewRun)
-    by_id = {
-        id: question
-        for name, own in _reviews_with_findings(safe, run_name).items()
-        if name in reviews
-        for question in _questions_about(TriagedCase(cases[name], shown.diffs.get(name)), own)
-        for id in question.ids
-    }
-    return Agenda(by_id, [[_with_outside(each, diffs.get(each.name)) for each in own.cases] for own in safe.reviewers])
+    return {name: cases[name] for name in reviews}
 
 
 def _with_outside(review: CaseResult, diff: Diff | None) -> CaseResult:
@@ -279,6 +285,7 @@ def _answers_from_flags(agenda: Agenda, flags: TriageOptions) -> Answers:
 
 
 def _save(answers: Answers, sampled: Iterable[Question] = (), sample_size: int | None = None) -> None:
+    """Write the answers as labels, and note the sample's size in the labels file of each sampled question."""
     labels: dict[Path, dict[object, Label]] = {each.about.labels_file: {} for each in (*answers, *sampled)}
     for file in labels:
         check_writable(file)

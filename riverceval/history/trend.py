@@ -50,16 +50,9 @@ class Series:
 
     def __init__(self, name: str, points: list[Point], load: LoadRun) -> None:
         self.name, self.points, self.newest, self._load = name, points, points[-1], load
-        earlier = [point for point in points[:-1] if self._has_its_judge(point)]
+        earlier = [point for point in points[:-1] if self._has_the_newest_judge(point)]
         earlier = [point for point in earlier if not point.figures["errors"]] or earlier
-        self.overall: Comparison | None = None
-        """The newest run against `since`, which is the oldest that can be compared."""
-        self.since = self.newest
-        for start in _starting_runs(earlier, self.newest):
-            if comparison := self._compare_with(start):
-                self.overall, self.since = comparison, start
-                if 2 * comparison.paired >= self.newest.figures["cases"]:
-                    break
+        self.since, self.overall = self._oldest_comparable(earlier)
         has_runs_between = self.overall and self.since is not earlier[-1]
         self.last_step = self._compare_with(earlier[-1]) if has_runs_between else None
         spread = points[:: len(points) // _MOST_RUNS_DRAWN + 1]
@@ -77,7 +70,7 @@ class Series:
 
     def measure(self, point: Point) -> None:
         """Score one more run on the shared cases, if it has them all unchanged and under the same judge."""
-        if not self.overall or point in self._ratios or not self._has_its_judge(point):
+        if not self.overall or point in self._ratios or not self._has_the_newest_judge(point):
             return
         (cases,) = case_scores(self._run_at(point)).values()
         metric = self.overall.judged_on
@@ -133,7 +126,7 @@ class Series:
             yield from self._movement(self.overall)
         elif len(self.points) == 1:
             yield "It has only one run so far."
-        elif not any(map(self._has_its_judge, self.points[:-1])):
+        elif not any(map(self._has_the_newest_judge, self.points[:-1])):
             yield "Its newest run has another judge than the earlier ones, so their scores do not compare."
         else:
             yield "No case of its newest run was scored unchanged in an earlier one, so their scores do not compare."
@@ -164,7 +157,17 @@ class Series:
         if left_out := sum(len(overall.names(field)) for field in NOT_COMPARED):
             yield f"That leaves out {plural(left_out, 'case')} added, removed, edited or not scored."
 
-    def _has_its_judge(self, point: Point) -> bool:
+    def _oldest_comparable(self, earlier: list[Point]) -> tuple[Point, Comparison | None]:
+        """The oldest run that shares half of today's cases, or else the latest that shares any, and its comparison."""
+        since, overall = self.newest, None
+        for start in _starting_runs(earlier, self.newest):
+            if comparison := self._compare_with(start):
+                since, overall = start, comparison
+                if 2 * comparison.paired >= self.newest.figures["cases"]:
+                    break
+        return since, overall
+
+    def _has_the_newest_judge(self, point: Point) -> bool:
         return judges_compare(point.row.judge, self.newest.row.judge)
 
     def _run_at(self, point: Point) -> SuiteRun:
@@ -216,9 +219,9 @@ class Trend:
         """The trend in one sentence."""
         names = defaultdict(list)
         for series in self.series:
-            names[series.verdict].append(series.name)
+            names[series.verdict].append(clip(series.name, 60))
         parts = [
-            f"{_short_list(names[verdict])} {words.format(are='is' if len(names[verdict]) == 1 else 'are')}"
+            f"{listed(names[verdict])} {words.format(are='is' if len(names[verdict]) == 1 else 'are')}"
             for verdict, words in _VERDICTS_IN_WORDS.items()
             if names[verdict]
         ]
@@ -261,7 +264,3 @@ def _run_in_words(row: Row) -> str:
 def _chance_of(comparison: Comparison) -> str:
     chance = "which could be chance" if comparison.verdict == "inconclusive" else "which is unlikely to be chance"
     return f"{chance} ({'p < 0.001' if comparison.p_value < 0.001 else f'p = {comparison.p_value:.2g}'})"
-
-
-def _short_list(names: list[str]) -> str:
-    return listed([clip(name, 60) for name in names])

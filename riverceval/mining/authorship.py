@@ -104,6 +104,7 @@ class _Forerunner(Record):
 
     @property
     def position(self) -> Position:
+        """Of the removed line that gave the most tokens."""
         return self.edit.path, Counter(number for _, number in self.touch.shared).most_common(1)[0][0]
 
     @property
@@ -173,11 +174,12 @@ class _Change:
             was_reordered = forerunner.edit is not edit and forerunner.edit.path == edit.path and suspect.fixed.own
             if was_reordered or forerunner.text != suspect.text:
                 return True
+        # The fix has `taken` tokens out of the line and `put` others in. This edit `brought` some, and `dropped` some.
         taken, put = set(suspect.fixed.own), {token for token, _ in suspect.fixed.other}
         brought, dropped = set(forerunner.touch.own), {token for token, _ in forerunner.touch.other}
         if words_in(taken | put):  # then commas and brackets only come along
             taken, put, brought, dropped = map(words_in, (taken, put, brought, dropped))
-        if 2 * len(put & dropped) >= min(len(put), len(dropped)) > 0:
+        if 2 * len(put & dropped) >= min(len(put), len(dropped)) > 0:  # the fix restores what was dropped
             return True
         if not taken & brought or self._is_renaming(dropped, brought):
             return False
@@ -188,8 +190,8 @@ class _Change:
         """Whether the commit puts one new name for one old name, in several lines and without exception."""
         if not (len(old) == len(new) == 1 and all(map(str.isidentifier, old | new))):
             return False
-        removed = self._removed_by_word
-        return len(removed.get(min(old), ())) > 1 and min(new) not in removed and min(old) not in self._added_words
+        (old_name,), (new_name,), removed = old, new, self._removed_by_word
+        return len(removed.get(old_name, ())) > 1 and new_name not in removed and old_name not in self._added_words
 
     @cached_property
     def _removed_by_word(self) -> dict[str, list[tuple[Edit, Line]]]:
@@ -218,5 +220,6 @@ def _words_of(lines: Iterable[Line]) -> set[str]:
 
 
 def _overlap(words: set[str], lines: Iterable[Line]) -> float:
+    """The share of all their words that both have."""
     others = _words_of(lines)
     return len(words & others) / max(1, len(words | others))

@@ -136,7 +136,9 @@ class Difference(Record):
     """How one line differs from the other side of an edit, in tokens. Those of that side have their line's number."""
 
     shared: list[tuple[str, int]]
+    """What both sides have."""
     own: list[str]
+    """What only this line has."""
     other: list[tuple[str, int]]
     """What the other side has in place of its own tokens, or next to the shared ones."""
 

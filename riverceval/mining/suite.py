@@ -50,8 +50,6 @@ class Additions(Record):
     """Fixes that the user had deleted, or whose case they had."""
     unfair: int
     """Fixes that a vetter dropped in an earlier run."""
-    cases: int
-    """All that the suite has now."""
     warnings: list[str]
 
 
@@ -73,24 +71,10 @@ def add_to_suite(path: Path, repository: Path, harvest: Harvest, *, restores_del
         # A suite that was deleted whole starts afresh, but what was unfair still is.
         seen = {fix: each for fix, each in _read_seen(path).items() if each.is_unfair or path.exists()}
         unfair = {fix for fix, each in seen.items() if each.is_unfair}
-        fixes_there = _fixes_in(cases)
+        fixes_there = tuple(fix for case in cases for fix, _ in _mined_defects(case))
         missing = [each for each in harvest.defects if not each.fix.id.startswith(fixes_there)]
         wanted = [each for each in missing if restores_deleted or not _was_deleted(each, cases, seen)]
-        repo = Path(os.path.relpath(repository, path.parent.resolve())).as_posix()
-        names = {str(case.get("name")) for case in cases}
-        new_cases: list[Json] = []
-        new_defects, refused = 0, []
-        for commit, defects in _by_commit(wanted).items():
-            index = _index_of(commit, cases)
-            if index is None:
-                new_cases.append(_case_of(defects, repo, harvest.authors, names))
-                names.add(new_cases[-1]["name"])
-            elif append_defects(path, cases, index, [_expected_of(each, harvest.authors) for each in defects]):
-                new_defects += len(defects)
-            else:
-                refused += defects
-        if new_cases:
-            append_cases(path, cases, new_cases)
+        new_cases, new_defects, refused = _append(path, cases, wanted, repository, harvest.authors)
         # After the suite, so that an interruption cannot make a case look deleted.
         # A fix that the suite has under another commit says nothing of this one.
         noted = (each for each in harvest.defects if each in missing or _index_of(each.faulty.id, cases) is not None)
@@ -103,7 +87,29 @@ def add_to_suite(path: Path, repository: Path, harvest: Harvest, *, restores_del
     ]
     still_unfair = 0 if restores_deleted else sum(each.fix.id in unfair for each in missing)
     deleted = len(missing) - len(wanted) - still_unfair
-    return Additions(len(new_cases), new_defects, deleted, still_unfair, len(cases) + len(new_cases), warnings)
+    return Additions(new_cases, new_defects, deleted, still_unfair, warnings)
+
+
+def _append(
+    path: Path, cases: list[Any], defects: Sequence[Defect], repository: Path, authors: Collection[str]
+) -> tuple[int, int, list[Defect]]:
+    """Returns how many cases are new, how many defects joined earlier cases, and the defects that could not."""
+    repo = Path(os.path.relpath(repository, path.parent.resolve())).as_posix()
+    names = {str(case.get("name")) for case in cases}
+    new_cases: list[Json] = []
+    new_defects, refused = 0, []
+    for commit, own in _by_commit(defects).items():
+        index = _index_of(commit, cases)
+        if index is None:
+            new_cases.append(_case_of(own, repo, authors, names))
+            names.add(new_cases[-1]["name"])
+        elif append_defects(path, cases, index, [_expected_of(each, authors) for each in own]):
+            new_defects += len(own)
+        else:
+            refused += own
+    if new_cases:
+        append_cases(path, cases, new_cases)
+    return len(new_cases), new_defects, refused
 
 
 def unvetted_cases(path: Path) -> list[tuple[Json, list[Json]]]:
@@ -120,13 +126,14 @@ def unvetted_cases(path: Path) -> list[tuple[Json, list[Json]]]:
 
 
 def save_verdicts(path: Path, verdicts: Mapping[Question, Verdict]) -> list[Question]:
-    """Reword and drop defects, and remember it. Returns those that the file's layout, or a later edit, has barred."""
+    """Reword and drop defects. Returns the questions whose verdict the file's layout or a later edit kept out."""
     if not verdicts or _save_together(path, verdicts):
         return []
     return [question for question, verdict in verdicts.items() if not _save_together(path, {question: verdict})]
 
 
 def count_cases(path: Path, *, deletes_empty: bool) -> int:
+    """With `deletes_empty`, a suite whose every case was dropped does not stay behind."""
     with editing(path) as cases:
         if deletes_empty and not cases:
             path.unlink(missing_ok=True)
@@ -134,6 +141,7 @@ def count_cases(path: Path, *, deletes_empty: bool) -> int:
 
 
 def _save_together(path: Path, verdicts: Mapping[Question, Verdict]) -> bool:
+    """Save all of these verdicts, or else none."""
     with editing(path) as cases:
         by_name = {str(case.get("name")): index for index, case in enumerate(cases)}
         positions: dict[Question, Position] = {}
@@ -161,11 +169,6 @@ def _by_commit(defects: Sequence[Defect]) -> dict[str, list[Defect]]:
     for defect in defects:
         groups.setdefault(defect.faulty.id, []).append(defect)
     return groups
-
-
-def _fixes_in(cases: Sequence[Any]) -> tuple[str, ...]:
-    """The ids of the fixes that the suite has already."""
-    return tuple(fix for case in cases for fix, _ in _mined_defects(case))
 
 
 def _mined_defects(case: Json) -> Iterator[tuple[str, Json]]:

@@ -1,10 +1,9 @@
 """Asks a model or a command whether a mined defect is a fair test of a reviewer, and how to describe it."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from riverceval.calls.caller import Answer, Call, Caller
 from riverceval.calls.recordings import Key, owner_of
@@ -42,7 +41,7 @@ class Question(Record, eq=False):
 
     case: Json
     defect: Json
-    """It and its case are as the suite has them."""
+    """The case and the defect are as the suite has them written."""
     expected: Expected
     change: Diff
     fix_id: str
@@ -106,7 +105,7 @@ def read_questions(
     def read(pair: tuple[Json, list[Json]]) -> list[Question] | InputError:
         case, defects = pair
         try:
-            return [_question_about(case, defect, suite, authors) for defect in defects]
+            return list(_questions_about(case, defects, suite, authors))
         except InputError as error:
             return error.within(suite, f'case "{case["name"]}"')
 
@@ -115,14 +114,16 @@ def read_questions(
     return questions, [each for each in outcomes if isinstance(each, InputError)]
 
 
-def _question_about(case: Json, defect: Json, suite: Path, authors: Collection[str]) -> Question:
-    entry, ref = decode(case, ReviewEntry), str(defect["fixedBy"]).strip()
+def _questions_about(case: Json, defects: Sequence[Json], suite: Path, authors: Collection[str]) -> Iterator[Question]:
+    entry = decode(case, ReviewEntry)
     change, repository = entry.read_change(str(suite.parent))
-    if not (repository and entry.expected and (fix := read_fixes(repository.path, [ref]).get(ref))):
-        raise InputError(f"its repository lacks the fix {ref}", hint="fetch that commit, or delete the defect")
-    expected = located(entry.expected[case["expected"].index(defect)], change).to_expected()
-    commit = read_commit(repository.path, ref)
-    return Question(case, defect, expected, change, commit.id, summary_of(commit, authors), fix.diff)
+    for defect in defects:
+        ref = str(defect["fixedBy"]).strip()
+        if not (repository and entry.expected and (fix := read_fixes(repository.path, [ref]).get(ref))):
+            raise InputError(f"its repository lacks the fix {ref}", hint="fetch that commit, or delete the defect")
+        expected = located(entry.expected[case["expected"].index(defect)], change).to_expected()
+        commit = read_commit(repository.path, ref)
+        yield Question(case, defect, expected, change, commit.id, summary_of(commit, authors), fix.diff)
 
 
 def make_vetter(options: Options) -> Responder[Question]:
@@ -151,7 +152,7 @@ def on_one_line(text: str) -> str:
 
 
 def _text_in(answer: Json, key: str) -> str:
-    text: Any = answer.get(key) or ""
+    text = answer.get(key) or ""
     if not isinstance(text, str):
         raise ReviewerError(f'its "{key}" is not a text')
     return on_one_line(text)

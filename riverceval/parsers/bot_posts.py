@@ -68,6 +68,8 @@ _COMMIT = (
 
 
 class Post(Record):
+    """What one review's body, or one comment in the conversation, says."""
+
     findings: tuple[Finding, ...] = ()
     announced: int = 0
     """How many findings it says that there are, here or inline."""
@@ -75,8 +77,9 @@ class Post(Record):
     """The words in which it says that there was no review."""
     says_clean: bool = False
     is_only_a_summary: bool = False
+    """It describes the change, and does not review it."""
     commit: str = ""
-    """The one that it says it is about."""
+    """The commit that it says it is about."""
 
 
 def read_post(body: str, reading: Reading, paths: Iterable[str] = ()) -> Post:

@@ -86,7 +86,7 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
 
 
 def cases_with_accepted_findings(suite: Path) -> set[str]:
-    """Their names."""
+    """The names of the cases to which a label adds a known defect."""
     path = labels_file(suite)
     labels = decode(_read_labels_file(path), LabelsFile, path).labels if path.exists() else ()
     return {label.case for label in labels if label.to_label().adds_a_defect}

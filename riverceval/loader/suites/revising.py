@@ -37,15 +37,10 @@ def revise(
 
     Call it inside `editing`. None if the file's layout is in the way, as an alias can be.
     """
-    wanted = json.loads(json.dumps(cases))  # a copy in which aliases share nothing
-    for (case, defect), summary in summaries.items():
-        wanted[case]["expected"][defect]["summary"] = summary
     dropped: dict[int, set[int]] = {}
     for case, defect in drops:
         dropped.setdefault(case, set()).add(defect)
-    for case, own in dropped.items():
-        wanted[case]["expected"] = [each for at, each in enumerate(wanted[case]["expected"]) if at not in own]
-    gone = {case for case in dropped if not wanted[case]["expected"] and case not in spared}
+    gone = {case for case, own in dropped.items() if len(own) == len(cases[case]["expected"]) and case not in spared}
 
     whole, encoding = as_saved(path)
     text = whole.removeprefix("\ufeff")
@@ -73,8 +68,18 @@ def revise(
         pieces += text[done:start], new.replace("\n", line_end(text))
         done = end
     content = "".join([*pieces, text[done:]]).encode(encoding, errors="replace")
-    is_right = parse_or_none(content, path) == [case for at, case in enumerate(wanted) if at not in gone]
-    return Revision(content, removed) if is_right else None
+    wanted = [case for at, case in enumerate(_revised_data(cases, summaries, dropped)) if at not in gone]
+    return Revision(content, removed) if parse_or_none(content, path) == wanted else None
+
+
+def _revised_data(cases: list[Any], summaries: Mapping[Position, str], dropped: Mapping[int, set[int]]) -> list[Any]:
+    """The cases as the new text must read back."""
+    revised: list[Any] = json.loads(json.dumps(cases))  # a copy in which aliases share nothing
+    for (case, defect), summary in summaries.items():
+        revised[case]["expected"][defect]["summary"] = summary
+    for case, own in dropped.items():
+        revised[case]["expected"] = [each for at, each in enumerate(revised[case]["expected"]) if at not in own]
+    return revised
 
 
 def _plain(text: str, *, is_json: bool) -> str:
