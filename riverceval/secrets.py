@@ -40,6 +40,7 @@ _FLAG = rf"""(?<![\w-])--?(?:[\w-]{{0,30}}{_NAME}|key|pass|pwd|auth) +["']?(?!-)
 _USER_FLAG = r"""(?<![\w-])(?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?P<secret>[^\s"';|&]{6,})"""
 
 _IN_CODE = (_TOKEN, _URL_PASSWORD, _BEARER, _LITERAL, _LOGIN)
+_IN_CODE_IF_RANDOM = (_URL_QUERY, _ASSIGNED, _SETTING)  # because these also match ordinary values
 _IN_REPLIES = (_TOKEN, _URL_PASSWORD, _URL_QUERY, _BEARER, _ASSIGNED)  # fewer, because a review also suggests code
 _IN_LOGS = (*_IN_CODE, _URL_QUERY, _LOGGED)
 _IN_COMMANDS = (*_IN_LOGS, _FLAG, _USER_FLAG)
@@ -93,8 +94,8 @@ class Secrets:
 def secrets_in_code(code: str) -> dict[str, str]:
     """The replacements for a diff. A plain word is replaced only in its setting, as in `password = "sesame"`."""
     found = {}
-    for match in _matches(code, (_URL_QUERY, _ASSIGNED, _SETTING, *_IN_CODE)):
-        if match.re.pattern not in _IN_CODE:
+    for match in _matches(code, _IN_CODE_IF_RANDOM + _IN_CODE):
+        if match.re.pattern in _IN_CODE_IF_RANDOM:
             if _is_random(match["secret"]):
                 found[match["secret"]] = HIDDEN
         elif is_distinctive(match["secret"]):

@@ -76,6 +76,11 @@ def normalize(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """The mappings in what should be a list of them, but has not been checked."""
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
 def refuse_other_version(document: Any, version: int, file: str | Path) -> None:
     written = document.get("formatVersion", version) if isinstance(document, dict) else version
     if str(written).strip().removesuffix(".0") != str(version):

@@ -19,6 +19,7 @@ from riverceval.loader.skills.places import (
     case_files,
     file_identity,
     has_cases,
+    is_markdown,
     markdown_fixtures,
     new_case_file,
     skill_files,
@@ -338,7 +339,7 @@ def _may_name_skills(path: Path) -> bool:
         if path.name.lower() in CASES_FILES:  # central suites have these names too
             return bool(_skill_above(path))
         is_beside_one = CASES_FILE.fullmatch(path.name) or path.stem == "promptfoo" or path.name == "evals.json"
-        return path.suffix.lower() in (".md", ".mdc") or bool(is_beside_one)
+        return is_markdown(path) or bool(is_beside_one)
     if not path.is_dir():
         return not path.suffix and len(path.parts) == 1
     if any(name.lower() == SKILL_FILE for name in os.listdir(path)):
@@ -363,7 +364,7 @@ def _owners_of(path: Path, catalogue: Catalogue, skills: SkillCache) -> Owners:
         if not skill and (meant := suggest(str(path), [each.id for each in catalogue.skills])):
             raise InputError("no such file or skill", file=path, hint=meant)
         return [(skill, None)] if skill else []
-    if path.is_dir() or path.suffix.lower() in (".md", ".mdc"):
+    if path.is_dir() or is_markdown(path):
         known = skills.by_location(catalogue)  # where it may have another id
         named = load_catalogue([path], may_be_empty=True).skills
         return [(known.get(_location(skill), skill), None) for skill in named]

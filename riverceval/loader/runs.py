@@ -10,7 +10,7 @@ import msgspec
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.files import read_text
-from riverceval.loader.documents import parse_json, refuse_other_version
+from riverceval.loader.documents import objects_in, parse_json, refuse_other_version
 from riverceval.loader.validation import decode
 from riverceval.model.case import Expected
 from riverceval.model.finding import Finding
@@ -78,13 +78,13 @@ def upgrade(document: Json) -> None:
         document.pop("comparison", None)  # River Review's has another shape
     if isinstance(meta := document.get("meta"), dict) and isinstance(meta.get("suite"), str):
         meta.setdefault("suites", [meta["suite"]])
-    for plan in _objects_in(document, "cases"):
+    for plan in objects_in(document.get("cases")):
         plan.setdefault("status", "pass" if plan.get("coverage") == 1 and plan.get("top1Match") != 0 else "fail")
         if "selectedIds" not in plan:  # or every expected skill would seem to be missing
             plan.pop("expectedAny", None)
         _upgrade_problems(plan)
-    for reviewer in _objects_in(document, "reviewers"):
-        for review in _objects_in(reviewer, "cases"):
+    for reviewer in objects_in(document.get("reviewers")):
+        for review in objects_in(reviewer.get("cases")):
             counts = review.get("counts")
             if isinstance(counts, dict) and counts.get("guards") and not counts.get("matched"):
                 counts.setdefault("falsePositives", counts.get("found", 0))
@@ -92,7 +92,7 @@ def upgrade(document: Json) -> None:
 
 
 def _upgrade_problems(result: Json) -> None:
-    for problem in _objects_in(result, "problems"):
+    for problem in objects_in(result.get("problems")):
         if "subject" not in problem and "reason" not in problem and isinstance(problem.get("message"), str):
             with suppress(LookupError, TypeError, msgspec.ValidationError):
                 problem |= _parts_of_message(problem, result)
@@ -119,8 +119,3 @@ def _one_to_a_line(listed: str) -> str:
     phrases = re.split('" (?:or|and) "', listed)
     is_one_phrase = phrases[0].count('"') % 2 and phrases[-1].count('"') % 2  # as in: use "a" or "b"
     return listed if is_one_phrase else "\n".join(phrases)
-
-
-def _objects_in(parent: Json, key: str) -> list[Json]:
-    items = parent.get(key)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from riverceval.errors import ReviewerError
+from riverceval.loader.documents import objects_in
 from riverceval.model.record import Json, Record
 from riverceval.parsers.reading import Reading, dig, first_of
 from riverceval.text import clip
@@ -87,20 +87,20 @@ def check_access(calls: Iterable[ToolCall], reading: Reading) -> None:
 
 def claude_calls(events: Sequence[Json]) -> Iterator[ToolCall]:
     """Its result lists the denials. Only `stream-json` has the other calls."""
-    blocks = [block for event in events for block in _objects(dig(event, "message", "content"))]
+    blocks = [block for event in events for block in objects_in(dig(event, "message", "content"))]
     uses = {str(block.get("id")): block for block in blocks if block.get("type") == "tool_use"}
     for block in blocks:
         if use := uses.get(str(block.get("tool_use_id"))):
             error = str(block.get("content") or "it failed") if block.get("is_error") else ""
             yield ToolCall(use.get("name"), use.get("input"), error)
     for event in events:
-        for denial in _objects(event.get("permission_denials")):
+        for denial in objects_in(event.get("permission_denials")):
             yield ToolCall(denial.get("tool_name"), denial.get("tool_input"), "permission was denied")
 
 
 def codex_calls(events: Sequence[Json]) -> Iterator[ToolCall]:
     """Codex does everything through its shell."""
-    for item in _objects([event.get("item") for event in events if event.get("type") == "item.completed"]):
+    for item in objects_in([event.get("item") for event in events if event.get("type") == "item.completed"]):
         if item.get("type") == "command_execution":
             # The exit code is that of the last of several commands, so a skill's header may be there all the same.
             output = str(item.get("aggregated_output") or "")
@@ -114,7 +114,3 @@ def gemini_calls(events: Sequence[Json]) -> Iterator[ToolCall]:
         if event.get("type") == "tool_result" and (use := uses.get(str(event.get("tool_id")))):
             error = str(event.get("error") or "it failed") if event.get("status") == "error" else ""
             yield ToolCall(use.get("tool_name"), use.get("parameters"), error)
-
-
-def _objects(value: Any) -> list[Json]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

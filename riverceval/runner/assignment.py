@@ -115,9 +115,8 @@ def refuse_idle_cases(
     for case in cases:
         for variant in variants:
             skills = assigners[variant.catalogue].skills_for(case)
-            for cause, hint in unknown_skills(case, variant.catalogue) or _faults(
-                case, skills, variant, must_test_a_skill
-            ):
+            faults = unknown_skills(case, variant.catalogue) or _faults(case, skills, variant, must_test_a_skill)
+            for cause, hint in faults:
                 whose = f" (with the skills of {variant.name})" if len(assigners) > 1 else ""
                 errors.append(InputError(cause + whose, file=case.source.file, place=case.place, hint=hint))
     raise_all(errors)
@@ -147,9 +146,9 @@ def weak_cases(
     for variant in variants:
         kind, skills_for = variant.responder.kind, assigners[variant.catalogue].skills_for
         is_told_of_skills = kind in PROMPTED or (must_pass and kind not in INSTANT)
-        if is_told_of_skills and (
-            bare := [each for each in cases if each.diff and each.source.suite and not skills_for(each)]
-        ):
+        if not is_told_of_skills:
+            continue
+        if bare := [each for each in cases if each.diff and each.source.suite and not skills_for(each)]:
             which = f"{plural(len(bare), 'case')}, such as {_named(bare[0])}"
             yield f"no skill applies to {which}, so {variant.name} gets none"
 

@@ -294,9 +294,8 @@ class ReviewTask(Task[ReviewCase, Request, Review, CaseResult]):
         case, review = trial.case, answer.value or _NO_REVIEW
         verdict = by_place = None
         if untested := self._why_untested(trial.variant, case):
-            outcome = _failure(
-                case, Outcome("fail", Check(case, (), self._strictness).counts(passed=False), (untested,))
-            )
+            counts = Check(case, (), self._strictness).counts(passed=False)
+            outcome = _failure(case, Outcome("fail", counts, (untested,)))
         elif not trial.is_asked:
             outcome = Outcome("skipped", Counts(cases=1, skipped=1))
         elif answer.problem:

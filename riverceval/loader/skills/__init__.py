@@ -24,6 +24,7 @@ from riverceval.loader.skills.places import (
     case_files,
     file_identity,
     has_cases,
+    is_markdown,
     is_rule_file,
     skill_files,
     usual_places,
@@ -260,7 +261,7 @@ def read_skill_text(path: Path) -> str:
 
 def _read_skill(path: Path, root: Path, warnings: list[str]) -> Skill | None:
     """The skill in a file under the folder `root`, or None if the file turns out to be something else."""
-    may_be_a_page = _is_markdown(path) and not (path.name.lower() == SKILL_FILE or path == root or is_rule_file(path))
+    may_be_a_page = is_markdown(path) and not (path.name.lower() == SKILL_FILE or path == root or is_rule_file(path))
     if may_be_a_page and not read_text(path, limits.SUITE_BYTES, lenient=True).lstrip().startswith("---"):
         return None
     return _parse_skill(read_skill_text(path), path, root, warnings)
@@ -286,21 +287,17 @@ def with_contents(skill: Skill, contents: Contents) -> Skill:
 
 def keys_and_prompt(text: str, path: Path) -> tuple[Any, str]:
     """The two parts of a skill's own file."""
-    if not _is_markdown(path):
+    if not is_markdown(path):
         return _from_yaml(text, path)
     if text.lstrip().startswith("---") or (path.name.lower() == SKILL_FILE and not (text.strip() and agent_of(path))):
         return _split_front_matter(text, path)
     return {}, text
 
 
-def _is_markdown(path: Path) -> bool:
-    return path.suffix.lower() in (".md", ".mdc")
-
-
 def _parse_skill(text: str, path: Path, root: Path, warnings: list[str]) -> Skill | None:
-    is_markdown = _is_markdown(path)
     data, prompt = keys_and_prompt(text, path)
-    if not is_markdown and isinstance(data, dict) and not data.keys() & FrontMatter.attributes().keys() and not prompt:
+    has_no_key = isinstance(data, dict) and data.keys().isdisjoint(FrontMatter.attributes())
+    if has_no_key and not prompt and not is_markdown(path):
         if "rules" in data:
             raise InputError("holds rules, but is not named rules.yaml", file=path, hint="rename it")
         warnings.append(f"{path}: ignored, because it has none of a skill's keys")

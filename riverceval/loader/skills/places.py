@@ -30,6 +30,10 @@ def usual_places(project: Path) -> list[Path]:
     return [*own, *tested]
 
 
+def is_markdown(path: Path) -> bool:
+    return path.suffix.lower() in (".md", ".mdc")
+
+
 def is_rule_file(path: Path) -> bool:
     """Whether it is an agent's rule file, which applies everywhere when it has no front matter."""
     whole = Path(os.path.abspath(path)).as_posix().lower()

@@ -15,6 +15,7 @@ from msgspec import UNSET, Meta
 from riverceval.errors import InputError, raise_all
 from riverceval.files import beside
 from riverceval.loader.changes import CaseEntry, changes_of_commits
+from riverceval.loader.documents import objects_in
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS, fault_in_pattern
 from riverceval.loader.suites.reading import (
     EVERY_CASE,
@@ -294,8 +295,7 @@ def read_review_cases(document: Document, case_filter: CaseFilter) -> Suite[Revi
 
 def is_dataset(path: Path) -> bool:
     """Whether the file has a key that only planner cases have, even misspelt. `x-company` is the user's own key."""
-    items = read_document(path).content if path.is_file() else None
-    cases = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    cases = objects_in(read_document(path).content) if path.is_file() else []
     return any(re.fullmatch(r"(?i)expect\w*[ _-]?(any|top1|none)", key) for case in cases for key in case)
 
 
