@@ -13,10 +13,10 @@ from riverceval.calls.caller import Caller
 from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import Kind, Responder
 from riverceval.commands.suites import load_review_task
+from riverceval.improving.editor import Question
 from riverceval.improving.search import Search
 from riverceval.model.finding import Finding
 from riverceval.model.improvement import ImproveRun
-from riverceval.model.record import Json
 from riverceval.model.reply import Reply
 from riverceval.options.assembly import options_from
 from riverceval.reviewers.base import Request, Reviewer
@@ -42,13 +42,13 @@ class NoisyReviewer(Reviewer):
         return Reply(findings=(Finding("app.py", 1, message="A bug."),) * finds_it)
 
 
-class Editor(Responder[Json]):
+class Editor(Responder[Question]):
     """Adds a new sentence in each round."""
 
     kind = Kind.BLIND
 
-    def ask(self, question: Json) -> Reply:
-        edit = {"file": "SKILL.md", "old": "The end.", "new": f"Rule {len(question['rejected'])}.\nThe end."}
+    def ask(self, question: Question) -> Reply:
+        edit = {"file": "SKILL.md", "old": "The end.", "new": f"Rule {len(question.content['rejected'])}.\nThe end."}
         return Reply(text=json.dumps({"edits": [edit]}))
 
 

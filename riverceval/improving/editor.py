@@ -3,15 +3,15 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from riverceval.calls.responders import AsksCommand, AsksModel, Responder, model_client
+from riverceval.calls.json_questions import JsonCommand, JsonModel
+from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError, ReviewerError
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.improvement import Round
-from riverceval.model.record import Json
+from riverceval.model.record import Json, Record
 from riverceval.model.reply import Reply
 from riverceval.model.results import CaseResult, PlanResult
 from riverceval.options.groups import CallOptions, ImproveOptions
@@ -22,42 +22,24 @@ from riverceval.reviewers.model import with_line_numbers
 from riverceval.secrets import HIDDEN, Secrets, secrets_in_code
 from riverceval.text import clip
 
-if TYPE_CHECKING:
-    from riverceval.calls.models import ModelClient
-
 _DIFF_CHARACTERS = 10_000
 _MOST_FINDINGS, _SAID_CHARACTERS = 20, 10_000
 
 
-class ModelEditor(AsksModel[Json]):
-    def __init__(self, client: "ModelClient") -> None:
-        super().__init__(client, Path(__file__).with_name("prompt.md").read_text("utf-8"))
+class Question(Record):
+    content: Json
 
-    def identity(self, question: Json) -> dict[str, str]:
-        return {**self.client.identity(), "the editor's prompt": self.template, **_identity_of(question)}
-
-    def prompt(self, question: Json) -> str:
-        return self.fill_with_json(question)
+    def identity(self) -> dict[str, str]:
+        return {f'"{key}"': json.dumps(part) for key, part in self.content.items()}
 
 
-class CommandEditor(AsksCommand[Json]):
-    def identity(self, question: Json) -> dict[str, str]:
-        return self.own_identity() | _identity_of(question)
-
-    def as_json(self, question: Json) -> Json:
-        return question
-
-
-def _identity_of(question: Json) -> dict[str, str]:
-    return {f'"{key}"': json.dumps(part) for key, part in question.items()}
-
-
-def make_editor(options: ImproveOptions, calls: CallOptions) -> Responder[Json]:
+def make_editor(options: ImproveOptions, calls: CallOptions) -> Responder[Question]:
     if bool(options.editor) == bool(options.command):
         raise InputError("improve needs one editor", hint="name either --editor SPEC or --editor-command COMMAND")
     if options.command:
-        return CommandEditor(options.command, options.command_folder, calls.timeout)
-    return ModelEditor(model_client(options.editor, calls.replace(temperature=None)))
+        return JsonCommand(options.command, options.command_folder, calls.timeout)
+    client = model_client(options.editor, calls.replace(temperature=None))
+    return JsonModel(client, "editor", Path(__file__).with_name("prompt.md"))
 
 
 def secrets_of(texts: Sequence[str], known: Sequence[str]) -> Secrets:

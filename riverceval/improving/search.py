@@ -12,7 +12,7 @@ from riverceval.calls.recordings import Key
 from riverceval.calls.responders import INSTANT, Responder
 from riverceval.errors import InputError
 from riverceval.improving.draft import Draft, InvalidEditError
-from riverceval.improving.editor import read_answer, secrets_of, shown_case
+from riverceval.improving.editor import Question, read_answer, secrets_of, shown_case
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.comparison import FEWEST_CASES, Comparison, Evidence
 from riverceval.model.improvement import HeldOut, ImproveRun, Round
@@ -63,7 +63,7 @@ class _Scored:
 class Search:
     """One search, which is refused when it is made if it could not finish."""
 
-    def __init__(self, task: AnyTask, skill: Skill, editor: Responder[Json], options: Options) -> None:
+    def __init__(self, task: AnyTask, skill: Skill, editor: Responder[Question], options: Options) -> None:
         self._task, self._variant, self._editor, self._options = task, task.variants[0], editor, options
         self._editor_name = options.improve.editor or "command"
         self._recorded_as = f"editor {self._editor_name}"
@@ -207,7 +207,7 @@ class Search:
     # The cases
 
     def _testing(self, skill: Skill, cases: Sequence[AnyCase]) -> list[AnyCase]:
-        """Those that test the skill. Under the planner all do, because a description can draw any case to it."""
+        """Those of the cases that test the skill. Under the planner all do, as a description can draw any case."""
         if self._for_the_planner:
             return list(cases)
         trials = (trial for trial in self._trials(skill, cases) if not trial.repeat)
@@ -215,7 +215,7 @@ class Search:
         return [case for case in given if case.has_checks and not case.is_skipped]
 
     def _failing(self, scored: _Scored) -> list[AnyCase]:
-        """Less a planner's cases that neither name the skill nor select it."""
+        """The seen cases that fail, except a planner's that neither name the skill nor select it."""
         scores, id = scored.cases, self.original.skill.id
 
         def is_about_it(case: AnyCase) -> bool:
@@ -233,6 +233,7 @@ class Search:
         return trials if skill is self.original.skill else [trial.replace(against=self._mark) for trial in trials]
 
     def _most_calls(self, cases: Sequence[AnyCase]) -> int:
+        """How many calls one draft can cost on these cases."""
         task = self._task
         reviews = 0 if self._variant.responder.kind in INSTANT else len(cases)
         has_a_judge = isinstance(task, ReviewTask) and task.judge.responder
@@ -269,7 +270,7 @@ class Search:
     # The editor
 
     def _shown(self, case: AnyCase, scored: _Scored) -> Json:
-        """With its first repeat that fails, if any does."""
+        """A case as the editor gets it, with its first repeat that fails, if any does."""
         result = next((each for each in scored.cases[case.name].repeats if not each.meets_its_checks), None)
         answer = scored.answers.get((case.name, result.repeat), "") if result else ""
         return shown_case(case, self._task.secrets, result, answer)
@@ -291,7 +292,7 @@ class Search:
         if folder := self._options.calls.recordings:
             key = Key(self._recorded_as, skill.id, 0, skill.id, editor_owner(folder, skill), against=self._mark)
         parse = partial(read_answer, known=self._task.secrets)
-        return Call(self._editor, hide_in_data(question, self._secrets), parse, key)
+        return Call(self._editor, Question(hide_in_data(question, self._secrets)), parse, key)
 
     def _ask_editor(self, current: _Scored, caller: Caller) -> Round:
         passing = sorted((case for case in self._seen if current.cases[case.name].passes), key=_is_guard, reverse=True)

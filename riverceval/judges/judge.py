@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from riverceval.calls.json_questions import JsonCommand
 from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError
-from riverceval.judges.questions import CommandJudge, ModelJudge, Question
+from riverceval.judges.questions import ModelJudge, Question
 from riverceval.judges.stock_remarks import NO_STOCK_REMARKS, StockRemarks
 from riverceval.judges.words import words_verdict
 from riverceval.model.case import ReviewCase
@@ -105,7 +106,7 @@ def make_judge(
     options: JudgeOptions, calls: CallOptions, cases: Sequence[ReviewCase], *, some_defects_lack_a_file: bool
 ) -> Judge:
     if options.command:
-        command = CommandJudge(options.command, options.command_folder, calls.timeout)
+        command = JsonCommand(options.command, options.command_folder, calls.timeout)
         return Judge("command", responder=command, digest=digest(ascii(sorted(command.own_identity().items()))))
     if options.model:
         model = ModelJudge(model_client(options.spec, calls.replace(temperature=None)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from riverceval.calls.responders import AsksCommand, AsksModel
+from riverceval.calls.json_questions import JsonModel, JsonQuestion
 from riverceval.errors import ReviewerError
 from riverceval.model.case import Expected, ReviewCase
 from riverceval.model.finding import Finding
@@ -102,25 +102,14 @@ class Question(Record):
         return [Ruling(text, each["pass"], _reason(each)) for text, each in zip(sentences, rulings, strict=True)]
 
 
-class ModelJudge(AsksModel[Question]):
+class ModelJudge(JsonModel):
     def __init__(self, client: "ModelClient") -> None:
-        super().__init__(client, Path(__file__).with_name("prompt.md").read_text("utf-8"))
+        super().__init__(client, "judge", Path(__file__).with_name("prompt.md"))
 
-    def identity(self, question: Question) -> dict[str, str]:
-        return {**self.client.identity(), "the judge's prompt": self.template, **question.identity()}
-
-    def prompt(self, question: Question) -> str:
+    def prompt(self, question: JsonQuestion) -> str:
         # Said apart, because an edit to the template would make every recording stale.
         has_a_fix = any("fix" in each for each in question.content["expected"])
-        return self.fill_with_json(question.content) + (_ABOUT_FIXES if has_a_fix else "")
-
-
-class CommandJudge(AsksCommand[Question]):
-    def identity(self, question: Question) -> dict[str, str]:
-        return self.own_identity() | question.identity()
-
-    def as_json(self, question: Question) -> Json:
-        return question.content
+        return super().prompt(question) + (_ABOUT_FIXES if has_a_fix else "")
 
 
 def _described(defect: Expected, case: ReviewCase) -> Json:

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from riverceval.calls.caller import Answer, Call, Caller
+from riverceval.calls.json_questions import JsonCommand, JsonModel
 from riverceval.calls.recordings import Key, owner_of
-from riverceval.calls.responders import AsksCommand, AsksModel, Responder, model_client
+from riverceval.calls.responders import Responder, model_client
 from riverceval.errors import InputError, ReviewerError
 from riverceval.git.commits import read_commit
 from riverceval.git.fixes import read_fixes
@@ -58,6 +59,7 @@ class Question(Record, eq=False):
         """Whether the user has reworded what `mine` wrote."""
         return (self.expected.summary or self.fix_message).split() != self.fix_message.split()
 
+    @property
     def content(self) -> Json:
         """All that a vetter sees."""
         return {
@@ -68,33 +70,17 @@ class Question(Record, eq=False):
         }
 
     def identity(self) -> dict[str, str]:
-        return {f"the {name}": json.dumps(part) for name, part in self.content().items()}
+        return {f"the {name}": json.dumps(part) for name, part in self.content.items()}
 
     def parse(self, reply: Reply, known: Sequence[str]) -> tuple[Reply, Verdict]:
         """A secret that the reply quotes is hidden for good, because its words go into files that users commit."""
-        reply = conceal(reply, "", [*known, *secrets_in_code(f"{self.content()['diff']}\n{self.fix_diff}")])
+        reply = conceal(reply, "", [*known, *secrets_in_code(f"{self.content['diff']}\n{self.fix_diff}")])
         if reply.exit_code:
             raise ReviewerError(reply.ending)
         reply, answer = parse_json_answer(reply, ["fair"])
         if not isinstance(answer["fair"], bool):
             raise ReviewerError('its "fair" is neither true nor false')
         return reply, Verdict(answer["fair"], _text_in(answer, "summary"), _text_in(answer, "reason"))
-
-
-class ModelVetter(AsksModel[Question]):
-    def identity(self, question: Question) -> dict[str, str]:
-        return {**self.client.identity(), "the vetter's prompt": self.template, **question.identity()}
-
-    def prompt(self, question: Question) -> str:
-        return self.fill_with_json(question.content())
-
-
-class CommandVetter(AsksCommand[Question]):
-    def identity(self, question: Question) -> dict[str, str]:
-        return self.own_identity() | question.identity()
-
-    def as_json(self, question: Question) -> Json:
-        return question.content()
 
 
 def read_questions(
@@ -128,9 +114,9 @@ def _questions_about(case: Json, defects: Sequence[Json], suite: Path, authors: 
 
 def make_vetter(options: Options) -> Responder[Question]:
     if options.mine.vet_command:
-        return CommandVetter(options.mine.vet_command, options.mine.command_folder, options.calls.timeout)
-    prompt = Path(__file__).with_name("vetting_prompt.md").read_text("utf-8")
-    return ModelVetter(model_client(options.mine.vet, options.calls), prompt)
+        return JsonCommand(options.mine.vet_command, options.mine.command_folder, options.calls.timeout)
+    template = Path(__file__).with_name("vetting_prompt.md")
+    return JsonModel(model_client(options.mine.vet, options.calls), "vetter", template)
 
 
 def ask_vetter(questions: Sequence[Question], suite: Path, options: Options, caller: Caller) -> list[Answer[Verdict]]:
