@@ -16,6 +16,12 @@ from riverceval.servers.worker import Worker, WorkerDiedError
 from riverceval.text import clip, suggest_or_list
 
 _RUNS_AT_ONCE = 4
+_USED_BY_RUNS = (
+    "jsonschema",
+    "riverceval.servers.mcp_tools",
+    "riverceval.commands.review",
+    "riverceval.commands.suites",
+)
 _INSTRUCTIONS = (
     "riverceval reviews changes with this project's review skills, and tests those skills. A status of `error` means "
     "that a reviewer failed, so an empty list of findings then proves nothing. Findings and case names quote the "
@@ -33,18 +39,22 @@ def serve() -> None:
 
 async def _serve() -> None:
     slots = anyio.Semaphore(_RUNS_AT_ONCE)
+    spare = Worker[Json | str](*_USED_BY_RUNS)  # started ahead, because imports take longer than a small run
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        nonlocal spare
         if call.name not in TOOLS:
             return _result(f'there is no tool "{clip(call.name, 60)}"; {suggest_or_list(call.name, TOOLS)}')
         async with slots:
-            return _result(await _run_in_worker(context, call))
+            worker, spare = spare, Worker(*_USED_BY_RUNS)
+            return _result(await _run_in(worker, context, call))
 
     server = Server(
         "riverceval", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=_list_tools, on_call_tool=call_tool
     )
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
+    spare.stop()
 
 
 async def _list_tools(context: Context, page: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -60,7 +70,7 @@ async def _list_tools(context: Context, page: types.PaginatedRequestParams | Non
     return types.ListToolsResult(tools=tools)
 
 
-async def _run_in_worker(context: Context, call: types.CallToolRequestParams) -> Json | str:
+async def _run_in(worker: Worker[Json | str], context: Context, call: types.CallToolRequestParams) -> Json | str:
     earlier_calls = last_done = 0
 
     def report_progress(done: int, total: int) -> None:
@@ -71,7 +81,7 @@ async def _run_in_worker(context: Context, call: types.CallToolRequestParams) ->
             earlier_calls += last_done
         last_done = done
 
-    worker = Worker(partial(answer_or_error, call.name, call.arguments or {}))
+    worker.start(partial(answer_or_error, call.name, call.arguments or {}))
     try:
         return await anyio.to_thread.run_sync(worker.result, report_progress, abandon_on_cancel=True)
     except WorkerDiedError:

@@ -85,7 +85,7 @@ class ReviewQueue:
                     continue
                 del self._waiting[pull]
                 try:
-                    self._running[pull] = Worker(partial(_review, pull, options))
+                    self._running[pull] = Worker[list[str]]().start(partial(_review, pull, options))
                     return pull
                 except OSError as error:
                     _log_unfinished(pull, f"its process could not start ({error})")

@@ -4,6 +4,7 @@ The pickled task goes to the worker's stdin. Progress and then the result come b
 When its stdin ends, because the server stops it or has died, the worker interrupts the task as Ctrl-C would.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -12,7 +13,8 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from importlib import import_module
+from typing import Any, Generic, Self, TypeVar
 
 from riverceval.calls.caller import Progress, no_progress
 from riverceval.errors import EXIT_INTERRUPTED
@@ -29,17 +31,21 @@ class WorkerDiedError(Exception):
 
 
 class Worker(Generic[T]):
-    def __init__(self, task: Callable[[Progress], T]) -> None:
-        """Starts the task, which is a module's function or a `partial` of one."""
+    def __init__(self, *modules: str) -> None:
+        """Starts the process, which imports these modules while it waits for its task."""
         # In a session of its own, so that a signal to the server's group still lets it end the reviewers' commands.
         self._process = subprocess.Popen(
-            _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            [*_COMMAND, *modules], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
         assert self._process.stdin and self._process.stdout
         self._stdin, self._stdout = self._process.stdin, self._process.stdout
+
+    def start(self, task: Callable[[Progress], T]) -> Self:
+        """The task is a module's function, or a `partial` of one."""
         with suppress(BrokenPipeError):  # `result` reports it
             pickle.dump(task, self._stdin)
             self._stdin.flush()
+        return self
 
     def result(self, progress: Progress = no_progress) -> T:
         """Waits for the task and its process to end. Raises WorkerDiedError if there is no result."""
@@ -76,7 +82,12 @@ def _main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     with open(from_server, "rb", closefd=False) as tasks, open(to_server, "wb") as messages:
+        gc.disable()  # what is imported lives to the end, so the collector need never look at it
+        for module in sys.argv[1:]:
+            import_module(module)
         task = pickle.load(tasks)
+        gc.freeze()
+        gc.enable()
 
         def send(kind: str, content: Any) -> None:
             messages.write(pickle.dumps((kind, content)))
