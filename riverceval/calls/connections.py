@@ -6,7 +6,6 @@ They are asynchronous, because only those can cancel a request. All run on one e
 import asyncio
 import os
 import re
-import ssl
 import threading
 import weakref
 from concurrent.futures import wait
@@ -16,6 +15,7 @@ from typing import Any
 
 import httpx2
 
+from riverceval.calls.certificates import tls_context
 from riverceval.calls.processes import TICK_SECONDS, raise_if_over
 from riverceval.model.record import Json, Record
 
@@ -38,7 +38,7 @@ class Connection:
             api_key=key or ("none" if is_elsewhere else None),
             base_url=base_url or None,
             max_retries=0,  # retries are ours, because anthropic's would sleep through a Retry-After of an hour
-            http_client=self.sdk.DefaultAsyncHttpxClient(verify=_tls_context(process)),
+            http_client=self.sdk.DefaultAsyncHttpxClient(verify=tls_context()),
         )
         weakref.finalize(self, _close, client, process.loop, os.getpid())  # at the latest, when the program ends
         if is_elsewhere:  # both SDKs take these from the environment, and have no argument that keeps them out
@@ -82,9 +82,3 @@ def _event_loop(process_id: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="riverceval-models", daemon=True).start()
     return loop
-
-
-@lru_cache(maxsize=1)
-def _tls_context(cache_key: _ProcessState) -> ssl.SSLContext:
-    """Loading the trusted certificates takes as long as dozens of calls do."""
-    return httpx2.create_ssl_context()

@@ -17,7 +17,7 @@ def perform(options: Options, progress: Progress = no_progress) -> Finished:
     if _is_kept(options):  # named before it runs, because its reports give commands with the id
         options = options.replace(history=options.history.replace(run_id=os.urandom(4).hex()))
     if options.github.comment and not options.calls.dry_run:
-        from riverceval.github.posting import prepare_comment
+        from riverceval.github.commenting import prepare_comment
 
         options = prepare_comment(options)
     module = "pull_request" if options.change.pr else _MODULES.get(options.command, options.command)

@@ -118,7 +118,7 @@ def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: K
     finished = _write_files(finished.replace(report=report), options.output.files, kept)
     if not options.github.comment:
         return finished
-    from riverceval.github.posting import post_report
+    from riverceval.github.commenting import post_report
 
     return finished.after_posting(post_report(report, options, suites or [report.subject]))
 

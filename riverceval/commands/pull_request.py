@@ -5,9 +5,10 @@ from riverceval.commands.finishing import Finished
 from riverceval.commands.review import case_of, load_skills, plan_review, require_one_change, run_review, why_idle
 from riverceval.errors import InputError
 from riverceval.git.commits import has_commit, top_level
-from riverceval.github.client import Client, Revision, read_change
+from riverceval.github.client import Client
 from riverceval.github.markdown import Outcome
 from riverceval.github.posting import Posting, not_posted
+from riverceval.github.pulls import Revision, read_change
 from riverceval.github.state import Authorship, State, lost
 from riverceval.judges.judge import Judge
 from riverceval.model.case import Repository

@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from riverceval.github.client import Client, GitHubError, path_of, unexpected_response
+from riverceval.github.client import Client, GitHubError, unexpected_response
 from riverceval.github.markdown import inline_text
+from riverceval.github.pulls import path_of
 from riverceval.github.state import Tracked
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding

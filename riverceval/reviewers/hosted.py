@@ -8,8 +8,9 @@ from contextlib import suppress
 from riverceval.calls.recordings import STAGED
 from riverceval.calls.responders import Kind
 from riverceval.errors import InputError, ReviewerError, raise_all
-from riverceval.github.client import Client, GitHubError, check_access, path_of, read_change, revision_of
+from riverceval.github.client import Client, GitHubError, check_access
 from riverceval.github.comments import author_of
+from riverceval.github.pulls import path_of, read_change, revision_of
 from riverceval.model.case import Repository, ReviewCase
 from riverceval.model.finding import Finding
 from riverceval.model.record import Json, Record

@@ -4,7 +4,8 @@ import pytest
 from github_server import FORBIDDEN, TOKEN, TOO_LARGE, GitHub, unprocessable
 
 from riverceval import InputError
-from riverceval.github.client import Client, GitHubError, read_change
+from riverceval.github.client import Client, GitHubError
+from riverceval.github.pulls import read_change
 from riverceval.options import values
 from riverceval.options.values import PullRequest
 

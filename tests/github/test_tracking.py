@@ -1,5 +1,5 @@
 from riverceval.diffs.parser import parse_diff
-from riverceval.github.state import track
+from riverceval.github.tracking import track
 from riverceval.model.finding import Finding
 
 from support import added
