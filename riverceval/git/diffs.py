@@ -48,15 +48,18 @@ def diff_of_change(repository: Repository) -> bytes:
         parent = re.match(r"tree \w+\nparent (\w+)", run_for_text(folder, "cat-file", "commit", head))
         base = resolve(folder, parent[1]) if parent else run_for_text(folder, "hash-object", "-t", "tree", "--stdin")
     else:
-        start = resolve(folder, repository.base)
-        try:
-            base = run_for_text(folder, "merge-base", start, head)
-        except InputError:
-            raise InputError(
-                f'"{repository.base}" and "{repository.head}" have no merge base in {folder}',
-                hint="fetch the full history if the clone is shallow",
-            ) from None
+        base = merge_base(repository, resolve(folder, repository.base), head)
     return diff_between(folder, base, head)
+
+
+def merge_base(change: Repository, base_id: str, head_id: str) -> str:
+    try:
+        return run_for_text(change.path, "merge-base", base_id, head_id)
+    except InputError:
+        raise InputError(
+            f'"{change.base}" and "{change.head}" have no merge base in {change.path}',
+            hint="fetch the full history if the clone is shallow",
+        ) from None
 
 
 def diff_between(folder: Path, old_id: str, new_id: str) -> bytes:

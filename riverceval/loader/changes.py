@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import unified_diff
 from pathlib import Path
 from typing import Annotated
@@ -54,6 +54,11 @@ class CaseEntry(Format, forbid_unknown_fields=True):
     base: Text | None = field(name="from", default=None)
     head: Text | None = field(name="to", default=None)
 
+    @property
+    def refs(self) -> tuple[str, str, str]:
+        """Its base, head and commit. Those that it lacks are empty."""
+        return self.base or "", self.head or "", self.commit or ""
+
     def change_keys(self) -> list[str]:
         """The keys of the change that were written."""
         values = {
@@ -87,28 +92,26 @@ class CaseEntry(Format, forbid_unknown_fields=True):
         if self.repo:
             from riverceval.loader.repositories import cloned, diff_of, find_repository
 
-            repository = cloned(find_repository(self.repo, folder, self.base or "", self.head or "", self.commit or ""))
+            repository = cloned(find_repository(self.repo, folder, *self.refs))
             return diff_of(repository), repository
         if self.diff:
             return parse_diff(self.diff.replace("\r\n", "\n"), 'its "diff"'), None
         return diff_of_texts(self.files or {}, self.before or {}), None
 
 
-def changes_of_commits(entries: Iterable[CaseEntry], folder: str) -> dict[tuple[str | None, str | None], Change]:
-    """By `repo` and `commit`, for the cases that name a commit and can be read together."""
+def change_reader(entries: Iterable[CaseEntry], folder: str) -> Callable[[CaseEntry], Change]:
+    """Does what `read_change` does, but reads these entries' changes from each repository together."""
     refs_by_repo = defaultdict(list)
     for entry in entries:
-        if entry.repo and entry.commit:
-            refs_by_repo[entry.repo].append(entry.commit)
-    if not refs_by_repo:
-        return {}
-    from riverceval.loader.repositories import read_commits
+        if entry.repo:
+            refs_by_repo[entry.repo].append(entry.refs)
+    changes = {}
+    for repo, refs in refs_by_repo.items():
+        from riverceval.loader.repositories import read_changes
 
-    return {
-        (repo, ref): (diff, repository)
-        for repo, refs in refs_by_repo.items()
-        for ref, diff, repository in read_commits(repo, folder, refs)
-    }
+        for diff, found in read_changes(repo, folder, refs):
+            changes[repo, (found.base, found.head, found.commit)] = diff, found
+    return lambda entry: changes.get((entry.repo or "", entry.refs)) or entry.read_change(folder)
 
 
 def diff_of_texts(new: Mapping[str, str], old: Mapping[str, str]) -> Diff:

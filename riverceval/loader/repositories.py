@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from riverceval.diffs.parser import decode_in_pieces, parse_diff, parse_pieces
+from riverceval.diffs.parser import decode_in_pieces, parse_pieces
 from riverceval.errors import EmptyChangeError, InputError
-from riverceval.files import beside, decode_text, respell
+from riverceval.files import beside, respell
 from riverceval.git.checkouts import cache_folder, fetch, fetch_pull_request, is_url
 from riverceval.git.commits import find_commits, first_parents, resolve, top_level
-from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index
+from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index, merge_base
 from riverceval.git.fixes import read_fixes
 from riverceval.git.process import in_parallel
 from riverceval.model.case import Fix, Repository, ReviewCase
@@ -68,22 +68,27 @@ def cloned(repository: Repository) -> Repository:
     return repository
 
 
-def read_commits(repo: str, folder: str, refs: list[str]) -> Iterator[tuple[str, Diff, Repository]]:
-    """Each ref with its commit's change, in far fewer git calls than one by one.
+def read_changes(repo: str, folder: str, wanted: Sequence[tuple[str, str, str]]) -> Iterator[tuple[Diff, Repository]]:
+    """The change for each base, head and commit, in far fewer git calls than one by one.
 
     What is unusual or wrong is left out, to be read and explained on its own.
     """
 
-    def read(ref: str) -> tuple[str, Diff, Repository]:
-        output = diff_between(repository.path, parents[ids[ref]], ids[ref])
-        diff = parse_diff(decode_text(output, lenient=True), repository.path)
-        return ref, diff.replace(head=ids[ref]), repository.replace(commit=ref)
+    def read(change: Repository) -> tuple[Diff, Repository]:
+        head = ids[change.commit or change.head]
+        base = parents[head] if change.commit else merge_base(change, ids[change.base], head)
+        diff = parse_pieces(decode_in_pieces(diff_between(change.path, base, head)), change.path)
+        return diff.replace(head=head), change
+
+    def is_known(change: Repository) -> bool:
+        return ids.get(change.commit) in parents if change.commit else change.base in ids and change.head in ids
 
     with suppress(InputError):
         repository = cloned(find_repository(repo, folder))
-        ids = find_commits(repository.path, refs)
+        ids = find_commits(repository.path, [ref for refs in wanted for ref in refs])
         parents = first_parents(repository.path, list(ids.values())) if ids else {}
-        yield from in_parallel(read, [ref for ref in ids if ids[ref] in parents])
+        changes = (repository.replace(base=base, head=head, commit=commit) for base, head, commit in wanted)
+        yield from in_parallel(read, filter(is_known, changes))
 
 
 def with_fixes(cases: Sequence[ReviewCase]) -> list[ReviewCase]:

@@ -1,7 +1,8 @@
 """Asks a model or a command whether a mined defect is a fair test of a reviewer, and how to describe it."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from riverceval.errors import InputError, ReviewerError
 from riverceval.git.commits import read_commit
 from riverceval.git.fixes import read_fixes
 from riverceval.git.process import in_parallel
+from riverceval.loader.changes import CaseEntry, Change, change_reader
 from riverceval.loader.suites.cases import ReviewEntry, located
 from riverceval.loader.validation import decode
 from riverceval.mining.messages import summary_of
@@ -87,11 +89,16 @@ def read_questions(
     cases: Sequence[tuple[Json, list[Json]]], suite: Path, authors: Collection[str]
 ) -> tuple[list[Question], list[InputError]]:
     """A question about each of these cases' defects, and an error for each case that cannot be read."""
+    entries = []
+    for case, _ in cases:
+        with suppress(InputError):  # `read` reports it
+            entries.append(decode(case, ReviewEntry))
+    change_of = change_reader(entries, str(suite.parent))
 
     def read(pair: tuple[Json, list[Json]]) -> list[Question] | InputError:
         case, defects = pair
         try:
-            return list(_questions_about(case, defects, suite, authors))
+            return list(_questions_about(case, defects, change_of, authors))
         except InputError as error:
             return error.within(suite, f'case "{case["name"]}"')
 
@@ -100,9 +107,11 @@ def read_questions(
     return questions, [each for each in outcomes if isinstance(each, InputError)]
 
 
-def _questions_about(case: Json, defects: Sequence[Json], suite: Path, authors: Collection[str]) -> Iterator[Question]:
+def _questions_about(
+    case: Json, defects: Sequence[Json], change_of: Callable[[CaseEntry], Change], authors: Collection[str]
+) -> Iterator[Question]:
     entry = decode(case, ReviewEntry)
-    change, repository = entry.read_change(str(suite.parent))
+    change, repository = change_of(entry)
     for defect in defects:
         ref = str(defect["fixedBy"]).strip()
         if not (repository and entry.expected and (fix := read_fixes(repository.path, [ref]).get(ref))):

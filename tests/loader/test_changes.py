@@ -57,3 +57,18 @@ def test_commits_read_together_are_as_when_read_alone_and_each_error_stays_with_
     alone = [CaseEntry(name=ref, repo="repo", commit=ref).read_change(str(path.parent)) for ref in refs[:-1]]
     assert [(case.diff, case.repository) for case in suite.cases] == alone
     assert ["nowhere" in error.place for error in suite.errors] == [True]
+
+
+def test_ranges_read_together_are_as_when_read_alone(project):
+    history = History(project.root / "repo")
+    root = history.commit("Root", {"first.txt": "x\n"})
+    faulty = history.bug()
+    history.commit("Later", {"second.txt": "x\n"})
+    ranges = [(root, faulty), (root, "HEAD"), ("HEAD~1", "main@{0}"), ("HEAD", root), (faulty, "main")]
+    cases = [{"name": str(at), "repo": "repo", "from": base, "to": head} for at, (base, head) in enumerate(ranges)]
+    suite = load_suite(project.write("ranges.json", cases))
+    del ranges[3]
+    entries = [CaseEntry(name="alone", repo="repo", base=base, head=head) for base, head in ranges]
+    alone = [entry.read_change(str(project.root)) for entry in entries]
+    assert [(case.diff, case.repository) for case in suite.cases] == alone
+    assert ["the change is empty" in error.cause for error in suite.errors] == [True]

@@ -14,7 +14,7 @@ from msgspec import UNSET, Meta
 
 from riverceval.errors import InputError, raise_all
 from riverceval.files import beside
-from riverceval.loader.changes import CaseEntry, changes_of_commits
+from riverceval.loader.changes import CaseEntry, change_reader
 from riverceval.loader.documents import objects_in
 from riverceval.loader.skills.rules import ALL_SEVERITY_WORDS, fault_in_pattern
 from riverceval.loader.suites.reading import (
@@ -278,10 +278,10 @@ class PlannerEntry(CaseEntry, kw_only=True):
 
 def read_review_cases(document: Document, case_filter: CaseFilter) -> Suite[ReviewCase]:
     cases, folder = CaseList(document, case_filter, "name", _review_entry), os.path.dirname(document.path)
-    commits = changes_of_commits(cases.chosen.values(), folder)
+    change_of = change_reader(cases.chosen.values(), folder)
 
     def build(entry: ReviewEntry, source: Source) -> ReviewCase:
-        diff, repository = commits.get((entry.repo, entry.commit)) or entry.read_change(folder)
+        diff, repository = change_of(entry)
         labels = {"description": entry.description, "tags": entry.tags}
         return entry.to_case(source, diff, repository, {key: each for key, each in labels.items() if each is not None})
 
