@@ -135,7 +135,12 @@ class GitHub(ThreadingHTTPServer):
             return 200, self.diff
         if route == "GET /pulls/N":
             base = {"sha": "0" * 40, "ref": self.base_branch}
-            return 200, {"head": {"sha": self.head}, "base": base, "changed_files": self.changed_files}
+            return 200, {
+                "head": {"sha": self.head},
+                "base": base,
+                "html_url": "https://github.com/octo/app/pull/12",
+                "changed_files": self.changed_files,
+            }
         if any(len(each["body"]) > MOST_CHARACTERS for each in ([body, *body.get("comments", [])] if body else ())):
             return unprocessable("Body is too long (maximum is 65536 characters)")
         if route == "POST /issues/N/comments":

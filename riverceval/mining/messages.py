@@ -33,8 +33,8 @@ _HARM = r"(?i)\b(crash|caus|br[eo]a?k|fail|leak|prevent|regress|overflow)"
 # The whole of what is fixed must be the chore: "comments" is one, and "comments endpoint" is not.
 _CHORE = (
     r"(?i)((a|an|the|some|more|minor|small|few|broken|failing|flaky|unit|code)\s+)*"
-    r"(docs?|documentation|readme|changelog|comments?|tests?|ci|lint(ing|er)?|eslint|flake8|ruff|clippy|mypy|prettier"
-    r"|version( ?#| number| string)?|format(ting)?|style|white ?space|indent(ation)?)"
+    r"((docs?|documentation|readme|changelog|comments?|tests?|ci|lint(ing|er)?|eslint|flake8|ruff|clippy|mypy|prettier"
+    r"|version( ?#| number| string)?|format(ting)?|style|white ?space|indent(ation)?)\b(,? and |, )?)+"
     r"(\s+(errors?|issues?|warnings?|failures?))?\s*(\(#\d+\))?\.?"
 )
 _BUILD_AREA = r"(?i)build|deps(-dev)?"

@@ -197,7 +197,7 @@ class ReviewCase(Record):
     decided: tuple[Label, ...] = ()
     """From triage. Those that add a defect are at the end of `expected` too."""
     is_sampled: bool = False
-    """Triage has drawn a sample in its suite."""
+    """Triage has drawn a sample in its suite, which has known defects of its own."""
     fixes: Mapping[str, Fix] = {}
     """By the `fixed_by` of its defects."""
     goes_by_place: bool = False
@@ -228,8 +228,7 @@ class ReviewCase(Record):
     @property
     def sampled_defects(self) -> range:
         """The positions of those that recall leaves out. A sample adds most defects for whoever says most."""
-        written = len(self.written_defects)
-        return range(written, len(self.expected or ())) if self.is_sampled and written else range(0)
+        return range(len(self.written_defects), len(self.expected or ())) if self.is_sampled else range(0)
 
     @property
     def needs_a_judge(self) -> bool:

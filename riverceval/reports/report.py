@@ -9,7 +9,7 @@ from riverceval.loader.project import without_climb
 from riverceval.model.case import Fix
 from riverceval.model.comparison import CompareRun
 from riverceval.model.finding import Finding
-from riverceval.model.metrics import Interval
+from riverceval.model.metrics import Interval, PrecisionEstimate
 from riverceval.model.record import Record
 from riverceval.model.results import WORST_FIRST, Gate, PlanResult, Problem, Result, Status
 from riverceval.model.run import ReviewRun, Run
@@ -62,6 +62,12 @@ class PlotPoint(Record):
     precision: Interval
     """Its ends differ while findings are unlabelled."""
     role: Literal["leader", "reviewer", "floor"]
+
+    @property
+    def likely_precision(self) -> float:
+        """What a sample says, or else the least that it can be."""
+        estimate = self.precision.value if isinstance(self.precision, PrecisionEstimate) else None
+        return self.precision.low if estimate is None else estimate
 
 
 class Report(Record):

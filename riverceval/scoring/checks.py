@@ -51,7 +51,9 @@ class Check:
         self._in_the_change: set[int] = set()
         if case.expected is not None:
             settled, barred = ruled_on(case.decided, findings)
-            self._matching = Matching(case.expected, findings, strictness.max_span, verdict, barred)
+            self._matching = Matching(
+                case.expected, findings, strictness.max_span, verdict, barred, case.sampled_defects
+            )
             if case.partial and not case.is_guard:
                 unlabelled, outside = self._matching.unpaired - settled, outside_the_change(case.diff, findings)
                 self.unlabelled, self.outside_change = tuple(sorted(unlabelled)), tuple(sorted(unlabelled & outside))

@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from riverceval.model.case import Expected
@@ -117,7 +117,9 @@ class Matching:
         max_span: int | None = None,
         verdict: Verdict = BY_PLACE,
         barred: Set[int] = frozenset(),
+        last: Container[int] = (),
     ) -> None:
+        """The defects in `last` get only findings that the others can spare."""
         self.barred = barred
         """The findings that triage has rejected, which match nothing."""
         self.defects, self.findings, self.verdict = defects, Findings(findings), verdict
@@ -125,7 +127,10 @@ class Matching:
         self.about = [self._about(index, defect) - barred for index, defect in enumerate(defects)]
         """For each defect, the findings that are about it, by the judge's word or else by their lines."""
         fitting = list(map(self._meeting_demands, defects, self.about))
-        defect_of = _maximum_matching(fitting, self._closest_pairs(fitting) if verdict.closeness else {}, self.findings)
+        first = [set() if index in last else own for index, own in enumerate(fitting)] if last else fitting
+        defect_of = _maximum_matching(first, self._closest_pairs(first) if verdict.closeness else {}, self.findings)
+        if last:
+            defect_of = _maximum_matching(fitting, defect_of, self.findings)
         self.pairs = {defect: finding for finding, defect in defect_of.items()}
         """The finding of each matched defect."""
         self.unpaired = self.findings.every - defect_of.keys()

@@ -150,16 +150,17 @@ def test_a_sample_takes_turns_grows_and_gives_an_interval(project):
     assert json.loads(project.run("triage", "after.json", "--sample", "8", "--json").stdout)["open"] == []
 
 
-def test_what_a_sample_accepts_leaves_recall_and_the_ranking_alone(project):
-    project.cases({"expected": [SPOT], "partial": True})
+def test_what_a_sample_accepts_leaves_recall_alone(project):
+    project.cases({"expected": [SPOT], "partial": True}, {"expected": [], "partial": True})
     trifles = [REAL | {"line": 10 * n, "message": f"trifle {n}"} for n in range(1, 10)]
+    trifles.append({**KNOWN, "line": 4})  # once accepted, it fits the right finding too
     args = (*EVAL, *says(project, *trifles, name="chatty"), *says(project, KNOWN, name="right"))
     project.run(*args, "--out", "run.json")
-    project.run("triage", "run.json", *(f"--accept={id}" for id in waiting(project, "--sample", "4").values()))
+    sample = project.json("triage", "run.json", "--sample", "30")["open"]
+    project.run("triage", "run.json", *(f"--accept={each['id']}" for each in sample))
     run = project.json(*args)
     chatty, right = (each["summary"] for each in run["reviewers"])
-    assert (run["ranking"]["leader"], right["recall"], chatty["recall"]) == ("right", 1, 0)
-    assert chatty["precisionEstimate"]["value"] == 1
+    assert (right["recall"], chatty["recall"], chatty["precision"]) == (1, 0, 1)
 
 
 def test_rejections_of_a_case_that_went_need_no_warning(project, args):

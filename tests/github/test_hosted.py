@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from github_server import PULL
 
@@ -39,6 +41,14 @@ def test_only_the_bots_own_comments_count_and_no_reply(hub, login):
     remark(hub)
     summary = summary_of(score(login))
     assert (summary["found"], summary["matched"], hub.writes) == (1, 1, [])
+
+
+def test_the_page_links_to_the_pull_request_of_a_case_and_of_a_review(hub, here):
+    remark(hub)
+    score(format="html=bots.html")
+    run_review(pr=PULL, format="html=review.html")
+    for page in "bots.html", "review.html":
+        assert re.search(r'<a href="https?://[^"]+/octo/app/pull/12"', here.read(page))
 
 
 def test_outdated_left_side_and_file_comments_are_placed(hub):

@@ -40,6 +40,11 @@ def test_these_are_no_fixes(message):
     assert not is_fix(commit(message))
 
 
+def test_a_list_of_chores_is_a_chore_unless_it_has_a_defect():
+    assert reason_to_pass_over(commit("Fix tests, docs and changelog")) is Reason.NO_DEFECT
+    assert reason_to_pass_over(commit("Fix docs and parser")) is None
+
+
 @pytest.mark.parametrize(
     "drafts",
     [

@@ -60,6 +60,7 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
     gone = (label for name in by_case.keys() - set(suite.names) for label in by_case[name])
     lost = {case_filter.prefix + label.case for label in gone if label.changes_recall}
     stale = [(name, "is gone") for name in lost]
+    is_sampled = bool(stored.sample_sizes) and any(case.expected for case in suite.cases)
     cases = []
     for case in suite.cases:
         own = by_case.get(case.name, [])
@@ -67,7 +68,7 @@ def with_labels(suite: Suite[ReviewCase], case_filter: CaseFilter) -> Suite[Revi
         current = [label for label in own if label.change == change]
         if len(current) < len(own):
             stale.append((case.name, "has another change now"))
-        cases.append(with_decisions(case, current).replace(is_sampled=bool(stored.sample_sizes)) if current else case)
+        cases.append(with_decisions(case, current).replace(is_sampled=is_sampled) if current else case)
     warnings = [
         f'{relative(path)}: some labels are not used, because the case "{clip(name, 100)}" {why}'
         for name, why in sorted(stale)

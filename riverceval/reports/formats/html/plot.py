@@ -32,6 +32,7 @@ class Dot(Record):
     title: str
     x: float
     y: float
+    y_at_least: float
     y_at_most: float
     name: str
     label: Box
@@ -64,7 +65,7 @@ class Plot:
                 yield f"{f1:.0%}", " ".join(f"{self._x(each)},{self._y(_partner(each, f1))}" for each in recalls)
 
     def dots(self) -> Iterator[Dot]:
-        centres = [(self._x(each.recall), self._y(each.precision.low)) for each in self._points]
+        centres = [(self._x(each.recall), self._y(each.likely_precision)) for each in self._points]
         taken = [Box(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in centres]
         for point, (x, y) in zip(self._points, centres, strict=True):
             name, low, high = _short(point.name), point.precision.low, point.precision.high
@@ -74,7 +75,9 @@ class Plot:
             nearest = (min(max(x, label.left), label.right), min(max(y, label.top), label.bottom))
             precision = percent(low) if low == high else f"{percent(low)} to {percent(high)}"
             title = f"{point.name}: precision {precision}, recall {percent(point.recall)}"
-            yield Dot(point.role, title, x, y, self._y(high), name, label, nearest if distance > 8 else None)
+            yield Dot(
+                point.role, title, x, y, self._y(low), self._y(high), name, label, nearest if distance > 8 else None
+            )
 
     def _x(self, recall: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * recall / self._most_recall, 1)
