@@ -1,5 +1,6 @@
 """Reads the commits that fixed known defects, for those who judge a review or vet a case."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from riverceval.model.case import Fix
 from riverceval.secrets import HIDDEN, Secrets, secrets_in_code, secrets_in_prose
 
 _LINE_BYTES = 1_000
+_TO_THE_LAST_CHANGE = rb"(?ms).*^(?!\+\+\+ |--- )[+-][^\n]*\n"
 
 
 def read_fixes(folder: Path, refs: Sequence[str]) -> dict[str, Fix]:
@@ -40,7 +42,14 @@ def _diffs(folder: Path, commits: Sequence[Commit]) -> dict[str, str]:
             elif len(diff) < limits.FIX_BYTES:
                 # A long line is cut at a space, since half a secret would not be recognised.
                 diff += line if len(line) <= _LINE_BYTES else line[: max(line.rfind(b" ", 0, _LINE_BYTES), 1)] + b"\n"
-    return {heading.decode().strip(): diff.decode(errors="replace") for heading, diff in diffs.items()}
+    return {heading.decode().strip(): _as_text(diff) for heading, diff in diffs.items()}
+
+
+def _as_text(diff: bytearray) -> str:
+    """A diff that was cut ends on a changed line, since a header with nothing after it cannot be parsed."""
+    if len(diff) >= limits.FIX_BYTES:
+        diff = diff[: kept.end() if (kept := re.match(_TO_THE_LAST_CHANGE, diff)) else 0]
+    return diff.decode(errors="replace")
 
 
 def _without_secrets(message: str, diff: str) -> Fix:

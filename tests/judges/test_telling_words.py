@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from riverceval import compare, run_eval
+from riverceval import compare, limits, run_eval
+from riverceval.git.fixes import read_fixes
 from riverceval.judges.telling_words import telling_words_verdict
 from riverceval.loader.changes import diff_of_texts
 from riverceval.model.case import Expected, Fix, ReviewCase, Source
@@ -143,6 +144,17 @@ def test_the_fix_is_named_in_the_json_and_shown_on_the_page_unless_it_is_held_ou
     (result,) = here.results("eval", "--cases", "mined.json", "--reviewer", "saved:saved", "-o", "html=page.html")
     assert (result["expected"][0]["fixedBy"], result["status"]) == (fix, "pass")
     assert ("+divisor = 1" in here.read("page.html")) != held_out
+
+
+@pytest.mark.parametrize("cut_after", ["diff --git a/z", "+++ b/z.py", "@@ -0,0 +1 @@"])
+def test_a_large_fix_that_is_cut_between_two_changes_still_gives_its_words(here, monkeypatch, cut_after):
+    history = History(here.root / "repo")
+    faulty, fix = history.bug(), history.commit("Fix it", {"stats.py": FIXED + "divisor = 1\n", "z.py": "z\n"})
+    monkeypatch.setattr(limits, "FIX_BYTES", read_fixes(here.root / "repo", [fix])[fix].diff.index(cut_after) + 1)
+    defect = {**MEAN, "summary": "Fix it", "fixedBy": fix}
+    here.write("mined.json", [{"name": "mean", "repo": "repo", "commit": faulty, "expected": [defect]}])
+    here.saved({"mean": [{**MEAN, "message": "The divisor is too small"}]})
+    assert run_eval("mined.json", reviewers="saved:saved").reviewers[0].summary.matched == 1
 
 
 def test_a_command_that_judges_gets_the_fix(here):
