@@ -154,13 +154,13 @@ def entries_by_case(entries: Iterable[Entry]) -> list[list[Entry]]:
 
 
 def repeats_passed(repeats: Sequence[Result]) -> str:
-    return f"passed {sum(result.status == 'pass' for result in repeats)} of {len(repeats)} repeats"
+    return f"passed {sum(result.meets_its_checks for result in repeats)} of {len(repeats)} repeats"
 
 
 def passed_or_failed(case: CaseScore) -> str:
     if len(case.repeats) == 1:
         return "passed" if case.passes else "failed"
-    return f"passed {case.passed} of {len(case.repeats)} repeats"
+    return repeats_passed(case.repeats)
 
 
 def defect_outcomes(review: CaseResult) -> Iterator[tuple[Literal["found", "near", "missed", "unjudged"], str]]:

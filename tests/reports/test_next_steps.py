@@ -37,6 +37,21 @@ def test_known_failures_leave_one_pass_rate_and_stand_after_real_failures(here):
     assert re.findall(r"(?m)^([A-Z][A-Z ]+) (?:mended|real-one)", render("text", report)) == ["FAIL", "NOW PASSES"]
 
 
+def test_among_rivals_every_table_counts_a_known_failure_as_failing_and_says_so(here):
+    hard = {"mustInclude": ["deadlock"], "knownFailure": "not yet"}
+    here.cases(hard, {**hard, "heldOut": True}, {"minFindings": 1}, {"minFindings": 1, "heldOut": True})
+    report = report_of("eval", cases="cases.json", reviewer=["a=heuristic", "b=heuristic"])
+    assert str(report.scorecard.rows[0][1]) == "50.0%"
+    assert list(map(str, report.tables[0].rows[0])) == ["a", "50.0%", "50.0%"]
+    assert "known failure counts as failing" in report.scorecard.note
+
+
+def test_the_repeats_of_a_known_failure_that_passes_are_said_to_pass(here):
+    here.cases(KNOWN)
+    (entry,) = report_of("fixtures", cases="cases.json", repeat=2).entries
+    assert (entry.is_healed, entry.notes[0]) == (True, ("repeats", "passed 2 of 2 repeats"))
+
+
 @every_format
 def test_no_triage_command_is_given_for_a_run_that_is_saved_nowhere(here, format):
     here.cases({"partial": True, "expected": [SPOT]}, {"expected": [SPOT]})

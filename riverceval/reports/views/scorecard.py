@@ -1,10 +1,10 @@
 """The scorecard of `eval`, its plot, the tables that break it down, and the table of usage."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from riverceval.model.comparison import Ranking
-from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Scores, metric_name, percent
+from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Ratio, Scores, metric_name, percent
 from riverceval.model.reply import stat_totals
 from riverceval.model.run import JUDGES_OF_PLACE, CategoryRecall, ReviewerResult, ReviewRun, Summary
 from riverceval.reports.report import Cell, PlotPoint, Table
@@ -31,15 +31,11 @@ def scorecard(run: ReviewRun) -> Table:
     reviewers, metrics = best_first(run), _metrics(run)
     columns = dict(_further_columns(run, reviewers))
     rows: list[list[str | Cell]] = [
-        [
-            reviewer.name,
-            *_score_cells(*_as_ranked(run, reviewer.summary), metrics, reviewer.summary.precision_estimate),
-            *(cells[row] for cells in columns.values()),
-        ]
+        [reviewer.name, *_score_cells(run, reviewer.summary, metrics), *(cells[row] for cells in columns.values())]
         for row, reviewer in enumerate(reviewers)
     ]
     if run.floor:
-        cells = (cell.replace(best=None) for cell in _score_cells(run.floor.summary, {}, metrics))
+        cells = (cell.replace(best=None) for cell in _score_cells(run, run.floor.summary, metrics))
         rows.append([f"floor: {run.floor.name}", *cells, *[""] * len(columns)])
     header = ["reviewer", *map(metric_name, metrics), "findings/case", *columns]
     return Table("Scorecard", header, rows, " ".join(_notes(run)))
@@ -83,7 +79,7 @@ def breakdowns(run: ReviewRun) -> Iterator[Table]:
         metrics = [metric for metric in _metrics(run) if metric in ("f1", "recall", "passRate")]
         rows: list[list[str | Cell]] = []
         for name, summary in summaries.items():
-            parts = summary.dev.ratios(), summary.held_out.ratios()
+            parts = _ratios(run, summary.dev), _ratios(run, summary.held_out)
             rows.append([name, *(share_cell(ratios[metric].value) for metric in metrics for ratios in parts)])
         header = ["reviewer", *(f"{part} {metric_name(metric)}" for metric in metrics for part in ("dev", "held-out"))]
         yield Table("Dev and held-out cases", header, rows)
@@ -101,25 +97,21 @@ def _metrics(run: ReviewRun) -> list[str]:
     return [*metrics, "falsePositiveRate"] if counts.silence_anchors else metrics
 
 
-def _as_ranked(run: ReviewRun, summary: Summary) -> tuple[Scores, Mapping[str, Interval]]:
+def _ratios(run: ReviewRun, scores: Scores) -> dict[str, Ratio]:
     """Rivals need the same cases, so among them a known failure counts as failing."""
-    if not (run.ranking and summary.known_failures):
-        return summary, summary.intervals
-    return summary.replace(known_failures=0), {
-        key: each for key, each in summary.intervals.items() if key != "passRate"
-    }
+    return (scores.replace(known_failures=0) if run.ranking else scores).ratios()
 
 
-def _score_cells(
-    scores: Scores, intervals: Mapping[str, Interval], metrics: Sequence[str], estimate: PrecisionEstimate | None = None
-) -> Iterator[Cell]:
-    ratios = scores.ratios()
+def _score_cells(run: ReviewRun, scores: Scores, metrics: Sequence[str]) -> Iterator[Cell]:
+    """Of a reviewer, or of the floor, which has no intervals and no sample."""
+    ratios, own_ratios = _ratios(run, scores), scores.ratios()
+    intervals, estimate = (scores.intervals, scores.precision_estimate) if isinstance(scores, Summary) else ({}, None)
     for metric in metrics:
         if metric == "precision" and scores.pending and (span := scores.precision_range):
             yield _estimate_cell(estimate) if estimate else Cell(f"{percent(span.low)} to {percent(span.high)}", None)
         else:
-            is_a_fault = metric == "falsePositiveRate"
-            yield share_cell(ratios[metric].value, intervals.get(metric), "low" if is_a_fault else "high")
+            interval = intervals.get(metric) if ratios[metric] == own_ratios[metric] else None
+            yield share_cell(ratios[metric].value, interval, "low" if metric == "falsePositiveRate" else "high")
     yield Cell("n/a" if scores.findings_per_case is None else f"{scores.findings_per_case:,.1f}", None)
 
 
@@ -171,6 +163,8 @@ def _notes(run: ReviewRun) -> Iterator[str]:
     first = summaries[0]
     repeats = f", each run {first.repeats} times" if first.repeats > 1 else ""
     yield f"In brackets: 95% intervals over {plural(first.distinct_cases, 'case')}{repeats}."
+    if run.ranking and run.ranking.metric == "passRate" and any(each.known_failures for each in summaries):
+        yield "A known failure counts as failing here, so that all are ranked on the same cases."
     estimates = [each.precision_estimate for each in summaries if each.pending]
     if None in estimates:
         yield "A range is what precision can become when every finding is labelled."
