@@ -121,7 +121,7 @@ class Agenda(Record):
     def _unmatched(self, *, outside: bool) -> Iterator[Question]:
         """The question of each finding that matched nothing, either in the files of its change or outside them."""
         for review in (each for reviews in self.reviewers for each in reviews if each.status != "error"):
-            matched, untouched = {match.finding for match in review.matches or ()}, set(review.outside_change or ())
+            matched, untouched = review.matched_findings, set(review.outside_change or ())
             for at, finding in enumerate(review.findings):
                 if at not in matched and (at in untouched) == outside and (each := self.question(review.name, finding)):
                     yield each

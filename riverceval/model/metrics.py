@@ -8,6 +8,8 @@ from msgspec import Meta
 
 from riverceval.model.record import Record
 
+ROUNDING = 1e-9
+"""Two figures that differ by less than this are equal."""
 NEED_EVERY_LABEL = ("precision", "f1")
 """The metrics that are unknown while a finding awaits a label."""
 _METRIC_NAMES = {"passRate": "pass rate", "f1": "F1", "falsePositiveRate": "silence anchors flagged"}
@@ -76,6 +78,11 @@ class Counts(Record, omit_defaults=True):
     sampled_matched: Count = 0
 
     @property
+    def checked(self) -> int:
+        """How many cases could fail the run."""
+        return self.cases - self.skipped - self.known_failures
+
+    @property
     def pending(self) -> int:
         """How many findings await a label."""
         return self.unlabelled - self.outside_change
@@ -88,7 +95,7 @@ class Counts(Record, omit_defaults=True):
     def ratios(self) -> dict[str, Ratio]:
         """Each metric, by its key in the JSON."""
         ratios = {
-            "passRate": Ratio(self.passed, self.cases - self.skipped - self.known_failures),
+            "passRate": Ratio(self.passed, self.checked),
             "precision": Ratio(self.matched, self.matched + self.false_positives),
             "recall": Ratio(self.matched - self.sampled_matched, self.expected - self.sampled_defects),
             "f1": Ratio(2 * self.matched, 2 * self.matched + self.false_positives + self.missed),

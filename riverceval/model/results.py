@@ -158,6 +158,22 @@ class CaseResult(Result, kw_only=True):
         return self.skills_loaded is not UNSET and skill not in self.skills_loaded
 
     @property
+    def not_found(self) -> list[int]:
+        """The positions of the defects that no finding matched."""
+        found = {match.expected for match in self.matches or ()}
+        return [index for index in range(len(self.expected)) if index not in found]
+
+    @property
+    def missed(self) -> list[int]:
+        """Those of `not_found` that count against the reviewer. None do if it was skipped or its judge failed."""
+        return self.not_found if self.counts.missed else []
+
+    @property
+    def matched_findings(self) -> set[int | None]:
+        """The positions of the findings that matched a defect."""
+        return {match.finding for match in self.matches or ()}
+
+    @property
     def pending(self) -> list[int]:
         """The positions of the findings that await a label."""
         return sorted(set(self.unlabelled or ()).difference(self.outside_change or ()))

@@ -119,7 +119,7 @@ class Entry(Record):
         only_matching = review.problems and all(
             each.expected is not None or each.finding is not None for each in review.problems
         )
-        matched = {match.finding for match in review.matches or ()} if only_matching else set()
+        matched = review.matched_findings if only_matching else set()
         return [finding.in_full for index, finding in enumerate(review.findings) if index not in matched]
 
     def sides(self) -> list[tuple[str, CaseScore, list[Remark]]]:
@@ -165,11 +165,11 @@ def passed_or_failed(case: CaseScore) -> str:
 
 def defect_outcomes(review: CaseResult) -> Iterator[tuple[Literal["found", "near", "missed", "unjudged"], str]]:
     """What became of each known defect, and why one was missed."""
-    found = {match.expected for match in review.matches or ()}
+    not_found = set(review.not_found)
     problems = {problem.expected: problem for problem in review.problems}
     for index in range(len(review.expected)):
         problem = problems.get(index)
-        if index in found:
+        if index not in not_found:
             yield "found", ""
         elif problem and problem.finding is not None:
             yield "near", ""

@@ -182,6 +182,10 @@ class Report(Record):
         """When findings are the result, they already say why the change failed."""
         return [entry for entry in self.failures() if entry.status == "error" or not self.findings]
 
+    def named_cases(self) -> list[list[Entry]]:
+        """For each case that is not held out, the entry of each reviewer."""
+        return entries_by_case(entry for entry in self.entries if not entry.stands_for)
+
     def held_out_cases(self) -> list[tuple[Entry, ...]]:
         """For each held-out case, the entry of each reviewer."""
         return list(zip(*(entry.stands_for for entry in self.entries if entry.stands_for), strict=False))

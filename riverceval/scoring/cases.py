@@ -5,13 +5,11 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 from riverceval.model.case import Expected
-from riverceval.model.metrics import Counts, Ratio
+from riverceval.model.metrics import ROUNDING, Counts, Ratio
 from riverceval.model.record import Record
 from riverceval.model.results import CaseResult, PlanResult, by_case, worst_repeat
 from riverceval.model.run import SuiteRun, planner_ratios
 from riverceval.secrets import HIDDEN, could_be_same
-
-ROUNDING = 1e-9
 
 FlawKind = Literal[
     # Of a review
@@ -72,7 +70,8 @@ class CaseScore:
         self.reviews = [each for each in repeats if isinstance(each, CaseResult)]
         """The repeats, unless they are a planner's."""
         self._plans = [each for each in repeats if isinstance(each, PlanResult)]
-        self._by_meaning = by_meaning
+        self.by_meaning = by_meaning
+        """Whether its judge read the summaries of the defects."""
         self.passed = sum(each.meets_its_checks for each in repeats)
         """How many of the repeats."""
 
@@ -126,7 +125,7 @@ class CaseScore:
             line=defect.line,
             end_line=defect.end_line,
             tolerance=defect.tolerance,
-            summary=defect.summary if self._by_meaning else None,
+            summary=defect.summary if self.by_meaning else None,
             min_severity=defect.min_severity,
             must_include=tuple(sorted(defect.must_include)),
         )
@@ -152,8 +151,7 @@ class CaseScore:
         return means
 
     def _missed_defects(self, review: CaseResult) -> _Amounts:
-        matched = {match.expected for match in review.matches or ()}
-        return ((self.missed_defect(each), 1) for index, each in enumerate(review.expected) if index not in matched)
+        return ((self.missed_defect(review.expected[index]), 1) for index in review.not_found)
 
 
 ScoresByReviewer = dict[str, dict[str, CaseScore]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from riverceval import limits
 from riverceval.model.case import Anchor, ReplyCheck, ReviewCase
 from riverceval.model.finding import CONFIDENCES, Finding, first_word, labels_of, reported_severity, says
-from riverceval.model.metrics import Counts
+from riverceval.model.metrics import ROUNDING, Counts
 from riverceval.model.record import Record
 from riverceval.model.results import Match, Problem, Ruling
 from riverceval.model.skill import compiled
@@ -16,7 +16,6 @@ from riverceval.scoring.matching import BY_PLACE, Matching, Verdict
 from riverceval.text import clip, plural
 
 SILENCE_LINES = 3
-_ROUNDING = 1e-9
 _REQUIRED_LABELS = ("Finding", "Evidence", "Fix", "Severity", "Confidence")
 
 
@@ -90,7 +89,7 @@ class Check:
         if mark := self._case.pass_mark:
             weights = [*mark.check_weights, *mark.rubric_weights][: len(outcomes)]  # a rubric may be skipped
             earned = sum(weight for weight, problem in zip(weights, outcomes, strict=True) if not problem)
-            if earned >= mark.threshold * sum(weights) * (1 - _ROUNDING):
+            if earned >= mark.threshold * sum(weights) * (1 - ROUNDING):
                 return []
         return [problem for problem in outcomes if problem]
 

@@ -22,12 +22,12 @@ from riverceval.model.comparison import (
     Ranking,
     Rival,
 )
-from riverceval.model.metrics import NEED_EVERY_LABEL, Ratio, metric_name
+from riverceval.model.metrics import NEED_EVERY_LABEL, ROUNDING, Ratio, metric_name
 from riverceval.model.record import Record
 from riverceval.model.reply import USAGE_KEYS
 from riverceval.model.results import CaseResult, Result
 from riverceval.model.run import JUDGES_OF_PLACE, Floor, ReviewRun, SuiteRun
-from riverceval.scoring.cases import ROUNDING, CaseScore, ScoresByReviewer, case_scores
+from riverceval.scoring.cases import CaseScore, ScoresByReviewer, case_scores
 from riverceval.scoring.statistics import difference, interval, kappa, resample
 from riverceval.scoring.verdicts import Paired, counts_for, deciding_metric, totals, weigh
 from riverceval.text import listed, plural, relative
@@ -62,8 +62,8 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
     every_side = [_sides(old, new, *names) for names in pair_reviewers(list(old), list(new), baseline)]
     if any(sides.before.keys().isdisjoint(sides.after) for sides in every_side):
         raise no_case_in_common(baseline)
-    judges = before.judge_id, after.judge_id
-    pairs = [_pair(sides, judges, still_in_the_suites) for sides in every_side]
+    judges, is_rejudged = (before.judge_id, after.judge_id), before.judge_id != after.judge_id
+    pairs = [_pair(sides, still_in_the_suites, is_rejudged=is_rejudged) for sides in every_side]
     gone = tuple(name for name in old if all(name != pair.before for pair in pairs))
     unpaired = (*gone, *(name for name in new if all(name != pair.after for pair in pairs)))
     warnings = [f'the reviewer "{name}" is in only one of the two runs, and is not compared' for name in unpaired]
@@ -72,7 +72,7 @@ def compare(before: SuiteRun, after: SuiteRun, baseline: str, still_in_the_suite
     for sides, pair in zip(every_side, pairs, strict=True):
         warnings += [*_baseline_warnings(sides, pair), *_overfitting_warnings(sides, pair)]
     return _combined(pairs, relative(baseline)).replace(
-        agreement=_agreement(every_side, pairs, judges) if judges[0] != judges[1] else UNSET,
+        agreement=_agreement(every_side, pairs, judges) if is_rejudged else UNSET,
         reviewers_not_compared=unpaired,
         reviewers_gone=gone or UNSET,
         warnings=tuple(warnings),
@@ -127,7 +127,7 @@ def compare_with_ref(before: SuiteRun, after: SuiteRun, ref: str, edits: Edits) 
     """For `--against`. Both runs have the same reviewers, but `before` lacks the cases of new skills."""
     old, new = case_scores(before), case_scores(after, with_former=True)
     every_side = [_sides(old, new, name, name) for name in new]
-    pairs = [_pair(sides, (after.judge_id, after.judge_id), edits=edits) for sides in every_side]
+    pairs = [_pair(sides, edits=edits) for sides in every_side]
     warnings = [line for each in zip(every_side, pairs, strict=True) for line in _overfitting_warnings(*each)]
     return _combined(pairs, ref).replace(against=ref, warnings=tuple(warnings))
 
@@ -141,7 +141,7 @@ def compare_reviewers(scores: ScoresByReviewer, name_of_run: str) -> Comparison:
 
 def rivals_of_the_first(scores: ScoresByReviewer) -> tuple[Pair, ...]:
     first, *others = scores
-    return tuple(_pair(_sides(scores, scores, first, name), ("place", "place")) for name in others)
+    return tuple(_pair(_sides(scores, scores, first, name)) for name in others)
 
 
 def sides_of(comparison: Comparison, before: SuiteRun, after: SuiteRun) -> list[Sides]:
@@ -228,7 +228,7 @@ def _named_as_in(after: Cases, before: Cases) -> Cases:
 
 
 def _pair(
-    sides: Sides, judges: tuple[str, str], still_in_the_suites: Container[str] = (), edits: Edits | None = None
+    sides: Sides, still_in_the_suites: Container[str] = (), edits: Edits | None = None, *, is_rejudged: bool = False
 ) -> Pair:
     names: dict[str, list[str]] = {field: [] for field in (*CHANGES, *OUTCOMES)}
     for name in sides.before:
@@ -236,7 +236,7 @@ def _pair(
             names["not_run" if name in still_in_the_suites else "removed"].append(name)
     paired = []
     for name, new in sides.after.items():
-        change = _change(sides.before.get(name), new, judges)
+        change = _change(sides.before.get(name), new, is_rejudged)
         if change := edits.label(name, change) if edits else change:
             names[change].append(name)
         if change not in NOT_COMPARED:
@@ -262,7 +262,7 @@ def _combined(pairs: Sequence[Pair], baseline: str) -> Comparison:
     return Comparison(**asdict(worst), baseline=baseline, reviewers=each_apart).replace(**of_all)
 
 
-def _change(old: CaseScore | None, new: CaseScore, judges: tuple[str, str]) -> str | None:
+def _change(old: CaseScore | None, new: CaseScore, is_rejudged: bool) -> str | None:
     """Which of CHANGES a case is under. None when it is just as it was."""
     if old is None:
         return "added"
@@ -272,9 +272,9 @@ def _change(old: CaseScore | None, new: CaseScore, judges: tuple[str, str]) -> s
         return "changed"
     if old.error or new.error:
         return "errored"
-    if judges[0] != judges[1]:
+    if is_rejudged:
         return "rejudged"
-    if judges[0] != "place" and _summaries(old) != _summaries(new):
+    if new.by_meaning and _summaries(old) != _summaries(new):
         return "changed"
     moves = new.moves_since(old).values()
     return "regressed" if any(after > before for before, after in moves) else "improved" if moves else None
@@ -347,9 +347,9 @@ def _agreement(every_side: Sequence[Sides], pairs: Sequence[Pair], judges: tuple
                 if old.matches is None or new.matches is None or _shown_to_a_judge(old) != _shown_to_a_judge(new):
                     other_reviews.add((pair.after, name))
                     continue
-                found_before, found_after = ({match.expected for match in each} for each in (old.matches, new.matches))
+                missed_before, missed_after = set(old.not_found), set(new.not_found)
                 for index, defect in enumerate(new.expected):
-                    before, after = index in found_before, index in found_after
+                    before, after = index not in missed_before, index not in missed_after
                     decisions.append((before, after))
                     if before != after:
                         summary = defect.summary or defect.short_name

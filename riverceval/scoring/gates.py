@@ -4,10 +4,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 
 from riverceval.model.comparison import Comparison, Edits
 from riverceval.model.finding import SEVERITIES, Finding, weight_of
-from riverceval.model.metrics import Counts, PrecisionEstimate, Ratio, metric_name, percent
+from riverceval.model.metrics import ROUNDING, Counts, PrecisionEstimate, Ratio, metric_name, percent
 from riverceval.model.results import Gate, Result, by_case, worst_repeat
 from riverceval.model.run import SuiteRun
-from riverceval.scoring.cases import ROUNDING
 from riverceval.text import listed, plural
 
 NO_CHECK = "checks"
@@ -50,9 +49,8 @@ def estimate_gate(flag: str, estimate: PrecisionEstimate, bound: float, who: str
 
 def every_case_gate(counts: Counts, who: str = "") -> Gate:
     """`counts` has each case once, by its worst repeat."""
-    checked = counts.cases - counts.skipped - counts.known_failures
-    message = f"{counts.passed:,} of {plural(checked, 'case')} passed"
-    return Gate("cases", counts.passed == checked, _of(who, message))
+    message = f"{counts.passed:,} of {plural(counts.checked, 'case')} passed"
+    return Gate("cases", counts.passed == counts.checked, _of(who, message))
 
 
 def no_check_gates(by_reviewer: Iterable[Sequence[Result]], unchecked: Container[str]) -> Iterator[Gate]:

@@ -30,7 +30,7 @@ def draw(reviews: Sequence[CaseResult]) -> list[Drawn]:
     seed = digest(ascii(sorted((each.name, finding.place) for each in reviews for finding in each.findings)))
     lots = []
     for review in reviews:
-        pending, matched = set(review.pending), {match.finding for match in review.matches or ()}
+        pending, matched = set(review.pending), review.matched_findings
         undecided = pending.union(review.triaged or ())
         earlier = Counter[str]()
         for position, finding in sorted(enumerate(review.findings), key=lambda each: each[1].message):

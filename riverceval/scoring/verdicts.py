@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 
 from riverceval.model.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence, Significance
-from riverceval.model.metrics import Ratio
-from riverceval.scoring.cases import ROUNDING, CaseScore
+from riverceval.model.metrics import ROUNDING, Ratio
+from riverceval.scoring.cases import CaseScore
 from riverceval.scoring.statistics import difference, paired_p_value
 
 _Z_NEEDED = 1.96 + 0.84

@@ -60,8 +60,6 @@ def _tool(reviewer: ReviewerResult) -> Json:
 
 
 def _case(result: CaseResult) -> Json:
-    found = {match.expected for match in result.matches or ()}
-    missed = [each for index, each in enumerate(result.expected) if index not in found and result.counts.missed]
     return {
         "id": result.name,
         "exit_code": result.exit_code or 0,
@@ -69,7 +67,7 @@ def _case(result: CaseResult) -> Json:
         "error": result.problems[0].message if result.status == "error" else "",
         "score": _score(result.counts, result.duration_ms),
         "findings": list(map(_finding, result.findings)),
-        "missed": list(map(_defect, missed)),
+        "missed": [_defect(result.expected[index]) for index in result.missed],
         "stats": result.stats,
     }
 

@@ -13,11 +13,10 @@ from riverceval.model.comparison import (
     Pair,
     Ranking,
 )
-from riverceval.model.metrics import metric_name, percent
+from riverceval.model.metrics import ROUNDING, metric_name, percent
 from riverceval.model.reply import Usage
 from riverceval.model.run import JUDGES_OF_PLACE, Forecast, ReviewerForecast, ReviewerResult, ReviewRun, SuiteMeta
 from riverceval.reports.entries import Entry
-from riverceval.scoring.cases import ROUNDING
 from riverceval.text import MOST_LISTED, dollars, listed, plural
 
 STAT_NAMES = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}

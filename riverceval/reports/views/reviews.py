@@ -171,13 +171,11 @@ def _passes(reviewer: ReviewerResult) -> str:
     if counts.known_failures:  # they are counted apart
         worst = map(worst_repeat, by_case(reviewer.cases).values())
         counts = Counts.sum(each.counts for each in worst if each.status != "known-failure")
-    checked = counts.ratios()["passRate"]
-    passed = f"{counts.passed:,} of {plural(int(checked.total), 'case')} passed"
+    passed = f"{counts.passed:,} of {plural(counts.checked, 'case')} passed"
     if summary.repeats == 1:
-        passed += f" ({percent(checked.value)})"
+        passed += f" ({percent(counts.ratios()['passRate'].value)})"
     else:
-        reviews = summary.passed + summary.failed + summary.errors
-        passed += f" all {summary.repeats} repeats ({summary.passed:,} of {reviews:,} repeats passed)"
+        passed += f" all {summary.repeats} repeats ({summary.passed:,} of {summary.checked:,} repeats passed)"
     return f"{passed}, {counts.guards_tripped:,} of {plural(counts.guards, 'guard case')} tripped"
 
 

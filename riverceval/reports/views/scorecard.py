@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from riverceval.model.comparison import Ranking
-from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Ratio, Scores, metric_name, percent
+from riverceval.model.metrics import ROUNDING, Counts, Interval, PrecisionEstimate, Ratio, Scores, metric_name, percent
 from riverceval.model.reply import stat_totals
 from riverceval.model.run import JUDGES_OF_PLACE, CategoryRecall, ReviewerResult, ReviewRun, Summary
 from riverceval.reports.report import Cell, PlotPoint, Table
 from riverceval.reports.views.answers import STAT_NAMES
-from riverceval.scoring.cases import ROUNDING
 from riverceval.text import dollars, duration, plural
 
 _MOST_STATS = 8

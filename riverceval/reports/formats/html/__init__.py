@@ -10,7 +10,15 @@ from riverceval.fences import prose_and_code
 from riverceval.loader.project import without_climb
 from riverceval.model.record import Json
 from riverceval.model.results import KNOWN_FAILURE_PASSES, WORST_FIRST, CaseResult
-from riverceval.reports.entries import HEALED, Entry, defect_outcomes, entries_by_case, passed_or_failed, remarks_of
+from riverceval.reports.entries import (
+    HEALED,
+    UNCOMPARED,
+    Entry,
+    defect_outcomes,
+    entries_by_case,
+    passed_or_failed,
+    remarks_of,
+)
 from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.listing import in_lines, listing_of
 from riverceval.reports.formats.html.plot import Plot
@@ -29,7 +37,7 @@ _STATES = {
     HEALED: "Known failures that now pass",
     "still failing": "Still failing",
     "known-failure": "Known failures",
-    "not compared": "Not compared",
+    UNCOMPARED: "Not compared",
     "skipped": "Skipped",
     "still passing": "Still passing",
     "pass": "Passed",
@@ -53,8 +61,7 @@ _WEB_ADDRESS = r"https?://[a-zA-Z\d.-]+(:\d+)?/[a-zA-Z\d_./~-]+"
 
 
 def render(report: Report) -> str:
-    listed = entries_by_case(entry for entry in report.entries if not entry.stands_for)
-    cases = [Case(entries) for entries in sorted(listed, key=_urgency)]
+    cases = [Case(entries) for entries in sorted(report.named_cases(), key=_urgency)]
     held_out = report.held_out_cases()
     kinds = {kind for case in cases for entry in case.entries for kind, _ in case.problems_of(entry)}
     reviewers = list(dict.fromkeys(entry.reviewer for entry in report.entries))
@@ -120,7 +127,7 @@ class Case:
         self.worst_first = sorted(entries, key=lambda entry: _urgency([entry]))
         self.worst = self.worst_first[0]
         self.categories = [(defect.category or "").lower() for defect in entries[0].review.expected]
-        self.missed = {each.reviewer: _missed_in(each.review) for each in entries if each.review.expected}
+        self.missed = {each.reviewer: each.review.missed for each in entries if each.review.expected}
         """By reviewer, the positions of the defects."""
         address = entries[0].review.url or entries[0].name
         self.url = address if re.fullmatch(_WEB_ADDRESS, address) else ""
@@ -146,7 +153,7 @@ class Case:
                 yield "missed", category
             if problem.expected is not None and problem.finding is not None:
                 yield "near-miss", category
-        yield from (("missed", self.categories[index]) for index in _missed_in(entry.review))  # by an error too
+        yield from (("missed", self.categories[index]) for index in entry.review.missed)  # by an error too
         if entry.drift:
             yield entry.drift, ""
         if entry.unlabelled:
@@ -164,15 +171,11 @@ class Case:
         return f"{passed}; {plural(unseen, 'defect')} missed by all" if unseen else passed
 
 
-def _missed_in(review: CaseResult) -> list[int]:
-    return [index for index, (outcome, _) in enumerate(defect_outcomes(review)) if outcome in ("missed", "near")]
-
-
 def states_of(report: Report) -> Iterator[tuple[str, str, int, int]]:
     """Each state that a review has, with its label, its number of cases, and how many of those are held out."""
     held_out = Counter(map(_state_of_case, report.held_out_cases()))
     counts = held_out.copy()
-    for case in entries_by_case(entry for entry in report.entries if not entry.stands_for):
+    for case in report.named_cases():
         counts[_state_of_case(case)] += case[0].weight
     present = {each.state for entry in report.entries for each in entry.stands_for or [entry]}
     for state, label in _STATES.items():
