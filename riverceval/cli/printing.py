@@ -11,7 +11,7 @@ from riverceval.options import Options
 from riverceval.reports.escaping import printable, printable_json, without_commands
 from riverceval.reports.formats import FORMATS, render, text
 from riverceval.reports.report import Report
-from riverceval.reports.views.answers import forecast_lines
+from riverceval.reports.usage import forecast_lines
 from riverceval.terminal import say, say_json, say_lines, tell, warn
 
 _MOST_ERRORS_REPEATED = 20

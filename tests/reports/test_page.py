@@ -161,7 +161,7 @@ def test_a_case_has_one_diff_with_every_finding_at_its_line_and_in_full(show, sc
     page.click(".case:visible > summary")
     case = page.locator(".case[open]")
     marks = case.locator(".remark").evaluate_all(
-        """marks => marks.map(mark => [mark.closest(".spot").previousElementSibling.firstChild.textContent,
+        """marks => marks.map(mark => [mark.closest(".line-notes").previousElementSibling.firstChild.textContent,
             ...mark.querySelector(".head").textContent.split(" ").slice(1)].join(" "))"""
     )
     assert case.locator(".file").count() == 1

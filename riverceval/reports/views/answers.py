@@ -14,12 +14,11 @@ from riverceval.model.comparison import (
     Ranking,
 )
 from riverceval.model.metrics import ROUNDING, metric_name, percent
-from riverceval.model.reply import Usage
-from riverceval.model.run import JUDGES_OF_PLACE, Forecast, ReviewerForecast, ReviewerResult, ReviewRun, SuiteMeta
+from riverceval.model.run import ReviewerResult, ReviewRun
 from riverceval.reports.entries import Entry
+from riverceval.reports.usage import STAT_NAMES, amount_of
 from riverceval.text import MOST_LISTED, dollars, listed, plural
 
-STAT_NAMES = {"inputTokens": "tokens in", "outputTokens": "tokens out", "costUsd": "cost"}
 _ON_RECALL = "Recall alone counts while findings are unlabelled, and it rewards flagging more."
 _MOST_CASES_NEEDED = 10_000
 
@@ -281,57 +280,3 @@ def how_judges_agree(agreement: Agreement) -> str:
     agreed = f"{agreement.decisions - len(agreement.disputed):,} of {plural(agreement.decisions, 'decision')}"
     left_out = f"; left out for other findings: {plural(agreement.other_reviews, 'review')}"
     return f"{judges} agree on {agreed} (kappa {kappa}){left_out if agreement.other_reviews else ''}"
-
-
-# What did it cost, and what would it cost?
-
-
-def amount_of(key: str, amount: float) -> str:
-    """An amount of one of STAT_NAMES, such as "1,200" or "$0.25"."""
-    return dollars(amount) if key == "costUsd" else f"{amount:,.0f}"
-
-
-def amount_with_unit(key: str, amount: float) -> str:
-    """Such as "1,200 tokens in" or "$0.25"."""
-    return amount_of(key, amount) + ("" if key == "costUsd" else f" {STAT_NAMES[key]}")
-
-
-def spending(usage: Usage, meta: SuiteMeta, one: str = "reply", several: str = "replies") -> Iterator[str]:
-    """The parts of a summary line that say what was replayed and what it cost."""
-    if meta.has_recordings:
-        yield f"{usage.replayed:,} of {usage.replies:,} {one if usage.replies == 1 else several} replayed"
-    if usage.spent_usd is not None:
-        yield f"{dollars(usage.spent_usd)} spent now"
-    if usage.recorded_usd:
-        yield f"{dollars(usage.recorded_usd)} when recorded"
-
-
-def review_spending(run: ReviewRun) -> str:
-    """What the reviewers used, and then the judge."""
-    usage = sum((reviewer.summary.usage for reviewer in run.reviewers), Usage())
-    of_reviewers = list(spending(usage + run.side.usage if run.side else usage, run.meta))
-    of_judge = [] if run.meta.judge in JUDGES_OF_PLACE else [f"judged by {run.meta.judge}"]
-    if run.judge:
-        of_judge += spending(run.judge, run.meta, "verdict", "verdicts")
-    return "; ".join(", ".join(parts) for parts in (of_reviewers, of_judge) if parts)
-
-
-def forecast_lines(forecast: Forecast) -> Iterator[str]:
-    """What `--dry-run` prints."""
-    yield from (f"would prune {path}" for path in forecast.prune)
-    for reviewer in forecast.reviewers:
-        yield f"{reviewer.name}: would make {'at most ' if forecast.editor else ''}{_expected_calls(reviewer)}"
-    for role, each in ("judge", forecast.judge), ("editor", forecast.editor):
-        if each:
-            yield f"{role} {each.name}: would make at most {_expected_calls(each)}"
-
-
-def _expected_calls(forecast: ReviewerForecast) -> str:
-    calls = f"{plural(forecast.calls, 'call')}; {forecast.recorded:,} of {forecast.reviews:,} recorded already"
-    if forecast.input_tokens is None or not forecast.calls:
-        return calls
-    tokens = f"about {forecast.input_tokens:,} tokens in and {forecast.output_tokens:,} out"
-    if forecast.cost_usd is None or forecast.max_cost_usd is None:
-        return f"{calls}; {tokens} (--price adds the cost)"
-    at_most = f"{dollars(forecast.max_cost_usd)} if every reply runs to --max-tokens"
-    return f"{calls}; {tokens}, or {dollars(forecast.cost_usd)} ({at_most})"

@@ -22,9 +22,8 @@ from riverceval.model.metrics import metric_name, percent
 from riverceval.model.results import CaseStatus, Problem
 from riverceval.reports.entries import UNCOMPARED, Entry, passed_or_failed
 from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.usage import STAT_NAMES, amount_of
 from riverceval.reports.views.answers import (
-    STAT_NAMES,
-    amount_of,
     cases_needed,
     comparison_caveats,
     how_judges_agree,

@@ -6,7 +6,8 @@ from riverceval.model.comparison import FEWEST_CASES
 from riverceval.model.improvement import HeldOut, ImproveRun
 from riverceval.reports.entries import Entry
 from riverceval.reports.report import Report, Section
-from riverceval.reports.views.answers import score_movement, spending
+from riverceval.reports.usage import spending
+from riverceval.reports.views.answers import score_movement
 from riverceval.text import plural
 
 

@@ -12,7 +12,8 @@ from riverceval.model.results import PlanResult, by_case, worst_repeat
 from riverceval.model.run import PlannerRun, planner_ratios
 from riverceval.reports.entries import Entry, repeats_passed
 from riverceval.reports.report import Cell, Report, Table
-from riverceval.reports.views.answers import some_or_all, spending
+from riverceval.reports.usage import spending
+from riverceval.reports.views.answers import some_or_all
 from riverceval.text import clip, plural
 
 

@@ -12,18 +12,18 @@ from riverceval.model.results import CaseResult, by_case, worst_repeat
 from riverceval.model.run import Ablated, ReviewerResult, ReviewRun
 from riverceval.reports.entries import Entry, repeats_passed
 from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.usage import review_spending, usage_tables
 from riverceval.reports.views.answers import (
     blind_comes_close,
     how_many_errors,
     how_many_failed,
     lead_of,
-    review_spending,
     score_of,
     scorecard_caveats,
     who_never_ran,
 )
 from riverceval.reports.views.held_out import ViewInput, held_out_line
-from riverceval.reports.views.scorecard import best_first, breakdowns, plot_points, scorecard, usage_tables
+from riverceval.reports.views.scorecard import best_first, breakdowns, plot_points, scorecard
 from riverceval.text import plural
 
 _WHY_SKIPPED = {"only-a-rubric": "it has only a rubric", "no-rules": "its skill has no rules to run"}

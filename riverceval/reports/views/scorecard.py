@@ -1,17 +1,14 @@
-"""The scorecard of `eval`, its plot, the tables that break it down, and the table of usage."""
+"""The scorecard of `eval`, its plot, and the tables that break it down."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from riverceval.model.comparison import Ranking
 from riverceval.model.metrics import ROUNDING, Counts, Interval, PrecisionEstimate, Ratio, Scores, metric_name, percent
-from riverceval.model.reply import stat_totals
 from riverceval.model.run import JUDGES_OF_PLACE, CategoryRecall, ReviewerResult, ReviewRun, Summary
 from riverceval.reports.report import Cell, PlotPoint, Table
-from riverceval.reports.views.answers import STAT_NAMES
+from riverceval.reports.usage import review_time
 from riverceval.text import dollars, duration, plural
-
-_MOST_STATS = 8
 
 
 def best_first(run: ReviewRun) -> list[ReviewerResult]:
@@ -194,39 +191,3 @@ def _money(amount: float | None) -> str:
 def _recall_cell(category: CategoryRecall | None) -> Cell:
     category = category or CategoryRecall(expected=0, matched=0, recall=None)
     return Cell(f"{percent(category.recall)} ({category.matched}/{category.expected})", category.recall, best="high")
-
-
-# Time, tokens and money
-
-
-def review_time(run: ReviewRun, reviewer: ReviewerResult) -> int:
-    """In milliseconds. It is 0 for reviews that were made elsewhere, since reading them says nothing of their time."""
-    setup = run.meta.reviewers.get(reviewer.name)
-    was_made_elsewhere = setup and setup.reviewer.partition(":")[0] in ("saved", "mock", "github")
-    return 0 if was_made_elsewhere else reviewer.summary.duration_ms
-
-
-def usage_tables(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> list[Table]:
-    """The table of the numbers that the reviewers and the judge reported, or no table when there are none."""
-    users = [(each.name, review_time(run, each), stat_totals(each.cases), each.summary.spent_usd) for each in reviewers]
-    if judge := run.judge:
-        reported = {key: amount for key, amount in judge.to_json().items() if key in STAT_NAMES and amount is not None}
-        users.append((f"judge: {run.meta.judge}", judge.duration_ms, reported, judge.spent_usd))
-    names, times, totals, spent = zip(*users, strict=True)
-    every_key = dict.fromkeys(key for own in totals for key in own if key != "ignored")
-    if not (keys := sorted(every_key, key=lambda key: key not in STAT_NAMES)[:_MOST_STATS]):
-        return []
-    columns = [["reviewer", *names]]
-    if any(times):
-        columns.append(["time", *(duration(time) if time else "" for time in times)])
-    columns += ([STAT_NAMES.get(key, key), *(_stat_cell(key, own.get(key)) for own in totals)] for key in keys)
-    if any(own.get("costUsd") != now for own, now in zip(totals, spent, strict=True)):
-        columns.append(["of it spent now", *(_stat_cell("costUsd", now) for now in spent)])
-    header, *rows = zip(*columns, strict=True)
-    return [Table("Usage", header, rows, "Totals over all cases. A recorded reply counts as it did when it was made.")]
-
-
-def _stat_cell(key: str, amount: float | None) -> str:
-    if amount is None:
-        return ""
-    return dollars(amount) if key == "costUsd" else f"{round(amount, 2):,}"

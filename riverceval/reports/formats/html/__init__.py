@@ -9,21 +9,13 @@ from pathlib import Path
 from riverceval.fences import prose_and_code
 from riverceval.loader.project import without_climb
 from riverceval.model.record import Json
-from riverceval.model.results import KNOWN_FAILURE_PASSES, WORST_FIRST, CaseResult
-from riverceval.reports.entries import (
-    HEALED,
-    UNCOMPARED,
-    Entry,
-    defect_outcomes,
-    entries_by_case,
-    passed_or_failed,
-    remarks_of,
-)
+from riverceval.model.results import KNOWN_FAILURE_PASSES, WORST_FIRST
+from riverceval.reports.entries import HEALED, UNCOMPARED, Entry, defect_outcomes, passed_or_failed, remarks_of
 from riverceval.reports.escaping import markup_without_commands, printable
 from riverceval.reports.formats.html.listing import in_lines, listing_of
 from riverceval.reports.formats.html.plot import Plot
 from riverceval.reports.report import Cell, Report
-from riverceval.reports.views.answers import STAT_NAMES, amount_with_unit
+from riverceval.reports.usage import STAT_NAMES, amount_with_unit
 from riverceval.scoring.cases import CaseScore
 from riverceval.text import clip, duration, plural
 
