@@ -49,7 +49,7 @@ def cosine(shared: float, one: Set[str], other: Set[str]) -> float:
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, without labels. camelCase and snake_case are split."""
+    """Its words in lower case, without labels such as `Fix:`. camelCase and snake_case are split."""
     text = LABEL.sub(" ", re.sub(_RATING, " ", unicodedata.normalize("NFKC", text)))
     return [word.lower() for word in re.findall(_WORD, text)]
 
@@ -76,7 +76,7 @@ def script_of(text: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def stems_in(word: str) -> tuple[str, ...]:
-    """Of a word in lower case. A function word has none."""
+    """The stems of a word in lower case. A function word has none."""
     if re.match(_UNSPACED, word):  # pairs of characters stand in for words
         return tuple(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
     return () if len(word) < 2 or word in _COMMON else (_stem(word),)

@@ -93,7 +93,7 @@ class Anchor(Record):
 
 
 class ReplyCheck(Record):
-    """On a reviewer's whole text."""
+    """A check on a reviewer's whole text, and not on its findings alone."""
 
     how: Literal["contains", "icontains", "regex", "equals", "starts-with"]
     values: tuple[str, ...]
@@ -164,7 +164,7 @@ class ReviewCase(Record):
     min_findings: int = 0
     max_findings: int | None = None
     expected: tuple[Expected, ...] | None = None
-    """None is unlabelled, and empty is clean."""
+    """The answer key. None means that there is none, and an empty one that the change is clean."""
     silent_on: tuple[Anchor, ...] = ()
     held_out: bool = False
     labels: Mapping[str, object] = {}
@@ -195,13 +195,13 @@ class ReviewCase(Record):
     partial: bool = False
     """The change may hold real defects besides the expected ones."""
     decided: tuple[Label, ...] = ()
-    """From triage. Those that add a defect are at the end of `expected` too."""
+    """The labels from triage. Those that add a defect are at the end of `expected` too."""
     is_sampled: bool = False
     """Triage has drawn a sample in its suite, which has known defects of its own."""
     fixes: Mapping[str, Fix] = {}
     """By the `fixed_by` of its defects."""
     goes_by_place: bool = False
-    """Its format has that rule of its own, which holds unless a judge is named."""
+    """Its suite's format matches findings by their lines alone, which holds unless a judge is named."""
 
     @property
     def is_guard(self) -> bool:
@@ -273,7 +273,7 @@ class ReviewCase(Record):
         return repr(self.replace(url="", **reported, **of_the_change)) + self.change_digest()
 
     def in_phase(self, phase: str | None) -> "ReviewCase":
-        """Under `--phase`, if that is given."""
+        """The case in the phase that `--phase` names, if it names one."""
         return self.replace(phase=phase, names_its_phase=True) if phase else self
 
     def fingerprint(self) -> str:
@@ -320,7 +320,7 @@ class PlannerCase(Record):
     expected_none: tuple[str, ...] = ()
     contexts: tuple[str, ...] = DEFAULT_CONTEXTS
     dependencies: tuple[str, ...] | None = None
-    """None has them all."""
+    """None means that every dependency is available."""
     prompt: str = ""
     """The user's request."""
     held_out: bool = False
@@ -341,7 +341,7 @@ class PlannerCase(Record):
         return self.fingerprint() + self.change_digest()
 
     def change_digest(self) -> str:
-        """Of all that a planner is told."""
+        """A digest of all that a planner is told."""
         situation = ascii((self.phase, self.contexts, self.dependencies, self.prompt))
         return digest_of_pieces([situation, *self.diff.essence()])
 

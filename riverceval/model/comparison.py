@@ -40,7 +40,7 @@ class Delta(Record):
 
 
 class MetricDelta(Delta):
-    """With the 95% interval of the difference."""
+    """The change in a metric, with the 95% interval of the difference."""
 
     low: float | None = None
     high: float | None = None
@@ -103,7 +103,7 @@ class Dispute(Record):
 
 
 class Agreement(Record):
-    """Between two judges, over the defects of the cases whose findings are the same."""
+    """How far two judges agree, over the defects of the cases whose findings are the same."""
 
     judges: tuple[str, str]
     decisions: int
@@ -191,7 +191,7 @@ class Ranking(Record, kw_only=True):
     score: float | None = None
     """The leader's."""
     close_blind_reviewer: str | Unset = UNSET
-    """One that scores about as well as the leader, or better. No lead is then real."""
+    """A blind reviewer that scores about as well as the leader, or better. No lead is then real."""
     leads: tuple[Rival, ...]
     """Best first."""
 

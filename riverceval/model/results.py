@@ -115,7 +115,7 @@ class CaseResult(Result, kw_only=True):
     held_out: bool = False
     labels: Mapping[str, Any] = {}
     url: str | Unset = UNSET
-    """Of its pull request, unless that is its name."""
+    """The address of its pull request, unless that is its name."""
     skills: tuple[str, ...] = ()
     skills_loaded: tuple[str, ...] | Unset = UNSET
     """Those that an agent was seen to load, in order, and then the rule files that it was sent."""
@@ -142,13 +142,13 @@ class CaseResult(Result, kw_only=True):
     skipped_for: Literal["only-a-rubric", "no-rules"] | Unset = UNSET
     skipped_rubrics: int | Unset = UNSET
     exit_code: int | Unset = UNSET
-    """A command's, unless it is 0. It is -1 for a failure that has none."""
+    """The exit code of a command, unless it is 0. It is -1 for a failure that has none."""
     ending: str | Unset = UNSET
     """How a command ended that gave findings and an exit code other than 0."""
     rubric: tuple[Ruling, ...] | Unset = UNSET
     judge: CallInfo | Unset = UNSET
     by_place: Outcome | Unset = UNSET
-    """Where `place` would match otherwise than the default judge did, so that the run compares with one of `place`."""
+    """The outcome under the judge `place`, where it differs. It lets the run be compared with a run of that judge."""
 
     def as_by_place(self) -> "CaseResult":
         return self.replace(**asdict(self.by_place), by_place=UNSET) if self.by_place else self

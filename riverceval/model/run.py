@@ -23,7 +23,7 @@ DEFAULT_JUDGE = "place+words"
 JUDGES_OF_PLACE = ("place", DEFAULT_JUDGE)
 """Under these a finding must be on a defect's lines. A run of one compares with a run of the other, by place."""
 _ALWAYS_CLOSE, _NEVER_CLOSE = 0.8, 0.5
-"""Shares of the leader's score."""
+"""At or above the first share of the leader's score the floor is close, and below the second it is not."""
 
 
 class Meta(Record, kw_only=True):
@@ -95,9 +95,9 @@ class ReviewMeta(SuiteMeta, kw_only=True):
     command: str = ""
     judge: str = "place"
     judge_digest: str | Unset = UNSET
-    """Of a command and its inputs, so that two commands are two judges."""
+    """A digest of a command judge and its inputs, so that two commands are two judges."""
     judge_reason: str | Unset = UNSET
-    """Why it was taken, when none was named."""
+    """Why this judge was chosen, when none was named."""
     reviewers: Mapping[str, ReviewerSetup] = {}
     changed_files: int | Unset = UNSET
     findings_folder: str | Unset = UNSET
@@ -146,7 +146,7 @@ class ReviewerResult(Record, kw_only=True):
     """One for each case and repeat."""
 
     def counts_by_case(self) -> Counts:
-        """With each case once, by its worst repeat."""
+        """The counts with each case once, by its worst repeat."""
         if self.summary.repeats == 1:
             return self.summary
         return Counts.sum(worst_repeat(repeats).counts for repeats in by_case(self.cases).values())
@@ -176,9 +176,9 @@ class Ablated(Record):
     """How many of them come out otherwise without it."""
     with_it: float | None = field(name="with")
     without_it: float | None = field(name="without")
-    """Pass rates."""
+    """The pass rates with the skill and without it."""
     verdict: Significance
-    """On having the skill."""
+    """`better` means that the skill helps."""
     p_value: float
     tokens: int
     """What it adds to each prompt, estimated."""
@@ -268,7 +268,7 @@ class PlannerRun(Run, kw_only=True):
     cases: Annotated[tuple[PlanResult, ...], _NOT_EMPTY]
     """One for each case and repeat."""
     usage: Usage | Unset = UNSET
-    """Of a model as the ranker, with the calls of the side."""
+    """What a model used as the ranker, including the further calls of `--against`."""
     side: Side[PlanResult] | Unset = UNSET
     comparison: Comparison | Unset = UNSET
 
@@ -326,7 +326,7 @@ class Attachments(Record):
     left_out: Callable[[str], Sequence[tuple[str, str]]] = _none_left_out
     """For a planner's case, each skill that is not selected, and why. Few reports show it, so it is made on demand."""
     skill_files: Sequence[Path] = ()
-    """No later report may replace them."""
+    """The files of the skills, which no report may overwrite."""
 
 
 # Runs of `audit`

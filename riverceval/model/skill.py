@@ -209,14 +209,14 @@ class Catalogue:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """Of each skill's own file, rules and prompt folders, by its id."""
+        """A digest of each skill's own file, rules and prompt folders, by its id."""
         return {
             each.id: digest("\0".join([each.text, each.rules_text, *chain(*each.references)])) for each in self.skills
         }
 
     @cached_property
     def whole_digests(self) -> dict[str, str]:
-        """With all its other files too, which takes longer. A skill that has none keeps its digest."""
+        """`digests` over all of each skill's files, which takes longer. A skill that has none keeps its digest."""
         digests = dict(self.digests)
         for skill in self.skills:
             if others := sorted(item for item in skill.other_files.items() if item[0] not in dict(skill.references)):
@@ -229,7 +229,7 @@ class Catalogue:
         return tuple(dict.fromkeys(skill.home for skill in self.skills))
 
     def with_heirs(self, heirs: tuple[tuple[Skill, str], ...]) -> "Catalogue":
-        """A copy in which the names of each skill that is gone lead to the skill with the id beside it."""
+        """A copy in which old names still work. Each pair is a skill that is gone, and the id of its successor."""
         other = Catalogue(self.skills, folders=self.folders)
         other._by_name |= {name: self._by_name[id] for gone, id in heirs for name in (gone.id, *gone.aliases)}
         return other

@@ -60,7 +60,7 @@ class Entry(Record):
     notes: Sequence[tuple[str, str]] = ()
     """Each a label and its text."""
     review: CaseResult = _NO_REVIEW
-    """Whose defects and findings it shows."""
+    """The review whose defects and findings it shows."""
     diff: Diff | None = None
     unlabelled: int = 0
     duration_ms: int | None = None

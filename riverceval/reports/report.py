@@ -92,7 +92,7 @@ class Report(Record):
     sections: Sequence[Section] = ()
     entries: Sequence[Entry] = ()
     known_failures: Sequence[Section] = ()
-    """For formats that show only the failed entries. They follow those."""
+    """The known failures, which follow the failed entries in the formats that show only those."""
     examples_of: str = ""
     """Set when the tables are the result, and a few failed cases are enough: what those did, such as "failed"."""
     entry_noun: str = "Cases"
@@ -161,7 +161,7 @@ class Report(Record):
         return f"{purpose}: {command}"
 
     def for_readers_elsewhere(self) -> "Report":
-        """With no path that climbs out of the current folder, which the reader of a page or comment does not know."""
+        """A copy without paths that climb out of the current folder, which the reader of a page does not know."""
         subject, skills = (", ".join(map(without_climb, each.split(", "))) for each in (self.subject, self.skills_from))
         return self.replace(subject=subject, skills_from=skills, warnings=list(map(without_climb, self.warnings)))
 

@@ -73,11 +73,11 @@ class CaseScore:
         self.by_meaning = by_meaning
         """Whether its judge read the summaries of the defects."""
         self.passed = sum(each.meets_its_checks for each in repeats)
-        """How many of the repeats."""
+        """How many of the repeats passed."""
 
     @property
     def passes(self) -> bool:
-        """In every repeat."""
+        """Whether it passed every repeat."""
         return self.passed == len(self.repeats)
 
     @property
