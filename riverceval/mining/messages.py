@@ -5,6 +5,7 @@ from collections.abc import Collection
 from enum import Enum
 
 from riverceval.git.commits import Commit
+from riverceval.secrets import Secrets, secrets_in_prose
 from riverceval.text import clip, nfc, strip_colour
 
 _ID = r"([0-9a-f]{7,64})\b"
@@ -147,8 +148,9 @@ def title_of(commit: Commit, authors: Collection[str]) -> str:
 
 
 def _anonymous(text: str, commit: Commit, authors: Collection[str]) -> str:
-    """The text without addresses, and with "someone" for each person's name."""
+    """The text without credentials and addresses, and with "someone" for each person's name."""
     text = "".join(each for each in nfc(strip_colour(text)).expandtabs(4) if each.isprintable() or each.isspace())
+    text = Secrets.of(secrets_in_prose(text)).hide(text)
     involved = {nfc(name) for name in (*commit.people, *re.findall(_NAME_IN_TRAILER, commit.message)) if name.strip()}
     text = re.sub(_ADDRESS, "", re.sub(_NAME_WITH_EMAIL, _ANYONE, text))
     on_one_line = " ".join(text.split())

@@ -1,7 +1,7 @@
 import pytest
 
 from riverceval.git.commits import Commit
-from riverceval.mining.messages import Reason, is_fix, is_revert, reason_to_pass_over, summary_of
+from riverceval.mining.messages import Reason, is_fix, is_revert, reason_to_pass_over, summary_of, title_of
 
 
 def commit(message):
@@ -101,3 +101,10 @@ Some-Tool: 4
         "fix: stop at the end someone saw it read past the end, as did someone and someone. Ask someone, or . "
         "See too. Thanks to someone. Note: the @property stays."
     )
+
+
+def test_a_credential_in_a_message_reaches_neither_the_summary_nor_the_name():
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    fix = commit(f"fix: stop logging {token}\n\nThe log had {token} in it.")
+    assert summary_of(fix, ()) == "fix: stop logging [hidden]\n\nThe log had [hidden] in it."
+    assert title_of(fix, ()) == "fix: stop logging [hidden]"
