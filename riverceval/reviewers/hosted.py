@@ -86,10 +86,10 @@ class Hosted(Reviewer):
             raise ReviewerError(error.headline, hint=error.hint) from None
 
     def _read(self, client: Client, pull: PullRequest, request: Request) -> Reply:
-        listed = client.get_all(f"{path_of(pull)}/comments")
+        comments = client.get_all(f"{path_of(pull)}/comments")
         reviews = [each for each in client.get_all(f"{path_of(pull)}/reviews") if each.get("state") != "PENDING"]
         remarks = client.get_all(f"{_conversation_of(pull)}/comments")
-        everything = [*listed, *reviews, *remarks]
+        everything = [*comments, *reviews, *remarks]
         logins = self._logins_among(everything)
 
         def by_the_bot(items: list[Json]) -> list[Json]:
@@ -100,20 +100,12 @@ class Hosted(Reviewer):
             diff = read_change(client, pull)[1]
         reading = Reading(diff)
         reading.head = request.diff.head if request.diff else pinned
-        passes = _passes(
-            by_the_bot(listed), by_the_bot(reviews), by_the_bot(remarks), reading, diff.paths if diff else []
-        )
-        own = [each for each in passes if pinned.startswith(each.commit) or each.commit.startswith(pinned)]
+        paths = diff.paths if diff else []
+        passes = _passes(by_the_bot(comments), by_the_bot(reviews), by_the_bot(remarks), reading, paths, pinned)
+        own = [each for each in passes if _may_be_the_same(each.commit, pinned)]
         if any(each.findings for each in passes if each not in own):
             reading.warn("findings on other commits than the case's own are left out")
-        findings = _each_once(own)
-        announced = max((each.post.announced for each in own), default=0)
-        if announced and not findings:
-            cause = f"{self._login} announces {plural(announced, 'finding')} on {pull}, in a form that cannot be read"
-            raise ReviewerError(cause, "unreadable", hint="write them to a file, and score it with saved:PATH")
-        if announced > sum(len(each.findings) for each in own):
-            reading.warn("it announces more findings than could be read")
-        if findings:
+        if findings := self._findings_in(own, pull, reading):
             text = json.dumps({"findings": [each.to_json() for each in findings]}, ensure_ascii=False)
             return Reply(text=text, warnings=tuple(reading.warnings))
         elsewhere = sorted({each.commit[:7] for each in passes if each not in own and not each.post.notice})
@@ -126,6 +118,17 @@ class Hosted(Reviewer):
             cause = f"{self._login} has not reviewed {pull}" + (f" at {pinned[:7]}" if elsewhere else "")
             raise ReviewerError(cause, hint=f"{hint}; use --allow-empty if its silence means clean")
         return Reply(text="NO_ISSUES", warnings=tuple(reading.warnings))
+
+    def _findings_in(self, passes: Sequence[_Pass], pull: PullRequest, reading: Reading) -> list[Finding]:
+        """Raises ReviewerError if the bot says that it has findings, and none can be read."""
+        findings = _without_repeats(passes)
+        announced = max((each.post.announced for each in passes), default=0)
+        if announced and not findings:
+            cause = f"{self._login} announces {plural(announced, 'finding')} on {pull}, in a form that cannot be read"
+            raise ReviewerError(cause, "unreadable", hint="write them to a file, and score it with saved:PATH")
+        if announced > sum(len(each.findings) for each in passes):
+            reading.warn("it announces more findings than could be read")
+        return findings
 
     def _has_looked(
         self, client: Client, pull: PullRequest, passes: Sequence[_Pass], reading: Reading, *, trusts_undated: bool
@@ -164,12 +167,12 @@ class Hosted(Reviewer):
 
 
 def _passes(
-    listed: Sequence[Json], reviews: Sequence[Json], remarks: Sequence[Json], reading: Reading, paths: Sequence[str]
+    comments: list[Json], reviews: list[Json], remarks: list[Json], reading: Reading, paths: list[str], pinned: str
 ) -> list[_Pass]:
     """A bot's inline comments, reviews and remarks in the conversation. A review comes with its own comments."""
     inline: dict[tuple[object, str], list[Finding]] = {}
     by_id = {review.get("id"): review for review in reviews}
-    for each in listed:
+    for each in comments:
         if each.get("in_reply_to_id") is None:
             review_id = each.get("pull_request_review_id")
             # Unlike `commit_id`, which follows a comment through later pushes, these stay as they were.
@@ -182,20 +185,26 @@ def _passes(
     for remark in remarks:
         post = read_post(str(remark.get("body") or ""), reading, paths)
         passes.append(_Pass(post.commit, list(post.findings), post, is_a_review=False))
-    with_comments = {each.get("pull_request_review_id") for each in listed} - {None}
+    with_comments = {each.get("pull_request_review_id") for each in comments} - {None}
+    has_inline = any(_may_be_the_same(commit, pinned) for _, commit in inline)
     for review in reviews:
         body, commit = str(review.get("body") or "").strip(), str(review.get("commit_id") or "").lower()
         if not body and review.get("id") in with_comments:  # each reply comes in a review of its own
             continue
         post = read_post(body, reading, paths)
         findings = list(post.findings)
-        if review.get("state") == "CHANGES_REQUESTED" and not (findings or inline or post.notice or post.announced):
+        if review.get("state") == "CHANGES_REQUESTED" and not (findings or has_inline or post.notice or post.announced):
             findings = [Finding("", message=body or "It requests changes.")]
         passes.append(_Pass(commit or post.commit, findings, post))
     return passes + [_Pass(commit, findings, Post()) for (_, commit), findings in inline.items()]
 
 
-def _each_once(passes: Sequence[_Pass]) -> list[Finding]:
+def _may_be_the_same(commit: str, other: str) -> bool:
+    """Either id may be shortened, or empty where it is not known."""
+    return commit.startswith(other) or other.startswith(commit)
+
+
+def _without_repeats(passes: Sequence[_Pass]) -> list[Finding]:
     """Without those that a later pass repeats, as a bot does after a push, or inline after its summary."""
     kept: list[tuple[Finding, _Pass]] = []
     for later in passes:

@@ -170,3 +170,10 @@ def test_a_bots_findings_are_labelled_without_a_clone(hub, here):
     (question,) = here.json("triage", "run.json")["open"]
     here.run("triage", "run.json", "--accept", question["id"])
     assert summary_of(score())["matched"] == 1
+
+
+def test_a_request_for_changes_is_not_clean_for_having_comments_on_another_commit(hub, here):
+    pin(here, "a" * 40)
+    hub.add(hub.reviews, BOT, state="CHANGES_REQUESTED", body="It sleeps", commit_id="a" * 40)
+    remark(hub, original_commit_id="b" * 40)
+    assert [each["message"] for each in cases_of(score())[0]["findings"]] == ["It sleeps"]
