@@ -9,7 +9,6 @@ from riverceval.colour import paint, wants_colour
 from riverceval.commands.history import (
     check_list_paths,
     find_run,
-    formats_wanted,
     list_runs,
     prune,
     run_of,
@@ -64,7 +63,7 @@ def _refuse_idle_options(options: Options, action: str) -> None:
 
 
 def _refuse_other_formats(options: Options, what: str, formats: Sequence[str]) -> None:
-    for name in formats_wanted(options):
+    for name in options.output.formats:
         if name not in formats:
             hint = f"use one of: {', '.join(formats)}; `history show ID` gives one run in any format"
             raise InputError(f"{what} has no {name} format", hint=hint)

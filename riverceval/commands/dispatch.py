@@ -39,8 +39,8 @@ def _is_kept(options: Options) -> bool:
     if options.history.label:
         return True
     is_from_python = options.output.stdout is None
-    formats = (options.output.stdout, *(file.format for file in options.output.files))
-    offers_triage = options.command == "fixtures" and "html" in formats  # the page's commands need the run
+    # The page's commands for triage need the run.
+    offers_triage = options.command == "fixtures" and "html" in options.output.formats
     return not is_from_python and (options.command in ("review", "eval") or offers_triage or _asks_a_model(options))
 
 

@@ -104,21 +104,16 @@ def run_of(row: Row) -> SuiteRun:
 
 def show_run(row: Row, options: Options) -> Finished:
     """Build the run's report and write its files, as its own command did."""
-    formats = formats_wanted(options)
-    for name in formats:
+    for name in options.output.formats:
         if FORMATS[name].needs_reviews and row.command == "planner":
             raise InputError(f"a run of planner has no {name} format", hint="use --format json")
     stored = unpack(row.id, Store().contents(row.id))
     options = options.replace(command=row.command, history=options.history.replace(run_id=row.id))
     check_report_paths(options, lambda: [store_path(), *_files_read_by(stored)])
     finished = write_reports(stored.run, stored.attachments, options).replace(run_id=row.id)
-    if (cut := stored.attachments.diffs_cut) and "html" in formats:
+    if (cut := stored.attachments.diffs_cut) and "html" in options.output.formats:
         return finished.noting([("note", f"the history kept only a part of {plural(cut, 'large diff')}")])
     return finished
-
-
-def formats_wanted(options: Options) -> list[str]:
-    return [options.output.stdout or "text", *(file.format for file in options.output.files)]
 
 
 def _files_read_by(stored: StoredRun) -> list[str | Path]:

@@ -375,6 +375,11 @@ class OutputOptions(Record):
         ),
     ] = ""
 
+    @property
+    def formats(self) -> list[str]:
+        """Of stdout and of each file."""
+        return [self.stdout or "text", *(file.format for file in self.files)]
+
 
 class HistoryOptions(Record):
     save: Annotated[

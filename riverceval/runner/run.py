@@ -66,8 +66,7 @@ def run_plan(plan: Plan, caller: Caller) -> tuple[SuiteRun, Attachments]:
     if plan.at_ref:
         run, baseline = _compared_with_ref(run, plan, plan.at_ref, scored)
         attachments = attachments.replace(baseline=baseline)
-    formats = [options.output.stdout, *(file.format for file in options.output.files)]
-    needs_diffs = "html" in formats or options.history.run_id or options.comparison.baseline
+    needs_diffs = "html" in options.output.formats or options.history.run_id or options.comparison.baseline
     return hide_secrets(run, attachments, task.secrets, keep_diffs=bool(needs_diffs))
 
 
