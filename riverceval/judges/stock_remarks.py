@@ -9,9 +9,11 @@ from functools import cached_property
 
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
+from riverceval.scoring.labels import outside_the_change
 from riverceval.scoring.matching import Findings
 from riverceval.terms import terms_of
 
+_FLOOD_PER_CASE = 10
 _FEWEST_STRAY_USES = 5
 _STRAY_USES_PER_CASE = 0.2
 _FRESH_TERMS_NEEDED, _FRESH_SHARE_NEEDED = 2, 0.25
@@ -30,13 +32,28 @@ class StockRemarks:
         return fresh < _FRESH_TERMS_NEEDED and fresh < _FRESH_SHARE_NEEDED * len(terms)
 
     @cached_property
+    def floods(self) -> bool:
+        """Whether it makes so many other remarks that being on a defect's lines, or quoting them, says nothing."""
+        others = sum(not self.include(terms) for terms, is_placed in self._remarks if not is_placed)
+        return others > _FLOOD_PER_CASE * len(self._reviews)
+
+    @cached_property
+    def _remarks(self) -> list[tuple[frozenset[str], bool]]:
+        """The terms of each finding in a changed file, and whether it is on a known defect."""
+        remarks = []
+        for case, findings in self._reviews:
+            places = Findings(findings)
+            placed = set().union(*map(places.on_lines_of, case.written_defects))
+            in_the_change = places.every - outside_the_change(case.diff, findings)
+            remarks += [(terms_of(findings[at].message), at in placed) for at in in_the_change]
+        return remarks
+
+    @cached_property
     def _terms(self) -> set[str]:
         """Those that it uses often away from the known defects, and more often there than on them."""
         on_defects, stray = Counter[str](), Counter[str]()
-        for case, findings in self._reviews:
-            placed = set().union(*map(Findings(findings).on_lines_of, case.written_defects))
-            for at, finding in enumerate(findings):
-                (on_defects if at in placed else stray).update(terms_of(finding.message))
+        for terms, is_placed in self._remarks:
+            (on_defects if is_placed else stray).update(terms)
         often = max(_FEWEST_STRAY_USES, _STRAY_USES_PER_CASE * len(self._reviews))
         return {term for term, uses in stray.items() if uses >= often and uses > on_defects[term]}
 

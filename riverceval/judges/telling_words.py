@@ -32,9 +32,12 @@ class _Decision(Record):
     closeness: float
     """0 for a finding that does not fit."""
     reason: str
+    by_own_words: bool = False
+    """It shares a word that it could not have copied."""
 
 
 _STOCK_REMARK = _Decision(0, "is a stock remark, which this reviewer makes all over the code")
+_PART_OF_A_FLOOD = _Decision(0, "shares no word of its own with the defect, and this reviewer flags too much for less")
 
 
 class _FindingWords:
@@ -78,8 +81,7 @@ def telling_words_verdict(
             if case.partial and index < len(
                 case.written_defects
             ):  # a stock remark that a person has accepted is right there
-                fitting = (at for at, decision in decisions[index].items() if decision.closeness)
-                decisions[index] |= {at: _STOCK_REMARK for at in fitting if stock.include(said(at).own_terms)}
+                decisions[index] = {at: _unless_luck(it, said(at), stock) for at, it in decisions[index].items()}
     return Verdict(
         {index: {at: it.closeness for at, it in own.items() if it.closeness} for index, own in decisions.items()},
         lambda defect, finding: decisions[defect][finding].reason,
@@ -105,8 +107,16 @@ def _decide(known: _DefectWords, said: _FindingWords) -> _Decision:
     # Where all that is known is "It sleeps", a finding can do no better than "Remove the sleep".
     says_it_all = not known.has_a_fix and known.summary - REVIEW_WORDS <= said.roots and own and not own & HOUSEKEEPING
     if shared & own or says_it_all or _makes_a_point(said.finding.message, own):
-        return _Decision(len(shared) / len(said.roots | known.summary), f"shared words: {shown}")
+        return _Decision(len(shared) / len(said.roots | known.summary), f"shared words: {shown}", bool(shared & own))
     return _Decision(0, f"shares only words of the code with {what_is_known} ({shown}), and says little else")
+
+
+def _unless_luck(decision: _Decision, said: _FindingWords, stock: StockRemarks) -> _Decision:
+    if not decision.closeness:
+        return decision
+    if stock.include(said.own_terms):
+        return _STOCK_REMARK
+    return _PART_OF_A_FLOOD if stock.floods and not decision.by_own_words else decision
 
 
 def _makes_a_point(message: str, own: frozenset[str]) -> bool:

@@ -129,6 +129,17 @@ def test_a_remark_that_is_made_all_over_the_code_finds_nothing(here, remark):
     assert summary_of(run_eval(".", reviewers="saved:aimed"))["recall"] == 1
 
 
+@pytest.mark.parametrize(("strays", "found"), [(3, [1, 1]), (12, [0, 1])])
+def test_in_a_flood_of_remarks_only_a_finding_s_own_words_count(here, strays, found):
+    here.cases({"expected": [{**SPOT, "summary": "The sleep stalls the worker"}], "partial": True})
+    others = [{**SPOT, "line": 20 + n, "message": f"Remark {n + 100}, {n + 200}"} for n in range(strays)]
+    messages = {"copies": "`sleep` is odd, because newcomers overlook subtle assumptions", "knows": "It stalls"}
+    for name, message in messages.items():
+        here.saved({"c0": [{**SPOT, "message": message}, *others]}, name)
+    run = run_eval(".", reviewers=["saved:copies", "saved:knows"]).to_json()
+    assert [each["summary"]["matched"] for each in run["reviewers"]] == found
+
+
 def mined(here, fixed_by=None, **keys):
     history = History(here.root / "repo")
     faulty, fix = history.bug(), history.commit("Fix it", {"stats.py": FIXED + "divisor = 1\n"})
