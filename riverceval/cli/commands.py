@@ -37,6 +37,8 @@ def run_command_line(argv: list[str]) -> int:
 
 
 def run_command(options: Options, operands: list[str]) -> int:
+    if options.command in ("improve", "mine", "mcp", "serve"):
+        gc.enable()  # they run for long, and the SDKs leave cycles behind
     match options.command:
         case "add" | "init" | "skills" | "triage":
             import_module(f"riverceval.commands.{options.command}").run(options, operands)
@@ -80,7 +82,6 @@ def _mine(options: Options) -> int:
     from riverceval.commands.mine import mine
 
     warn(options.warnings)
-    gc.enable()  # the SDKs leave cycles behind
     mined = mine(options)
     for warning, hint in mined.warnings():
         tell("warning", warning, hint)
@@ -97,7 +98,6 @@ def _serve_webhooks(options: Options) -> int:
         from riverceval.servers.webhooks import serve
     except ImportError:
         raise missing_extra("serve", "serve") from None
-    gc.enable()  # it runs for weeks
     return 0 if serve(options) else EXIT_INTERRUPTED
 
 
@@ -108,7 +108,6 @@ def _serve_mcp() -> None:
         raise missing_extra("mcp", "riverceval mcp") from None
     if sys.stdin and sys.stdin.isatty():
         tell("note", "this speaks MCP on stdin and stdout, and is for a coding agent to start; Ctrl-C ends it")
-    gc.enable()
     # On a signal, the SDK would wait for one more line of input. Runs in progress see that we are gone, and stop.
     for number in signal.valid_signals():
         if signal.getsignal(number) is signal.default_int_handler:

@@ -1,6 +1,5 @@
 """Shows each round of `improve` as it ends, and then the patch and the report."""
 
-import gc
 import sys
 from collections.abc import Iterator
 
@@ -14,7 +13,6 @@ from riverceval.text import clip, listed, plural
 
 
 def run(options: Options) -> Finished:
-    gc.enable()  # SDKs leave cycles behind
     is_text, warned = options.output.stdout == "text", set[str]()
     with progress_bar() as progress:
 

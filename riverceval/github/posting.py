@@ -112,10 +112,11 @@ class Posting:
 
     def _is_still_current(self, or_else: str) -> bool:
         now, head = revision_of(self._client, self._pull), self._revision.head
-        if not now.is_same_change(self._revision):
-            moved = f"its head moved from {head[:7]} to {now.head[:7]}" if now.head != head else "its base changed"
-            self.notes.append(("warning", f"{or_else} on {self._pull}, because {moved} during the review"))
-        return now.is_same_change(self._revision)
+        if now.is_same_change(self._revision):
+            return True
+        moved = f"its head moved from {head[:7]} to {now.head[:7]}" if now.head != head else "its base changed"
+        self.notes.append(("warning", f"{or_else} on {self._pull}, because {moved} during the review"))
+        return False
 
     def _next_state(self, earlier: State, findings: Sequence[Finding], outcome: Outcome) -> State:
         has_succeeded, paths = not outcome.failures, set(self._diff.paths)

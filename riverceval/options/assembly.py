@@ -15,7 +15,7 @@ from riverceval.options import OPTIONS, Options
 from riverceval.options.commands import COMMANDS, FOR_A_MODEL_RANKER
 from riverceval.options.groups import OutputOptions, ReportFile, VariantOptions
 from riverceval.options.sources import TOP, Layer, read_keywords, read_settings
-from riverceval.options.values import asks_a_model, is_an_agent
+from riverceval.options.values import asks_a_model, is_an_agent, model_in
 from riverceval.reports.formats import FORMATS
 from riverceval.text import suggest, suggest_or_list
 
@@ -138,7 +138,7 @@ def _for_one_planner(merged: Values, given: Values) -> Values:
             raise InputError(cause, hint="keep one, or run twice and compare the runs")
         del values["planner-command" if "ranker" in given else "ranker"]
     if asks_a_model(values.get("ranker", "")):
-        model = ranker.partition(":")[2] or ranker
+        model = model_in(ranker) or ranker
         for name, _ in given.get("price", ()):
             if name != model:
                 raise _unknown_price(name, [model])
@@ -259,7 +259,7 @@ def _check_prices(options: Options, given: Values) -> None:
         raise InputError("--price gives one model two prices", hint=hint)
     others = [options.judge.model, options.mine.model, options.improve.model]
     if options.improve.for_the_planner and options.planner.ranker_is_a_model:
-        others.append(options.planner.ranker.partition(":")[2] or options.planner.ranker)
+        others.append(model_in(options.planner.ranker) or options.planner.ranker)
     if not (any(others) or any(asks_a_model(each.reviewer) for each in reviewers.variants)):
         return
     variants = (*reviewers.variants, *reviewers.idle_variants)
@@ -286,14 +286,10 @@ def _ignored_flags(options: Options, given: Values) -> Iterator[str]:
             yield f"--{name} changes nothing, because each reviewer has its own"
     plans = options.command == "planner" or options.improve.for_the_planner
     specs = [options.planner.ranker] if plans else [each.reviewer for each in variants]
-    for name in "prompt", "max-tokens", "temperature":
-        if (
-            name in given
-            and specs
-            and all(map(is_an_agent, specs))
-            and not (options.judge.model or options.improve.model)
-        ):
-            yield f"--{name} changes nothing for an agent"
+    if specs and all(map(is_an_agent, specs)) and not (options.judge.model or options.improve.model):
+        for name in "prompt", "max-tokens", "temperature":
+            if name in given:
+                yield f"--{name} changes nothing for an agent"
     if "max-turns" in given and not any(map(is_an_agent, specs)):
         yield "--max-turns changes nothing, because no agent runs"
     if options.mine.fix and (options.change.from_ or options.change.to or options.mine.since or options.mine.grep):

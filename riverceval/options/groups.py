@@ -14,7 +14,7 @@ from riverceval.model.record import Record
 from riverceval.model.reply import Price
 from riverceval.model.skill import EXCLUDED_TAGS, SkillFolders
 from riverceval.options import values
-from riverceval.options.values import Option, PullRequest, asks_a_model
+from riverceval.options.values import Option, PullRequest, asks_a_model, model_in
 from riverceval.reports.formats import FORMATS
 
 DEFAULT_JOBS = 4
@@ -74,8 +74,7 @@ class VariantOptions(Record):
 
     @property
     def model(self) -> str:
-        """The name of the model in its spec, or "" if it has none."""
-        return self.reviewer.partition(":")[2] if asks_a_model(self.reviewer) else ""
+        return model_in(self.reviewer)
 
 
 class ReportFile(Record):
@@ -252,8 +251,7 @@ class JudgeOptions(Record):
 
     @property
     def model(self) -> str:
-        """The name of the model, or "" for any other judge."""
-        return self.spec.partition(":")[2]
+        return model_in(self.spec)
 
     @property
     def makes_calls(self) -> bool:
@@ -426,8 +424,7 @@ class MineOptions(Record):
 
     @property
     def model(self) -> str:
-        """The name of the vetter's model, or "" for any other vetter."""
-        return self.vet.partition(":")[2]
+        return model_in(self.vet)
 
 
 class ServeOptions(Record):
@@ -498,7 +495,7 @@ class ImproveOptions(Record):
 
     @property
     def model(self) -> str:
-        return self.editor.partition(":")[2]
+        return model_in(self.editor)
 
 
 class InitOptions(Record):

@@ -40,10 +40,8 @@ class Layer(Record):
         if name == "reviewer":
             value = [VariantOptions(name=label, reviewer=spec, folder=self.folder) for label, spec in value]
         elif name == "tool":
-            name, value = (
-                "reviewer",
-                [VariantOptions(name=label, command=command, folder=self.folder) for label, command in value],
-            )
+            name = "reviewer"
+            value = [VariantOptions(name=label, command=command, folder=self.folder) for label, command in value]
         if option.repeatable:
             value = (*self.values.get(name, ()), *value)
         elif option.metavar and self.values.get(name, value) != value:

@@ -205,6 +205,11 @@ def asks_a_model(spec: str) -> bool:
     return spec.startswith(MODEL_PREFIXES) or is_an_agent(spec)
 
 
+def model_in(spec: str) -> str:
+    """The name of the model that a spec such as openai:MODEL has, or "" if it has none."""
+    return spec.partition(":")[2] if asks_a_model(spec) else ""
+
+
 def count(written: str) -> int:
     return _whole_number(written, range(1, 10**9), "give a whole number from 1")
 
