@@ -35,7 +35,7 @@ _HARM = r"(?i)\b(crash|caus|br[eo]a?k|fail|leak|prevent|regress|overflow)"
 _CHORE = (
     r"(?i)((a|an|the|some|more|minor|small|few|broken|failing|flaky|unit|code)\s+)*"
     r"((docs?|documentation|readme|changelog|comments?|tests?|ci|lint(ing|er)?|eslint|flake8|ruff|clippy|mypy|prettier"
-    r"|version( ?#| number| string)?|format(ting)?|style|white ?space|indent(ation)?)\b(,? and |, )?)+"
+    r"|version( ?#| number| string)?|format(ting)?|style|white ?space|indent(ation)?)(?!\w)(,? and |, )?)+"
     r"(\s+(errors?|issues?|warnings?|failures?))?\s*(\(#\d+\))?\.?"
 )
 _BUILD_AREA = r"(?i)build|deps(-dev)?"

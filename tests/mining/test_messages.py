@@ -65,6 +65,7 @@ def test_a_squash_goes_by_its_subject(drafts):
     [
         ("Fix a typo in the help", Reason.NO_DEFECT),
         ("fix: version number", Reason.NO_DEFECT),
+        ("fix version #", Reason.NO_DEFECT),
         ("codec: fix warning from memcpy", Reason.BUILD),
         ("fix(docs): the port", Reason.NO_DEFECT),
         ("ci: fix the cache", Reason.NO_DEFECT),
