@@ -78,9 +78,8 @@ def telling_words_verdict(
         if terms_of(defect.summary or ""):
             known = _known(defect, case.fixes.get(defect.fixed_by or ""))
             decisions[index] = {at: _decide(known, said(at)) for at in places.on_lines_of(defect)}
-            if case.partial and index < len(
-                case.written_defects
-            ):  # a stock remark that a person has accepted is right there
+            was_accepted = index >= len(case.written_defects)  # in triage, so even a stock remark is right there
+            if case.partial and not was_accepted:
                 decisions[index] = {at: _unless_luck(it, said(at), stock) for at, it in decisions[index].items()}
     return Verdict(
         {index: {at: it.closeness for at, it in own.items() if it.closeness} for index, own in decisions.items()},

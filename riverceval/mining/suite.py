@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,11 +73,15 @@ def add_to_suite(path: Path, repository: Path, harvest: Harvest, *, restores_del
         unfair = {fix for fix, each in seen.items() if each.is_unfair}
         fixes_there = tuple(fix for case in cases for fix, _ in _mined_defects(case))
         missing = [each for each in harvest.defects if not each.fix.id.startswith(fixes_there)]
-        wanted = [each for each in missing if restores_deleted or not _was_deleted(each, cases, seen)]
+        positions = _positions(harvest.defects, cases)
+        # A case that a vetter dropped may come back with another defect. One that the user deleted does not.
+        deleted_cases = {each.commit for each in seen.values() if not each.is_unfair} - positions.keys()
+        never_added = [each for each in missing if each.fix.id not in seen and each.faulty.id not in deleted_cases]
+        wanted = missing if restores_deleted else never_added
         new_cases, new_defects, refused = _append(path, cases, wanted, repository, harvest.authors)
         # After the suite, so that an interruption cannot make a case look deleted.
         # A fix that the suite has under another commit says nothing of this one.
-        noted = (each for each in harvest.defects if each in missing or _index_of(each.faulty.id, cases) is not None)
+        noted = [*missing, *(each for each in harvest.defects if each.faulty.id in positions)]
         found = {each.fix.id: _Seen(each.faulty.id) for each in noted if each not in refused}
         unvetted = {each.fix.id for each in wanted} - unfair
         write_all({seen_file(path): _seen_text(found | {fix: seen[fix] for fix in seen.keys() - unvetted})})
@@ -98,8 +102,9 @@ def _append(
     names = {str(case.get("name")) for case in cases}
     new_cases: list[Json] = []
     new_defects, refused = 0, []
+    positions = _positions(defects, cases)
     for commit, own in _by_commit(defects).items():
-        index = _index_of(commit, cases)
+        index = positions.get(commit)
         if index is None:
             new_cases.append(_case_of(own, repo, authors, names))
             names.add(new_cases[-1]["name"])
@@ -178,24 +183,18 @@ def _mined_defects(case: Json) -> Iterator[tuple[str, Json]]:
             yield fix, defect
 
 
-def _index_of(commit: str, cases: Sequence[Any]) -> int | None:
-    """The case of this commit. Names do not count, because the user may have changed them."""
-    written = (_id_in(case, "commit") for case in cases)
-    return next((index for index, start in enumerate(written) if start and commit.startswith(start)), None)
+def _positions(defects: Iterable[Defect], cases: Sequence[Any]) -> dict[str, int]:
+    """For each faulty commit that has a case, where that is. Names do not count, because the user may change them."""
+    written = {_id_in(case, "commit"): index for index, case in reversed(list(enumerate(cases)))}
+    lengths = {len(start) for start in written if start}
+    commits = (each.faulty.id for each in defects)
+    return {commit: written[commit[:length]] for commit in commits for length in lengths if commit[:length] in written}
 
 
 def _id_in(data: Json, key: str) -> str:
     """The commit id under this key, perhaps shortened, or nothing if it is no id that one could go by."""
     written = str(data.get(key, "")).strip().lower()
     return written if re.fullmatch(r"[0-9a-f]{7,}", written) else ""
-
-
-def _was_deleted(defect: Defect, cases: Sequence[Any], seen: Mapping[str, _Seen]) -> bool:
-    """A case that a vetter dropped may come back with another defect. One that the user deleted does not."""
-    if defect.fix.id in seen:
-        return True
-    had_a_case = any(each.commit == defect.faulty.id and not each.is_unfair for each in seen.values())
-    return had_a_case and _index_of(defect.faulty.id, cases) is None
 
 
 def seen_file(suite: Path) -> Path:

@@ -5,7 +5,7 @@ import pytest
 from riverceval import limits
 from riverceval.errors import InputError
 from riverceval.git.diffs import diff_of_change, diff_of_index
-from riverceval.loader import changes
+from riverceval.loader.repositories import staged_diff
 from riverceval.model.case import Repository
 
 from support import git
@@ -69,7 +69,7 @@ def test_hidden_text_gives_the_same_diff_as_if_nothing_hid_it(project, monkeypat
 
 
 def test_a_change_cannot_hide_itself(project):
-    change = changes.staged_diff(stage(project, {}, {".gitattributes": "* -diff\n", "a.py": "bad()\n"}))
+    change = staged_diff(stage(project, {}, {".gitattributes": "* -diff\n", "a.py": "bad()\n"}))
     assert [list(file.added()) for file in change.files] == [[(1, "* -diff")], [(1, "bad()")]]
     assert change.unread == []
 
@@ -77,7 +77,7 @@ def test_a_change_cannot_hide_itself(project):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-16-le", "utf-16-be"])
 def test_wide_text_is_read(project, encoding):
     before, after = ("one\r\n".encode(encoding), "one\r\ntwo 日本\r\n".encode(encoding))
-    (file,) = changes.staged_diff(stage(project, {"a.ps1": before}, {"a.ps1": after})).files
+    (file,) = staged_diff(stage(project, {"a.ps1": before}, {"a.ps1": after})).files
     assert list(file.added()) == [(2, "two 日本")]
 
 
@@ -85,7 +85,7 @@ def test_binary_files_stay_unread_and_do_not_count_against_the_limit(project, mo
     monkeypatch.setattr(limits, "DIFF_BYTES", 50_000)
     noise = random.Random(0).randbytes(40_000)
     binary = {"a.pdf": b"%PDF\n" * 2_000 + noise, "b.mp3": b"\xff\xfe" + noise, "c.png": noise * 5, "d.bin": noise}
-    change = changes.staged_diff(stage(project, {}, {**binary, ".gitattributes": "* binary\n", "z.py": "bad()\n"}))
+    change = staged_diff(stage(project, {}, {**binary, ".gitattributes": "* binary\n", "z.py": "bad()\n"}))
     assert change.unread == list(binary)
     assert list(change.files[-1].added()) == [(1, "bad()")]
 
