@@ -282,11 +282,10 @@ WORKLOADS: dict[str, Callable[[Path], Job]] = {
 }
 
 
-def measure(job: Job, folder: Path) -> tuple[float, float, float]:
-    """Seconds by the clock, CPU seconds and peak MiB of one whole process, with its children."""
+def measure(job: Job, folder: Path) -> tuple[float, float]:
+    """CPU seconds and peak MiB of one whole process, with its children."""
     shutil.rmtree(folder / "output", ignore_errors=True)  # or `mine` would find its cases there already
     variables = {**os.environ, **job.variables, "XDG_STATE_HOME": str(folder / "state")}  # not the user's history
-    started = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, *job.door, *job.arguments],
         cwd=folder,
@@ -309,18 +308,18 @@ def measure(job: Job, folder: Path) -> tuple[float, float, float]:
     if process.returncode:
         sys.exit(f"{output[-2000:]}\n{' '.join(job.arguments)} exited with {process.returncode}")
     mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, mebibytes
+    return usage.ru_utime + usage.ru_stime, mebibytes
 
 
 def main() -> None:
-    print("| Workload | Seconds | CPU seconds | Peak MiB |\n|---|---|---|---|")
+    print("| Workload | CPU seconds | Peak MiB |\n|---|---|---|")
     for name, workload in WORKLOADS.items():
         if all(word in name for word in sys.argv[1:]):
             # Input and stand-ins are in another process, because a child's peak starts from its parent's size.
             with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
                 job = writer.submit(workload, Path(folder)).result()
-                seconds, cpu, mebibytes = zip(*(measure(job, Path(folder)) for _ in range(RUNS)), strict=True)
-            print(f"| {name} | {median(seconds):.2f} | {median(cpu):.2f} | {max(mebibytes):.0f} |", flush=True)
+                cpu, mebibytes = zip(*(measure(job, Path(folder)) for _ in range(RUNS)), strict=True)
+            print(f"| {name} | {median(cpu):.2f} | {max(mebibytes):.0f} |", flush=True)
 
 
 if __name__ == "__main__":
