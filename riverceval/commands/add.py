@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from riverceval.commands.init import flags_to_test_a_prompt
 from riverceval.diffs.parser import parse_diff
 from riverceval.errors import InputError
 from riverceval.git.commits import top_level
 from riverceval.globs import matches
 from riverceval.loader.changes import diff_from
+from riverceval.loader.project import project_folder
 from riverceval.loader.repositories import diff_of, staged_diff
 from riverceval.loader.skills import load_catalogue, own_folders
 from riverceval.loader.skills.folders import RECORDING_FILE
@@ -39,13 +41,8 @@ def run(options: Options, operands: list[str]) -> None:
     path, name = add_case(skill, diff, options.add.expect, options.add.name)
     _warn_about(skill, diff, relative(path))
     expects = "no findings" if options.add.clean else plural(len(set(options.add.expect)), "finding")
-    lines = [
-        f'added "{name}" to {relative(path)}: it changes {plural(len(diff.paths), "file")} and expects {expects}',
-        f"Next: {_how_to_run(skill, name)}",
-    ]
-    if not skill.rules:
-        lines.append(f"{skill.id} has no rules, so add --reviewer openai:MODEL unless the settings name a reviewer.")
-    say_lines(lines)
+    added = f'added "{name}" to {relative(path)}: it changes {plural(len(diff.paths), "file")} and expects {expects}'
+    say_lines([added, f"Next: {_how_to_run(skill, name)}"])
 
 
 def _find_skill(name: str, skills: SkillOptions) -> Skill:
@@ -122,4 +119,5 @@ def _refuse_secrets(diff: Diff, words: str, known: Sequence[str]) -> None:
 def _how_to_run(skill: Skill, name: str) -> str:
     place = relative(skill.path.parent if skill.has_a_folder else skill.path)
     keyword = [f"-k={name}"] if name.startswith("-") else ["-k", name]
-    return shlex.join(["riverceval", "fixtures", "--cases", place, *keyword])
+    reviewer = [] if skill.rules else flags_to_test_a_prompt(project_folder())
+    return shlex.join(["riverceval", "fixtures", "--cases", place, *keyword, *reviewer])

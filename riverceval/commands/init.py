@@ -101,20 +101,23 @@ def _plan_for_skills(project: Path, skills: Sequence[Skill], folders: Sequence[P
     planner = ["planner.yml"] if (project / DEFAULT_DATASET).exists() else []
     steps = ["compare.sh", "rules.yml"] if tests_rules else ["without-a-model.sh", "compare.sh"]
     files[_WORKFLOW] = _workflow(*steps, *planner).replace("FOLDERS", shlex.join(map(Path.as_posix, folders)))
-    if tests_rules or _names_a_reviewer(project):
-        return _Plan(files, notes, "riverceval fixtures --verbose")
-    notes.append("Only a model can test a skill without rules. Give --reviewer, or name one in the settings.")
-    return _Plan(files, notes, f"riverceval fixtures --verbose --reviewer {next(_agents_on_path(), 'openai:MODEL')}")
+    flags = [] if tests_rules else flags_to_test_a_prompt(project)
+    if flags:
+        notes.append(f"A prompt is tested by an agent or a model. Give --reviewer, or name one in {_SETTINGS}.")
+    return _Plan(files, notes, shlex.join(["riverceval", "fixtures", "--verbose", *flags]))
+
+
+def flags_to_test_a_prompt(project: Path) -> list[str]:
+    """What `fixtures` needs for a skill without rules. Nothing, if the project's settings name a reviewer."""
+    settings = load_settings(project)
+    tables = (settings.values, settings.values.get("fixtures")) if settings else ()
+    if any(isinstance(table, dict) and table.keys() & {"reviewer", "tool"} for table in tables):
+        return []
+    return ["--reviewer", next(_agents_on_path(), "openai:MODEL")]
 
 
 def _agents_on_path() -> Iterator[str]:
     return (name for name, program in PROGRAMS.items() if shutil.which(program.executable))
-
-
-def _names_a_reviewer(project: Path) -> bool:
-    settings = load_settings(project)
-    tables = (settings.values, settings.values.get("fixtures")) if settings else ()
-    return any(isinstance(table, dict) and table.keys() & {"reviewer", "tool"} for table in tables)
 
 
 def _first_case(skill: Skill) -> str:

@@ -38,6 +38,17 @@ def test_a_false_alarm_becomes_a_guard_that_outlives_its_diff(project):
     assert written.count("\n") == written.count("\r\n")
 
 
+def test_the_next_command_names_a_reviewer_for_a_prompt_unless_the_settings_do(project):
+    (project.root / "skills/no-sleep/rules.yaml").unlink()
+    programs = project.write("bin/claude", "")
+    programs.chmod(0o755)
+    on_path = {"PATH": f"{programs.parent}{os.pathsep}{os.environ['PATH']}"}
+    assert project.run(*ADD, *SLEEPS, "--clean", env=on_path).stdout.endswith(" --reviewer claude-code\n")
+    project.write("riverceval.toml", '[fixtures]\ntool = "quiet=echo NO_ISSUES"')
+    done = project.run(*ADD, *WAITS, "--clean", "--name", "waits")
+    assert [case["status"] for case in run_what_it_suggests(project, done)] == ["pass"]
+
+
 def test_a_staged_change_and_its_commit_are_one_case(project):
     git(project.root, "init", "-q")
     assert "nothing is staged" in project.error(*ADD, "--staged", "--clean")
