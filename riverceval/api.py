@@ -28,7 +28,7 @@ def run_fixtures(cases: Paths = ..., **options: Unpack[keywords.Fixtures]) -> Re
 @overload
 def run_fixtures(cases: Paths = ..., *, dry_run: Literal[True], **options: Unpack[keywords.Fixtures]) -> Forecast: ...
 def run_fixtures(cases: Paths = (), **options: Any) -> Any:
-    """Check review output case by case, as `riverceval fixtures` does. Keywords mean what the flags do."""
+    """Test skills on their cases, as `riverceval fixtures` does. Keywords mean what the flags do."""
     return _run("fixtures", cases=cases, **options)
 
 

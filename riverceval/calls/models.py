@@ -209,12 +209,15 @@ class ModelClient:
             import_module(self.provider)
         except ImportError:
             raise missing_extra("llm", self.spec) from None
-        hint = f"set {self.login()[1]} (to anything, for a local server), or use --replay"
-        key = self._own_key()
-        if self.api_key_env and not key:  # the SDK would fall back on its usual key, and send that to this server
+        _, variable = self.login()
+        hint = f"set {variable} (to anything, for a local server), or use --replay"
+        key, is_elsewhere = self._own_key(), self._has_another_server()
+        # Without the named variable, an SDK would send its usual key to this server. Only Anthropic's has other logins.
+        needs_the_variable = self.api_key_env or (self.provider == "openai" and not is_elsewhere)
+        if needs_the_variable and not os.environ.get(variable, "").strip():
             raise InputError(f"{self.spec} has no key", hint=hint)
         try:
-            connection = connect(self.provider, self.base_url, key, is_elsewhere=self._has_another_server())
+            connection = connect(self.provider, self.base_url, key, is_elsewhere=is_elsewhere)
         except Exception as error:  # each SDK has errors of its own for keys, URLs and proxies
             why = hide_in_log(self._without_key(str(error)))
             raise InputError(f"{self.spec} cannot start: {why}", hint=hint) from None

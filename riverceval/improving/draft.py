@@ -17,7 +17,7 @@ from riverceval.loader.skills.folders import Contents
 from riverceval.model.improvement import Edit
 from riverceval.model.record import Record
 from riverceval.model.skill import Skill
-from riverceval.text import clip, nfc
+from riverceval.text import clip, listed, nfc
 
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
 _LINE_END = r"\r\n|\r|\n"
@@ -62,7 +62,8 @@ class Draft(Record):
         contents = dict(self.contents)
         for edit in edits:
             if not (path := self.paths.get(nfc(edit.file).removeprefix("./"))):
-                raise InvalidEditError(f'"{clip(edit.file, 200)}" is not among the files that may be edited')
+                cause = f'"{clip(edit.file, 200)}" is not among the files that may be edited'
+                raise InvalidEditError(f"{cause}: {listed(list(self.paths))}")
             contents[path] = _replaced(contents[path], edit)
         if contents == self.contents:
             raise InvalidEditError("it changes nothing")

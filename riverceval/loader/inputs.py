@@ -104,7 +104,8 @@ def load_planner_inputs(
     if not paths:
         paths = [project_folder() / DEFAULT_DATASET]
         if not paths[0].exists():
-            raise InputError(_NO_DEFAULT_SUITE, file=paths[0], hint=INIT_HINT)
+            hint = "name your own with --dataset; to see a working example, run `riverceval init` in an empty folder"
+            raise InputError(_NO_DEFAULT_SUITE, file=paths[0], hint=hint)
     inputs = load_inputs(load_dataset, paths, [folders], case_filter)
     found = inputs.catalogues[folders]
     if folders or len(found.homes) == 1:
@@ -328,9 +329,7 @@ def _no_cases_error(
     who = f'"{skills[0].id}" has no' if len(skills) == 1 else f"none of the {len(skills):,} skills has"
     cause = "; ".join([f"{who} cases beside it", *(warning for suite in suites for warning in suite.warnings[:1])])
     hint = f"write {relative(new_case_file(skills[0]))}, or run `riverceval init` for a start"
-    if named_one:
-        return InputError(cause, hint=hint)
-    return InputError(f"{_NO_DEFAULT_SUITE}, and {cause}", file=default, hint=hint)
+    return InputError(cause if named_one else f"{cause}, and there is no {relative(default)}", hint=hint)
 
 
 def _may_name_skills(path: Path) -> bool:

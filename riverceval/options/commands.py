@@ -63,7 +63,7 @@ def _suite_sections(*checks: str) -> dict[str, tuple[str, ...]]:
 
 COMMANDS = {
     "fixtures": Command(
-        f"Check review output case by case. It runs {DEFAULT_CASES} and the cases beside skills.",
+        f"Test skills on their cases. It runs {DEFAULT_CASES} and the cases beside skills.",
         (
             "fixtures --verbose",
             "fixtures --reviewer openai:MODEL --against main",

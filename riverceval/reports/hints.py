@@ -27,5 +27,5 @@ def what_to_try(code: str, skills: Sequence[str], *, got_worse: bool) -> str:
     if got_worse:
         return "read what was said before, and bring back the rule or the instruction that led to it"
     if len(skills) > 1:
-        return "add a rule or an instruction for it to one of the skills"
+        return "check that the change alone shows the defect; if it does, add a rule or an instruction to a skill"
     return f'give {skills[0]} a rule or an instruction for it; if that must wait, mark the case with "knownFailure"'

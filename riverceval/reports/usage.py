@@ -86,7 +86,8 @@ def usage_tables(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> list[Ta
     if any(own.get("costUsd") != now for own, now in zip(totals, spent, strict=True)):
         columns.append(["of it spent now", *(_stat_cell("costUsd", now) for now in spent)])
     header, *rows = zip(*columns, strict=True)
-    return [Table("Usage", header, rows, "Totals over all cases. A recorded reply counts as it did when it was made.")]
+    was_replayed = any(each.summary.usage.replayed for each in reviewers) or (judge and judge.replayed)
+    return [Table("Usage", header, rows, "A replayed reply counts as it did when it was made." if was_replayed else "")]
 
 
 def _stat_cell(key: str, amount: float | None) -> str:

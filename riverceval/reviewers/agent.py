@@ -36,6 +36,9 @@ _LONGEST_PASTED_DIFF = 100_000
 _ABOUT_THE_LOGIN = r"(?i)(?<![.\d])40[13]\b|logged in|(?<!/)auth method|api.key"
 _HINT_ON_A_REFUSAL = "check its front matter; if it needs a further tool, give [reviewers.NAME] its allowed-tools"
 
+_HINT_ON_A_SKILL_NOT_FOUND = "an agent finds only a SKILL.md whose front matter has a name and a description"
+_HINT_ON_A_SKILL_IGNORED = "it was asked to, so run the case again, or name another model, as in --reviewer AGENT:MODEL"
+
 
 class Agent(Reviewer):
     """Runs the agent on a request's prompt as it is. The reply's stats say which skills it loaded, in order."""
@@ -185,7 +188,8 @@ class AgentReviewer(Agent):
         installed, loaded = [skill.id for skill in _by_folder(request).values()], reply.stats[SKILLS_LOADED]
         if installed and not loaded:
             cause = f"{reply.stats['agent']} answered without loading {listed(installed)}, so no skill was tested"
-            hint = "an agent finds only a SKILL.md whose front matter has a name and a description"
+            can_be_found = all(skill.name and skill.description for skill in _by_folder(request).values())
+            hint = _HINT_ON_A_SKILL_IGNORED if can_be_found else _HINT_ON_A_SKILL_NOT_FOUND
             raise ReviewerError(cause, SKILL_NOT_LOADED, reply.stats, exit_code=0, hint=hint)
         passed_over = [id for id in installed if id not in loaded]
         return reply.replace(

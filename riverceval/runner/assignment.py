@@ -125,7 +125,7 @@ def refuse_idle_cases(
         if is_idle and any(map(assigners[variant.catalogue].why_unused, cases)):
             continue  # that case fails
         if is_idle:
-            cause = f"no case is left for {variant.name}, which runs rules alone and tests no prompt"
+            cause = f"no case can run, because the reviewer {variant.name} only applies rules, and tests no prompt"
             raise InputError(cause, hint=_NAME_A_REVIEWER)
         has_rules = options.skills.disable or any(skill.rules for skill in variant.catalogue.skills)
         if variant.responder.kind is Kind.BUILT_IN and not has_rules:

@@ -73,7 +73,8 @@ def test_a_template_replaces_the_prompt(project, model):
 
 def test_a_missing_key_is_found_before_any_call(project, model, reviewer):
     env = {name: value for name, value in model.env.items() if "KEY" not in name}
-    assert "_API_KEY" in project.error(*CHECK, *reviewer, env={**env, "HOME": str(project.root)})
+    said = project.error(*CHECK, *reviewer, env={**env, "HOME": str(project.root)})
+    assert "has no key" in said and "_API_KEY" in said
     assert not model.requests
 
 

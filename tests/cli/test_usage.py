@@ -29,6 +29,7 @@ def test_the_help_shows_an_opposite_only_where_people_need_it(project):
         ((), "name a command"),
         (("fixture",), 'did you mean "fixtures"'),
         (("fixtures",), "riverceval init"),
+        (("planner",), "`riverceval init` in an empty folder"),
         ((*CHECK, "--verbos"), 'did you mean "--verbose"'),
         ((*EVAL, "--recall"), 'did you mean "--min-recall"'),
         ((*EVAL, "--tolerance"), "--tolerance\n  see `riverceval eval --help`"),

@@ -65,6 +65,8 @@ def test_only_the_skills_own_prose_may_be_edited(here):
         here.write(f"skills/no-sleep/{name}", "[]\n")
     (here.root / "skills/no-sleep/references/shared.md").symlink_to("../../../guide.md")
     assert list(draft_of().texts) == ["SKILL.md", "references/own.md"]
+    with pytest.raises(InvalidEditError, match=r"may be edited: SKILL\.md and references/own\.md"):
+        draft_of().with_edits([Edit(file="check.py", old="[]", new="x")])
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,14 @@ def test_errors_come_before_the_score_and_the_comparison(project):
         "1 of 4 cases ended in an error.",
         "Apart from that: Against run.json, no result changed: 3 cases still passing.",
     ]
+    text = project.run(*EVAL, "--tool", "down=exit 1", "--compare", "run.json", code=3).stdout
+    assert text.split("\n")[3] == "No case could be compared with run.json."
+
+
+def test_nobody_is_the_leader_of_a_tie(project):
+    suite_of(project, 4)
+    text = project.run(*EVAL, *finding(project, "a", [0], 4), *finding(project, "b", [1], 4)).stdout
+    assert re.findall(r"(?m)^([ab]) .* (tied|leader)$", text) == [("a", "tied"), ("b", "tied")]
 
 
 def test_two_runs_of_different_reviewers_name_the_leader_in_either_order(project):

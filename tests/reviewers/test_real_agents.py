@@ -249,6 +249,7 @@ def test_a_named_reviewer_may_allow_a_command(agent):
 def test_a_review_is_an_error_if_the_skill_was_not_loaded_or_was_refused(agent):
     result = agent.review([{"say": FOUND}], code=3)
     assert (codes(result), result["skillsLoaded"], result["stats"]["turns"]) == (["skill-not-loaded"], [], 1)
+    assert "front matter" not in result["problems"][0]["hint"]  # which is sound
     agent.project.write(f"{HOME}/SKILL.md", SKILL + "!`git log`\n")
     (problem,) = agent.review([LOAD, {"say": FOUND}], code=3)["problems"]
     assert 'could not load the skill "no-sleep"' in problem["message"]

@@ -19,7 +19,7 @@ from riverceval.reports.entries import Entry
 from riverceval.reports.usage import STAT_NAMES, amount_of
 from riverceval.text import MOST_LISTED, dollars, listed, plural
 
-_ON_RECALL = "Recall alone counts while findings are unlabelled, and it rewards flagging more."
+_ON_RECALL = "Only recall is compared until the findings are labelled, and it rewards flagging more."
 _MOST_CASES_NEEDED = 10_000
 
 

@@ -80,7 +80,9 @@ def with_comparison(report: Report, comparison: Comparison, shown: ViewInput) ->
     if is_strict and comparison.regressed and comparison.verdict == "better":
         caveats.append("Any case that broke or got worse fails the run. With --significant, only a worse verdict does.")
     if report.answer and report.status == "error":
-        answer, caveats = report.answer, [f"Apart from that: {answer}", *caveats]
+        if any(pair.paired for pair in comparison.pairs):
+            answer = f"Apart from that: {answer}"
+        answer, caveats = report.answer, [answer, *caveats]
     elif report.answer and (report.scorecard or report.failures()):
         caveats.append(report.answer)
     for pair, sides in zip(comparison.pairs, shown.sides, strict=True):

@@ -78,7 +78,7 @@ def breakdowns(run: ReviewRun) -> Iterator[Table]:
             parts = _ratios(run, summary.dev), _ratios(run, summary.held_out)
             rows.append([name, *(share_cell(ratios[metric].value) for metric in metrics for ratios in parts)])
         header = ["reviewer", *(f"{part} {metric_name(metric)}" for metric in metrics for part in ("dev", "held-out"))]
-        yield Table("Dev and held-out cases", header, rows)
+        yield Table("Dev and held-out cases", header, rows, "Dev cases are the ones that are not held out.")
 
 
 def _metrics(run: ReviewRun) -> list[str]:
@@ -143,7 +143,7 @@ def _further_columns(run: ReviewRun, reviewers: Sequence[ReviewerResult]) -> Ite
 def _behind(ranking: Ranking, name: str) -> str:
     rival = next((each for each in ranking.leads if each.name == name), None)
     if rival is None:
-        return "leader"
+        return "tied" if _behind(ranking, ranking.runner_up) == "tied" else "leader"
     if rival.lead is None:
         return "n/a"
     if not rival.paired:
