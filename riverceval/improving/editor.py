@@ -35,7 +35,8 @@ class Question(Record):
 
 def make_editor(options: ImproveOptions, calls: CallOptions) -> Responder[Question]:
     if bool(options.editor) == bool(options.command):
-        raise InputError("improve needs one editor", hint="name either --editor SPEC or --editor-command COMMAND")
+        hint = "name a model with --editor openai:MODEL or anthropic:MODEL, or a command with --editor-command"
+        raise InputError("improve needs one editor", hint=hint)
     if options.command:
         return JsonCommand(options.command, options.command_folder, calls.timeout)
     client = model_client(options.editor, calls.replace(temperature=None))

@@ -328,8 +328,11 @@ def _no_cases_error(
 ) -> InputError:
     who = f'"{skills[0].id}" has no' if len(skills) == 1 else f"none of the {len(skills):,} skills has"
     cause = "; ".join([f"{who} cases beside it", *(warning for suite in suites for warning in suite.warnings[:1])])
-    hint = f"write {relative(new_case_file(skills[0]))}, or run `riverceval init` for a start"
-    return InputError(cause if named_one else f"{cause}, and there is no {relative(default)}", hint=hint)
+    write = f"write {relative(new_case_file(skills[0]))}"
+    if named_one:  # `init` writes no case if another skill has some
+        return InputError(cause, hint=f"{write}, or make a case of a real change with `riverceval add`")
+    hint = f"{write}, or run `riverceval init` for a start"
+    return InputError(f"{cause}, and there is no {relative(default)}", hint=hint)
 
 
 def _may_name_skills(path: Path) -> bool:

@@ -78,6 +78,12 @@ def test_a_dry_run_skips_prompts_and_never_passes_on_them_alone(library):
 def test_skills_without_any_case_are_an_error(library):
     (library.root / HOME / "cases.yaml").unlink()
     assert f"write {HOME}/cases.yaml" in library.error("fixtures")
+    assert "`riverceval add`" in library.error("fixtures", "--cases", HOME)
+
+
+def test_a_clean_review_by_rules_says_that_it_ran_no_prompt(library):
+    library.write("a.diff", added("src/a.py", "sleep(1)"))
+    assert "only rules were run" in library.run("review", "--diff", "a.diff").stdout.splitlines()[-1]
 
 
 def test_the_default_suite_runs_with_them_and_counts_those_of_other_tools(project):

@@ -32,7 +32,7 @@ def verdict(run: ImproveRun) -> str:
         cause = "a call failed" if run.errors else "no round gave an edit that could be applied"
         return f"{cause}, so the edit so far is unproven" if run.patch else cause
     if not run.patch:
-        return "no edit helped" if run.failing else "no case fails, so there is nothing to improve"
+        return "no edit helped" if run.failing else "the editor sees no case that fails, so there is nothing to improve"
     if run.proven:
         return f"the gain is proven on {plural(held_out.paired, 'held-out case')}"
     if held_out.verdict == "worse":

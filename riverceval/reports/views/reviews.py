@@ -74,13 +74,14 @@ def review_view(run: ReviewRun, shown: ViewInput) -> Report:
         notes = [*entry.notes, ("skills", ", ".join(result.skills) or "none")]
         entries.append(entry.replace(source=None, notes=notes))
     found = f"{plural(len(findings), 'finding')} in {files}, from {plural(len(skills), 'skill')}"
+    prompts = ["only rules were run, and no prompt"] if _ran_only_rules(run) else []
     gates = [gate.message for gate in run.gates if findings and (run.status == "pass" or not gate.passed)]
     folder = run.meta.findings_folder or "."
     return Report(
         run=run,
         title="riverceval review",
         subject=entries[0].name,
-        summary="; ".join([", ".join([found, *_other_counts(run.reviewers)]), *gates]),
+        summary="; ".join([", ".join([found, *_other_counts(run.reviewers)]), *prompts, *gates]),
         answer="The review did not finish." if run.status == "error" else _what_was_found(findings, files),
         spending=review_spending(run),
         tables=usage_tables(run, run.reviewers),
@@ -221,12 +222,16 @@ def _untested(run: ReviewRun) -> Iterator[str]:
     results = [result for reviewer in run.reviewers for result in reviewer.cases if result.own_skill]
     if names := {result.name for result in results if result.skipped_for == "no-rules"}:
         yield f"{plural(len(names), 'case')} of skills without rules skipped"
-    if results and all(setup.reviewer == "heuristic" for setup in run.meta.reviewers.values()):
+    if results and _ran_only_rules(run):
         yield "no prompt was tested"
     if run.skills_without_cases:
         yield f"{plural(len(run.skills_without_cases), 'skill')} without cases"
     if run.cases_left_out:
         yield f"{plural(run.cases_left_out, 'case')} of other tools left out (--cases SKILL runs them)"
+
+
+def _ran_only_rules(run: ReviewRun) -> bool:
+    return all(setup.reviewer == "heuristic" for setup in run.meta.reviewers.values())
 
 
 def _further_calls(run: ReviewRun) -> Iterator[str]:
