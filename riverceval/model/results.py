@@ -41,10 +41,17 @@ class Problem(Record, omit_defaults=True):
     """The position of the defect that its finding repeats."""
 
     @property
+    def hint_is_a_command(self) -> bool:
+        return self.code.endswith("-recording")
+
+    @property
+    def hint_label(self) -> str:
+        return "to record it" if self.hint_is_a_command else "hint"
+
+    @property
     def advice(self) -> str:
         """The hint after its label."""
-        label = "to record it" if self.code.endswith("-recording") else "hint"
-        return f"{label}: {self.hint}" if self.hint else ""
+        return f"{self.hint_label}: {self.hint}" if self.hint else ""
 
 
 class Gate(Record):

@@ -22,17 +22,31 @@ _MOST_EXAMPLES = 3
 _MOST_REVIEWERS_NAMED = 3
 
 
+class Line(Record):
+    """A text after its label. They are kept apart, for formats that set each in its own way."""
+
+    label: str
+    text: str = ""
+    kind: Literal["plain", "problem", "hint", "command"] = "plain"
+    """A "command" has one in its text, which could not be copied if it were cut or wrapped."""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}" if self.text else self.label
+
+
 class Cell(Record):
-    """A table cell that holds a share between 0 and 1, for formats that can draw it as a bar."""
+    """A figure. Its `value` is a share between 0 and 1, for formats that can draw it as a bar."""
 
     text: str
-    value: float | None
+    value: float | None = None
     interval: Interval | None = None
     best: Literal["high", "low"] | None = None
     """Which end is the good one, if either is."""
+    aside: str = ""
+    """What follows it in brackets."""
 
     def __str__(self) -> str:
-        return self.text
+        return f"{self.text} ({self.aside})" if self.aside else self.text
 
 
 class Table(Record):
@@ -48,9 +62,9 @@ class Section(Record):
     """A list with a title."""
 
     title: str
-    lines: Sequence[str]
-    cases: Sequence[str] = ()
-    """The case that each line starts with, for formats that can link to it."""
+    lines: Sequence[str | Line]
+    links_cases: bool = False
+    """The label of each `Line` is a case, to which a page can link."""
     detail: bool = False
 
 
@@ -77,13 +91,15 @@ class Report(Record):
     subject: str
     """The suite or file that it is about."""
     summary: str
+    summary_start: str = ""
+    """The answer again, where the summary line starts with it."""
     answer: str = ""
     """What the reader came for, in one plain sentence."""
     caveats: Sequence[str] = ()
     """Further sentences, on how far the answer can be trusted."""
     spending: str = ""
     """Who judged, what was replayed, and what it cost."""
-    facts: Sequence[tuple[str, str]] = ()
+    facts: Sequence[tuple[str, str | Cell]] = ()
     scorecard: Table | None = None
     points: Sequence[PlotPoint] = ()
     fixes: Mapping[str, Fix] = {}
@@ -130,11 +146,16 @@ class Report(Record):
         # A comparison is mentioned even when it holds, because it may have left cases out.
         gates = (
             gate
-            for gate in self.run.gates
+            for gate in self.further_gates
             if not gate.passed or gate.name in ("--compare", "--against", "--significant")
         )
-        messages = [gate.message for gate in gates if gate.message not in self.summary]
-        return "; ".join(filter(None, [self.summary, *messages, self.spending]))
+        parts = self.summary_start, self.summary, *(gate.message for gate in gates), self.spending
+        return "; ".join(filter(None, parts))
+
+    @property
+    def further_gates(self) -> list[Gate]:
+        """Those that would not merely repeat the summary."""
+        return [gate for gate in self.run.gates if gate.message not in self.summary]
 
     @property
     def failed_gates(self) -> list[Gate]:
@@ -147,18 +168,19 @@ class Report(Record):
         return run and f"riverceval triage {shlex.quote(run)}"
 
     @property
-    def next_step(self) -> str:
+    def next_step(self) -> Line | None:
         """How to label the unlabelled findings, if there are any."""
         if not (count := sum(entry.unlabelled for entry in self.entries)):
-            return ""
+            return None
         purpose = f"To label the {plural(count, 'unlabelled finding')}"
         if not (command := self.triage_command):
-            return f"{purpose}, run this again with --save or --out FILE, since triage needs a saved run."
+            return Line(f"{purpose}, run this again with --save or --out FILE, since triage needs a saved run.")
         if any(entry.unlabelled and entry.stands_for for entry in self.entries):
             command += " --show-held-out"
         if count > _MOST_TO_LABEL_IN_FULL:
-            return f"To label a sample of the {count:,} unlabelled findings: {command} --sample {self._next_sample}"
-        return f"{purpose}: {command}"
+            purpose = f"To label a sample of the {count:,} unlabelled findings"
+            command += f" --sample {self._next_sample}"
+        return Line(purpose, command, "command")
 
     def for_readers_elsewhere(self) -> "Report":
         """A copy without paths that climb out of the current folder, which the reader of a page does not know."""
@@ -200,24 +222,24 @@ class Report(Record):
         word = self.words.get(entry.state, entry.state)
         return f"{word}, {entry.drift}" if entry.drift and entry.outcome in ("still failing", "still passing") else word
 
-    def details(self, entry: Entry) -> Iterator[str]:
+    def details(self, entry: Entry) -> Iterator[Line]:
         """Why an entry failed, in the lines that the terminal, JUnit, GitHub and pytest all use."""
         for problem in entry.advised():
-            yield f"{problem.code}: {problem.message}"
+            yield Line(problem.code, problem.message, "problem")
             if problem.hint:
-                yield problem.advice
+                yield Line(problem.hint_label, problem.hint, "command" if problem.hint_is_a_command else "hint")
         if entry.is_healed:
             return
         if entry.drift:
             for title, case, remarks in entry.sides():
-                yield from (f"{title}: {line}" for line in _differences(case.worst, remarks))
+                yield from (Line(title, text) for text in _differences(case.worst, remarks))
         elif not self.findings:  # which are shown by themselves
-            yield from (f"said: {text}" for text in entry.said())
-        yield from (f"{label}: {text}" for label, text in entry.notes)
+            yield from (Line("said", text) for text in entry.said())
+        yield from (Line(label, text) for label, text in entry.notes)
         for remark in remarks_of(entry.review) if entry.unlabelled else ():
             if remark.kind == "unlabelled":
                 command = self.triage_command and f"; {self.triage_command} --accept {remark.triage_id} (or --reject)"
-                yield f"unlabelled: {remark.finding.title}{command}"
+                yield Line("unlabelled", remark.finding.title + command, "command")
 
     def examples(self) -> tuple[str, list[Entry]]:
         """A title, and the worst few failed cases as one entry each. There is no title when those are all."""

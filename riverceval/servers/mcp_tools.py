@@ -252,7 +252,7 @@ def _finding(finding: Finding, folder: str) -> Json:
 def _failure(entry: Entry, report: Report, names: Mapping[str, str]) -> Json:
     where = entry.source and f"{entry.source.file}:{entry.source.line}"
     lines = islice(report.details(entry), _MOST_REASONS)
-    reasons = [respell_flags(line, names) if line.startswith("hint: ") else line for line in lines]  # others quote
+    reasons = [respell_flags(str(line), names) if line.kind == "hint" else str(line) for line in lines]  # others quote
     return _without_nulls({"case": report.label(entry), "status": entry.status, "source": where, "why": reasons})
 
 

@@ -60,11 +60,11 @@ def _junit_case(report: Report, entry: Entry, suite: str) -> Element:
     if entry.source:
         case.set("file", one_line(entry.source.file))
     if entry.status in _SKIPPED_IN_JUNIT:
-        SubElement(case, "skipped", message=one_line("; ".join(report.details(entry)) or report.word(entry)))
+        SubElement(case, "skipped", message=one_line("; ".join(map(str, report.details(entry))) or report.word(entry)))
     elif entry.status != "pass":
         problem, tag = entry.problems[0], "error" if entry.status == "error" else "failure"
         outcome = SubElement(case, tag, type=one_line(problem.code), message=one_line(problem.message))
-        outcome.text = printable("\n".join(report.details(entry)))
+        outcome.text = printable("\n".join(map(str, report.details(entry))))
     return case
 
 
@@ -97,7 +97,8 @@ def _annotations(report: Report) -> Iterator[_Annotation]:
     for entry in failures:
         file, line = (_path_from(root, entry.source.file), entry.source.line) if entry.source else ("", None)
         rule = entry.problems[0].code if entry.problems else entry.status
-        yield _Annotation(level, file, line, line, rule, report.label(entry), "\n".join(report.details(entry)))
+        details = "\n".join(map(str, report.details(entry)))
+        yield _Annotation(level, file, line, line, rule, report.label(entry), details)
     if not (failures or report.findings):
         for gate in report.failed_gates:
             first_suite = _path_from(root, report.subject.partition(", ")[0])

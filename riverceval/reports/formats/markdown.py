@@ -6,7 +6,7 @@ from itertools import islice
 
 from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import one_line
-from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.report import Line, Report, Section, Table
 from riverceval.text import clip, duration
 
 COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters in a comment
@@ -81,7 +81,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f"{head}\n\n" + _bullets(report.details(entry), _MOST_DETAILS)
     yield from map(_section, report.known_failures)
     if report.next_step:
-        yield escape(report.next_step)
+        yield escape(str(report.next_step))
     if report.entries:
         overview = _table(_overview(report))
         yield f"<details><summary>All {report.entry_noun.lower()}</summary>\n\n{overview}\n\n</details>"
@@ -114,7 +114,7 @@ def _table(table: Table) -> str:
     )
 
 
-def _bullets(lines: Iterator[str], most: int) -> str:
-    shown = [f"- {escape(line)}" for line in islice(lines, most)]
+def _bullets(lines: Iterator[str | Line], most: int) -> str:
+    shown = [f"- {escape(str(line))}" for line in islice(lines, most)]
     more = sum(1 for _ in lines)
     return "\n".join([*shown, f"- and {more:,} more"] if more else shown)

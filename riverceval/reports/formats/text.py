@@ -9,7 +9,7 @@ from riverceval.colour import paint
 from riverceval.model.finding import Finding, place_of, plain_labels, reaches, split_at_labels
 from riverceval.reports.entries import Entry
 from riverceval.reports.escaping import one_line, without_commands
-from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.report import Line, Report, Section, Table
 from riverceval.text import clip, plural
 
 STYLES = {
@@ -24,8 +24,6 @@ STYLES = {
 _MOST_DETAILS, _MOST_CHARACTERS = 12, 1_000
 _EXAMPLE_DETAILS, _EXAMPLE_CHARACTERS = 6, 200
 _MOST_LISTED = 20
-_LABELS_OF_COMMANDS = ("to record it", "unlabelled")
-"""The details that hold a command. Cut or wrapped, it could not be copied."""
 
 
 def render(report: Report, *, colour: bool = False, width: int = 0) -> str:
@@ -119,7 +117,7 @@ class _Terminal:
             others = (entry for entry in report.entries if entry.status not in ("fail", "error"))
             yield [line for entry in others for line in self.entry(entry)]
         width = max((len(label) for label, _ in report.facts), default=0)
-        yield [f"{label:<{width}}  {one_line(value)}" for label, value in report.facts]
+        yield [f"{label:<{width}}  {one_line(str(value))}" for label, value in report.facts]
         if report.examples_of:
             yield from self.failures() if self.verbose else self.examples()
         yield from (self.table(table) for table in report.tables if self.verbose or not table.detail)
@@ -131,7 +129,7 @@ class _Terminal:
         if report.scorecard:
             yield self.table(report.scorecard)
         if step := report.next_step:
-            yield [one_line(step)]
+            yield [one_line(str(step))]
 
     def failures(self) -> Iterator[list[str]]:
         return map(self.entry, sorted(self.report.failures_to_show(), key=lambda each: each.status == "error"))
@@ -148,7 +146,7 @@ class _Terminal:
 
     def section(self, section: Section) -> list[str]:
         shown = section.lines if self.verbose else section.lines[:_MOST_LISTED]
-        lines = [self.paint(one_line(section.title), "bold"), *(f"  {one_line(line)}" for line in shown)]
+        lines = [self.paint(one_line(section.title), "bold"), *(f"  {one_line(str(line))}" for line in shown)]
         return lines + self.more(len(section.lines) - len(shown))
 
     def more(self, count: int) -> list[str]:
@@ -157,8 +155,7 @@ class _Terminal:
     def entry(self, entry: Entry, most_lines: int = _MOST_DETAILS, longest: int = _MOST_CHARACTERS) -> list[str]:
         details = self.report.details(entry)
         shown = details if self.verbose else islice(details, most_lines)
-        codes = {problem.code for problem in entry.problems}
-        lines = [self.entry_heading(entry), *(self.detail(line, codes, longest) for line in shown)]
+        lines = [self.entry_heading(entry), *(self.detail(line, longest) for line in shown)]
         if self.verbose and entry.status != "pass":
             lines += (f"  {self.paint('left out:', 'dim')} {one_line(f'{id}: {why}')}" for id, why in entry.left_out())
         return lines + self.more(sum(1 for _ in details))
@@ -174,13 +171,12 @@ class _Terminal:
             heading += self.paint(one_line(f"  {entry.source.file}:{entry.source.line}"), "dim")
         return heading
 
-    def detail(self, line: str, problem_codes: set[str], longest: int) -> str:
-        if line.startswith(_LABELS_OF_COMMANDS):
-            line = one_line(line)
-        else:
-            line = self.wrap("  " + one_line(line if self.verbose else clip(line, longest)), "    ")[2:]
-        label, _, text = line.partition(":")
-        return f"  {self.paint(label + ':', 'yellow' if label in problem_codes else 'dim')}{text}"
+    def detail(self, line: Line, longest: int) -> str:
+        is_command = line.kind == "command"
+        text = "  " + one_line(str(line) if is_command or self.verbose else clip(str(line), longest))
+        label = one_line(line.label) + ":"
+        painted = self.paint(label, "yellow" if line.kind == "problem" else "dim")
+        return (text if is_command else self.wrap(text, "    ")).replace(label, painted, 1)
 
     def finding(self, finding: Finding) -> list[str]:
         place = self.paint(one_line(place_of(self.report.findings_folder + finding.file, finding.line, None)), "bold")

@@ -7,7 +7,7 @@ from riverceval.model.metrics import percent
 from riverceval.model.results import Problem
 from riverceval.model.run import REMOVE_THE_RULE, AuditRun, Mutant
 from riverceval.reports.entries import Entry
-from riverceval.reports.report import Cell, Report, Section, Table
+from riverceval.reports.report import Cell, Line, Report, Section, Table
 from riverceval.reports.views.answers import some_or_all
 from riverceval.reports.views.scorecard import share_cell
 from riverceval.text import listed, plural
@@ -45,7 +45,9 @@ def audit_view(run: AuditRun) -> Report:
         rules = sum(mutant.change == REMOVE_THE_RULE for mutant in run.mutants)
         are = "is" if len(names) == 1 else "are"
         answer, caveats = f"{len(names):,} of {plural(rules, 'rule')} {are} tested by no case.", [answer]
-        sections.insert(0, Section(f"Untested rules ({len(names):,})", names, cases=names))
+        sections.insert(
+            0, Section(f"Untested rules ({len(names):,})", [Line(name) for name in names], links_cases=True)
+        )
     return Report(
         run=run,
         title="riverceval audit",

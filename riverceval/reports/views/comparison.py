@@ -21,7 +21,7 @@ from riverceval.model.comparison import (
 from riverceval.model.metrics import metric_name, percent
 from riverceval.model.results import CaseStatus, Problem
 from riverceval.reports.entries import UNCOMPARED, Entry, passed_or_failed
-from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.report import Line, Report, Section, Table
 from riverceval.reports.usage import STAT_NAMES, amount_of
 from riverceval.reports.views.answers import (
     cases_needed,
@@ -169,7 +169,7 @@ def _as_rivals(report: Report, run: CompareRun) -> Report:
     caveats = list(ranking_caveats(run.ranking) if run.ranking else cases_needed(first))
     if run.ranking and run.status == "fail":
         caveats.append(f"The exit code holds every other reviewer against the one named first, {first.before}.")
-    return report.replace(answer=f"{answer}.", summary=f"{answer}; {report.summary}", caveats=caveats, words=words)
+    return report.replace(answer=f"{answer}.", summary_start=answer, caveats=caveats, words=words)
 
 
 def _ranking_of(pair: Pair) -> Ranking:
@@ -249,11 +249,11 @@ def _moved_cases(comparison: Comparison, pair: Pair, sides: Sides, held_out: Set
             continue
         shown = [name for name in names if name not in held_out]
         lines = [
-            f"{name}: {_what_got_worse(sides.before[name], sides.after[name])}" if name in regressed else name
+            Line(name, _what_got_worse(sides.before[name], sides.after[name]) if name in regressed else "")
             for name in shown
         ]
-        lines += held_out_line(len(names) - len(shown))
-        yield Section(f"{title}{whose} ({len(names):,})", lines, cases=shown if names[0] in sides.after else ())
+        unnamed = held_out_line(len(names) - len(shown))
+        yield Section(f"{title}{whose} ({len(names):,})", [*lines, *unnamed], links_cases=names[0] in sides.after)
 
 
 def _groups(pair: Pair, sides: Sides, *, of_rivals: bool) -> Iterator[tuple[str, Sequence[str]]]:

@@ -53,15 +53,19 @@ def _answer(entries: Sequence[Entry]) -> str:
     return f"The right skills are selected in {some_or_all(passed, len(entries), 'case')}."
 
 
-def _facts(run: PlannerRun, cases: str) -> Iterator[tuple[str, str]]:
+def _facts(run: PlannerRun, cases: str) -> Iterator[tuple[str, str | Cell]]:
     ratios = planner_ratios(run.cases)
     top1, strict, rank = ratios["top1Match"], ratios["strictTop1"], ratios["meanReciprocalRank"].value
-    yield "coverage", f"{percent(ratios['coverage'].value)} (of the expected skills are selected, in {cases})"
-    yield "top1Match", f"{percent(top1.value)} ({top1.hits} of {top1.total} that say which skill must come first)"
+    yield "coverage", Cell(percent(ratios["coverage"].value), aside=f"of the expected skills are selected, in {cases}")
+    yield (
+        "top1Match",
+        Cell(percent(top1.value), aside=f"{top1.hits} of {top1.total} that say which skill must come first"),
+    )
     leads = f"{strict.hits} of {strict.total} in which an expected skill comes first"
-    yield "strictTop1", f"{percent(strict.value)} ({leads})"
-    yield "meanReciprocalRank", "n/a" if rank is None else f"{rank:.2f} (1 when an expected skill always leads)"
-    yield "meanSelected", f"{ratios['meanSelected'].value:.1f} (skills for each case)"
+    yield "strictTop1", Cell(percent(strict.value), aside=leads)
+    scale = "1 when an expected skill always leads"
+    yield "meanReciprocalRank", "n/a" if rank is None else Cell(f"{rank:.2f}", aside=scale)
+    yield "meanSelected", Cell(f"{ratios['meanSelected'].value:.1f}", aside="skills for each case")
     if run.usage and run.usage.input_tokens is not None:
         yield "tokens", f"{run.usage.input_tokens:,} in, {run.usage.output_tokens or 0:,} out"
 
@@ -69,7 +73,7 @@ def _facts(run: PlannerRun, cases: str) -> Iterator[tuple[str, str]]:
 def _first_skills(run: PlannerRun) -> Table:
     firsts, total = Counter(result.top1 or "(no skill)" for result in run.cases), len(run.cases)
     rows: list[list[str | Cell]] = [
-        [id, Cell(f"{count} ({percent(count / total)})", count / total)] for id, count in firsts.most_common()
+        [id, Cell(str(count), count / total, aside=percent(count / total))] for id, count in firsts.most_common()
     ]
     header = ["first skill", "cases" if run.meta.repeats == 1 else "repeats"]
     return Table("Top-1 distribution", header, rows, detail=True)

@@ -11,7 +11,7 @@ from riverceval.model.reply import stat_totals
 from riverceval.model.results import CaseResult, by_case, worst_repeat
 from riverceval.model.run import Ablated, ReviewerResult, ReviewRun
 from riverceval.reports.entries import Entry, repeats_passed
-from riverceval.reports.report import Report, Section, Table
+from riverceval.reports.report import Cell, Report, Section, Table
 from riverceval.reports.usage import review_spending, usage_tables
 from riverceval.reports.views.answers import (
     blind_comes_close,
@@ -43,7 +43,7 @@ def eval_view(run: ReviewRun, shown: ViewInput) -> Report:
     never_ran = who_never_ran(run)
     if run.ranking:
         answer = never_ran or lead_of(run.ranking)
-        summaries = [answer, ", ".join(_other_counts(run.reviewers))]
+        summaries = [", ".join(_other_counts(run.reviewers))]
     else:
         guessing = f", but {blind_comes_close(floor.name)}" if (floor := run.close_floor) else ""
         answer = never_ran or score_of(run.reviewers[0]) + guessing
@@ -53,6 +53,7 @@ def eval_view(run: ReviewRun, shown: ViewInput) -> Report:
     if run.comparison and run.status == "error" and not never_ran:
         sentences.insert(0, how_many_errors(report.entries))  # the comparison says what holds apart from that
     return report.replace(
+        summary_start=answer if run.ranking else "",
         answer=sentences[0],
         caveats=sentences[1:],
         scorecard=scorecard(run),
@@ -109,7 +110,7 @@ def _suite_view(run: ReviewRun, shown: ViewInput, reviewers: Sequence[ReviewerRe
         title=f"riverceval {meta.command}",
         subject=meta.suite,
         summary="; ".join([*filter(None, summaries), *_skipped_rubrics(run), *_untested(run), *_further_calls(run)]),
-        facts=[("judge", f"{meta.judge} (because {meta.judge_reason})")] if meta.judge_reason else [],
+        facts=[("judge", Cell(meta.judge, aside=f"because {meta.judge_reason}"))] if meta.judge_reason else [],
         spending=review_spending(run),
         tables=[*([] if run.ablation is UNSET else [_ablation_table(run.ablation)]), *usage_tables(run, reviewers)],
         sections=[_flaky_cases(reviewer, shown.held_out) for reviewer in reviewers if reviewer.summary.flaky],

@@ -19,8 +19,8 @@ def best_first(run: ReviewRun) -> list[ReviewerResult]:
 def share_cell(
     value: float | None, interval: Interval | None = None, best: Literal["high", "low"] | None = "high"
 ) -> Cell:
-    span = f" ({interval.low * 100:.0f}-{interval.high * 100:.0f})" if interval else ""
-    return Cell(percent(value) + span, value, interval, best)
+    span = f"{interval.low * 100:.0f}-{interval.high * 100:.0f}" if interval else ""
+    return Cell(percent(value), value, interval, best, aside=span)
 
 
 def scorecard(run: ReviewRun) -> Table:
@@ -104,16 +104,16 @@ def _score_cells(run: ReviewRun, scores: Scores, metrics: Sequence[str]) -> Iter
     intervals, estimate = (scores.intervals, scores.precision_estimate) if isinstance(scores, Summary) else ({}, None)
     for metric in metrics:
         if metric == "precision" and scores.pending and (span := scores.precision_range):
-            yield _estimate_cell(estimate) if estimate else Cell(f"{percent(span.low)} to {percent(span.high)}", None)
+            yield _estimate_cell(estimate) if estimate else Cell(f"{percent(span.low)} to {percent(span.high)}")
         else:
             interval = intervals.get(metric) if ratios[metric] == own_ratios[metric] else None
             yield share_cell(ratios[metric].value, interval, "low" if metric == "falsePositiveRate" else "high")
-    yield Cell("n/a" if scores.findings_per_case is None else f"{scores.findings_per_case:,.1f}", None)
+    yield Cell("n/a" if scores.findings_per_case is None else f"{scores.findings_per_case:,.1f}")
 
 
 def _estimate_cell(estimate: PrecisionEstimate) -> Cell:
     if estimate.value is None:
-        return Cell(f"~{percent(estimate.low)} to {percent(estimate.high)}", None)
+        return Cell(f"~{percent(estimate.low)} to {percent(estimate.high)}")
     cell = share_cell(estimate.value, Interval(estimate.low, estimate.high), best=None)
     return cell.replace(text=f"~{cell.text}")
 
@@ -190,4 +190,4 @@ def _money(amount: float | None) -> str:
 
 def _recall_cell(category: CategoryRecall | None) -> Cell:
     category = category or CategoryRecall(expected=0, matched=0, recall=None)
-    return Cell(f"{percent(category.recall)} ({category.matched}/{category.expected})", category.recall, best="high")
+    return share_cell(category.recall).replace(aside=f"{category.matched}/{category.expected}")
