@@ -123,6 +123,16 @@ def deliver(finished: Finished, options: Options, suites: Sequence[str], keep: K
     return finished.after_posting(post_report(report, options, suites or [report.subject]))
 
 
+def without_history_id(finished: Finished, options: Options) -> Finished:
+    """Write the reports again if their commands name an id that the history did not take."""
+    assert finished.report
+    if finished.report.saved_as != options.history.run_id:
+        return finished
+    finished = finished.replace(report=finished.report.replace(saved_as=""))
+    files = [file for file in options.output.files if file.format != "json"]
+    return finished.replace(unwritten=finished.unwritten or _write_files(finished, files, {}).unwritten)
+
+
 def settle_recordings(
     finished: Finished,
     caller: Caller,

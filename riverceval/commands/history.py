@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.commands.finishing import Finished, check_report_paths, write_reports
+from riverceval.commands.finishing import Finished, check_report_paths, without_history_id, write_reports
 from riverceval.errors import InputError
 from riverceval.history.contents import StoredRun, pack, unpack
 from riverceval.history.rows import Row, current_project, row_of, timestamp
@@ -36,7 +36,8 @@ def save_to_history(finished: Finished, options: Options, seconds: float) -> Fin
         store.add(row_of(run, options, finished.report.verdict, seconds), pack(run, finished.attachments))
     except Exception as error:  # whatever it is, a run that was paid for must still be shown
         why = "; ".join(filter(None, (error.headline, error.hint))) if isinstance(error, InputError) else repr(error)
-        return finished.noting([("warning", f"the run is not saved in the history: {why}")])
+        warning = f"the run is not saved in the history: {why}"
+        return without_history_id(finished, options).noting([("warning", warning)])
     note = f"saved in the history as {options.history.run_id}"
     if (size := store.size()) > _LARGE_STORE:
         note += f"; it now takes {size // limits.MIB:,} MiB, which `riverceval history prune` can shrink"

@@ -14,6 +14,7 @@ from riverceval.git.process import exact_text, run, run_for_text, stream
 from riverceval.model.record import Record
 
 _FORMAT = "--format=%P%n%an%n%cn%n%B%x00"
+_ON_GITHUB = r"(?:\w+://)?(?:[^/]*@)?github\.com(?::\d+)?[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 
 _IGNORE_FILE = ".git-blame-ignore-revs"
 # Spelt out, so that a user's configuration changes no answer. It may also name an ignore file that is not there.
@@ -68,6 +69,25 @@ def find_commits(folder: Path, refs: Sequence[str]) -> dict[str, str]:
     requests = "".join(f"{ref}^{{commit}}\n" for ref in asked).encode()
     answers = run_for_text(folder, "cat-file", "--batch-check=%(objectname)", stdin=requests).splitlines()
     return {ref: answer for ref, answer in zip(asked, answers, strict=True) if answer.isalnum()}
+
+
+def read_commits(folder: Path, refs: Sequence[str]) -> dict[str, Commit]:
+    """The commit for each ref that names one, from two calls."""
+    ids = find_commits(folder, refs)
+    if not ids:
+        return {}
+    requests = "".join(f"{each}\n" for each in ids.values()).encode()
+    commits = {commit.id: commit for commit in walk(folder, "--no-walk", "--stdin", stdin=requests)}
+    return {ref: commits[commit_id] for ref, commit_id in ids.items()}
+
+
+def pull_request_pages(folder: Path, refs: Sequence[str]) -> dict[str, str]:
+    """Where the origin is on GitHub, the page for each ref whose subject ends as a squashed one does, in `(#123)`."""
+    address = run(folder, "config", "remote.origin.url", success_codes=(0, 1)).decode(errors="replace")
+    if not (origin := re.fullmatch(_ON_GITHUB, address.strip())):
+        return {}
+    endings = {ref: re.search(r"\(#(\d+)\)$", commit.subject) for ref, commit in read_commits(folder, refs).items()}
+    return {ref: f"https://github.com/{origin[1]}/pull/{ending[1]}" for ref, ending in endings.items() if ending}
 
 
 def first_parents(folder: Path, commit_ids: Sequence[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riverceval import limits
-from riverceval.git.commits import Commit, find_commits, walk
+from riverceval.git.commits import Commit, read_commits
 from riverceval.git.diffs import DIFF_OPTIONS, DIFF_SETTINGS
 from riverceval.git.process import stream
 from riverceval.model.case import Fix
@@ -20,14 +20,11 @@ def read_fixes(folder: Path, refs: Sequence[str]) -> dict[str, Fix]:
 
     A ref is left out if the repository lacks its commit, or that commit's parent.
     """
-    ids = find_commits(folder, refs)
-    if not ids:
+    commits = {ref: commit for ref, commit in read_commits(folder, refs).items() if commit.parents}
+    if not commits:
         return {}
-    requests = "".join(f"{each}\n" for each in ids.values()).encode()
-    commits = [commit for commit in walk(folder, "--no-walk", "--stdin", stdin=requests) if commit.parents]
-    diffs = _diffs(folder, commits)
-    fixes = {commit.id: _without_secrets(commit.message, diffs[commit.id]) for commit in commits}
-    return {ref: fixes[commit_id] for ref, commit_id in ids.items() if commit_id in fixes}
+    diffs = _diffs(folder, list(dict.fromkeys(commits.values())))
+    return {ref: _without_secrets(commit.message, diffs[commit.id]) for ref, commit in commits.items()}
 
 
 def _diffs(folder: Path, commits: Sequence[Commit]) -> dict[str, str]:

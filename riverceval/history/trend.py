@@ -155,7 +155,7 @@ class Series:
             back = "fell" if way == "rose" else "rose"
             yield f"In between it {way} to {there}, and then {back}, both by more than chance."
         if left_out := sum(len(overall.names(field)) for field in NOT_COMPARED):
-            yield f"That leaves out {plural(left_out, 'case')} added, removed, edited or not scored."
+            yield f"The comparison leaves out {plural(left_out, 'case')} added, removed, edited or not scored."
 
     def _oldest_comparable(self, earlier: list[Point]) -> tuple[Point, Comparison | None]:
         """The oldest run that shares half of today's cases, or else the latest that shares any, and its comparison."""

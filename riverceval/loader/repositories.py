@@ -11,7 +11,7 @@ from riverceval.diffs.parser import decode_in_pieces, parse_pieces
 from riverceval.errors import EmptyChangeError, InputError
 from riverceval.files import beside, respell
 from riverceval.git.checkouts import cache_folder, fetch, fetch_pull_request, is_url
-from riverceval.git.commits import find_commits, first_parents, resolve, top_level
+from riverceval.git.commits import find_commits, first_parents, pull_request_pages, resolve, top_level
 from riverceval.git.diffs import diff_between, diff_of_change, diff_of_index, merge_base
 from riverceval.git.fixes import read_fixes
 from riverceval.git.process import in_parallel
@@ -103,6 +103,18 @@ def with_fixes(cases: Sequence[ReviewCase]) -> list[ReviewCase]:
     return [
         case.replace(fixes={ref: known[ref] for ref in case.fix_refs if ref in known}) if known else case
         for case, known in zip(cases, found, strict=True)
+    ]
+
+
+def with_links(cases: Sequence[ReviewCase]) -> list[ReviewCase]:
+    """The cases, each with the page of the pull request that its commit names. A repository is read once."""
+    wanted: defaultdict[Path, list[str]] = defaultdict(list)
+    for repository in filter(None, (case.repository for case in cases)):
+        wanted[repository.path].append(repository.commit)
+    pages = {folder: pull_request_pages(folder, commits) for folder, commits in wanted.items()}
+    return [
+        case.replace(url=pages[case.repository.path].get(case.repository.commit, "")) if case.repository else case
+        for case in cases
     ]
 
 

@@ -49,6 +49,15 @@ def test_a_store_that_cannot_be_read_is_left_alone_and_fails_no_run(project, sto
     assert store.path.read_bytes() == before
 
 
+def test_no_report_gives_a_command_with_an_id_that_the_history_did_not_take(project, store):
+    store.path.parent.mkdir()
+    store.path.write_text("no database" * 100)
+    project.cases({"partial": True, "expected": []})
+    shown = project.run(*RULES, "-o", "html=page.html").stdout
+    for text in shown, project.read("page.html"):
+        assert "riverceval triage" not in text and "again with --save" in text
+
+
 @pytest.mark.parametrize("column", ["started_at", "reviewers"])
 def test_a_row_that_was_edited_by_hand_is_named(project, store, sql, column):
     project.run(*RULES)

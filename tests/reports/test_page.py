@@ -1,6 +1,7 @@
 """The HTML report, in a real browser."""
 
 import itertools
+import json
 import re
 import shlex
 
@@ -8,7 +9,7 @@ import pytest
 
 from riverceval import run_eval
 
-from support import CHECK, EVAL, SPOT, Project, added
+from support import CHECK, EVAL, SPOT, Project, added, commit_all, git
 
 ODD_NAME = "a & b #1 = 50% 日本語"
 LONG = "\n".join(f"line {number} of a long reply" for number in range(300))
@@ -154,6 +155,37 @@ def test_only_a_plain_web_address_is_a_link_and_no_path_climbs(here, monkeypatch
     page = here.read("skills/no-sleep/page.html")
     assert re.findall(r'<a href="(.*?)"', page) == [address]
     assert "<code>cases.json:3</code>" in page and "../" not in page + here.read("skills/no-sleep/page.md")
+
+
+@pytest.mark.parametrize(
+    ("origin", "links"),
+    [
+        ("git@github.com:octo/app.git", ["https://github.com/octo/app/pull/12"]),
+        ("https://me:word@github.com/octo/app", ["https://github.com/octo/app/pull/12"]),
+        ("https://example.invalid/github.com/octo/app", []),
+    ],
+)
+def test_a_mined_case_links_to_the_pull_request_that_its_commit_names(here, origin, links):
+    commit_all(here.root)
+    git(here.root, "remote", "add", "origin", origin)
+    for subject in "Wait (#3) for the job (#12)", "Fix the wait":
+        here.write("src/job.py", f"# {subject}\n")
+        git(here.root, "add", "src")
+        git(here.root, "commit", "-qm", subject)
+    faulty, fix = git(here.root, "rev-parse", "HEAD~", "HEAD").decode().split()
+    case = {"name": "renamed", "repo": ".", "commit": faulty, "expected": [{**SPOT, "line": 1, "fixedBy": fix}]}
+    here.write("cases.json", json.dumps([case]))
+    run_eval("cases.json", reviewers="heuristic", format=["html=page.html"])
+    assert re.findall(r'<a href="(.*?)"', here.read("page.html")) == links
+    assert '<span class="add">+# Fix the wait' in here.read("page.html")
+
+
+def test_the_search_finds_code_that_the_page_leaves_out(show, here):
+    here.write("long.diff", added("src/job.py", *["filler"] * 300, "go(<far>)") + added("src/late.py", "pass"))
+    here.cases({"diffFile": "long.diff", "expected": [SPOT]}, {"expected": [SPOT]})
+    run_eval("cases.json", reviewers="heuristic", format=["html=page.html"])
+    page = show(here.root / "page.html", "words=go(<far+late.py&case=")
+    assert names(page) == ["c0"]
 
 
 def test_a_case_has_one_diff_with_every_finding_at_its_line_and_in_full(show, scored):

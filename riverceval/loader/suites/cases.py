@@ -288,9 +288,9 @@ def read_review_cases(document: Document, case_filter: CaseFilter) -> Suite[Revi
     suite = cases.build(build, partial(_diff_file, folder), ReviewEntry.has_unplaced_defects)
     if not any(case.fix_refs for case in suite.cases):
         return suite
-    from riverceval.loader.repositories import with_fixes
+    from riverceval.loader.repositories import with_fixes, with_links
 
-    return suite.replace(cases=with_fixes(suite.cases))
+    return suite.replace(cases=with_links(with_fixes(suite.cases)))
 
 
 def is_dataset(path: Path) -> bool:

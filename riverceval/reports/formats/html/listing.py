@@ -57,6 +57,8 @@ class Listing(Record):
     elsewhere: LineNotes
     """What has no line in the diff."""
     findings_left_out: int
+    words_left_out: list[str]
+    """Those of the diff that no row shows, for the search."""
 
 
 _Place = tuple[str, int] | None
@@ -85,13 +87,23 @@ def listing_of(entries: Sequence[Entry]) -> Listing:
     for anchor in entries[0].review.silent_on or ():
         notes[_first_shown_line(hunks, Expected(anchor.file, anchor.line))].anchors.append(anchor)
     files = list(_files(diff, notes))
-    return Listing(files, len(diff.files) - len(files) if diff else 0, notes[None], findings_left_out)
+    files_left_out = len(diff.files) - len(files) if diff else 0
+    shown = {word for path, rows in files for text in (path, *(row.text for row in rows)) for word in text.split()}
+    words_left_out = sorted(set(_words_of(diff)) - shown) if diff else []
+    return Listing(files, files_left_out, notes[None], findings_left_out, words_left_out)
 
 
 def in_lines(message: str) -> str:
     """A message keeps its own line breaks. One that has none gets one before each label."""
     message = plain_labels(message).replace("\r\n", "\n").strip("\n")
     return message if "\n" in message else "\n".join(split_at_labels(message))
+
+
+def _words_of(diff: Diff) -> Iterator[str]:
+    for file in diff.files:
+        yield from file.path.split()
+        for hunk in file.hunks:
+            yield from (word for _, line in hunk.numbered() for word in line[1:].split())
 
 
 def _first_shown_line(hunks: Mapping[str, Sequence[tuple[int, int]]], item: Expected | Finding) -> _Place:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from riverceval.model.metrics import percent
 from riverceval.model.record import Record
@@ -12,7 +13,8 @@ WIDTH, HEIGHT = 400, 350
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 384, 14, 308
 _LETTER, _LINE, _DOT = 6.9, 13, 5
 _LONGEST_NAME = 22
-_DIRECTIONS = ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1))
+_GAPS = (8, 22, 50)
+"""Between a dot and a name to its side."""
 
 
 class Box(Record):
@@ -38,6 +40,29 @@ class Dot(Record):
     label: Box
     pointer: tuple[float, float] | None
     """Where a line to a label that stands apart ends."""
+
+
+class _Place(Record):
+    """Where a name could stand, and the line that would lead there from its dot."""
+
+    label: Box
+    start: tuple[float, float]
+    end: tuple[float, float]
+
+    @property
+    def distance(self) -> float:
+        return math.dist(self.start, self.end)
+
+    @property
+    def line(self) -> Box:
+        (left, right), (top, bottom) = map(sorted, zip(self.start, self.end, strict=True))
+        return Box(left, top - 1, right, bottom + 1)
+
+    def covers(self, dots: Sequence[Box], others: Sequence["_Place"]) -> tuple[float, float]:
+        """How much its name covers of dots and names, and then how much lines and names may cross."""
+        line = self.line
+        crossings = (line.overlap(other.label) + other.line.overlap(self.label) for other in others)
+        return sum(map(self.label.overlap, (*dots, *(other.label for other in others)))), sum(crossings)
 
 
 class Plot:
@@ -66,18 +91,17 @@ class Plot:
 
     def dots(self) -> Iterator[Dot]:
         centres = [(self._x(each.recall), self._y(each.likely_precision)) for each in self._points]
-        taken = [Box(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in centres]
+        dots = [Box(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in centres]
+        placed: list[_Place] = []
         for point, (x, y) in zip(self._points, centres, strict=True):
             name, low, high = _short(point.name), point.precision.low, point.precision.high
             # The nearest place that covers nothing, or else the one that covers least.
-            distance, label = min(_places(x, y, name), key=lambda place: sum(map(place[1].overlap, taken)))
-            taken.append(label)
-            nearest = (min(max(x, label.left), label.right), min(max(y, label.top), label.bottom))
+            place = min(_places(x, y, name), key=lambda each: (each.covers(dots, placed), each.distance))
+            placed.append(place)
             precision = percent(low) if low == high else f"{percent(low)} to {percent(high)}"
             title = f"{point.name}: precision {precision}, recall {percent(point.recall)}"
-            yield Dot(
-                point.role, title, x, y, self._y(low), self._y(high), name, label, nearest if distance > 8 else None
-            )
+            pointer = place.end if place.distance > _LINE else None
+            yield Dot(point.role, title, x, y, self._y(low), self._y(high), name, place.label, pointer)
 
     def _x(self, recall: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * recall / self._most_recall, 1)
@@ -87,11 +111,12 @@ class Plot:
 
 
 def _end(largest: float) -> float:
-    return min(1, max(0.4, math.ceil((largest + 0.02) * 5) / 5))
+    return next((end for end in (0.1, 0.2, 0.4, 0.6, 0.8) if largest + 0.02 <= end), 1)
 
 
 def _ticks(end: float) -> list[float]:
-    return [step / 5 for step in range(round(end * 5) + 1)]
+    step = 0.2 if end > 0.2 else 0.05
+    return [count * step for count in range(round(end / step) + 1)]
 
 
 def _partner(share: float, f1: float) -> float:
@@ -105,12 +130,12 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else clip(name, half) + name[-half:]
 
 
-def _places(x: float, y: float, name: str) -> Iterator[tuple[int, Box]]:
+def _places(x: float, y: float, name: str) -> Iterator[_Place]:
+    """In columns to the right and to the left of the dot, within the frame."""
     width = sum(1 if letter < "\u1100" else 1.8 for letter in name) * _LETTER
-    for distance in range(8, 130, 13):
-        for across, down in _DIRECTIONS:
-            reach = distance * (0.7 if across and down else 1)
-            left = x - width / 2 + across * (reach + width / 2)
-            top = y - _LINE / 2 + down * (reach + _LINE / 2)
-            if left > _LEFT and left + width < WIDTH and top > 0 and top + _LINE < _BOTTOM:
-                yield distance, Box(*(round(each, 1) for each in (left, top, left + width, top + _LINE)))
+    for gap, side, row in product(_GAPS, (1, -1), range(-20, 21)):
+        edge, middle = round(x + side * gap, 1), round(y + row * (_LINE + 1) / 2, 1)
+        left, right = sorted((edge, round(edge + side * width, 1)))
+        label = Box(left, middle - _LINE / 2, right, middle + _LINE / 2)
+        if left > _LEFT and right < WIDTH and label.top > 0 and label.bottom < _BOTTOM:
+            yield _Place(label, (x, y), (edge, middle))
