@@ -87,6 +87,12 @@ class Entry(Record):
         return f"{self.name} ({self.side_label})" if self.side_label and not says_so else self.name
 
     @property
+    def latest_review(self) -> CaseResult:
+        """Its `review`. The entries of `compare` have none, and get the later one of the two that were compared."""
+        later = self.compared[-1][1].worst if self.compared and self.review is _NO_REVIEW else None
+        return later if isinstance(later, CaseResult) else self.review
+
+    @property
     def is_healed(self) -> bool:
         return any(problem.code == KNOWN_FAILURE_PASSES for problem in self.problems)
 
@@ -104,7 +110,7 @@ class Entry(Record):
         given = set()
         for problem in self.problems:
             if self.status == "fail" and not problem.hint:
-                hint = what_to_try(problem.code, self.review.skills, got_worse=self.drift == "worse")
+                hint = what_to_try(problem.code, self.latest_review.skills, got_worse=self.drift == "worse")
                 problem = problem if hint in given else problem.replace(hint=hint)
                 given.add(hint)
             yield problem

@@ -16,6 +16,8 @@ from riverceval.loader.suites import load_candidates
 from riverceval.model.case import ReviewCase
 from riverceval.model.finding import Finding
 from riverceval.model.reply import Reply
+from riverceval.model.run import ReviewerSetup
+from riverceval.model.skill import Catalogue
 from riverceval.reviewers.base import Request, Reviewer
 from riverceval.text import nfc, plural, relative
 
@@ -77,6 +79,10 @@ class Published(_Stored):
         if request.name not in self._reviews:
             raise ReviewerError("the file has no review of it", hint="add one, with [] if it found nothing")
         return Reply(text=self._reviews[request.name])
+
+    def setup(self, catalogue: Catalogue) -> ReviewerSetup:
+        """Its name alone would not tell a report that the output is saved, and that its time means nothing."""
+        return super().setup(catalogue).replace(reviewer=f"saved:{self.name}")
 
 
 class AlreadyPosted(_Stored):

@@ -36,6 +36,7 @@ def test_saved_tools_and_our_own_saved_output_stand_side_by_side_offline(here, m
     run = run_eval("golden", reviewers=["saved:tools.json", "mine=saved:mine"])
     scores = [(each.name, each.summary.matched, each.summary.false_positives) for each in run.reviewers]
     assert scores == [("alpha", 2, 1), ("beta", 0, 0), ("mine", 1, 0)]
+    assert run.meta.reviewers["alpha"].reviewer == "saved:alpha"
     assert run.warnings == ("tools.json lacks 1 review, each taken as saying nothing: beta 1",)
     first, second = cases_of(run, 2)
     assert (first["name"], first["expected"][0]["severity"], first["labels"]) == (URL, "High", {"pr_title": "Wait"})

@@ -264,6 +264,17 @@ def test_a_comparison_labels_its_cases_and_shows_what_was_said_before_and_after(
     assert page.locator(".case[open] .sides .text").all_inner_texts() == ["old words", "new words"]
 
 
+def test_compare_puts_known_failures_last_and_gives_the_hint_of_a_live_comparison(project):
+    waits = {"diffFile": "waits.diff", "expected": [SPOT]}
+    project.cases({**waits, "name": "known", "knownFailure": "subtle"}, {**waits, "name": "real"}, {"expected": [SPOT]})
+    project.run(*EVAL, "--reviewer", "heuristic", "--out", "before.json")
+    project.rules({"pattern": "nap"})
+    project.run(*EVAL, "--reviewer", "heuristic", "--out", "after.json")
+    page = project.run("compare", "before.json", "after.json", "-o", "html", code=1).stdout
+    assert re.findall('class="name words">(.*?)<', page) == ["c2", "real", "known"]
+    assert "bring back the rule" in page and "known failure: subtle" in page
+
+
 def test_the_planners_page_says_why_each_skill_was_left_out(show, project):
     project.write("docs.diff", added("README.md", "words"))
     project.plans({"diffFile": "../docs.diff"})

@@ -121,7 +121,7 @@ class Case:
         self.categories = [(defect.category or "").lower() for defect in entries[0].review.expected]
         self.missed = {each.reviewer: each.review.missed for each in entries if each.review.expected}
         """By reviewer, the positions of the defects."""
-        address = entries[0].review.url or entries[0].name
+        address = entries[0].latest_review.url or entries[0].name
         self.url = address if re.fullmatch(_WEB_ADDRESS, address) else ""
 
     def facts(self) -> Json:
@@ -180,14 +180,15 @@ def _state_of_case(entries: Sequence[Entry]) -> str:
     return min((entry.state for entry in entries), key=_ORDER.__getitem__)
 
 
-def _urgency(entries: Sequence[Entry]) -> tuple[bool, bool, bool, int, int]:
-    """A sort key: errors, then what got worse, then real failures, and then by state."""
+def _urgency(entries: Sequence[Entry]) -> tuple[bool, bool, bool, int, int, bool]:
+    """A sort key: errors, then what got worse, then real failures, and then by state, with known failures last."""
     return (
         all(entry.status != "error" for entry in entries),
         all(entry.drift != "worse" for entry in entries),
         all(entry.status != "fail" or entry.is_healed for entry in entries),
         _ORDER[_state_of_case(entries)],
         min(WORST_FIRST.index(entry.status) for entry in entries),
+        all(entry.latest_review.known_failure for entry in entries),
     )
 
 
@@ -203,8 +204,9 @@ def _tally_of(entry: Entry) -> str:
     others = (each for each in entry.problems if not outcomes or (each.expected, each.finding) == (None, None))
     already_said = (*_SAID_BY_THE_STATE, *(_KINDS if parts else ()))
     parts += dict.fromkeys(problem.code for problem in others if problem.code not in already_said)
-    if reason := entry.review.known_failure:
-        parts.append("still marked as a known failure" if entry.is_healed else f"known failure: {clip(reason, 100)}")
+    if reason := entry.latest_review.known_failure:
+        passes = entry.is_healed or entry.status == "pass"
+        parts.append("still marked as a known failure" if passes else f"known failure: {clip(reason, 100)}")
     return ", ".join(parts)
 
 

@@ -51,7 +51,7 @@ class _Place(Record):
 
     @property
     def distance(self) -> float:
-        return math.dist(self.start, self.end)
+        return round(math.dist(self.start, self.end), 1)
 
     @property
     def line(self) -> Box:
