@@ -28,6 +28,10 @@ _STARTS = (
 )
 """How a line begins a finding."""
 _MENTION = rf"(?<![^\s`*(\[]){_PATH}`?(?::|#L|,? (?:at |on |\()?lines? ){_LINES}\b"
+_ROW = rf"\|[ `]*{_PATH}[ `]*(?::|\| ?){_LINES}[ `]*\|"
+_TABLE_OF_FINDINGS = r"(?im)^\|(?:.*\|)?[ *]*(?:issue|finding|problem|severity)[ *]*\|"
+_FILE_HEADING = rf"(?:#+ |\*\*|File:)[*` ]*+(?:File:[*` ]*)?{_PATH}[*`: ]*$"
+_BELOW_A_FILE_HEADING = rf"(?:{_BULLET})?\**(?P<path>)Lines?[:* ]+{_LINES}(?:\**:|\**\s*$)\**"
 _FILE_BLOCK = r"(\S.*) \(\d+\)"
 _GENERAL_REMARKS = r"(?i).*high.level feedback:\s*$"
 _END = r"\s*(?:</?details|</summary>|</blockquote>|</td>|<su[bp]>|(?:---+|\*\*\*+)\s*$|#{1,3} )"
@@ -40,6 +44,7 @@ _CLEAN = (
     r"(?i)\bno (?!other|further)(?:\w+ ){0,2}(?:comments|issues|bugs|feedback|problems)\b|didn.t find any"
     r"|looks? (?:great|good)\b|\bLGTM\b|comments posted: 0"
 )
+_RESERVATION = r"(?i)\b(?:apart from|but|except|however)\b"
 _COUNT = (
     r"(?i)comments posted: (\d+)|generated (\d+) comment|found (\d+) (?:\w+ )?(?:issue|bug)|\bbugs \((\d+)\)"
     r"|(?:outside diff(?: range comments)?|nitpick comments|suppressed comments|low confidence) \((\d+)\)"
@@ -59,6 +64,17 @@ _NOTICE = (
     r"|larger than the review limit|upgrade for code reviews"
     r"|\breview (?:could ?n(?:o|.)t be|was (?:skipped|not)|timed out)|\A\W*skipp\w+ (?:\w+ ){0,2}review"
     r"|(?:^|[.!] )please (?:try again|wait|upgrade)\b"
+)
+_STATUS = (
+    r"(?i)\b(?:quota|credits|subscription|trial|seats?|billing|(?:rate|usage|spend\w*|review) limit|internal error"
+    r"|(?:not|n.t)(?: be| been)? reviewed|is (?:paused|working)|(?:preparing|starting) (?:\w+ )?review"
+    r"|reviews? (?:\w+ )?(?:cancell?ed|disabled|paused|queued))\b"
+)
+"""In a short post that says nothing of the change, these make a notice however it is worded."""
+_ABOUT_THE_CHANGE = (
+    r"(?i)\b(?:overview|summary)\b"
+    r"|(?:\A\W*|\b(?:it|change|pr|pull request|patch|commit) )(?:add|change|fixe|handle|introduce|remove|update)s\b"
+    r"|\A\W*th(?:e|is) (?:change|pr|pull request|patch|commit) (?!is|was|has|exceeds)\w+s\b"
 )
 _ONLY_A_SUMMARY = r"(?i)\W*(?:summary of changes|pr summary by|reviewer.s guide)"
 _COMMIT = (
@@ -89,18 +105,24 @@ def read_post(body: str, reading: Reading, paths: Iterable[str] = ()) -> Post:
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
     prose = _without_tags("".join(block.text for block in split_blocks(text) if block.code is None))
     opening = re.sub(r"\[![A-Z]+\]", "", prose).strip()[:_OPENING_CHARACTERS]
-    notice, is_only_a_summary = re.search(_NOTICE, opening), bool(re.match(_ONLY_A_SUMMARY, opening))
-    if notice and re.search(_CLEAN, opening[: notice.start()]):
-        notice = None
+    notice, is_only_a_summary = _is_a_notice(opening), bool(re.match(_ONLY_A_SUMMARY, opening))
+    opens_clean = re.search(_CLEAN, opening) and not re.search(_RESERVATION, opening)
     by_digest = {hashlib.sha256(path.encode(errors="replace")).hexdigest(): path for path in paths}
     return Post(
-        findings=tuple(_findings(text, reading, by_digest, takes_mentions=not (notice or re.search(_CLEAN, opening)))),
+        findings=tuple(_findings(text, reading, by_digest, takes_mentions=not (notice or opens_clean))),
         announced=max((int("".join(count)[:9]) for count in re.findall(_COUNT, prose)), default=0),
         notice=clip(" ".join(opening.split()), 200) if notice else "",
         says_clean=bool(re.search(_CLEAN, prose)) and not (notice or is_only_a_summary),
         is_only_a_summary=is_only_a_summary,
         commit=(commit[1] or commit[2]).lower() if commit else "",
     )
+
+
+def _is_a_notice(opening: str) -> bool:
+    if notice := re.search(_NOTICE, opening):
+        return not re.search(_CLEAN, opening[: notice.start()])
+    is_a_review = any(re.search(sign, opening) for sign in (_CLEAN, _COUNT, _MENTION, _ABOUT_THE_CHANGE))
+    return len(opening) < _OPENING_CHARACTERS and not is_a_review and bool(re.search(_STATUS, opening))
 
 
 def _findings(text: str, reading: Reading, by_digest: Mapping[str, str], *, takes_mentions: bool) -> Iterator[Finding]:
@@ -110,15 +132,20 @@ def _findings(text: str, reading: Reading, by_digest: Mapping[str, str], *, take
     """
     entries: list[tuple[str, list[str | None], list[str]]] = []
     is_open = is_general = False
+    file_above = ""
+    starts = [*_STARTS, _ROW] if re.search(_TABLE_OF_FINDINGS, text) else [*_STARTS]
     for line, titles, is_code in _lines_in_blocks(text):
-        start = next(filter(None, (re.match(each, line[:_LINE_CHARACTERS]) for each in _STARTS)), None)
+        start = next(filter(None, (re.match(each, line[:_LINE_CHARACTERS]) for each in starts)), None)
         if any(re.match(_NOT_FINDINGS, title) for title in titles):
             is_open = is_general = False
         elif start and not is_code:
             in_file = re.fullmatch(_FILE_BLOCK, titles[-1]) if titles else None
-            path = unquote(by_digest.get(start["path"], start["path"])) or (in_file[1] if in_file else "")
+            path = unquote(by_digest.get(start["path"], start["path"])) or (in_file[1] if in_file else file_above)
             entries.append((path, [start["first"], start["last"]], [line[start.end() :]]))
             is_open = True
+        elif not is_code and (heading := re.match(_FILE_HEADING, line[:_LINE_CHARACTERS])):
+            starts += [] if file_above else [_BELOW_A_FILE_HEADING]
+            file_above, is_open, is_general = heading["path"], False, False
         elif not is_code and re.match(_END, line):
             is_open = is_general = False
         elif is_open:

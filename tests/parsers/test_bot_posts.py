@@ -31,6 +31,10 @@ def read(body):
         f"<details><summary><a href='/files#diff-{DIGEST}R2-R3'><strong>Slow</strong></a>\n\nIt sleeps\n</summary>",
         f"The change waits at 10:30, on port x:80.\n\n- **High**: in `{PATH}:2-3`, It sleeps\n\n| `a.py:1` | New |",
         f"Rate limit exceeded\n\n`{PATH}:2-3`: It sleeps",
+        f"It looks good, but see {PATH}:2-3, where the quota is read. It sleeps",
+        f"| File | Line | Issue |\n|---|---|---|\n| `{PATH}` | 2-3 | It sleeps |",
+        f"### a.py\nFine.\n### {PATH}\n- Line 2-3: It sleeps",
+        f"**File:** `{PATH}`\n**Lines:** 2-3\nIt sleeps",
     ],
 )
 def test_a_finding_is_read_from_each_layout(body):
@@ -56,6 +60,9 @@ def test_general_feedback_has_no_place():
         "The change is too large for Helper to review.",
         "Your trial has expired.",
         "All credits are spent. Please try again in May.",
+        "The monthly quota is exhausted.",
+        "This pull request is a draft, so it was not reviewed.",
+        "Helper is working on it.",
     ],
 )
 def test_a_notice_is_known(body):
@@ -70,6 +77,7 @@ def test_a_notice_is_known(body):
         "It mends a job that couldn't run, and a page on which admins were unable to review orders.",
         "No issues found.\n\nReview limit reached: the next one is in an hour.",
         "Looks good. I checked `src/job.py:2` twice.",
+        "Adds a page for billing.",
     ],
 )
 def test_a_review_that_speaks_of_limits_is_no_notice(body):
