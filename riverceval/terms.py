@@ -34,8 +34,12 @@ _END_OF_THE_LEAD = rf"(?<=[.!?])\s|[。\n]|{LABEL.pattern}"
 
 @lru_cache(maxsize=2**12)  # the blind guesses say the same on many lines
 def terms_of(text: str) -> frozenset[str]:
+    return frozenset(terms_in_order(text))
+
+
+def terms_in_order(text: str) -> list[str]:
     """The stems of its words, without function words."""
-    return frozenset(stem[:STEM_LETTERS] for word in words_of(text) for stem in stems_in(word))
+    return [stem[:STEM_LETTERS] for word in words_of(text) for stem in stems_in(word)]
 
 
 def readings_of(message: str) -> set[frozenset[str]]:

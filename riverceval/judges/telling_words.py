@@ -2,6 +2,7 @@
 
 What is known is its summary, and the lines that its fix changed. A word tells nothing if it could be said of any code.
 If it could have been copied from the diff, it tells something only in a finding that also has words of its own.
+Less is asked where no fix is named, since a handwritten summary is often a bare label, such as "Resource leak".
 """
 
 import re
@@ -11,18 +12,30 @@ from functools import cache, cached_property, lru_cache
 
 from riverceval.diffs.parser import parse_files
 from riverceval.judges.stock_remarks import NO_STOCK_REMARKS, StockRemarks
-from riverceval.judges.vocabulary import HOUSEKEEPING, REASONING, REVIEW_WORDS, STOCK_FAULTS, roots_of
 from riverceval.model.case import NO_CHANGE, Expected, Fix, ReviewCase
 from riverceval.model.diff import Diff
 from riverceval.model.finding import Finding
 from riverceval.model.record import Record
 from riverceval.scoring.matching import Findings, Verdict
+from riverceval.scoring.vocabulary import (
+    HOUSEKEEPING,
+    KINDS_OF_FAULT,
+    OBJECTION,
+    REASONING,
+    REVIEW_WORDS,
+    SIGNS_OF_A_NIT,
+    STOCK_FAULTS,
+    language_and_roots,
+    roots_of,
+)
 from riverceval.terms import STEM_LETTERS, lead_of, script_of, terms_of, words_of
 
 _LINES_IN_SIGHT = 10
 """A word within this many lines of a finding may have been copied."""
 _OWN_WORDS_NEEDED = 3
 _MORE_FOR_EACH_SIGN_OF_A_NIT = 2
+_FEWEST_SPECIFIC_WORDS = 2
+_MOST_WORDS_OF_A_LABEL = 4
 _CLOSENESS_BY_PLACE = 0.1
 _MOST_WORDS_SHOWN = 8
 _IDENTIFIER = r"(?<=`)\w+|\b\w*?(?:_|[a-z][A-Z])\w*"
@@ -34,6 +47,9 @@ class _Decision(Record):
     reason: str
     by_own_words: bool = False
     """It shares a word that it could not have copied."""
+    is_specific: bool = False
+    """It says little but what the summary says, as the message of the right rule does. Luck cannot explain that."""
+    by_place: bool = False
 
 
 _STOCK_REMARK = _Decision(0, "is a stock remark, which this reviewer makes all over the code")
@@ -46,15 +62,20 @@ class _FindingWords:
     def __init__(self, finding: Finding, code: "_Code") -> None:
         self.finding, self._code = finding, code
         self.words, self.script = words_of(finding.message), script_of(finding.message)
-        self.roots = roots_of(self.words)
+        self.language, self.roots = language_and_roots(self.words)
 
     @cached_property
     def own_roots(self) -> frozenset[str]:
-        return roots_of(set(self.words) - self._code.copyable_words(self.finding))
+        return self.roots & roots_of(set(self.words) - self._code.copyable_words(self.finding))
 
     @property
     def own_terms(self) -> frozenset[str]:
         return terms_of(" ".join(word for word in self.words if roots_of([word]) <= self.own_roots))
+
+    @property
+    def says_something(self) -> bool:
+        """Whether it has a telling word of its own, and is no nit."""
+        return bool(self.own_roots - REVIEW_WORDS - STOCK_FAULTS) and not self.own_roots & SIGNS_OF_A_NIT
 
 
 class _DefectWords:
@@ -63,7 +84,10 @@ class _DefectWords:
     def __init__(self, defect: Expected, fix: Fix | None) -> None:
         summary = defect.summary or ""
         self.script, self.has_a_fix = script_of(summary), bool(fix)
-        self.summary = roots_of(words_of(summary))
+        self.language, self.summary = language_and_roots(words_of(summary))
+        self.is_handwritten = not defect.fixed_by
+        is_a_label = self.is_handwritten and len(self.summary) <= _MOST_WORDS_OF_A_LABEL
+        self.synonyms = {root for kind in KINDS_OF_FAULT if is_a_label and kind & self.summary for root in kind}
         self.topics = REVIEW_WORDS & roots_of(words_of(lead_of(summary)))
         self.stems = {root[:STEM_LETTERS] for root in (self.summary | _roots_in_fix(fix, defect.file)) - REVIEW_WORDS}
 
@@ -93,27 +117,41 @@ _known = lru_cache(maxsize=2**10)(_DefectWords)  # the reviewers take turns on e
 
 def _decide(known: _DefectWords, said: _FindingWords) -> _Decision:
     if said.words and said.script != known.script:
-        return _Decision(_CLOSENESS_BY_PLACE, "by place, since it is in another script than the summary")
+        return _Decision(_CLOSENESS_BY_PLACE, "by place, since it is in another script than the summary", by_place=True)
+    if said.language == "English" and known.language not in ("", "English") and said.says_something:
+        return _Decision(_CLOSENESS_BY_PLACE, "by place, since the summary is not in English", by_place=True)
     # Review words tell where the summary itself is about them, as "No test covers it" and "The error is dropped" are.
     topics = said.roots & known.topics
     shared = topics if len(topics) > 1 or known.summary <= REVIEW_WORDS else topics & HOUSEKEEPING
     shared |= {root for root in said.roots - REVIEW_WORDS if root[:STEM_LETTERS] in known.stems}
+    shared |= said.roots & known.synonyms
     what_is_known = "the summary or the fix" if known.has_a_fix else "the summary"
     if not shared:
         return _Decision(0, f"shares no telling word with {what_is_known}")
     shown = ", ".join([word for word in dict.fromkeys(said.words) if roots_of([word]) & shared][:_MOST_WORDS_SHOWN])
     own = said.roots if said.roots == known.summary else said.own_roots
-    # Where all that is known is "It sleeps", a finding can do no better than "Remove the sleep".
-    says_it_all = not known.has_a_fix and known.summary - REVIEW_WORDS <= said.roots and own and not own & HOUSEKEEPING
-    if shared & own or says_it_all or _makes_a_point(said.finding.message, own):
-        return _Decision(len(shared) / len(said.roots | known.summary), f"shared words: {shown}", bool(shared & own))
+    if shared & own or _names_the_code(known, said) or _makes_a_point(said.finding.message, own):
+        telling = said.roots - REVIEW_WORDS
+        is_specific = len(telling & known.summary) >= max(_FEWEST_SPECIFIC_WORDS, len(telling) / 2)
+        closeness = len(shared) / len(said.roots | known.summary)
+        return _Decision(closeness, f"shared words: {shown}", bool(shared & own), is_specific)
     return _Decision(0, f"shares only words of the code with {what_is_known} ({shown}), and says little else")
 
 
+def _names_the_code(known: _DefectWords, said: _FindingWords) -> bool:
+    """Where all that is known is "It sleeps", a finding can do no better than "Remove the sleep"."""
+    if not known.is_handwritten or not said.own_roots or said.own_roots & SIGNS_OF_A_NIT:
+        return False
+    telling = known.summary - REVIEW_WORDS
+    share_needed = 0.5 if re.search(OBJECTION, said.finding.message) else 1
+    return len(telling & said.roots) >= share_needed * len(telling)
+
+
 def _unless_luck(decision: _Decision, said: _FindingWords, stock: StockRemarks) -> _Decision:
-    if not decision.closeness:
+    if not decision.closeness or (decision.is_specific and decision.by_own_words):
         return decision
-    if stock.include(said.own_terms):
+    terms = said.own_terms
+    if stock.include(terms) and (decision.by_place or not stock.is_newly_phrased(said.finding.message, terms)):
         return _STOCK_REMARK
     return _PART_OF_A_FLOOD if stock.floods and not decision.by_own_words else decision
 

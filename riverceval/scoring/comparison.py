@@ -88,7 +88,9 @@ def _under_one_judge(before: SuiteRun, after: SuiteRun) -> tuple[SuiteRun, Suite
     if before.judge_id == after.judge_id or not judges_compare(before.judge_id, after.judge_id):
         return before, after
     assert isinstance(before, ReviewRun) and isinstance(after, ReviewRun)
-    return before.by_place(), after.by_place()
+    from riverceval.scoring.place_baselines import keeping_clear_losses
+
+    return before.by_place(), keeping_clear_losses(before, after).by_place()
 
 
 def what_it_leaves_out(run: SuiteRun, baseline: SuiteRun) -> str:

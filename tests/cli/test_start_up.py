@@ -12,7 +12,7 @@ OURS = {
     "riverceval.github",
     "riverceval.history",
     "riverceval.improving",
-    "riverceval.judges.vocabulary",
+    "riverceval.scoring.vocabulary",
     "riverceval.mining",
     "riverceval.parsers.replies",
     "riverceval.reports.views.comparison",

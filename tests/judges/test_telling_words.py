@@ -24,7 +24,7 @@ MEAN = {"file": "stats.py", "line": 4}
 
 def problems(summary, message, *, line=20, end_line=None, fixed=""):
     fixes = {"f": Fix("", diff_of_texts({"pay.py": fixed}, {"pay.py": CODE}).text)} if fixed else {}
-    defects = (Expected("pay.py", 20, summary=summary, fixed_by="f"),)
+    defects = (Expected("pay.py", 20, summary=summary, fixed_by="f" if fixed else None),)
     case = ReviewCase("c", Source("s"), diff_of_texts({"pay.py": CODE}, {}), expected=defects, fixes=fixes)
     findings = [Finding("pay.py", line, end_line, message=message)]
     return list(Check(case, findings, Strictness(), telling_words_verdict(case, findings)).problems({}))
@@ -41,6 +41,10 @@ def problems(summary, message, *, line=20, end_line=None, fixed=""):
         ("The config is ignored", "It never looks at the configuration"),
         ("charge_card(amount)", "charge_card(amount)"),
         ("It charges the card", "Remove charge_card"),
+        ("charge_card left in", "Remove charge_card"),
+        ("charge_card can panic", "Avoid charge_card, and use the logger"),
+        ("Resource leak", "The handle is never closed"),
+        ("Die Karte wird zweimal belastet", "This bills the customer twice"),
         (None, "Rename this"),
     ],
 )
@@ -66,6 +70,21 @@ def test_a_nit_is_a_near_miss_that_says_what_to_try(message):
     assert "--judge place" in problem.hint
 
 
+@pytest.mark.parametrize(
+    ("summary", "message"),
+    [
+        ("charge_card can panic", "Is charge_card needed?"),
+        ("charge_card can panic", "Avoid the magic number in charge_card"),
+        ("A retry after the dialog is closed bills the customer twice", "It may leak"),
+        ("El cobro no se redondea", "El nombre no es claro"),
+        ("Die Karte wird nicht belastet", "Die Variable ist nicht gut benannt"),
+        ("Die Karte wird nicht belastet", "Rename this"),
+    ],
+)
+def test_a_short_or_foreign_summary_is_no_way_in_for_a_nit(summary, message):
+    assert problems(summary, message)
+
+
 def test_the_words_of_the_fix_count_too():
     assert problems("Fix payments", "It needs an idempotency key")
     assert not problems("Fix payments", "It needs an idempotency key", fixed=CODE + "idempotency_key()\n")
@@ -88,6 +107,15 @@ def test_a_baseline_of_place_compares_by_place(here):
     assert compare(old, new).status == compare(new, old).status == "pass"
     here.saved({"c1": []})
     assert run_eval(".", reviewers="saved:saved", compare="old.json").to_json()["comparison"]["regressed"] == ["c1"]
+
+
+@pytest.mark.parametrize("worse", [{"message": "Rename this"}, {"line": 1, "endLine": 300}])
+def test_a_baseline_of_place_does_not_pass_a_right_finding_that_became_a_nit(here, worse):
+    here.cases({"expected": [{**SPOT, "summary": "The worker stalls"}]})
+    here.saved({"c0": [{**SPOT, "message": "It stalls"}]})
+    run_eval(".", reviewers="saved:saved", judge="place", out="old.json")
+    here.saved({"c0": [{**SPOT, "message": "It stalls"} | worse]})
+    assert run_eval(".", reviewers="saved:saved", compare="old.json").to_json()["comparison"]["regressed"] == ["c0"]
 
 
 def test_no_lead_is_real_where_a_blind_reviewer_comes_close(here):
@@ -127,6 +155,21 @@ def test_a_remark_that_is_made_all_over_the_code_finds_nothing(here, remark):
     assert run["ranking"]["order"] == ["right", "noisy", "stock"]
     assert run["ranking"]["leads"][1]["verdict"] == "better"
     assert summary_of(run_eval(".", reviewers="saved:aimed"))["recall"] == 1
+
+
+@pytest.mark.parametrize(
+    ("right", "stray"),
+    [
+        ("Do not use a mutable default", "Do not use a mutable default"),
+        ("Default queue stalls", "Stalls queue default"),
+    ],
+    ids=["the same rule", "the same vocabulary"],
+)
+def test_a_right_finding_is_no_stock_remark_though_its_words_are_frequent(here, right, stray):
+    here.cases({"expected": [{**SPOT, "summary": "The mutable default is shared"}], "partial": True})
+    others = [{**SPOT, "line": 20 + n, "message": stray} for n in range(6)]
+    here.saved({"c0": [{**SPOT, "message": right}, *others]})
+    assert summary_of(run_eval(".", reviewers="saved:saved"))["recall"] == 1
 
 
 @pytest.mark.parametrize(("strays", "found"), [(3, [1, 1]), (12, [0, 1])])
