@@ -137,16 +137,20 @@ def _check_vetter(options: Options) -> None:
 
 def _vet(suite: Path, authors: Collection[str], options: Options) -> Vetting:
     """Vet the defects that have no verdict yet, of at most --limit cases."""
-    waiting = unvetted_cases(suite)
-    questions, unreadable = read_questions(waiting[: options.suite.limit], suite, authors)
+    questions, unreadable = read_questions(unvetted_cases(suite)[: options.suite.limit], suite, authors)
     if options.mine.vet == "ask":
         vetting, unsaved = _vet_by_person(suite, questions)
     else:
         vetting, unsaved = _vet_by_calls(suite, questions, options)
     saved = {question: verdict for question, verdict in vetting.verdicts.items() if question not in unsaved}
-    errors = (InputError(f"cannot take the verdict on {each.title}", file=suite, hint=_IN_THE_WAY) for each in unsaved)
-    unvetted = sum(len(defects) for _, defects in waiting) - len(saved)
-    return vetting.replace(verdicts=saved, unvetted=unvetted, failures=[*unreadable, *vetting.failures, *errors])
+    # Another run may have vetted a defect meanwhile, or the user may have deleted it.
+    waiting = Counter(defect["fixedBy"] for _, defects in unvetted_cases(suite) for defect in defects)
+    errors = (
+        InputError(f"cannot take the verdict on {question.title}", file=suite, hint=_IN_THE_WAY)
+        for question in unsaved
+        if question.defect["fixedBy"] in waiting
+    )
+    return vetting.replace(verdicts=saved, unvetted=waiting.total(), failures=[*unreadable, *vetting.failures, *errors])
 
 
 def _vet_by_person(suite: Path, questions: Sequence[Question]) -> tuple[Vetting, list[Question]]:

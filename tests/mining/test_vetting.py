@@ -101,6 +101,18 @@ def test_a_stopped_run_pays_for_nothing_twice(two_cases, vetter, run_mine, monke
     assert (run_mine(vet=MODEL).cases, len(vetter.requests)) == (1, 2)
 
 
+def test_a_defect_that_another_run_vetted_meanwhile_is_no_error(two_cases, vetter, run_mine):
+    def let_another_run_finish(prompt):
+        vetter.answer = lambda prompt: verdict(fair=False)
+        run_mine(vet_command=f"echo '{verdict(fair=True)}'")
+        return verdict(fair=False)
+
+    vetter.answer = let_another_run_finish
+    vetting = run_mine(vet=MODEL, jobs=1).vetting
+    assert (vetting.failures, vetting.unvetted, vetting.verdicts) == ([], 0, {})
+    assert defects("mined.json") == [[("b.py", SUMMARY)], [("a.py", SUMMARY)]]
+
+
 def test_the_limit_bounds_the_calls_and_recordings_replay(two_cases, vetter, run_mine):
     run_mine()
     assert run_mine(vet=MODEL, limit=1, recordings="recordings").vetting.unvetted == 1
