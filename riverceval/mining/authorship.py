@@ -4,6 +4,7 @@ Git blames the last commit to touch a line. Here the line is compared with those
 commit only moved, reformatted or lightly touched one, and the fix does not take that touch back, blame goes on.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -17,6 +18,7 @@ from riverceval.model.record import Record
 _NEARBY_LINES = 2
 _MIN_CHARACTERS_OF_A_MOVE = 20  # as for `git blame -M`, since less comes about by chance
 _MAX_CANDIDATES = 100
+_LOGIC = re.compile(r"(?i)[<>]=?|[!=]=|&&|\|\||[-+*/%!]|\d+|and|or|not|true|false")
 
 Position = tuple[str, int]
 """A path and a line number."""
@@ -44,9 +46,10 @@ def suspects_in(edits: Sequence[Edit], *, by_neighbours: bool) -> dict[Position,
         fixed = differences(lines, (*lines[:1], *edit.added, *lines[1:]) if by_neighbours else edit.added)
         for line in lines:
             suspects[edit.path, line.number] = Suspect(line.text, fixed[line.number], added_by_fix[edit.path])
-    # A fix also changes imports and brackets, and shifts lines, and the defect is seldom there.
+    # A fix also changes imports and punctuation, and shifts lines, and the defect is seldom there.
     suspects = {position: each for position, each in suspects.items() if _has_logic(each.text)} or suspects
-    return {position: each for position, each in suspects.items() if each.fixed.own or each.fixed.other} or suspects
+    suspects = {position: each for position, each in suspects.items() if words_in(each.fixed.changed)} or suspects
+    return {position: each for position, each in suspects.items() if each.fixed.changed} or suspects
 
 
 def _has_logic(text: str) -> bool:
@@ -86,7 +89,7 @@ def sole_writer(
             if len(own) > len(inherited) and (not writer or writer.id == blamed):
                 writer = change.commit
                 written += own
-            elif not own and all(forerunner.is_lightly_touched for forerunner in inherited.values()):
+            elif not own and all(forerunner.is_only_tidied for forerunner in inherited.values()):
                 earlier = {forerunner.position: lines[origin] for origin, forerunner in inherited.items()}
                 pending.append((change.commit.parents[0], earlier))
             else:
@@ -101,6 +104,8 @@ class _Forerunner(Record):
     """The one that removed it."""
     touch: Difference
     """How the added line differs from it."""
+    is_renamed: bool
+    """Whether the commit only renamed things in it."""
 
     @property
     def position(self) -> Position:
@@ -112,9 +117,25 @@ class _Forerunner(Record):
         return self.edit.removed[self.position[1] - self.edit.removed[0].number].text
 
     @property
+    def is_annotated(self) -> bool:
+        """Whether the commit only gave it type annotations."""
+        return "".join(self.touch.own).startswith((":", "->")) and not words_in(self.touch.replaced)
+
+    @property
+    def is_equivalent(self) -> bool:
+        """It does what it did, however much of its text is new."""
+        return bool(self.touch.shared) and (self.is_renamed or self.is_annotated)
+
+    @property
     def is_lightly_touched(self) -> bool:
-        """At most one word or operator came, and at most one went."""
-        return len(words_in(self.touch.own)) <= 1 and len(words_in(self.touch.replaced)) <= 1
+        """It is equivalent, or at most one word or operator came and at most one went."""
+        return self.is_equivalent or (len(words_in(self.touch.own)) <= 1 and len(words_in(self.touch.replaced)) <= 1)
+
+    @property
+    def is_only_tidied(self) -> bool:
+        """A touch of an operator or a number is light too, but may bring a defect that is fixed in another way."""
+        came, went = words_in(self.touch.own), words_in(self.touch.replaced)
+        return self.is_lightly_touched and (came == went or not all(map(_LOGIC.fullmatch, came | went)))
 
 
 class _Change:
@@ -137,10 +158,11 @@ class _Change:
                 if position not in in_place:
                     touches = differences(edit.added, edit.removed)
                     in_place |= {(origin.path, number): touch for number, touch in touches.items()}
-                best = _Forerunner(edit, in_place[position])
+                best = self._forerunner(edit, in_place[position])
                 if best.touch.likeness < 1:
                     best = max([best, *self._moved_to(edit, origin.line)], key=lambda each: each.touch.likeness)
-                if best.touch.likeness > 1 / 2 and not self._is_taken_back(edit, best, suspect):
+                is_alike = best.is_equivalent or best.touch.likeness > 1 / 2
+                if is_alike and not _is_taken_back(edit, best, suspect):
                     found[origin] = best
         # Code that was made from a block comment or a docstring's example is new.
         files = {origin: (self.commit.parents[0], each.edit.path) for origin, each in found.items()}
@@ -162,36 +184,23 @@ class _Change:
 
         source, line = max((each for lines in holders for each in lines[:_MAX_CANDIDATES]), key=resemblance)
         touches = differences(nearby, _around(source.removed, line.number))
-        moved = [touch for touch in touches.values() if _Forerunner(source, touch).is_lightly_touched]
+        moved = [touch for touch in touches.values() if self._forerunner(source, touch).is_lightly_touched]
         size = sum(len(token) for touch in moved for token, _ in touch.shared)
         whole = sum(len(token) for line in nearby for token in tokens_of(line.text))
         if touches[number] in moved and size >= max(_MIN_CHARACTERS_OF_A_MOVE, whole / 2):
-            yield _Forerunner(source, touches[number])
+            yield self._forerunner(source, touches[number])
 
-    def _is_taken_back(self, edit: Edit, forerunner: _Forerunner, suspect: Suspect) -> bool:
-        """Whether the fix changes the very thing that this edit changed, however small that is."""
-        if forerunner.text in suspect.added_by_fix:
-            was_reordered = forerunner.edit is not edit and forerunner.edit.path == edit.path and suspect.fixed.own
-            if was_reordered or forerunner.text != suspect.text:
-                return True
-        # The fix has `taken` tokens out of the line and `put` others in. This edit `brought` some, and `dropped` some.
-        taken, put = set(suspect.fixed.own), {token for token, _ in suspect.fixed.other}
-        brought, dropped = set(forerunner.touch.own), {token for token, _ in forerunner.touch.other}
-        if words_in(taken | put):  # then commas and brackets only come along
-            taken, put, brought, dropped = map(words_in, (taken, put, brought, dropped))
-        if 2 * len(put & dropped) >= min(len(put), len(dropped)) > 0:  # the fix restores what was dropped
-            return True
-        if not taken & brought or self._is_renaming(dropped, brought):
-            return False
-        # Where both rework the line, they are bound to have some word in common.
-        return forerunner.is_lightly_touched or suspect.fixed.likeness > 1 / 2 or 2 * len(taken & brought) >= len(taken)
-
-    def _is_renaming(self, old: set[str], new: set[str]) -> bool:
-        """Whether the commit puts one new name for one old name, in several lines and without exception."""
-        if not (len(old) == len(new) == 1 and all(map(str.isidentifier, old | new))):
-            return False
-        (old_name,), (new_name,), removed = old, new, self._removed_by_word
-        return len(removed.get(old_name, ())) > 1 and new_name not in removed and old_name not in self._added_words
+    def _forerunner(self, edit: Edit, touch: Difference) -> _Forerunner:
+        """In a renaming, the commit puts new names for as many old ones, in several lines and without exception."""
+        old, new = words_in(token for token, _ in touch.other), words_in(touch.own)
+        removed, added = self._removed_by_word, self._added_words
+        is_renamed = (
+            len(old) == len(new) > 0
+            and all(map(str.isidentifier, old | new))
+            and all(len(removed[name]) > 1 and name not in added for name in old)
+            and all(added[name] > 1 and name not in removed for name in new)
+        )
+        return _Forerunner(edit, touch, is_renamed)
 
     @cached_property
     def _removed_by_word(self) -> dict[str, list[tuple[Edit, Line]]]:
@@ -203,11 +212,33 @@ class _Change:
         return index
 
     @cached_property
-    def _added_words(self) -> set[str]:
-        return _words_of(line for edit in self._edits for line in edit.added)
+    def _added_words(self) -> Counter[str]:
+        """In how many added lines each word stands."""
+        return Counter(word for edit in self._edits for line in edit.added for word in _words_of([line]))
 
 
 _change_of = lru_cache(maxsize=32)(_Change)  # the lines of many fixes pass through one large reformatting
+
+
+def _is_taken_back(edit: Edit, forerunner: _Forerunner, suspect: Suspect) -> bool:
+    """Whether the fix changes the very thing that this edit changed, however small that is."""
+    if forerunner.text in suspect.added_by_fix:
+        was_reordered = forerunner.edit is not edit and forerunner.edit.path == edit.path and suspect.fixed.own
+        if was_reordered or forerunner.text != suspect.text:
+            return True
+    # The fix has `taken` tokens out of the line and `put` others in. This edit `brought` some, and `dropped` some.
+    taken, put = set(suspect.fixed.own), {token for token, _ in suspect.fixed.other}
+    brought, dropped = set(forerunner.touch.own), {token for token, _ in forerunner.touch.other}
+    if words_in(taken | put):  # then commas and brackets only come along
+        taken, put, brought, dropped = map(words_in, (taken, put, brought, dropped))
+    if 2 * len(put & dropped) >= min(len(put), len(dropped)) > 0:  # the fix restores what was dropped
+        return True
+    if forerunner.is_annotated and brought & words_in(suspect.fixed.beside):  # the fix extends the annotation
+        return True
+    if not taken & brought or forerunner.is_renamed:
+        return False
+    # Where both rework the line, they are bound to have some word in common.
+    return forerunner.is_lightly_touched or suspect.fixed.likeness > 1 / 2 or 2 * len(taken & brought) >= len(taken)
 
 
 def _around(run: Sequence[Line], number: int, reach: int = _NEARBY_LINES) -> Sequence[Line]:

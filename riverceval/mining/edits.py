@@ -53,6 +53,9 @@ class Edit(Record):
 
         return self.replace(removed=stripped(self.removed), added=stripped(self.added))
 
+    def changes_only_strings(self) -> bool:
+        return _outside_strings(self.removed) == _outside_strings(self.added)
+
     def changes_more_than_layout(self) -> bool:
         return _without_layout(self.path, self.removed) != _without_layout(self.path, self.added)
 
@@ -119,6 +122,10 @@ def _without_layout(path: str, lines: Sequence[Line]) -> list[str]:
     return tokens
 
 
+def _outside_strings(lines: Iterable[Line]) -> list[str]:
+    return [token for line in lines for token in _TOKEN.findall(line.text) if token[0] not in "\"'"]
+
+
 def tokens_of(text: str) -> list[str]:
     """The words and signs of a line, and of its strings, where spaces count too. Both kinds of quote are one."""
     tokens = []
@@ -141,6 +148,13 @@ class Difference(Record):
     """What only this line has."""
     other: list[tuple[str, int]]
     """What the other side has in place of its own tokens, or next to the shared ones."""
+    beside: list[str]
+    """Its tokens on each side of a place where the other side inserts some."""
+
+    @property
+    def changed(self) -> list[str]:
+        """What only one side has."""
+        return [*self.own, *(token for token, _ in self.other)]
 
     @property
     def is_only_of_spacing(self) -> bool:
@@ -164,7 +178,7 @@ def differences(lines: Sequence[Line], other_side: Sequence[Line]) -> dict[int, 
     ours, theirs = _numbered_tokens(lines), _numbered_tokens(other_side)
     if max(len(ours), len(theirs)) > _MAX_TOKENS_TO_ALIGN:
         theirs = []
-    found = {line.number: Difference([], [], []) for line in lines}
+    found = {line.number: Difference([], [], [], []) for line in lines}
     matcher = SequenceMatcher(None, [token for token, _ in ours], [token for token, _ in theirs], autojunk=False)
     for tag, start, end, other_start, other_end in matcher.get_opcodes():
         here, there = ours[start:end], theirs[other_start:other_end]
@@ -174,7 +188,10 @@ def differences(lines: Sequence[Line], other_side: Sequence[Line]) -> dict[int, 
             continue
         for token, number in here:
             found[number].own.append(token)
-        for number in {number for _, number in here or ours[max(0, start - 1) : start + 1]}:
+        beside = [] if here else ours[max(0, start - 1) : start + 1]
+        for token, number in beside:
+            found[number].beside.append(token)
+        for number in {number for _, number in here or beside}:
             found[number].other.extend(there)
     return found
 

@@ -16,11 +16,11 @@ _REAPPLY = r"""(?i)reapply\b|revert:? ["']?revert\b"""
 # A squash lists its drafts under git's heading or in GitHub's spaced bullets, or has a revert's subject in its body.
 _SQUASH = (
     r"(?m)^(?:Squashed commit of the following:|# This is a combination of)"
-    r"""|\A.*\n\s*\* (?s:.*?)\n\r?\n\* |\n[* ]*Revert ".*"\r?$"""
+    r"""|\A.*\n\s*\* (?s:.*?)\n\r?\n\* |\n[-*+ ]*Revert ["']"""
 )
 
-# What may stand before the verb: "net: tcp: ", "[parser] ", "ABC-12 " or an emoji.
-_AREAS = r"(?:[^\s:]+(?:, ?[^\s:,]+)?: +|\[[^\]]*\] *|[A-Z]+-\d+ +|[^\w\s\[]+ +){0,4}"
+# What may stand before the verb: "net: tcp: ", "Merged PR 12: ", "[parser] ", "ABC-12 " or an emoji.
+_AREAS = r"(?:[^\s:]+(?: [^\s:]+){0,2}: +|\[[^\]]*\] *|[A-Z]+-\d+ +|[^\w\s\[]+ +){0,4}"
 _FIX = (
     rf"(?i)(?!feat\b)(?P<areas>{_AREAS})\[?(?:bug ?|hot)?fix(?:e[sd])?(?![\w-])\]?"
     r"(?:\((?P<scope>[^)]*)\))?!?:?\s*(?P<what>.*)"
@@ -38,6 +38,7 @@ _CHORE = (
     r"|version( ?#| number| string)?|format(ting)?|style|white ?space|indent(ation)?)(?!\w)(,? and |, )?)+"
     r"(\s+(errors?|issues?|warnings?|failures?))?\s*(\(#\d+\))?\.?"
 )
+_HELP = r"(?i)(?<![\w/])(help|epilog)\b|\b(fix\w*:? (the )?usage\b(?! of)|usage(:| (text|message|string|line|output)))"
 _BUILD_AREA = r"(?i)build|deps(-dev)?"
 _BUILD_SUBJECT = (
     r"(?i)\bfix\w*:? (a |the )?(build|compil(e|ation))( (on|with|for|under|when)\b|$)"
@@ -133,6 +134,11 @@ def reason_to_pass_over(commit: Commit) -> Reason | None:
     if "warning" in subject.lower() and re.search(_COMPILER_WARNING, commit.message):
         return Reason.BUILD
     return None
+
+
+def mentions_help(text: str) -> bool:
+    """Whether a subject, or some code, is about the help of a command line."""
+    return bool(re.search(_HELP, text))
 
 
 def summary_of(fix: Commit, authors: Collection[str]) -> str:

@@ -33,6 +33,7 @@ from riverceval.mining.messages import (
     Reason,
     is_fix,
     is_revert,
+    mentions_help,
     named_as_reverted,
     named_by_trailers,
     reason_to_pass_over,
@@ -112,6 +113,8 @@ class Tracer(Record):
         if edits is None:
             raise _PassOver(Reason.LARGE_FIX)
         of_code = edits_of_code(self.folder, parent, fix.id, [edit for edit in edits if is_code_file(edit.path)])
+        if not self.trusts_every_fix:
+            of_code = [edit for edit in of_code if not _rewords_help(edit, fix)]
         if of_code or not edits:
             return of_code
         if not self.trusts_every_fix:
@@ -177,6 +180,14 @@ class Tracer(Record):
         if not place.path and not self.trusts_every_fix:
             raise _PassOver(Reason.ELSEWHERE)
         return place
+
+
+def _rewords_help(edit: Edit, fix: Commit) -> bool:
+    """Whether it changes only strings, which the fix's subject or their statement shows to be a program's help."""
+    statement = edit.removed or edit.added
+    if statement[0].text.lstrip().startswith(("'", '"')):  # it starts further up
+        statement += edit.above
+    return edit.changes_only_strings() and any(map(mentions_help, [fix.subject, *(line.text for line in statement)]))
 
 
 def _place_of(origins: Iterable[Origin]) -> Place:

@@ -63,10 +63,53 @@ def test_a_light_touch_is_blamed_when_the_fix_takes_it_back(trace, mined, touch,
     assert places(mined()) == [(touched, "a.py", line)]
 
 
-def test_a_line_that_two_commits_shaped_gives_no_case(trace, mined):
-    trace(("len(items)", "max(1, count(items))"), FIX)
+@pytest.mark.parametrize(
+    ("touch", "fix"),
+    [
+        (("len(items)", "max(1, count(items))"), FIX),
+        (("<", "<="), ("order.total", "order.total - 1")),
+        (("if value", "if not value"), ("total", "paid")),
+    ],
+)
+def test_a_line_that_two_commits_shaped_gives_no_case(trace, mined, touch, fix):
+    trace(touch, fix)
     with pytest.raises(InputError, match="several commits"):
         mined()
+
+
+@pytest.mark.parametrize(
+    ("versions", "faulty"),
+    [
+        (["f(a)\nn = a + 1\ng(n)", "f(size)\nend = size + 1\ng(end)", "f(size)\nend = size - 1\ng(end)"], 0),
+        (["WAIT = 5", "WAIT: Final[int] = 5", "WAIT: Final[int] = 50"], 0),
+        (["WAIT = 5", "WAIT: Final[int] = 5", "WAIT: Final[int | None] = 5"], 1),
+        (["n = 1\nreturn a < n", "end = 1\nreturn a < stop", "end = 1\nreturn a < end"], 1),
+        (["wait(5)", "log(a)\nwait(5)", "log(a);\nwait(50);"], 0),
+    ],
+)
+def test_new_names_types_and_punctuation_are_blamed_only_if_they_are_wrong(history, mined, versions, faulty):
+    history.commit("Start")
+    subjects = "Write", "Tidy", "fix: the wait"
+    ids = [history.commit(subject, {"a.ts": f"{text}\n"}) for subject, text in zip(subjects, versions, strict=True)]
+    assert [case["commit"] for case in mined()] == [ids[faulty]]
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "is_a_case"),
+    [
+        ('option("-n", help="Rows to WRONG")', "fix: a verb", False),
+        ('puts("Usage: show"\n  "[ WRONG ]");', "fix: a verb", False),
+        ('flag.Int("n", 3, "rows to WRONG")', "fix: the help text of -n", False),
+        ('option("-n", default=WRONG, help="Rows")', "fix: the help shows no rows", True),
+        ('query("SELECT WRONG FROM usage")', "fix: memory usage is misread", True),
+    ],
+)
+def test_a_fix_of_help_text_is_no_defect(history, mined, text, subject, is_a_case):
+    history.bug()
+    history.fix()
+    written = history.commit("Add", {"cli.c": f"{text}\n"})
+    history.commit(subject, {"cli.c": f"{text}\n".replace("WRONG", "right")})
+    assert (written in [case["commit"] for case in mined()]) is is_a_case
 
 
 def test_blame_follows_code_to_another_file_and_through_a_later_touch(history, mined):

@@ -18,6 +18,8 @@ def commit(message):
         "[parser] fixes a leak",
         "ABC-12 Hotfix for a leak",
         "🐛 fix a leak",
+        "ip link: fix a leak",
+        "Merged PR 12: Fix a leak",
         'Revert "Add a cache"',
         "Check the size\n\nFixes: 0123abcd4567",
         "Check the size\n\n* of names\n* of values\n\nFixes: 0123abcd4567",
@@ -51,6 +53,7 @@ def test_a_list_of_chores_is_a_chore_unless_it_has_a_defect():
         '* Try\n\n* Revert "Try"\n\nThis reverts commit 0123abcd.',
         "* Try\n\n* Mend it\n\nFixes: 0123abcd",
         'Try\n\nRevert "Try"\n\nThis reverts commit 0123abcd.',
+        '- Try\n- Revert "Try with a subject that\nis wrapped"\n\nThis reverts commit 0123abcd.',
         "Squashed commit of the following:\n\n    This reverts commit 0123abcd.",
     ],
 )
