@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 from collections import defaultdict, deque
-from collections.abc import Generator, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -84,7 +84,7 @@ def _cluster(address: str, run: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise missing_extra("cluster", "--scheduler") from None
-    for name in "distributed", "tornado":  # their tracebacks say nothing that the lost calls do not
+    for name in "distributed", "distributed.client", "tornado":  # their tracebacks add nothing to the lost calls
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -100,11 +100,28 @@ def _cluster(address: str, run: str) -> Iterator[Executor]:
         finished = threading.Event()
         threading.Thread(target=_close_when_deserted, args=(client, finished), daemon=True).start()
         try:
-            yield client.get_executor(pure=False)  # or Dask would fold the repeats into one call
+            yield _ClusterExecutor(client)
         finally:
             finished.set()
             with suppress(Exception):  # a cluster that is gone has nothing left to stop
                 client.run(processes.cancel, run, on_error="ignore")
+
+
+class _ClusterExecutor(Executor):
+    """Dask's own executor loses a result whose worker dies just after sending it."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        from asyncio import run_coroutine_threadsafe  # slow to load, and threads do without it
+
+        remote = self._client.submit(function, *arguments, pure=False, **keywords)  # or repeats would be one call
+
+        async def result() -> Any:
+            return await remote
+
+        return run_coroutine_threadsafe(result(), self._client.loop.asyncio_loop)
 
 
 def _close_when_deserted(client: Any, finished: threading.Event) -> None:

@@ -8,7 +8,10 @@ import sys
 
 import pytest
 
-from support import EVAL, SPOT, is_running, wait_until
+from riverceval import run_eval
+from riverceval.calls import execution
+
+from support import EVAL, SPOT, cases_of, codes, is_running, wait_until
 
 
 @pytest.fixture
@@ -59,6 +62,14 @@ print(json.dumps([{{**SPOT, "line": 1 + (index + repeat) % 3}}]))
     assert [{**each, "durationMs": 0} for each in remote] == [{**each, "durationMs": 0} for each in local]
     assert sum(map(is_running, workers)) == 1
     assert len(list(project.root.glob("tapes/*/*"))) == len(remote) == 12
+
+
+def test_calls_become_errors_when_no_worker_is_left(here, scheduler, monkeypatch):
+    monkeypatch.setattr(execution, "_SECONDS_WITHOUT_WORKERS", 1)
+    address, workers = scheduler
+    kills_all = f"kill -9 {workers[0]} {workers[1]}"
+    run = run_eval("cases.json", tools={"t": kills_all}, scheduler=address, repeat=3)
+    assert [codes(each) for each in cases_of(run)] == [["reviewer-failed"]] * 3
 
 
 def test_an_interruption_reaches_the_workers(project, scheduler):
