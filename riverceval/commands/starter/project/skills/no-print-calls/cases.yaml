@@ -5,7 +5,7 @@
       def total(order):
           print("adding up", order.id)
           return sum(item.price for item in order.items)
-  mustInclude: [logger]
+  mustInclude: [logger.info, "Severity: low"]
   expected:
     - at: print(  # the one added line that has this text
       summary: Library code prints where it should log
