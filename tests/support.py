@@ -197,6 +197,10 @@ class ModelServer(ThreadingHTTPServer):
         self.env.update(dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "dummy-key-0001"))
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # a client that has timed out is no news
+            super().handle_error(request, address)
+
 
 class _ModelHandler(BaseHTTPRequestHandler):
     def do_POST(self):
