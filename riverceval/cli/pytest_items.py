@@ -11,7 +11,7 @@ import pytest
 from riverceval.calls.caller import Session
 from riverceval.commands.suites import single_checks
 from riverceval.errors import InputError
-from riverceval.loader.inputs import SkillCache
+from riverceval.loader.review_inputs import SkillCache
 from riverceval.loader.suites.cases import is_dataset
 from riverceval.loader.suites.reading import cases_file
 from riverceval.model.case import PlannerCase, ReviewCase

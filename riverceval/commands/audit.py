@@ -7,8 +7,9 @@ from riverceval.audit.reviews import audit_review_cases, without_held_out_names
 from riverceval.calls.caller import Progress
 from riverceval.commands.finishing import Finished, check_report_paths, write_reports
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import INIT_HINT, Inputs, has_cases_beside_skills, load_planner_inputs, load_review_inputs
+from riverceval.loader.inputs import INIT_HINT, Inputs, load_planner_inputs
 from riverceval.loader.project import DEFAULT_CASES, DEFAULT_DATASET, project_folder
+from riverceval.loader.review_inputs import has_cases_beside_skills, load_review_inputs
 from riverceval.loader.suites.reading import Case
 from riverceval.model.metrics import Ratio
 from riverceval.model.run import Attachments, AuditRun

@@ -17,8 +17,9 @@ from riverceval.commands.finishing import (
     write_reports,
 )
 from riverceval.errors import InputError, raise_all
-from riverceval.loader.inputs import SkillCache, load_planner_inputs, load_review_inputs, names_in
+from riverceval.loader.inputs import load_planner_inputs, names_in
 from riverceval.loader.project import from_project
+from riverceval.loader.review_inputs import SkillCache, load_review_inputs
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import PlannerCase, ReviewCase
 from riverceval.model.record import Record

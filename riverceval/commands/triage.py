@@ -9,7 +9,8 @@ from pathlib import Path
 from riverceval.commands.history import load_file_or_id
 from riverceval.errors import InputError, raise_all
 from riverceval.files import check_writable
-from riverceval.loader.inputs import Inputs, load_review_inputs
+from riverceval.loader.inputs import Inputs
+from riverceval.loader.review_inputs import load_review_inputs
 from riverceval.loader.suites.labels import save_labels
 from riverceval.loader.suites.reading import CaseFilter, labels_file
 from riverceval.model.case import Expected, Label, ReviewCase

@@ -16,7 +16,8 @@ from riverceval.errors import InputError, ReviewerError
 from riverceval.judges.judge import Judge, without_rubric
 from riverceval.judges.questions import JUDGE_FAILED, Question
 from riverceval.judges.stock_remarks import StockRemarks
-from riverceval.loader.inputs import Inputs, load_review_inputs
+from riverceval.loader.inputs import Inputs
+from riverceval.loader.review_inputs import load_review_inputs
 from riverceval.loader.suites.reading import CaseFilter
 from riverceval.model.case import NO_CHANGE, ReviewCase
 from riverceval.model.finding import Finding, finding_id

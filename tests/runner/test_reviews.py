@@ -10,7 +10,7 @@ from riverceval.calls.journal import journal_for
 from riverceval.calls.responders import Kind
 from riverceval.errors import ReviewerError
 from riverceval.judges.judge import Judge
-from riverceval.loader.inputs import load_review_inputs
+from riverceval.loader.review_inputs import load_review_inputs
 from riverceval.model.finding import Finding
 from riverceval.model.reply import Price, Reply
 from riverceval.model.results import Match, Problem
