@@ -84,9 +84,11 @@ class ReviewerError(Exception):
         exit_code: int = -1,
         *,
         hint: str = "",
+        cause: str = "",
     ) -> None:
+        """`cause` is the message without its opening words, for a caller that has its own."""
         super().__init__(message)
-        self.code, self.hint = code, hint
+        self.code, self.hint, self.cause = code, hint, cause or message
         self.stats = stats or {}  # a failed call may still have cost tokens
         self.exit_code = exit_code
 

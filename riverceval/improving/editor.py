@@ -93,8 +93,7 @@ def read_answer(reply: Reply, known: Sequence[str]) -> tuple[Reply, Round]:
     try:
         reply, answer = parse_json_answer(conceal(reply, "", known), ["edits"])
     except ReviewerError as error:
-        cause = str(error).removeprefix("the output cannot be read: ")
-        raise unreadable("; ".join(filter(None, (cause, reply.ending)))) from None
+        raise unreadable("; ".join(filter(None, (error.cause, reply.ending)))) from None
     try:
         return reply, msgspec.convert({"edits": answer["edits"], "reason": answer.get("reason") or ""}, Round)
     except msgspec.ValidationError as error:  # the editor is told, and may do better in the next round

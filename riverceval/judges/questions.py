@@ -82,7 +82,7 @@ class Question(Record):
             reply, answer = parse_json_answer(reply, ["matches", "rubric"])
             return reply.replace(text=recorded.text), self.verdict(self._reasons_in(answer), self._rulings_in(answer))
         except ReviewerError as error:
-            why = "; ".join(filter(None, (str(error).removeprefix("the output cannot be read: "), reply.ending)))
+            why = "; ".join(filter(None, (error.cause, reply.ending)))
             raise ReviewerError(f"its verdict cannot be read: {why}", JUDGE_FAILED) from None
 
     def _reasons_in(self, answer: Json) -> dict[tuple[int, int], str]:

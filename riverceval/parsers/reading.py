@@ -38,7 +38,7 @@ class Review(Record):
 
 
 def unreadable(why: str) -> ReviewerError:
-    return ReviewerError(f"the output cannot be read: {why}", "unreadable")
+    return ReviewerError(f"the output cannot be read: {why}", "unreadable", cause=why)
 
 
 def unfinished(sign: str) -> ReviewerError:
