@@ -15,7 +15,7 @@ from riverceval.improving.editor import make_editor
 from riverceval.improving.search import Search, Watcher
 from riverceval.loader.project import DEFAULT_CASES, project_folder
 from riverceval.loader.skills import load_catalogue
-from riverceval.loader.skills.places import has_cases
+from riverceval.loader.skills.places import has_cases, is_markdown
 from riverceval.model.improvement import ImproveRun
 from riverceval.model.skill import Skill, SkillFolders
 from riverceval.options import Options
@@ -78,7 +78,7 @@ def _review_task(options: Options, name: str) -> tuple[AnyTask, Skill]:
         raise InputError("improve needs one reviewer that reads the skill's text", hint=_NAME_A_REVIEWER)
     skill = _find_skill(name, skills_of(wanted, options))
     if not options.suite.cases:
-        beside = skill.path if skill.path.suffix.lower() in (".md", ".mdc") else Path(skill.id)
+        beside = skill.path if is_markdown(skill.path) else Path(skill.id)
         central = list(filter(Path.exists, [project_folder() / DEFAULT_CASES]))
         cases = (beside, *central) if has_cases(skill) or not central else tuple(central)
         options = options.replace(suite=options.suite.replace(cases=cases))
