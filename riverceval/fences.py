@@ -24,9 +24,8 @@ class Block(Record):
 
     @property
     def unindented_code(self) -> str:
-        return (
-            re.sub(rf"(?m)^(?:[ \t]{{{self.indent}}}|[ \t]+$)", "", self.code or "") if self.indent else self.code or ""
-        )
+        code = self.code or ""
+        return re.sub(rf"(?m)^(?:[ \t]{{{self.indent}}}|[ \t]+$)", "", code) if self.indent else code
 
 
 def split_blocks(text: str, max_indent: int = 3) -> Iterator[Block]:

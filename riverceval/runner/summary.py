@@ -178,7 +178,9 @@ def _floor(run: ReviewRun, cases: Sequence[ReviewCase], judge: Judge, max_span: 
     scored = [case for case in cases if case.diff and (case.expected is not None or case.is_guard)]
     if not any(case.expected for case in scored):
         return None
-    guesses = [*_FLOOR_GUESSES, *["whole-file"] * any(map(_flags_wide_ranges, run.reviewers))]
+    guesses = list(_FLOOR_GUESSES)
+    if any(map(_flags_wide_ranges, run.reviewers)):
+        guesses.append("whole-file")
     floors = [
         Floor(name, Scores.of(Counts.sum(blind_counts(name, scored, judge, max_span))))
         for name in blind_guesses(guesses, judge)
