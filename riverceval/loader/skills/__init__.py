@@ -221,8 +221,10 @@ def _with_distinct_ids(skills: list[Skill]) -> list[Skill]:
             if owner is skill or not agent_of(owner.path):
                 renamed.append(skill)
         elif agent_of(skill.path) and (skill.id == skill.path.stem or skill.home != owner.home):
-            is_taken = any(each.id == _path_as_id(skill) for each in renamed)
-            renamed.append(skill.replace(id=_path_as_id(skill, with_package=is_taken)))
+            new_id = _path_as_id(skill)
+            if any(each.id == new_id for each in renamed):
+                new_id = _path_as_id(skill, with_package=True)
+            renamed.append(skill.replace(id=new_id))
         else:
             renamed.append(skill)
     return renamed
