@@ -107,6 +107,11 @@ class Counts(Record, omit_defaults=True):
 _each_count = attrgetter(*Counts.__struct_fields__)
 
 
+def f1_or_recall(compared: Iterable[Counts]) -> str:
+    """The metric to compare these by: F1, or recall while a finding of any of them awaits a label."""
+    return "recall" if any(counts.pending for counts in compared) else "f1"
+
+
 class Scores(Counts, omit_defaults=False):
     """Counts together with the figures that follow from them."""
 

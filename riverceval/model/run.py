@@ -10,7 +10,7 @@ from msgspec import UNSET, field
 from riverceval.model.case import Fix
 from riverceval.model.comparison import Comparison, Pair, Ranking, Significance
 from riverceval.model.diff import Diff
-from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Ratio, Scores
+from riverceval.model.metrics import Counts, Interval, PrecisionEstimate, Ratio, Scores, f1_or_recall
 from riverceval.model.record import Record, Unset
 from riverceval.model.reply import Usage
 from riverceval.model.results import AnyResult, CaseResult, Gate, Location, PlanResult, Status, by_case, worst_repeat
@@ -162,9 +162,6 @@ class Floor(Record):
     name: str
     summary: Scores
 
-    def metric_against(self, other: Scores) -> str:
-        return "recall" if other.pending or self.summary.pending else "f1"
-
 
 class Ablated(Record):
     """What one skill adds, as `--ablate` measures it."""
@@ -219,7 +216,7 @@ class ReviewRun(Run, kw_only=True):
         leader = next(each for each in self.reviewers if not self.ranking or each.name == self.ranking.leader).summary
         if not self.floor:
             return None
-        metric = self.floor.metric_against(leader)
+        metric = f1_or_recall([leader, self.floor.summary])
         own, guessed = leader.ratios()[metric].value, self.floor.summary.ratios()[metric].value
         if own is None or not guessed or guessed < own * _NEVER_CLOSE:
             return None

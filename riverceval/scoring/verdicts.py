@@ -1,10 +1,10 @@
 """What the same cases, scored twice, say about which side is better."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from riverceval.model.comparison import FEWEST_CASES, SIGNIFICANCE, Evidence, Significance
-from riverceval.model.metrics import ROUNDING, Ratio
+from riverceval.model.metrics import ROUNDING, Ratio, f1_or_recall
 from riverceval.scoring.cases import CaseScore
 from riverceval.scoring.statistics import difference, paired_p_value
 
@@ -15,15 +15,12 @@ Paired = Sequence[tuple[CaseScore, CaseScore]]
 """Each case before and after."""
 
 
-def deciding_metric(sides: Iterable[Sequence[CaseScore]]) -> str:
+def deciding_metric(sides: Sequence[Sequence[CaseScore]]) -> str:
     """F1, or recall while findings are unlabelled, or the pass rate where a side has no known defect."""
-    metric = "f1"
     for cases in sides:
         if not any(case.ratios.get("recall", Ratio(0, 0)).total for case in cases):
             return "passRate"
-        if any(case.has_unlabelled for case in cases):
-            metric = "recall"
-    return metric
+    return f1_or_recall(review.counts for cases in sides for case in cases for review in case.reviews)
 
 
 def weigh(paired: Paired, metric: str) -> Evidence:

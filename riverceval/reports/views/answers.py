@@ -13,7 +13,7 @@ from riverceval.model.comparison import (
     Pair,
     Ranking,
 )
-from riverceval.model.metrics import ROUNDING, metric_name, percent
+from riverceval.model.metrics import ROUNDING, f1_or_recall, metric_name, percent
 from riverceval.model.run import ReviewerResult, ReviewRun
 from riverceval.reports.entries import Entry
 from riverceval.reports.usage import STAT_NAMES, amount_of
@@ -144,7 +144,7 @@ def scorecard_caveats(run: ReviewRun) -> Iterator[str]:
     if failed := [f"{name} in {plural(count, 'case')}" for name, count in errors if count]:
         yield f"Errors lower the scores: {listed(failed)}."
     if floor := run.close_floor:
-        metric = floor.metric_against(best)
+        metric = f1_or_recall([best, floor.summary])
         own, guessed = (each.ratios()[metric].value or 0 for each in (best, floor.summary))
         how = "no better" if guessed >= own else "little better"
         yield f"On {metric_name(metric)}, {leader} does {how} than {floor.name}, which never reads the code."
