@@ -7,7 +7,7 @@ from riverceval.calls.caller import Progress, no_progress
 from riverceval.globs import EVERY_FILE
 from riverceval.model.case import PlannerCase
 from riverceval.model.results import Location
-from riverceval.model.run import Mutant, MutationTarget
+from riverceval.model.run import REMOVE_THE_SKILL, WIDEN_THE_SKILL, Mutant, MutationTarget
 from riverceval.model.skill import Catalogue, Skill
 from riverceval.options import Options
 from riverceval.planning import RankedSkills, Selector, excluded_by, impact_tags
@@ -85,14 +85,14 @@ def _try_mutants(skills: Iterable[Skill], cases: Sequence[_PlannedCase]) -> Iter
         target, source = MutationTarget(skill.id, None), Location(relative(skill.path))
         killers = (each.case.name for each in cases if skill.id in each.selected and not each.passes_without(skill))
         remedy = "add a planner case with it in expectedAny"
-        yield mutant_of(target, "remove the skill", next(killers, None), remedy, source)
+        yield mutant_of(target, REMOVE_THE_SKILL, next(killers, None), remedy, source)
         if not _AS_WIDE_AS_CAN_BE.issuperset(skill.globs) or not skill.globs:
             wide = skill.replace(globs=EVERY_FILE)
             selector = Selector([wide])
             gaining = (each for each in cases if each.could_mind(skill) and selector.select(each.situation))
             killers = (each.case.name for each in gaining if not each.passes_with(wide))
             remedy = "add a planner case of its phase that changes other files, with it in expectedNone"
-            yield mutant_of(target, "widen applyTo to every file", next(killers, None), remedy, source)
+            yield mutant_of(target, WIDEN_THE_SKILL, next(killers, None), remedy, source)
 
 
 def _unrelated_skills(

@@ -330,6 +330,8 @@ class Attachments(Record):
 
 REMOVE_THE_RULE = "remove the rule"
 """The `change` of a rule's first mutant. When it survives, no case tests the rule."""
+REMOVE_THE_SKILL = "remove the skill"
+WIDEN_THE_SKILL = "widen applyTo to every file"
 
 
 class Mutant(Record, kw_only=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from riverceval.model.metrics import percent
 from riverceval.model.results import Problem
-from riverceval.model.run import REMOVE_THE_RULE, AuditRun, Mutant
+from riverceval.model.run import REMOVE_THE_RULE, REMOVE_THE_SKILL, WIDEN_THE_SKILL, AuditRun, Mutant
 from riverceval.reports.entries import Entry
 from riverceval.reports.report import Cell, Line, Report, Section, Table
 from riverceval.reports.views.answers import some_or_all
@@ -14,8 +14,8 @@ from riverceval.text import listed, plural
 
 _WHAT_IS_TESTED = {
     REMOVE_THE_RULE: "this rule",
-    "remove the skill": "that it is selected",
-    "widen applyTo to every file": "that its applyTo keeps it from other files",
+    REMOVE_THE_SKILL: "that it is selected",
+    WIDEN_THE_SKILL: "that its applyTo keeps it from other files",
 }
 
 
