@@ -108,7 +108,7 @@ def audit_review_cases(
     lack_a_file = any(case.has_unplaced_defects for case in every_case)
     judge = make_judge(offline, options.calls, every_case, some_defects_lack_a_file=lack_a_file)
     cases = [case for case in map(without_rubric, every_case) if not case.is_skipped]
-    with_diffs = [case.replace(phase=options.skills.phase or case.phase) for case in cases if case.diff]
+    with_diffs = [case.in_phase(options.skills.phase) for case in cases if case.diff]
     assigner = Assigner(catalogue, options.skills.excluded_tags)
     skills = {case.name: assigner.skills_for(case) for case in with_diffs}
 
